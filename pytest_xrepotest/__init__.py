@@ -1,0 +1,36 @@
+"""Measure how well language models write tests for real code.
+
+These names, the plugin's fixtures and hooks, and the `protocols` and `settings` modules are public.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pytest_xrepotest.errors import HarnessError, UsageError, XRepoTestError
+    from pytest_xrepotest.records import Answer, Outcome, Prompt, Task, Usage, Verdict
+    from pytest_xrepotest.run.api import Judge, build_prompt, load_tasks
+
+__all__ = [
+    "Answer",
+    "HarnessError",
+    "Judge",
+    "Outcome",
+    "Prompt",
+    "Task",
+    "Usage",
+    "UsageError",
+    "Verdict",
+    "XRepoTestError",
+    "build_prompt",
+    "load_tasks",
+]
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use: pytest loads this package in every project where it is installed."""
+    if name in __all__:
+        for module in ("errors", "records", "run.api"):
+            if found := vars(importlib.import_module(f"{__name__}.{module}")).get(name):
+                return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,131 @@
+"""Takes the test out of a model's reply. Nothing in it is ever mended."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.records import Task
+
+_REASONING_TAGS = "think|thinking|thought|reasoning"
+_OPENS_REASONING = re.compile(rf"\s*<({_REASONING_TAGS})>", re.IGNORECASE)
+_CLOSES_REASONING = re.compile(rf"</({_REASONING_TAGS})>", re.IGNORECASE)
+_OPENING_FENCE = re.compile(r"(?P<indent>[ \t>]*|[^`]*[:.] ?)(?P<fence>`{3,}|~{3,})(?P<info>[^`]*)")
+_CLOSES_CODE = re.compile(r"\s*(end\b[\s)\]}]*|[)\]}][\s)\]};,]*|\?>)\s*((#|//).*)?$")
+
+
+@dataclass(frozen=True)
+class _Block:
+    tag: str
+    code: str
+
+
+def extract_test(reply: str, task: Task, language: Language, *, is_code: bool = False) -> str | None:
+    reply = reply.removeprefix("\ufeff").replace("\r\n", "\n")
+    # XRepoTest's processed files hold the whole reply where it found no closed fence with a tag that it knows.
+    if is_code and reply.strip() and not language.parse(reply.encode()).has_error and language.defines_tests(reply):
+        return reply
+    blocks, prose = _split(_without_reasoning(reply))
+    fenced = [block for block in blocks if block.tag in ("", *language.fence_tags) and block.code.strip()]
+    if not any(language.defines_tests(block.code) for block in fenced):
+        strays = (block for block in blocks if block.tag in ("text", "txt", "plaintext", "code"))
+        fenced += [block for block in (*strays, *_unfenced(prose, language)) if language.defines_tests(block.code)]
+    own = [block for block in fenced if language.defines_tests(block.code) or not _is_echo(block.code, task, language)]
+    chosen = [block.code for block in own if language.defines_tests(block.code) or language.is_helper(block.code)]
+    if chosen:
+        return language.join(list(dict.fromkeys(chosen)))
+    # Code that defines no test is still judged, so that the verdict says what is wrong with it.
+    attempts = [block for block in own if block.tag or any(map(language.opens_code, block.code.split("\n")))]
+    attempts = attempts or [block for block in _unfenced(prose, language) if not _is_echo(block.code, task, language)]
+    return attempts[-1].code if attempts else None
+
+
+def _without_reasoning(reply: str) -> str:
+    """A closer can stand alone, when the chat template wrote the opener. A tag in a string is just code."""
+    while opener := _OPENS_REASONING.match(reply):
+        closer = re.compile(f"</{opener[1]}>", re.IGNORECASE).search(reply)
+        reply = reply[closer.end() :] if closer else ""
+    kept: list[str] = []
+    reasoning = False
+    for line in reply.split("\n"):
+        closer = _CLOSES_REASONING.search(line)
+        if closer and reasoning:
+            reasoning, line = False, line[closer.end() :]
+        elif closer and _OPENS_REASONING.match(line):
+            line = line[closer.end() :]
+        elif closer and not _is_quoted(line, closer):
+            kept, line = [], line[closer.end() :]
+        elif _OPENS_REASONING.fullmatch(line.rstrip()):
+            reasoning = True
+        if not reasoning:
+            kept.append(line)
+    return "\n".join(kept)
+
+
+def _is_quoted(line: str, found: re.Match[str]) -> bool:
+    before, after = line[: found.start()], line[found.end() :]
+    return any(before.count(quote) % 2 and quote in after for quote in "\"'`") and not after.lstrip().startswith("```")
+
+
+def _split(reply: str) -> tuple[list[_Block], list[str]]:
+    """The fenced blocks, and the lines outside them. A fence that is never closed runs to the end."""
+    blocks, prose = [], []
+    lines = iter(reply.split("\n"))
+    for line in lines:
+        opening = _OPENING_FENCE.fullmatch(line)
+        if opening is None:
+            prose.append(line)
+            continue
+        tag = re.match(r"[\w+#-]*", opening["info"].strip(" {.").lower())
+        margin = opening["indent"] if not opening["indent"].strip(" \t>") else ""
+        blocks.append(_Block(tag[0] if tag else "", _fenced_code(lines, opening["fence"], margin)))
+    return blocks, prose
+
+
+def _fenced_code(lines: Iterator[str], fence: str, margin: str) -> str:
+    code = []
+    for raw in lines:
+        line = raw.removeprefix(margin) if raw.strip() != margin.strip() else ""
+        bare = line.strip()
+        # A fence set further in is part of the code: a doc comment, or a string that holds Markdown.
+        if bare.startswith(fence) and not bare.strip(fence[0]) and not line.startswith(("    ", "\t")):
+            break
+        if bare.endswith(fence) and _CLOSES_CODE.match(last := line.rstrip().rstrip(fence[0])):
+            code.append(last)
+            break
+        code.append(line)
+    return "\n".join(code).strip("\n")
+
+
+def _unfenced(lines: list[str], language: Language) -> list[_Block]:
+    """From the first line that only code could start with, to the last line that looks like code."""
+    first = next((index for index, line in enumerate(lines) if language.opens_code(line)), None)
+    if first is None:
+        return []
+    last = max(
+        index
+        for index, line in enumerate(lines[first:], first)
+        if language.opens_code(line) or _CLOSES_CODE.match(line) or (line[:1] in (" ", "\t") and _ends_like_code(line))
+    )
+    return [_Block("", textwrap.dedent("\n".join(lines[first : last + 1])))]
+
+
+def _ends_like_code(line: str) -> bool:
+    return line.rstrip().endswith((")", ";", "{", "}", "]", ",")) and not line.lstrip().startswith(("- ", "* "))
+
+
+def _is_echo(code: str, task: Task, language: Language) -> bool:
+    """Whether a block without tests repeats the code under test, faithfully or not."""
+    source = "".join((task.file_content or task.focal_code).split())
+    if "".join(code.split()) in source and len(code.strip().split("\n")) > 2:
+        return True
+    name = task.function_name.rpartition(".")[2]
+    owner = task.metadata.get("class_name") or ""
+    for function in language.functions(code.encode()):
+        class_name = function.metadata.get("class_name")
+        # A fake in the test's own class may well have a method of the focal function's name.
+        namesake = function.name.rpartition(".")[2] == name and (not class_name or not owner or class_name == owner)
+        if namesake or (not class_name and "".join(function.text.split()) in source):
+            return True
+    return "".join(task.focal_code.split()) in "".join(code.split())

@@ -1,0 +1,47 @@
+"""Says why a verdict falls short."""
+
+from pytest_xrepotest.records import MutationResult, Outcome, Verdict, printable
+from pytest_xrepotest.settings import Gates
+
+_SHOWN_CHARACTERS = 12_000
+
+
+def shortfall(verdict: Verdict, gates: Gates) -> str | None:
+    """The first line gives the cause; the test, its log and the surviving mutants follow."""
+    causes = _causes(verdict, gates)
+    if not causes:
+        return None
+    sections = {
+        "generated test": printable(verdict.test),
+        "log": "" if verdict.tests_passed else verdict.log,
+        "surviving mutants": printable(_survivors(verdict.mutation)),
+    }
+    shown = (f"--- {title} ---\n{_ends(text.strip())}" for title, text in sections.items() if text.strip())
+    return "\n\n".join(["; ".join(causes), *shown])
+
+
+def _causes(verdict: Verdict, gates: Gates) -> list[str]:
+    if verdict.outcome is not Outcome.PASSED:
+        return [f"{verdict.outcome}: {verdict.reason}"]
+    causes = []
+    if verdict.line_coverage < gates.min_coverage:
+        missed = ", ".join(map(str, verdict.coverage.missed)) if verdict.coverage else "not measured"
+        causes.append(f"line coverage {verdict.line_coverage:.1f} is under {gates.min_coverage:g} (missed: {missed})")
+    if verdict.mutation_score < gates.min_mutation:
+        causes.append(f"mutation score {verdict.mutation_score:.1f} is under {gates.min_mutation:g}")
+    return causes
+
+
+def _survivors(result: MutationResult | None) -> str:
+    if result is None:
+        return ""
+    survivors = (mutant for mutant in result.mutants if not mutant.fate.is_kill)
+    shown = (f"{each.id} {each.operator}, line {each.line}, {each.fate.value}\n{each.diff}" for each in survivors)
+    return "\n\n".join(filter(None, [result.note, *shown]))
+
+
+def _ends(text: str) -> str:
+    if len(text) <= _SHOWN_CHARACTERS:
+        return text
+    half = _SHOWN_CHARACTERS // 2
+    return f"{text[:half]}\n[... the result files hold more ...]\n{text[-half:]}"

@@ -1,0 +1,93 @@
+"""From what a build and a run showed to a verdict, the same way in every language."""
+
+from pytest_xrepotest.environments.focal import locate
+from pytest_xrepotest.environments.pool import Environment
+from pytest_xrepotest.mutation.mutants import mutants_of
+from pytest_xrepotest.mutation.scoring import score, viable_mutants
+from pytest_xrepotest.protocols import Cache, Evidence, Language
+from pytest_xrepotest.records import Coverage, MutationResult, Outcome, Task, Verdict
+from pytest_xrepotest.settings import Judging
+
+_SIGNAL_OFFSET = 128
+
+
+def classify(evidence: Evidence) -> tuple[Outcome, str]:
+    run, tally = evidence.run, evidence.tally
+    if not evidence.compiled:
+        return Outcome.COMPILE_ERROR, "the test does not compile"
+    if run is None:
+        return Outcome.NO_TESTS, "the code defines no test"
+    if run.tampered:
+        return Outcome.TAMPERED, "the test changed the repository's files"
+    if run.timed_out:
+        return Outcome.TIMEOUT, "the test ran over its time limit"
+    if tally is None:
+        return Outcome.CRASHED, f"the test process {_ending(run.status)} without a complete report"
+    if tally.failed:
+        return Outcome.FAILED, f"{tally.failed} of {tally.failed + tally.passed} tests failed"
+    if not tally.passed:
+        return Outcome.NO_TESTS, "every test was skipped" if tally.skipped else "the code defines no test"
+    if run.status:
+        return Outcome.CRASHED, f"the report shows no failure, but the test process {_ending(run.status)}"
+    if not evidence.invoked:
+        return Outcome.NOT_INVOKED, "the tests pass, but never enter the focal function"
+    return Outcome.PASSED, ""
+
+
+class Trial:
+    """One test for one task, in an environment that is lent to it alone."""
+
+    def __init__(self, settings: Judging, task: Task, code: str, language: Language, environment: Environment) -> None:
+        self._settings = settings
+        self._task = task
+        self._code = code
+        self._language = language
+        self._sandbox = environment.sandbox
+        self._runner = environment.runner
+        source = self._sandbox.read(f"{self._sandbox.paths.repo}/{task.path_in_repository}")
+        self._focal = locate(language, task, source)
+
+    def verdict(self, cache: Cache, scope: str) -> Verdict:
+        evidence = self._runner.judge(self._focal, self._code, self._settings.timeout)
+        outcome, reason = classify(evidence)
+        passes = outcome in (Outcome.PASSED, Outcome.NOT_INVOKED)
+        return Verdict(
+            outcome=outcome,
+            reason=reason,
+            test=self._code,
+            log=evidence.log,
+            compiled=evidence.compiled,
+            invoked=evidence.invoked,
+            statically_invoked=self._language.calls_by_name(self._code, self._task.function_name),
+            coverage=_coverage(evidence),
+            unmeasured=() if evidence.measures_coverage else ("line_coverage",),
+            mutation=self._mutation(evidence, cache, scope) if passes and self._settings.mutation else None,
+            flaky=self._is_flaky(outcome) if passes and self._settings.reruns else None,
+        )
+
+    def _mutation(self, clean: Evidence, cache: Cache, scope: str) -> MutationResult:
+        tool, timeout = self._settings.mutation_tool, self._settings.timeout
+        if tool is not None and tool in self._language.mutation_tools:
+            return self._runner.run_mutation_tool(tool, self._focal, self._code, timeout)
+        mutants = mutants_of(self._language, self._focal)
+        viable = viable_mutants(self._runner, self._focal, mutants, cache, scope)
+        result = score(self._runner, self._focal, self._code, viable, clean, timeout)
+        return result.model_copy(update={"unviable": len(mutants) - len(viable)})
+
+    def _is_flaky(self, first: Outcome) -> bool:
+        for _ in range(self._settings.reruns):
+            self._sandbox.reset()
+            if classify(self._runner.judge(self._focal, self._code, self._settings.timeout))[0] is not first:
+                return True
+        return False
+
+
+def _coverage(evidence: Evidence) -> Coverage | None:
+    if evidence.lines is None:
+        return None
+    covered = {line for line, ran in evidence.lines.items() if ran and evidence.invoked}
+    return Coverage(covered=tuple(sorted(covered)), missed=tuple(sorted(evidence.lines.keys() - covered)))
+
+
+def _ending(status: int) -> str:
+    return f"ended on signal {status - _SIGNAL_OFFSET}" if 128 < status < 192 else f"exited with status {status}"

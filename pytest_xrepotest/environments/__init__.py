@@ -1,0 +1,1 @@
+"""Repositories, in place in a sandbox and ready to build."""

@@ -1,0 +1,31 @@
+"""Finds a task's function in its file."""
+
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.protocols import Focal, Function, Language
+from pytest_xrepotest.records import Task
+
+
+def locate(language: Language, task: Task, source: bytes | None) -> Focal:
+    """By its text, since some records count lines from 0. Line numbers only tell twins apart."""
+    if source is None:
+        raise HarnessError(f"the repository has no file {task.file_path}")
+    wanted = _squeezed(task.focal_code)
+    functions = language.functions(source)
+    matches = [function for function in functions if _squeezed(function.text) == wanted]
+    # A record cut by lines can hold a little more or less: an attribute, a modifier, a comment.
+    matches = matches or [function for function in functions if _overlaps(function, task, wanted)]
+    if not matches:
+        raise HarnessError(f"{task.file_path} does not hold the task's text of {task.function_name}")
+    near = task.function_component.start_line
+    return Focal(task.path_in_repository, source, min(matches, key=lambda function: abs(function.start_line - near)))
+
+
+def _overlaps(function: Function, task: Task, wanted: str) -> bool:
+    if function.name not in task.function_name and task.function_name not in function.name:
+        return False
+    text = _squeezed(function.text)
+    return text in wanted or (wanted in text and 2 * len(wanted) > len(text))
+
+
+def _squeezed(code: str) -> str:
+    return "".join(code.split())

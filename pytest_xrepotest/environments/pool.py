@@ -1,0 +1,99 @@
+"""Warm sandboxes, each lent to one thread at a time."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.protocols import Language, Repositories, Runner, Sandbox
+from pytest_xrepotest.records import Task
+from pytest_xrepotest.sandbox.providers import Provider
+from pytest_xrepotest.store.archives import pack_folder
+
+#: Kept warm beyond one for each thread. Each holds its repository in memory.
+_SPARE = 6
+
+
+@dataclass(frozen=True)
+class Environment:
+    #: Language, repository name and repository content.
+    key: tuple[str, str, str]
+    sandbox: Sandbox
+    runner: Runner
+
+
+class Environments:
+    def __init__(self, provider: Provider, repositories: Repositories) -> None:
+        self._provider = provider
+        self._repositories = repositories
+        self._lock = threading.Lock()
+        self._idle: list[Environment] = []
+        self._open: set[Sandbox] = set()
+        self._most_lent = 0
+        self._closed = False
+
+    @contextmanager
+    def lend(self, language: Language, task: Task) -> Iterator[Environment]:
+        """After any exception the sandbox is in an unknown state, and is never lent again."""
+        key = (language.name, task.repository, self._repositories.digest(task))
+        environment = self._take_idle(key) or self._create(key, language, task)
+        try:
+            yield environment
+            environment.sandbox.reset()
+        except BaseException:
+            self._discard(environment.sandbox)
+            raise
+        with self._lock:
+            self._most_lent = max(self._most_lent, len(self._open) - len(self._idle))
+            self._idle.append(environment)
+            oldest = self._idle.pop(0) if len(self._idle) > self._most_lent + _SPARE else None
+        if oldest:
+            self._discard(oldest.sandbox)
+
+    def drop_idle(self) -> None:
+        """What ended one sandbox, such as a restart of the engine, has often ended the others too."""
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for environment in idle:
+            self._discard(environment.sandbox)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            closing = [threading.Thread(target=sandbox.close) for sandbox in self._open]
+            self._idle, self._open = [], set()
+        for thread in closing:
+            thread.start()
+        for thread in closing:
+            thread.join()
+
+    def _take_idle(self, key: tuple[str, str, str]) -> Environment | None:
+        with self._lock:
+            if self._closed:
+                raise HarnessError("the judge was closed")
+            for index in reversed(range(len(self._idle))):
+                if self._idle[index].key == key:
+                    return self._idle.pop(index)
+        return None
+
+    def _create(self, key: tuple[str, str, str], language: Language, task: Task) -> Environment:
+        archive = self._repositories.archive(task)
+        sandbox = self._provider.open(language, task.repository, len(archive))
+        try:
+            with self._lock:
+                if self._closed:
+                    raise HarnessError("the judge was closed")
+                self._open.add(sandbox)
+            sandbox.unpack(archive, sandbox.paths.repo)
+            if language.drivers:
+                sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
+            return Environment(key, sandbox, language.runner(sandbox))
+        except BaseException:
+            self._discard(sandbox)
+            raise
+
+    def _discard(self, sandbox: Sandbox) -> None:
+        sandbox.close()
+        with self._lock:
+            self._open.discard(sandbox)

@@ -1,0 +1,26 @@
+"""The errors that the harness raises on purpose."""
+
+
+class XRepoTestError(Exception):
+    """A fault whose message is complete without a traceback."""
+
+
+class UsageError(XRepoTestError):
+    """The user's options or files are wrong, or something they need is missing."""
+
+
+class HarnessError(XRepoTestError):
+    """The engine, an image, the endpoint or a repository failed. Never the model's fault."""
+
+    #: Whether waiting may help. Other faults get one more attempt, at once.
+    passing = False
+
+
+class SandboxError(HarnessError):
+    """A sandbox ended or stopped answering, or its engine did."""
+
+    passing = True
+
+
+class StorageError(HarnessError):
+    """A result or a cache entry could not be written. Going on would lose work, so a run stops."""

@@ -1,0 +1,29 @@
+"""The hooks that a `conftest.py` or a plugin can implement. The built-in parts use the same ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from pytest_xrepotest.protocols import Language, Model, PromptMode
+    from pytest_xrepotest.settings import Settings
+
+hookspec = pluggy.HookspecMarker("pytest")
+
+
+@hookspec
+def pytest_xrepotest_prompt_modes() -> Mapping[str, PromptMode] | None:
+    """Return prompt modes by the name that `--xrepotest-mode` takes."""
+
+
+@hookspec
+def pytest_xrepotest_languages() -> Mapping[str, Callable[[], Language]] | None:
+    """Return, by the name that `--lang` takes, a function that makes each language."""
+
+
+@hookspec(firstresult=True)
+def pytest_xrepotest_model(settings: Settings) -> Model | None:
+    """Return the model that `settings.model` names, or None to leave it to others."""

@@ -1,0 +1,17 @@
+"""All that knows a language. Each is a package here with a `language()` function."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from pytest_xrepotest.protocols import Language
+
+
+def pytest_xrepotest_languages() -> Mapping[str, Callable[[], Language]]:
+    return {module.name: partial(_make, module.name) for module in pkgutil.iter_modules(__path__) if module.ispkg}
+
+
+def _make(name: str) -> Language:
+    language: Language = importlib.import_module(f"{__name__}.{name}").language()
+    return language

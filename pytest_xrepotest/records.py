@@ -1,0 +1,233 @@
+"""The data on the way from a task to a verdict."""
+
+import re
+from enum import Enum
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+TaskId = int | str
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which JSON allows and UTF-8 does not."""
+    return _LONE_SURROGATE.sub("\ufffd", text)
+
+
+def printable(text: str) -> str:
+    """Spell out whatever would steer a terminal or break an XML file."""
+    plain = _COLOUR_CODE.sub("", encodable(text)).replace("\r\n", "\n")
+    return _CONTROL_CHARACTER.sub(lambda found: ascii(found[0])[1:-1], plain)
+
+
+def normal_id(raw: object) -> TaskId:
+    """7, 7.0 and "7" are one id. Raise `ValueError` for what cannot be an id."""
+    if isinstance(raw, str) and raw.strip():
+        number = re.fullmatch(r"(-?[0-9]{1,30})(\.0+)?", raw.strip())
+        return int(number[1]) if number else encodable(raw.strip())
+    if type(raw) is int or (type(raw) is float and raw.is_integer()):
+        return int(raw)
+    raise ValueError("task_id is missing" if raw in (None, "") else f"task_id {raw!r} is no whole number or text")
+
+
+def id_order(task_id: TaskId) -> tuple[bool, TaskId]:
+    """Numbers sort before text."""
+    return isinstance(task_id, str), task_id
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class FunctionComponent(_Record):
+    model_config = ConfigDict(extra="allow")
+
+    name: str = ""
+    signature: str = ""
+    start_line: int = 0
+    end_line: int = 0
+
+
+class Task(_Record):
+    """One focal function, in XRepoTest's record format. Unknown keys are kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+    task_id: TaskId
+    function_name: str = Field(min_length=1)
+    file_path: str
+    focal_code: str = Field(min_length=1)
+    file_content: str = ""
+    language: str
+    function_component: FunctionComponent = FunctionComponent()
+    metadata: dict[str, Any] = {}
+    # These two are left out of every dump, so that they reach neither workers nor result files.
+    reference_answer: str | None = Field(default=None, exclude=True, repr=False)
+    repository_folder: Path | None = Field(default=None, exclude=True, repr=False)
+
+    @property
+    def repository(self) -> str:
+        return self.file_path.partition("/")[0]
+
+    @property
+    def path_in_repository(self) -> str:
+        return self.file_path.partition("/")[2]
+
+
+class Prompt(_Record):
+    system: str
+    user: str
+
+
+class Usage(_Record):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    @property
+    def total_tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+        )
+
+
+class Answer(_Record):
+    """What a model replied to one prompt."""
+
+    text: str
+    #: Why the reply is short or empty through no fault of the harness.
+    limit: Literal["truncated", "refused", "context_exceeded", "missing"] | None = None
+    #: The text is a test that was already taken out of a reply.
+    is_code: bool = False
+    usage: Usage = Usage()
+    served_model: str | None = None
+    #: Request fields that the endpoint refused, and that the call went without.
+    dropped_fields: tuple[str, ...] = ()
+
+    @field_validator("text", mode="before")
+    @classmethod
+    def _make_encodable(cls, text: object) -> object:
+        return encodable(text) if isinstance(text, str) else text
+
+
+class Outcome(str, Enum):
+    NO_CODE = "no_code"
+    COMPILE_ERROR = "compile_error"
+    NO_TESTS = "no_tests"
+    FAILED = "failed"
+    TIMEOUT = "timeout"
+    CRASHED = "crashed"
+    TAMPERED = "tampered"
+    NOT_INVOKED = "not_invoked"
+    PASSED = "passed"
+    HARNESS_ERROR = "harness_error"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+class Coverage(_Record):
+    """The focal function's executable lines, numbered from 1 within the file."""
+
+    covered: tuple[int, ...]
+    missed: tuple[int, ...]
+
+    @property
+    def total_lines(self) -> int:
+        return len(self.covered) + len(self.missed)
+
+    @property
+    def percent(self) -> float:
+        return 100 * len(self.covered) / self.total_lines if self.total_lines else 0.0
+
+
+class Fate(str, Enum):
+    """What became of one mutant. The first three are kills."""
+
+    ASSERTION = "assertion"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    SURVIVED = "survived"
+    UNREACHED = "unreached"
+
+    @property
+    def is_kill(self) -> bool:
+        return self not in (Fate.SURVIVED, Fate.UNREACHED)
+
+
+class MutantResult(_Record):
+    id: str
+    operator: str
+    line: int
+    fate: Fate
+    #: Kept for survivors only.
+    diff: str = ""
+
+
+class MutationResult(_Record):
+    mutants: tuple[MutantResult, ...]
+    #: How many more did not build. They count on neither side of the score.
+    unviable: int = 0
+    #: Why a passing test earned no kills, if it did not get the chance.
+    note: str = ""
+
+    @property
+    def killed(self) -> int:
+        return sum(mutant.fate.is_kill for mutant in self.mutants)
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.killed / len(self.mutants) if self.mutants else 0.0
+
+    def count(self, fate: Fate) -> int:
+        return sum(mutant.fate is fate for mutant in self.mutants)
+
+
+class Verdict(_Record):
+    """How one answer fared."""
+
+    outcome: Outcome
+    #: One line on why.
+    reason: str = ""
+    #: The code that was taken out of the reply.
+    test: str = ""
+    log: str = ""
+    compiled: bool = False
+    #: The focal function was entered at run time.
+    invoked: bool = False
+    #: The paper's weaker check: the function's name occurs in a call.
+    statically_invoked: bool = False
+    coverage: Coverage | None = None
+    #: Measures that this environment cannot take, such as `line_coverage`.
+    unmeasured: tuple[str, ...] = ()
+    mutation: MutationResult | None = None
+    #: Whether a passing test failed when run again; None when it ran once.
+    flaky: bool | None = None
+
+    @field_validator("reason", "log", mode="before")
+    @classmethod
+    def _make_printable(cls, text: object) -> object:
+        return printable(text) if isinstance(text, str) else text
+
+    @property
+    def tests_passed(self) -> bool:
+        """The paper's "pass": true whether or not the focal function was entered."""
+        return self.outcome in (Outcome.PASSED, Outcome.NOT_INVOKED)
+
+    @property
+    def line_coverage(self) -> float:
+        """In percent."""
+        return self.coverage.percent if self.coverage else 0.0
+
+    @property
+    def mutation_score(self) -> float:
+        """In percent."""
+        return self.mutation.percent if self.mutation else 0.0

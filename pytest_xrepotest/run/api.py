@@ -1,0 +1,91 @@
+"""The Python API: load tasks, build prompts and judge text, without pytest."""
+
+import functools
+import sys
+import weakref
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from os import PathLike, cpu_count
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
+from pytest_xrepotest.run.examiner import Examiner, provider_for
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.run.sources import open_suite
+from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.store.cache import FolderCache, NoCache
+
+_Path = str | PathLike[str]
+
+
+def load_tasks(tasks: _Path = "starter", *, repos: _Path | None = None, lang: str | Iterable[str] = ()) -> list[Task]:
+    """Load the starter suite or a task file, whose repositories are in the folder `repos`."""
+    names = lang.split(",") if isinstance(lang, str) else lang
+    languages = {name.strip().lower() for name in names if name.strip()}
+    provider = functools.cache(lambda: provider_for(Judging(), _report))
+    suite = open_suite(str(tasks), Path(repos) if repos else None, languages, _registry(), provider, _report)
+    return [entry.load() for entry in suite.entries]
+
+
+def build_prompt(task: Task, mode: str = "standard") -> Prompt:
+    """The prompt that a run with this mode sends."""
+    language = _registry().language(task.language)
+    return _registry().prompt_mode(mode)(task, benchmark_for(Judging()).prompt(task, language), language)
+
+
+class Judge:
+    """Judges replies in sandboxes that it keeps warm until it is closed. Safe across threads.
+
+    `options` are `timeout`, `build_timeout`, `memory`, `mutation`, `mutation_tool`, `reruns` and `sandbox`,
+    as on the command line. Verdicts are cached only in a folder named by `cache`.
+    """
+
+    def __init__(self, *, cache: _Path | None = None, **options: Any) -> None:
+        try:
+            settings = Judging(**options)
+        except ValidationError as error:
+            raise UsageError("; ".join(f"{each['loc'][0]}: {each['msg']}" for each in error.errors())) from error
+        self._examiner = Examiner(
+            settings,
+            _registry(),
+            provider_for(settings, _report),
+            RepositoryFolders([Path(cache)] if cache else ()),
+            FolderCache(Path(cache)) if cache else NoCache(),
+        )
+        self._close = weakref.finalize(self, self._examiner.close)
+
+    def judge(self, task: Task, reply: str) -> Verdict:
+        """Judge a model's reply, or bare code. A fault that is not the reply's raises `HarnessError`."""
+        return self._examiner.judge(task, Answer(text=reply))
+
+    def judge_many(self, replies: Iterable[tuple[Task, str]], *, workers: int | None = None) -> list[Verdict]:
+        """Judge in parallel, by default on every core. The verdicts keep the order of `replies`."""
+        pool = ThreadPoolExecutor(workers or cpu_count())
+        try:
+            return list(pool.map(lambda pair: self.judge(*pair), replies))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> "Judge":
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+
+@functools.cache
+def _registry() -> Registry:
+    return Registry()
+
+
+def _report(message: str) -> None:
+    print(f"xrepotest: {message}", file=sys.stderr)

@@ -1,0 +1,93 @@
+"""Turns answers into verdicts, through the cache and with retries."""
+
+import functools
+import inspect
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest_xrepotest
+from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.errors import HarnessError, StorageError
+from pytest_xrepotest.protocols import Cache, Language, Repositories
+from pytest_xrepotest.records import Answer, Task, Verdict
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.sandbox import providers
+from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.sandbox.limits import Limits
+from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.store.digests import digest, folder_digest
+
+#: The waits before each new attempt, in seconds. The last ones outlast a restart of the engine.
+_RETRY_WAITS = (0.0, 2.0, 8.0)
+
+
+def provider_for(settings: Judging, progress: Progress) -> providers.Provider:
+    return providers.choose(settings.sandbox, Limits(settings.memory, settings.build_timeout), progress)
+
+
+def harness_version() -> str:
+    return version("pytest-xrepotest")
+
+
+class Examiner:
+    """Safe across threads."""
+
+    def __init__(
+        self,
+        settings: Judging,
+        registry: Registry,
+        provider: providers.Provider,
+        repositories: Repositories,
+        cache: Cache,
+    ) -> None:
+        self._settings = settings
+        self._registry = registry
+        self._provider = provider
+        self._repositories = repositories
+        self._cache = cache
+        self._benchmark = benchmark_for(settings)
+        self._environments = Environments(provider, repositories)
+        self._closed = False
+
+    def judge(self, task: Task, answer: Answer) -> Verdict:
+        """Raise `HarnessError` if every attempt fails; such a failure is never cached."""
+        language = self._registry.language(task.language)
+        submission = self._benchmark.submission(task, answer, language)
+        if isinstance(submission, Verdict):
+            return submission
+        for wait in _RETRY_WAITS:
+            try:
+                return self._attempt(task, submission, language)
+            except HarnessError as error:
+                if self._closed or isinstance(error, StorageError):
+                    raise
+                if not error.passing:
+                    break
+                self._environments.drop_idle()
+                time.sleep(wait)
+        return self._attempt(task, submission, language)
+
+    def close(self) -> None:
+        self._closed = True
+        self._environments.close()
+
+    def _attempt(self, task: Task, submission: str, language: Language) -> Verdict:
+        toolchain = self._provider.toolchain(language)
+        scope = digest(_code_digest(type(language)), toolchain, task.repository, self._repositories.digest(task))
+        target = (task.file_path, task.function_name, task.focal_code, task.function_component.start_line)
+        key = digest(scope, target, submission, self._settings.model_dump(exclude={"sandbox"}))
+        if kept := self._cache.get("verdicts", key):
+            return Verdict.model_validate_json(kept)
+        with self._environments.lend(language, task) as environment:
+            verdict = self._benchmark.judge(task, submission, language, environment, self._cache, scope)
+        self._cache.put("verdicts", key, verdict.model_dump_json())
+        return verdict
+
+
+@functools.cache
+def _code_digest(language: type) -> str:
+    """Stricter than a version number: an edit to the harness or to a plugin's language renews every verdict."""
+    own = folder_digest(Path(pytest_xrepotest.__file__).parent)
+    return digest(harness_version(), own, Path(inspect.getfile(language)).read_text(encoding="utf-8"))

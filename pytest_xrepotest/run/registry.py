@@ -1,0 +1,66 @@
+"""Languages, prompt modes and models, gathered from the hooks."""
+
+from collections.abc import Iterable, Mapping
+from importlib.metadata import entry_points
+from typing import Any
+
+import pluggy
+
+from pytest_xrepotest import hookspecs, languages, models, prompts
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.protocols import Language, Model, PromptMode
+from pytest_xrepotest.settings import Settings
+
+_PREFIX = "pytest_xrepotest_"
+
+
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> Any:
+        """Like pytest, take a function with a hook's name as its implementation, marked or not."""
+        return (super().parse_hookimpl_opts(plugin, name) or {}) if name.startswith(_PREFIX) else None
+
+
+class Registry:
+    def __init__(self, plugins: Iterable[object] | None = None) -> None:
+        """Without `plugins`, the installed pytest plugins are used. Later ones override earlier ones."""
+        manager = _Manager("pytest")
+        manager.add_hookspecs(hookspecs)
+        if plugins is None:
+            plugins = [entry.load() for entry in entry_points(group="pytest11")]
+        for plugin in (languages, prompts, models, *plugins):
+            if any(name.startswith(_PREFIX) for name in dir(plugin)):
+                manager.register(plugin, name=f"{getattr(plugin, '__name__', type(plugin).__name__)}-{id(plugin)}")
+        self._hook = manager.hook
+        self._makers = _merged(self._hook.pytest_xrepotest_languages())
+        self._languages: dict[str, Language] = {}
+
+    @property
+    def language_names(self) -> list[str]:
+        return sorted(self._makers)
+
+    def language(self, name: str) -> Language:
+        if name not in self._languages:
+            self._languages[name] = _choose("language", name, self._makers)()
+        return self._languages[name]
+
+    def check_languages(self, names: Iterable[str]) -> None:
+        for name in names:
+            _choose("language", name, self._makers)
+
+    def prompt_mode(self, name: str) -> PromptMode:
+        mode: PromptMode = _choose("mode", name, _merged(self._hook.pytest_xrepotest_prompt_modes()))
+        return mode
+
+    def model(self, settings: Settings) -> Model:
+        model: Model = self._hook.pytest_xrepotest_model(settings=settings)
+        return model
+
+
+def _merged(newest_first: list[Mapping[str, Any]]) -> dict[str, Any]:
+    return {name: value for offered in reversed(newest_first) for name, value in offered.items()}
+
+
+def _choose(kind: str, name: str, offered: Mapping[str, Any]) -> Any:
+    if name not in offered:
+        raise UsageError(f"unknown {kind} {name!r}; choose from {', '.join(sorted(offered))}")
+    return offered[name]

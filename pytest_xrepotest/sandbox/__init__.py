@@ -1,0 +1,1 @@
+"""Places to run untrusted tests: containers, or the host's toolchains under bubblewrap."""

@@ -1,0 +1,37 @@
+"""What every sandbox does the same way."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+
+from pytest_xrepotest.protocols import Paths
+
+
+class RestoringSandbox(ABC):
+    """Remembers what `write` replaced, so that `reset` can put it back."""
+
+    paths: Paths
+
+    def __init__(self) -> None:
+        self._replaced: dict[str, bytes | None] = {}
+
+    def write(self, files: Mapping[str, bytes | None]) -> None:
+        for path in files:
+            if path not in self._replaced and not path.startswith(f"{self.paths.stage}/"):
+                self._replaced[path] = self.read(path)
+        self._store(files)
+
+    def reset(self) -> None:
+        # Restored files get a new time stamp, or build tools would keep what they made of the replaced ones.
+        self._store(self._replaced)
+        self._replaced = {}
+        self._empty_folders()
+
+    @abstractmethod
+    def read(self, path: str) -> bytes | None: ...
+
+    @abstractmethod
+    def _store(self, files: Mapping[str, bytes | None]) -> None: ...
+
+    @abstractmethod
+    def _empty_folders(self) -> None:
+        """Empty `paths.stage` and `paths.out`."""

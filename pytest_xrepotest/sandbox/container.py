@@ -1,0 +1,164 @@
+"""The Docker sandbox: one warm container, with one user who builds and another who runs tests."""
+
+import random
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import docker
+
+from pytest_xrepotest.errors import SandboxError
+from pytest_xrepotest.protocols import Completed, Paths
+from pytest_xrepotest.sandbox import limits, reaper
+from pytest_xrepotest.sandbox.base import RestoringSandbox
+from pytest_xrepotest.sandbox.channel import Channel, words
+from pytest_xrepotest.sandbox.engine import engine_faults
+
+_BUILDER = 10001
+# The kernel counts a user's processes across all containers, so each one draws its own runner.
+_RUNNERS = range(20000, 60000)
+# The supervisor's. Builder and runner have none.
+_CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID"]
+_STOPS_WITHIN_SECONDS = 30
+
+
+class ContainerSandbox(RestoringSandbox):
+    def __init__(
+        self, client: docker.APIClient, image: str, repository: str, repository_bytes: int, allowed: limits.Limits
+    ) -> None:
+        super().__init__()
+        self.paths = Paths(
+            repo=f"/work/{repository}",
+            cache="/xrepotest/cache",
+            tools="/xrepotest/tools",
+            stage="/xrepotest/stage",
+            out="/out",
+        )
+        self._client = client
+        self._allowed = allowed
+        self._runner = random.SystemRandom().choice(_RUNNERS)
+        self._repo_is_open = False
+        self._channel: Channel | None = None
+        with engine_faults("creating a container"):
+            self.container_id = self._create(image, repository_bytes)
+        try:
+            with engine_faults("starting a container"):
+                attached = client.attach_socket(self.container_id, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
+                self._channel = Channel(attached, client.timeout)
+                client.start(self.container_id)
+            self._demand("prepare")
+        except BaseException:
+            self.close()
+            raise
+
+    def unpack(self, archive: bytes, folder: str) -> None:
+        self._demand(words("unpack", len(archive), folder), archive)
+        self._repo_is_open = False
+
+    def read(self, path: str) -> bytes | None:
+        status, content = self._ask(words("send", path, limits.READ_BYTES + 1))
+        return content if status == 0 and len(content) <= limits.READ_BYTES else None
+
+    def build(self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None) -> Completed:
+        return self._job(_BUILDER, command, cwd, env, self._allowed.build_timeout)
+
+    def run(
+        self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
+    ) -> Completed:
+        self._demand("empty /out" if self._repo_is_open else "empty /out && open_repo")
+        self._repo_is_open = True
+        return self._job(self._runner, command, cwd, env, timeout)
+
+    def close(self) -> None:
+        channel, self._channel = self._channel, None
+        with suppress(SandboxError), engine_faults("removing a container"):
+            self._client.remove_container(self.container_id, force=True, v=True)
+        if channel:
+            channel.close()
+
+    def _store(self, files: Mapping[str, bytes | None]) -> None:
+        for path, content in files.items():
+            if content is None:
+                self._demand(words("rm", "-f", path))
+            else:
+                self._demand(words("receive", len(content), path), content)
+
+    def _empty_folders(self) -> None:
+        self._demand(words("empty", self.paths.stage, self.paths.out))
+
+    def _create(self, image: str, repository_bytes: int) -> str:
+        script = Path(__file__).with_name("supervisor.sh").read_text()
+        arguments = (_BUILDER, self._runner, self.paths.repo, limits.PROCESSES, limits.LOG_END_BYTES)
+        # Small files take whole pages, so a repository needs more room than its archive.
+        work_bytes = limits.DISK_BYTES + 3 * repository_bytes
+        memory = self._allowed.memory_mib * limits.MIB + repository_bytes
+        created = self._client.create_container(
+            image,
+            entrypoint=["/bin/sh", "-c", script, "supervisor", *map(str, arguments)],
+            user="0:0",
+            working_dir="/",
+            # Attached, the container's input closes with our connection, however we end.
+            stdin_open=True,
+            detach=False,
+            labels={reaper.OWNER_LABEL: reaper.owner()},
+            volumes=["/xrepotest"],
+            use_config_proxy=False,
+            host_config=self._client.create_host_config(
+                auto_remove=True,
+                network_mode="none",
+                read_only=True,
+                cap_drop=["ALL"],
+                cap_add=_CAPABILITIES,
+                security_opt=["no-new-privileges"],
+                mem_limit=memory,
+                memswap_limit=memory,
+                pids_limit=4 * limits.PROCESSES,
+                log_config={"type": "none"},
+                tmpfs={
+                    "/work": f"exec,mode=755,size={work_bytes}",
+                    "/tmp": f"exec,mode=1777,size={limits.DISK_BYTES}",
+                    "/out": f"mode=1777,size={limits.DISK_BYTES}",
+                },
+            ),
+        )
+        return str(created["Id"])
+
+    def _job(self, user: int, command: str, cwd: str | None, env: Mapping[str, str] | None, limit: float) -> Completed:
+        variables = (f"{name}={value}" for name, value in (env or {}).items())
+        self._demand(words("start", user, cwd or self.paths.repo, command, *variables))
+        report = b""
+
+        def finishes_within(seconds: float) -> bool:
+            nonlocal report
+            status, report = self._ask(f"await {seconds:.2f}")
+            return status == 0
+
+        seconds, timed_out = limits.wait_fairly(limit, finishes_within, self._thread_times)
+        if timed_out:
+            deadline = time.monotonic() + _STOPS_WITHIN_SECONDS
+            self._ask(f"stop {user}")
+            while not finishes_within(1):
+                self._ask(f"stop {user}")
+                if time.monotonic() > deadline:
+                    raise SandboxError("a process in the container could not be killed")
+        status, head_size, log = report.split(b"\n", 2)
+        output = limits.join_log(log[: int(head_size)], log[int(head_size) :])
+        return Completed(int(status), output, seconds, timed_out)
+
+    def _thread_times(self) -> limits.ThreadTimes:
+        lines = (line.partition(" ") for line in self._demand("thread_times").decode().splitlines())
+        return {thread: limits.parse_schedstat(times) for thread, _, times in lines}
+
+    def _ask(self, request: str, payload: bytes = b"") -> tuple[int, bytes]:
+        channel = self._channel
+        if channel is None:
+            raise SandboxError("the container was closed")
+        return channel.ask(request, payload)
+
+    def _demand(self, request: str, payload: bytes = b"") -> bytes:
+        status, output = self._ask(request, payload)
+        if status:
+            cause = output[-500:].decode(errors="replace").strip()
+            raise SandboxError(f"`{request[:120]}` failed in the container: {cause}")
+        return output

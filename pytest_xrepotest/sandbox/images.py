@@ -1,0 +1,150 @@
+"""Images, built from their recipes on first use and tagged with the recipe's hash."""
+
+import io
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import docker
+import docker.errors
+import requests.certs
+from filelock import FileLock
+
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.sandbox import bootstrap
+from pytest_xrepotest.sandbox.engine import engine_faults
+from pytest_xrepotest.store.archives import pack_files, pack_folder, unpack_files
+from pytest_xrepotest.store.digests import digest, folder_digest
+from pytest_xrepotest.store.folders import shipped, user_cache
+
+Progress = Callable[[str], None]
+
+_LABEL = "xrepotest.image"
+_OFFICIAL_DEBIAN = "debian:trixie-slim"
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+
+
+@dataclass(frozen=True)
+class Image:
+    tag: str
+    id: str
+    size: int
+
+
+def base_tag() -> str:
+    recipes = shipped("images")
+    return f"xrepotest-base:{digest(folder_digest(recipes / 'base'), folder_digest(recipes / 'bootstrap'))[:12]}"
+
+
+def tag_for(name: str, recipe: Path) -> str:
+    return f"xrepotest-{name}:{digest(base_tag(), folder_digest(recipe))[:12]}"
+
+
+class Images:
+    def __init__(self, client: docker.APIClient, progress: Progress) -> None:
+        self._client = client
+        self._progress = progress
+
+    def find(self, tag: str) -> Image | None:
+        with engine_faults(f"looking for {tag}"):
+            try:
+                details = self._client.inspect_image(tag)
+            except docker.errors.ImageNotFound:
+                return None
+        return Image(tag, details["Id"], details["Size"])
+
+    def ensure(self, name: str, recipe: Path) -> Image:
+        tag = tag_for(name, recipe)
+        return self._once(tag, lambda: self._build(tag, recipe, {"BASE": self._ensure_base().tag}))
+
+    def ours(self) -> list[Image]:
+        with engine_faults("listing images"):
+            listed = self._client.images(filters={"label": _LABEL})
+        images = (Image(tag, image["Id"], image["Size"]) for image in listed for tag in image["RepoTags"] or ())
+        # Labels are inherited, so users' images built on ours carry one too.
+        return sorted((image for image in images if image.tag.startswith("xrepotest-")), key=lambda image: image.tag)
+
+    def prune(self, keep: Collection[str]) -> None:
+        for image in self.ours():
+            if image.tag in keep:
+                continue
+            with engine_faults(f"removing {image.tag}"):
+                try:
+                    self._client.remove_image(image.tag)
+                    self._progress(f"removed {image.tag}")
+                except docker.errors.APIError as error:
+                    self._progress(f"kept {image.tag}: {error.explanation}")
+
+    def _once(self, tag: str, build: Callable[[], None]) -> Image:
+        if image := self.find(tag):
+            return image
+        locks = user_cache() / "locks"
+        locks.mkdir(parents=True, exist_ok=True)
+        with FileLock(locks / tag.replace(":", "-")):
+            if not self.find(tag):
+                build()
+        if image := self.find(tag):
+            return image
+        raise HarnessError(f"the image {tag} is missing right after its build")
+
+    def _ensure_base(self) -> Image:
+        tag = base_tag()
+        return self._once(tag, lambda: self._build(tag, shipped("images") / "base", {"DEBIAN": self._debian()}))
+
+    def _debian(self) -> str:
+        if self.find(_OFFICIAL_DEBIAN):
+            return _OFFICIAL_DEBIAN
+        self._progress(f"pulling {_OFFICIAL_DEBIAN}")
+        try:
+            with engine_faults("pulling"):
+                self._client.pull(_OFFICIAL_DEBIAN)
+        except HarnessError:
+            self._progress("no image registry answers: making the base from Debian's packages")
+        if self.find(_OFFICIAL_DEBIAN):
+            return _OFFICIAL_DEBIAN
+        with engine_faults("asking for the architecture"):
+            debian = bootstrap.archive_for(self._client.version()["Arch"])
+        tag = base_tag().replace("-base:", "-debian:")
+        # apt checks signatures itself, and has no certificates until the base installs them.
+        mirror = debian.mirror.replace("https://", "http://")
+        root = {"rootfs.tar": bootstrap.root_file_system(debian)}
+        self._build(tag, shipped("images") / "bootstrap", {"MIRROR": mirror}, root)
+        return tag
+
+    def _build(
+        self, tag: str, recipe: Path, arguments: Mapping[str, str], extra: Mapping[str, bytes] | None = None
+    ) -> None:
+        self._progress(f"building {tag} (only on first use)")
+        started = time.monotonic()
+        context = {**unpack_files(pack_folder(recipe)), "host-ca.crt": _host_certificates(), **(extra or {})}
+        proxies = {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
+        recent: deque[str] = deque(maxlen=25)
+        with engine_faults(f"building {tag}"):
+            for event in self._client.build(
+                fileobj=io.BytesIO(pack_files(context)),
+                custom_context=True,
+                tag=tag,
+                buildargs={**proxies, **arguments},
+                labels={_LABEL: "1"},
+                # Behind a VPN or a local proxy, only the host's network reaches the registries.
+                network_mode="host",
+                forcerm=True,
+                rm=True,
+                decode=True,
+            ):
+                recent.extend(event.get("stream", "").splitlines())
+                if event.get("stream", "").startswith("Step "):
+                    self._progress(f"  {tag}: {' '.join(event['stream'].split())[:90]}")
+                if "error" in event:
+                    raise HarnessError("\n".join([f"building {tag} failed: {event['error']}", *filter(None, recent)]))
+        self._progress(f"built {tag} in {time.monotonic() - started:.0f} s")
+
+
+def _host_certificates() -> bytes:
+    """What the host trusts, for recipes that download over TLS from behind a company's proxy."""
+    named = (os.environ.get(variable, "") for variable in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"))
+    bundles = (*named, "/etc/ssl/certs/ca-certificates.crt", requests.certs.where())
+    return next(Path(bundle) for bundle in bundles if Path(bundle).is_file()).read_bytes()

@@ -1,0 +1,56 @@
+"""Removes containers that a killed run left behind.
+
+A running container ends by itself when its run's connection closes. This covers the rest: one that
+was created but never started, or whose engine missed the closing.
+"""
+
+import os
+import socket
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import docker
+import docker.errors
+
+OWNER_LABEL = "xrepotest.owner"
+_STARTS_WITHIN_SECONDS = 600
+
+
+def owner() -> str:
+    return f"{_process_space()}/{os.getpid()}"
+
+
+def reap(client: docker.APIClient) -> None:
+    for container in client.containers(all=True, filters={"label": OWNER_LABEL}):
+        space, _, pid = container["Labels"][OWNER_LABEL].rpartition("/")
+        if space == _process_space() and pid.isdigit():
+            abandoned = not _is_alive(int(pid))
+        else:
+            idle = container["State"] in ("created", "exited", "dead")
+            abandoned = idle and time.time() - container["Created"] > _STARTS_WITHIN_SECONDS
+        if abandoned:
+            # The engine or another run may be removing it too.
+            with suppress(docker.errors.APIError):
+                client.remove_container(container["Id"], force=True, v=True)
+
+
+def _process_space() -> str:
+    """Names the set of processes that our ids refer to; other machines can share the engine."""
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{boot}-{Path('/proc/self/ns/pid').stat().st_ino}"
+    except OSError:
+        return socket.gethostname()
+
+
+def _is_alive(pid: int) -> bool:
+    if os.name != "posix":
+        return True  # Elsewhere, the probe below would end the process.
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True

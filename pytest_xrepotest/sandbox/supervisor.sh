@@ -1,0 +1,124 @@
+# The first process of a container. It runs each line that the harness sends, and ends the
+# container when the harness goes away. It needs coreutils, findutils, tar and setpriv.
+builder=$1 runner=$2 repo=$3 processes=$4 log_end=$5
+control=/xrepotest/control
+NL='
+'
+# Tests may add files to any folder of the repository but these, which are large and not its own.
+foreign='( -name .git -o -name vendor -o -name node_modules )'
+test_files="find $(printf "'%s'" "$repo") /tmp /dev/shm /dev/mqueue -mindepth 1 \
+-user $runner -prune -exec chmod -R u+rwX {} + -o $(printf "'%s' " $foreign) -prune"
+tidy="$test_files 2>/dev/null; $(printf '%s' "$test_files" | sed 's/chmod -R u+rwX/rm -rf/') 2>/dev/null"
+
+as() {
+    user=$1
+    shift
+    setpriv --reuid "$user" --regid "$user" --clear-groups --inh-caps=-all --no-new-privs "$@"
+}
+
+prepare() {
+    mkdir -p "$control" /xrepotest/cache/home /xrepotest/cache/tmp /xrepotest/tools /xrepotest/stage "$repo"
+    chown -R "$builder:$builder" /xrepotest/cache /xrepotest/tools /xrepotest/stage "$repo"
+    chmod 700 "$control" /xrepotest/cache
+    mkfifo "$control/ended"
+    command -v setpriv tar find timeout >/dev/null && as "$builder" true
+}
+
+# receive SIZE PATH
+receive() {
+    [ -d "${2%/*}" ] || as "$builder" mkdir -p "${2%/*}"
+    [ ! -L "$2" ] || rm "$2"
+    head -c "$1" >"$2"
+}
+
+# unpack SIZE FOLDER
+unpack() {
+    head -c "$1" | {
+        as "$builder" sh -c 'mkdir -p "$1" && tar -xmf - -C "$1"' sh "$2"
+        unpacked=$?
+        cat >/dev/null
+        return $unpacked
+    }
+}
+
+# send PATH MOST
+send() {
+    [ -f "$1" ] && head -c "$2" "$1"
+}
+
+# With the sticky bit, a test can add files to a folder but not replace or remove the builder's.
+open_repo() {
+    find "$repo" $foreign -prune -o -type d ! -perm 1777 -exec chmod 1777 {} +
+}
+
+# A signal to -1 reaches all of a user's processes at once, so none can fork away from it.
+stop() {
+    as "$1" sh -c 'kill -9 -1' 2>/dev/null
+}
+
+empty() {
+    find "$@" -mindepth 1 -delete 2>/dev/null || find "$@" -mindepth 1 -maxdepth 1 -exec rm -rf {} +
+}
+
+after_test() {
+    find "$repo" /tmp /dev/shm /dev/mqueue -mindepth 1 -user "$runner" -prune -exec rm -rf {} + -o $foreign -prune
+    # A link or a pipe left as a report would mislead or block whoever reads it.
+    find /out -mindepth 1 ! -type f ! -type d -delete -o ! -perm -444 -exec chmod a+rX {} +
+    for kind in shm msg sem; do
+        if { read -r _ && read -r _; } <"/proc/sysvipc/$kind"; then as "$runner" ipcrm --all; fi
+    done
+} 2>/dev/null
+
+# start USER FOLDER COMMAND [NAME=VALUE]...
+start() {
+    job_user=$1 folder=$2 command=$3
+    shift 3
+    : >"$control/status"
+    (
+        {
+            (
+                # When memory runs out, the kernel must pick this and not the supervisor.
+                echo 1000 >/proc/self/oom_score_adj
+                ulimit -c 0
+                cd "$folder" || exit 125
+                if [ "$job_user" = "$runner" ]; then
+                    ulimit -p "$processes" 2>/dev/null || ulimit -u "$processes"
+                    as "$runner" nice -n 19 env HOME=/tmp TMPDIR=/tmp XREPOTEST_TIDY="$tidy" "$@" sh -c "$command"
+                else
+                    as "$builder" env HOME=/xrepotest/cache/home TMPDIR=/xrepotest/cache/tmp "$@" sh -c "$command"
+                fi
+            )
+            echo $? >"$control/exit"
+            stop "$job_user"
+        } 2>&1 | {
+            head -c "$log_end" >"$control/head"
+            tail -c $((log_end + 1)) >"$control/tail"
+        }
+        if [ "$job_user" = "$runner" ]; then after_test; fi
+        read -r status <"$control/exit"
+        echo "$status" >"$control/status"
+        echo 1<>"$control/ended"
+    ) </dev/null >/dev/null 2>&1 &
+}
+
+# await SECONDS: print the job's exit status, the size of its log's head, and its log, once it has ended.
+await() {
+    while [ ! -s "$control/status" ]; do
+        timeout "$1" head -c 1 >/dev/null || return 1
+    done 0<>"$control/ended"
+    wait
+    cat "$control/status" && wc -c <"$control/head" && cat "$control/head" "$control/tail"
+}
+
+thread_times() {
+    for file in /proc/[0-9]*/task/*/schedstat; do
+        if [ "$file" != /proc/1/task/1/schedstat ] && read -r times <"$file"; then echo "$file $times"; fi
+    done 2>/dev/null
+    return 0
+}
+
+# Each reply ends with a mark that the request chose, so that no content can imitate its end.
+while read -r mark request; do
+    eval "$request" 2>&1
+    printf '%s%03d' "$mark" $?
+done

@@ -1,0 +1,78 @@
+"""The options of a run, checked. Their help texts are in `plugin/options.py`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+_Seconds = Annotated[float, Field(gt=0, le=86400)]
+_Percent = Annotated[float, Field(ge=0, le=100)]
+_Count = Annotated[int, Field(ge=1)]
+_Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Judging(BaseModel):
+    """All that a verdict depends on, besides the task, the test and the toolchain."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    benchmark: str = "unit"
+    sandbox: Literal["docker", "local"] | None = None
+    timeout: _Seconds = 60.0
+    build_timeout: _Seconds = 900.0
+    #: In MiB.
+    memory: Annotated[int, Field(ge=256)] = 4096
+    mutation: bool = False
+    mutation_tool: str | None = None
+    reruns: Annotated[int, Field(ge=0)] = 0
+
+
+class Gates(BaseModel):
+    """What an item must reach beyond the outcome `passed`, in percent."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    min_coverage: _Percent = 0.0
+    min_mutation: _Percent = 0.0
+
+
+class Settings(Judging, Gates):
+    model: str = Field(min_length=1)
+    lang: tuple[str, ...] = ()
+    mode: str = "standard"
+    tasks: str = "starter"
+    repos: Path | None = None
+    out: Path = Path("data")
+    label: str | None = None
+    #: None turns the cache off.
+    cache: Path | None = None
+
+    limit: _Count | None = None
+    seed: int = 0
+    samples: _Count = 1
+    fail_under: dict[str, _Percent] = {}
+
+    api_base: str | None = None
+    api_key_file: Path | None = None
+    concurrency: _Count = 20
+    temperature: _Amount | None = None
+    max_tokens: _Count = 32768
+    reasoning_effort: str | None = None
+    extra_body: dict[str, Any] = {}
+    header: dict[str, str] = Field(default={}, repr=False)
+    request_timeout: _Seconds = 3600.0
+    retries: Annotated[int, Field(ge=0)] = 6
+
+    #: For a million tokens.
+    input_price: _Amount | None = None
+    output_price: _Amount | None = None
+    budget_tokens: _Count | None = None
+    budget_cost: _Amount | None = None
+
+    @property
+    def judging(self) -> Judging:
+        return Judging(**self.model_dump(include=set(Judging.model_fields)))
+
+    @property
+    def gates(self) -> Gates:
+        return Gates(**self.model_dump(include=set(Gates.model_fields)))

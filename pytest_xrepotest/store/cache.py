@@ -1,0 +1,46 @@
+"""Answers and verdicts by key, one file each, so that any number of runs can share a folder."""
+
+import hashlib
+from pathlib import Path
+
+from pytest_xrepotest.store.files import write_atomically
+
+FORMAT_VERSION = 1
+
+
+class FolderCache:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder / f"v{FORMAT_VERSION}"
+
+    def get(self, kind: str, key: str) -> str | None:
+        """An entry that a crash or a bad disk damaged counts as absent."""
+        try:
+            checksum, _, value = self._path(kind, key).read_bytes().partition(b"\n")
+        except OSError:
+            return None
+        return value.decode() if checksum == _checksum(value) else None
+
+    def put(self, kind: str, key: str, value: str) -> None:
+        content = value.encode()
+        write_atomically(self._path(kind, key), [_checksum(content), b"\n", content])
+
+    def _path(self, kind: str, key: str) -> Path:
+        return self._folder / kind / key[:2] / key
+
+
+class NoCache:
+    """Keeps only which mutants build, in memory: that is small, and the same for every answer."""
+
+    def __init__(self) -> None:
+        self._viable: dict[str, str] = {}
+
+    def get(self, kind: str, key: str) -> str | None:
+        return self._viable.get(key)
+
+    def put(self, kind: str, key: str, value: str) -> None:
+        if kind == "mutants":
+            self._viable[key] = value
+
+
+def _checksum(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()

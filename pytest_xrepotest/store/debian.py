@@ -1,0 +1,86 @@
+"""Packages from Debian's archive, checked against the hashes in its index."""
+
+import hashlib
+import lzma
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import requests
+from requests.adapters import HTTPAdapter, Retry
+
+from pytest_xrepotest.errors import HarnessError
+
+SUITE = "trixie"
+_FIELD = re.compile(r"^(Package|Version|Filename|SHA256|Essential|Depends|Pre-Depends): (.*)$", re.MULTILINE)
+_AR_MAGIC_SIZE, _AR_HEADER_SIZE = 8, 60
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    version: str
+    filename: str
+    sha256: str
+    essential: bool
+    #: The first choice of each dependency.
+    needs: tuple[str, ...]
+
+
+class DebianArchive:
+    def __init__(self, architecture: str) -> None:
+        self.mirror = os.environ.get("XREPOTEST_DEBIAN_MIRROR", "https://deb.debian.org/debian").rstrip("/")
+        self._architecture = architecture
+        self._session = requests.Session()
+        retries = Retry(total=3, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504))
+        self._session.mount(self.mirror, HTTPAdapter(max_retries=retries))
+
+    @cached_property
+    def packages(self) -> dict[str, Package]:
+        index = lzma.decompress(self._get(f"dists/{SUITE}/main/binary-{self._architecture}/Packages.xz"))
+        stanzas = (dict(_FIELD.findall(stanza)) for stanza in index.decode().split("\n\n"))
+        return {fields["Package"]: _package(fields) for fields in stanzas if fields}
+
+    def download(self, name: str) -> bytes:
+        package = self.packages.get(name)
+        if package is None:
+            raise HarnessError(f"Debian {SUITE} has no package {name} for {self._architecture}")
+        content = self._get(package.filename)
+        if hashlib.sha256(content).hexdigest() != package.sha256:
+            raise HarnessError(f"{package.filename} does not match the hash in Debian's index")
+        return content
+
+    def _get(self, path: str) -> bytes:
+        try:
+            reply = self._session.get(f"{self.mirror}/{path}", timeout=60)
+            reply.raise_for_status()
+        except requests.RequestException as error:
+            raise HarnessError(
+                f"cannot download {path} from Debian ({error}); XREPOTEST_DEBIAN_MIRROR names another mirror"
+            ) from error
+        return reply.content
+
+
+def data_archive(deb: bytes) -> bytes:
+    """The compressed tar archive of a package's files."""
+    offset = _AR_MAGIC_SIZE
+    while offset < len(deb):
+        start = offset + _AR_HEADER_SIZE
+        size = int(deb[offset + 48 : offset + 58])
+        if deb.startswith(b"data.tar", offset):
+            return deb[start : start + size]
+        offset = start + size + size % 2
+    raise HarnessError("a Debian package holds no data archive")
+
+
+def _package(fields: dict[str, str]) -> Package:
+    dependencies = f"{fields.get('Pre-Depends', '')},{fields.get('Depends', '')}".split(",")
+    return Package(
+        name=fields["Package"],
+        version=fields["Version"],
+        filename=fields["Filename"],
+        sha256=fields["SHA256"],
+        essential=fields.get("Essential") == "yes",
+        needs=tuple(re.split(r"[ :|(]", choices.strip())[0] for choices in dependencies if choices.strip()),
+    )

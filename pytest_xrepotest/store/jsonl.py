@@ -1,0 +1,106 @@
+"""JSON Lines: reading them as people and their tools save them, and writing them safely."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TextIO
+
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.store.files import write_atomically
+
+Record = dict[str, Any]
+
+#: The largest record in the official retrieval files is under a hundredth of this.
+MOST_RECORD_CHARACTERS = 64 * 1024 * 1024
+_MOST_ARRAY_CHARACTERS = 16 * MOST_RECORD_CHARACTERS
+_BETWEEN_RECORDS = re.compile(r"[\s,\ufeff\x1a]*")
+
+
+def read_records(path: Path, what: str) -> Iterator[tuple[int, Record]]:
+    """Each record with the number of the line where it starts. `what` names the file's role in errors."""
+    try:
+        with _open_text(path) as file:
+            yield from _records(file, path)
+    except OSError as error:
+        raise UsageError(f"cannot read the {what} {path}: {error.strerror or error}") from error
+    except UnicodeError as error:
+        raise UsageError(f"{path}:{_first_undecodable_line(path)}: this is not UTF-8 or UTF-16 text") from error
+
+
+def encode(record: Mapping[str, Any]) -> bytes:
+    """In ASCII, so that no character inside can pass for the end of a line."""
+    return json.dumps(record).encode() + b"\n"
+
+
+def write_records(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
+    write_atomically(path, map(encode, records), durable=True)
+
+
+def _open_text(path: Path) -> TextIO:
+    binary = path.open("rb")
+    return io.TextIOWrapper(binary, encoding=_encoding(binary.peek(4)[:4]))
+
+
+def _encoding(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    # JSON starts with an ASCII character, whose other half gives UTF-16 away.
+    if b"\0" in start[:2]:
+        return "utf-16-be" if start[0] == 0 else "utf-16-le"
+    return "utf-8-sig"
+
+
+def _records(file: TextIO, path: Path) -> Iterator[tuple[int, Record]]:
+    for number, line in enumerate(iter(lambda: file.readline(MOST_RECORD_CHARACTERS + 1), ""), 1):
+        bare = line.strip(" \t\r\n\ufeff\x1a\xa0")
+        if bare.startswith("[") or bare == "{":
+            yield from _spread_records(line + file.read(_MOST_ARRAY_CHARACTERS), number, path)
+            if file.read(1):
+                raise UsageError(f"{path}: a JSON array this large must be split into one record a line")
+        elif len(line) > MOST_RECORD_CHARACTERS:
+            raise UsageError(f"{path}:{number}: the record has over {MOST_RECORD_CHARACTERS:,} characters")
+        elif bare:
+            yield from _spread_records(bare, number, path)
+
+
+def _spread_records(text: str, number: int, path: Path) -> Iterator[tuple[int, Record]]:
+    """Records one after another, on any number of lines, inside an array or not."""
+    decoder = json.JSONDecoder()
+    first_line, position, in_array = number, 0, False
+    while True:
+        gap = _BETWEEN_RECORDS.match(text, position)
+        start = gap.end() if gap else position
+        number += text.count("\n", position, start)
+        if start == len(text):
+            if in_array:
+                raise UsageError(f"{path}:{number}: the JSON array is never closed; is the file cut short?")
+            return
+        if text[start] == ("]" if in_array else "["):
+            position, in_array = start + 1, not in_array
+            continue
+        try:
+            record, position = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            place = f"{path}:{first_line + error.lineno - 1}"
+            raise UsageError(f"{place}: not valid JSON at column {error.colno}: {error.msg}") from error
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{path}:{number}: not valid JSON: {error}") from error
+        if not isinstance(record, dict):
+            raise UsageError(f"{path}:{number}: expected a JSON object, found {json.dumps(record)[:40]}")
+        yield number, record
+        number += text.count("\n", start, position)
+
+
+def _first_undecodable_line(path: Path) -> int:
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                line.decode()
+            except UnicodeError:
+                return number
+    return 1
