@@ -1,0 +1,126 @@
+"""Recognises tests in a reply's blocks, and makes test files of them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.go.syntax import FUNCTIONS, package_name, parse, parts, spliced
+from pytest_xrepotest.languages.syntax import field_text, text, walk
+
+_OPENS_CODE = re.compile(
+    r"""\s*(package\s+\w+\s*(;.*|//.*)?$|import\s+(\(|([\w.]+\s+)?")|//go:build\s|func\s+(\w+[(\[]|\(\w+\s+\*?\w+))"""
+)
+_TEST = re.compile(r"(^|;)[ \t]*func\s+(Test|Example|Fuzz)(?![a-z])\w*\s*\(", re.MULTILINE)
+_DECLARATIONS = (*FUNCTIONS, "type_declaration", "var_declaration", "const_declaration")
+_HEADINGS = ("package_clause", "import_declaration")
+
+
+def opens_code(line: str) -> bool:
+    return bool(_OPENS_CODE.match(line))
+
+
+def defines_tests(block: str) -> bool:
+    return bool(_TEST.search(block))
+
+
+def is_helper(block: str) -> bool:
+    root = parse(block.encode())
+    nodes = parts(root)
+    is_program = any(node.type == "function_declaration" and field_text(node, "name") == "main" for node in nodes)
+    declares = all(node.type in (*_HEADINGS, *_DECLARATIONS) for node in nodes)
+    return bool(nodes) and declares and not is_program and not root.has_error
+
+
+@dataclass
+class _File:
+    package: str
+    imports: dict[str, None] = field(default_factory=dict)
+    #: By what they declare, so that a later version replaces an earlier one.
+    declarations: dict[object, str] = field(default_factory=dict)
+    replaced: list[str] = field(default_factory=list)
+
+    def add(self, root: Node) -> None:
+        source, added = root.text or b"", dict[object, str]()
+        start = 0
+        for node in parts(root):
+            end = node.end_byte - root.start_byte
+            if node.type == "import_declaration":
+                self.imports.update((text(spec), None) for spec in walk(node) if spec.type == "import_spec")
+            elif node.type != "package_clause":
+                key = _declared(node)
+                # A name that one block declares twice is its own mistake, and stays.
+                added[object() if key is None or key in added else key] = source[start:end].decode().strip("; \t\n")
+            start = end
+        self.replaced += [self.declarations[key] for key in added if key in self.declarations]
+        self.declarations.update(added)
+
+    def render(self) -> str:
+        kept, replaced = "\n\n".join(self.declarations.values()), "\n".join(self.replaced)
+        imports = "".join(f"\t{spec}\n" for spec in self.imports if _uses(kept, spec) or not _uses(replaced, spec))
+        heading = (f"package {self.package}" if self.package else "", f"import (\n{imports})" if imports else "")
+        return "\n\n".join(filter(None, (*heading, kept)))
+
+
+def join(blocks: Sequence[str]) -> str:
+    """One package clause and one list of imports, or one of each for a package and its `_test` package."""
+    roots = [parse(block.encode(errors="replace")) for block in blocks]
+    if len(blocks) == 1 or any(root.has_error for root in roots):
+        return "\n\n".join(blocks)
+    names = [package_name(root) for root in roots]
+    tested = [name for name, block in zip(names, blocks, strict=True) if name and defines_tests(block)]
+    package = next(filter(None, (*tested, *names)), "")
+    own = {name.removesuffix("_test") for name in (package, *tested)}
+    files: dict[str, _File] = {}
+    for name, root in zip(names, roots, strict=True):
+        # Declarations for some other package show what the model assumes about it. They help no test.
+        if not name or name.removesuffix("_test") in own:
+            package = name or package
+            files.setdefault(package, _File(package)).add(root)
+    return "\n\n".join(file.render() for file in files.values())
+
+
+def split_files(code: str) -> list[bytes]:
+    """Each package clause after the first starts another file."""
+    source = code.encode(errors="replace")
+    starts = [node.start_byte for node in parse(source).children if node.type == "package_clause"]
+    return [source[start:end] for start, end in pairwise([0, *starts[1:], len(source)])]
+
+
+def hand_over_main(file: bytes, variable: str) -> bytes:
+    """A test binary has one TestMain, which is ours. A file's own gets another name, and goes in `variable`."""
+    if b"TestMain" not in file:
+        return file
+    root = parse(file)
+    declared = (node for node in root.children if node.type == "function_declaration")
+    main = next((node for node in declared if field_text(node, "name") == "TestMain"), None)
+    if main is None:
+        return file
+    # With a `*testing.T` it is an ordinary test, as a rule of the function `main`.
+    is_test = bool(re.search(r"\bT[\s,]*\)$", field_text(main, "parameters")))
+    name = "TestMain_" if is_test else f"{variable}Function"
+    uses = (node for node in walk(root) if node.type == "identifier" and node.text == b"TestMain")
+    renamed = spliced(file, ((node.start_byte, node.end_byte, name) for node in uses))
+    return renamed if is_test else renamed + f"\nfunc init() {{ {variable} = {name} }}\n".encode()
+
+
+def _declared(node: Node) -> tuple[str, ...] | None:
+    if node.type in FUNCTIONS:
+        receivers = parts(node.child_by_field_name("receiver"))
+        names = [*(field_text(each, "type").lstrip("*") for each in receivers), field_text(node, "name")]
+    else:
+        names = [text(name) for spec in _specs(node) for name in spec.children_by_field_name("name")]
+    return tuple(names) if set(names) - {"_", "init"} else None
+
+
+def _specs(declaration: Node) -> Iterator[Node]:
+    for child in parts(declaration):
+        yield from parts(child) if child.type == "var_spec_list" else [child]
+
+
+def _uses(code: str, import_spec: str) -> bool:
+    *alias, path = import_spec.split()
+    name = alias[0] if alias else re.sub(r"[/.]v\d+$", "", path.strip('"`')).rpartition("/")[2]
+    return bool(re.search(rf"(?<![\w.]){re.escape(name)}\.\w", code))

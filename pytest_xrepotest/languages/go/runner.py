@@ -1,0 +1,95 @@
+"""Judges a Go test with one `go test -c` and one run of the binary."""
+
+import math
+import re
+import shlex
+from collections.abc import Sequence
+
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.go import mutation
+from pytest_xrepotest.languages.go.coverage import Instrumented
+from pytest_xrepotest.languages.go.report import Report, parse_fates
+from pytest_xrepotest.languages.go.toolchain import Toolchain
+from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
+from pytest_xrepotest.records import Fate
+
+_ANSWERS_FILE = re.compile(r"\btemp(_2)?_test\.go")
+#: A mutant may take this many steps, and so many more for each step of the original.
+_SPARE_STEPS, _STEPS_FACTOR = 200_000, 100
+_TIME_FACTOR = 10
+#: On top of a mutant's CPU time, for one that sleeps or waits.
+_SPARE_SECONDS = 2
+
+
+class GoRunner(Runner):
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._go = Toolchain(sandbox)
+        self._instrumented: dict[str, Instrumented] = {}
+
+    def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
+        instrumented = self._instrumented.get(focal.function.text)
+        if instrumented is None:
+            instrumented, complaint = self._go.instrument(focal)
+            if instrumented is None:
+                self._go.demand_sound(focal, None)
+                return Evidence(compiled=False, log=complaint)
+            self._instrumented[focal.function.text] = instrumented
+        built = self._go.build_test(focal, instrumented.text, code, vet=True)
+        if not built.ok and not built.timed_out and not _ANSWERS_FILE.search(built.output):
+            # What vet dislikes in the repository's files, or in a mutant, is no fault of the answer.
+            built = self._go.build_test(focal, instrumented.text, code, vet=False)
+        if not built.ok:
+            self._go.demand_sound(focal, instrumented.text)
+            return Evidence(compiled=False, log=built.output)
+        # The flags that `go test -v` gives, with a limit that ours always comes before.
+        flags = ["-test.v", "-test.paniconexit0", f"-test.timeout={max(600, math.ceil(20 * timeout))}s"]
+        command = f"XREPOTEST_FIRST=1 exec {shlex.join([self._go.binary, *flags])}"
+        run = self._sandbox.run(command, timeout=timeout, cwd=self._go.folder(focal))
+        report = Report.parse(self._report())
+        blocks = set(report.numbers("block"))
+        lines = instrumented.lines(focal.function, blocks)
+        return Evidence(compiled=True, log=run.output, run=run, tally=report.tally(), invoked=bool(blocks), lines=lines)
+
+    def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
+        while mutants:
+            errors = self._go.check_types(focal, mutation.with_copies(focal, mutants))
+            refused = mutation.refused(errors)
+            if not refused:
+                raise HarnessError(f"the mutants of {focal.path} cannot be checked: {errors.strip()[-2000:]}")
+            mutants = [mutant for mutant in mutants if mutant.id not in refused]
+            if mutation.TYPES_CHECKED in refused:
+                break
+        return {mutant.id for mutant in mutants}
+
+    def run_mutants(
+        self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
+    ) -> dict[str, Fate]:
+        function = mutation.with_switch(focal, mutants, self._go.probe)
+        if not self._go.build_test(focal, function, code, vet=False).ok:
+            if len(mutants) == 1:
+                return {mutants[0].id: Fate.SURVIVED}
+            # All the copies together can be too much for the compiler's time or memory.
+            halves = mutants[: len(mutants) // 2], mutants[len(mutants) // 2 :]
+            parts = (self.run_mutants(focal, code, half, clean, timeout) for half in halves)
+            return {name: fate for part in parts for name, fate in part.items()}
+        clean_seconds = clean.run.seconds if clean.run else timeout
+        cpu_limit = max(1, math.ceil(min(timeout, _TIME_FACTOR * clean_seconds)))
+        self._run_each(focal, ["original"], 0, cpu_limit)
+        budget = _SPARE_STEPS + _STEPS_FACTOR * max(Report.parse(self._report()).numbers("steps"), default=0)
+        fates: dict[str, Fate] = {}
+        while waiting := [mutant.id for mutant in mutants if mutant.id not in fates]:
+            run = self._run_each(focal, waiting, budget, cpu_limit)
+            # The sandbox's clock allows for load. A mutant that it stops is blamed only if it had all the time.
+            ended = parse_fates(self._report(), cpu_limit) or [Fate.TIMEOUT if run.timed_out else Fate.CRASH]
+            fates.update(zip(waiting, ended, strict=False))
+        return fates
+
+    def _run_each(self, focal: Focal, ids: Sequence[str], budget: int, cpu_limit: int) -> Completed:
+        paths = self._sandbox.paths
+        arguments = [f"{paths.tools}/run-mutants.sh", self._go.binary, paths.out, str(cpu_limit), str(budget), *ids]
+        command = f"exec sh {shlex.join(arguments)}"
+        return self._sandbox.run(command, timeout=cpu_limit + _SPARE_SECONDS, cwd=self._go.folder(focal))
+
+    def _report(self) -> bytes:
+        return self._sandbox.read(f"{self._sandbox.paths.out}/report") or b""
