@@ -1,0 +1,3 @@
+ARG BASE
+FROM ${BASE}
+RUN install-packages ruby ruby-rspec ruby-bundler

@@ -1,0 +1,68 @@
+"""Ruby, tested with RSpec."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.ruby import answers, operators, syntax
+from pytest_xrepotest.languages.ruby.runner import RSpecRunner
+from pytest_xrepotest.languages.syntax import name_below_call
+from pytest_xrepotest.protocols import Edit, Focal, Function, Language, Runner, Sandbox
+from pytest_xrepotest.records import Task
+from pytest_xrepotest.store.folders import shipped
+
+_HERE = Path(__file__).parent
+
+
+class Ruby(Language):
+    name = "ruby"
+    title = "Ruby"
+    fence_tags = ("ruby", "rb", "rspec")
+    framework = "RSpec"
+    recipe = shipped("images") / "ruby"
+    drivers = _HERE / "drivers"
+    programs = ("ruby",)
+    version_command = """ruby -v -e 'puts Gem::Specification.map(&:full_name).sort'"""
+
+    def __init__(self) -> None:
+        self._files = syntax.RecentFiles()
+
+    def parse(self, source: bytes) -> Node:
+        return syntax.parse(source)
+
+    def functions(self, source: bytes) -> list[Function]:
+        return self._files.functions(source)
+
+    def function_at(self, source: bytes, start: int) -> Function | None:
+        return self._files.edited_function(source, start) or super().function_at(source, start)
+
+    def rules(self, task: Task) -> str:
+        rules = (_HERE / "rules.md").read_text(encoding="utf-8").strip()
+        module = task.metadata.get("module")
+        return f"The code is inside `module {module}`.\n\n{rules}" if module else rules
+
+    def opens_code(self, line: str) -> bool:
+        return answers.opens_code(line)
+
+    def defines_tests(self, block: str) -> bool:
+        return answers.defines_tests(block)
+
+    def is_helper(self, block: str) -> bool:
+        return answers.is_helper(block)
+
+    def join(self, blocks: Sequence[str]) -> str:
+        return answers.join(blocks)
+
+    def calls_by_name(self, code: str, name: str) -> bool:
+        return name_below_call(syntax.parse(code.encode()), name, calls=("call",), identifiers=("identifier",))
+
+    def edits(self, focal: Focal) -> Iterable[Edit]:
+        return operators.edits(focal)
+
+    def runner(self, sandbox: Sandbox) -> Runner:
+        return RSpecRunner(sandbox)
+
+
+def language() -> Language:
+    return Ruby()

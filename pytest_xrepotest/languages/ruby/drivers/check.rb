@@ -1,0 +1,43 @@
+# frozen_string_literal: true
+
+# Finds out whether a project loads without any answer. It fails if the project is broken.
+#
+#   ruby --disable-gems check.rb PROJECT HELPER FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
+#
+# HELPER is the spec helper's path if that must load too, or empty.
+require_relative "support/focal"
+require_relative "support/project"
+require_relative "support/suite"
+
+module XRepoTest
+  OUTCOMES = %i[loads broken needs_more].freeze
+
+  # A file that misses a constant may only need another file first, which is for the test to require.
+  def self.attempt(files)
+    child = fork do
+      files.each { |file| require file }
+      exit!(OUTCOMES.index(:loads))
+    rescue ScriptError, StandardError, SystemExit => e
+      warn e.full_message(highlight: false).lines.first(3).join
+      exit!(OUTCOMES.index(NameError === e ? :needs_more : :broken))
+    end
+    OUTCOMES.fetch(Process.wait2(child).last.exitstatus || -1, :broken)
+  end
+
+  def self.check(project, helper, *place)
+    focal = Focal.new(*place)
+    Project.enter(project, focal) do |path|
+      # From here on, whether loading ends well is up to the code under test.
+      focal.when_compiled(path) { |method| TracePoint.new(:call) { exit!(true) }.enable(target: method) if method }
+    end
+    suite = Suite.new
+    suite.configure
+    exit!(false) if suite.errors_outside_examples?
+
+    first = Project.settings[:entry_files].first(1) + [helper].select { |file| File.file?(file) }
+    exit!(first.none? { |file| attempt([file]) == :broken } && attempt(first + [focal.path]) != :broken)
+  end
+end
+
+$stdout.sync = true
+XRepoTest.check(*ARGV.slice!(0..))
