@@ -1,0 +1,5 @@
+ARG BASE
+FROM ${BASE}
+# Neither coverage extension is loaded by default: each run names the one that it uses.
+RUN install-packages php-cli php-mbstring php-xml php-bcmath php-pcov php-xdebug phpunit composer \
+    && phpdismod pcov xdebug

@@ -1,0 +1,162 @@
+"""Telling tests from other code in a reply, and making one PHP file of them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.php.syntax import BLOCKS, CLASSES, code_children, parse
+from pytest_xrepotest.languages.syntax import field_text, name_below_call, text, walk
+
+_INCLUDES = frozenset(f"{word}_expression" for word in ("require", "require_once", "include", "include_once"))
+_CALLS = frozenset({"function_call_expression", "member_call_expression", "scoped_call_expression"})
+_DECLARATIONS = CLASSES | {"function_definition"}
+_HEADERS = frozenset({"php_tag", "php_end_tag", "text_interpolation", "declare_statement"})
+_HELPER_PARTS = _DECLARATIONS | _HEADERS | {"namespace_use_declaration", "const_declaration"}
+
+_OPENS_CODE = re.compile(
+    r"\s*(<\?php\b|declare\s*\(\s*strict_types|namespace\s+[\w\\]+\s*[;{]|use\s+(function\s+)?[\w\\]+(\s+as\s+\w+)?;"
+    r"|require(_once)?\b.*\.php.*;|((final|abstract)\s+)?class\s+\w+\s*(extends\s+[\w\\]+\s*)?(\{|$))"
+)
+_SUBCLASS = re.compile(r"\bclass\s+\w+\s+extends\s+([\w\\]+)", re.IGNORECASE)
+_TEST_METHOD = re.compile(r"\bfunction\s+test|@test\b|#\[[\w\\]*Test\]")
+_TAG_LINE = re.compile(r"^[ \t]*<\?php\b", re.MULTILINE | re.IGNORECASE)
+_MAY_INCLUDE = re.compile(r"\b(require|include)(_once)?\b", re.IGNORECASE)
+_PLAIN_IMPORT = re.compile(r"\buse\s+\w+\s*;")
+
+
+@dataclass(frozen=True)
+class AnswerFile:
+    source: bytes
+    #: Whether it loads files itself, which may be the focal file.
+    includes: bool
+
+
+@dataclass
+class _Section:
+    """The code of one namespace in one block."""
+
+    #: None for a fragment, which has no opening tag and takes its namespace and imports from the others.
+    namespace: str | None
+    nodes: list[Node] = field(default_factory=list)
+
+
+def opens_code(line: str) -> bool:
+    return bool(_OPENS_CODE.match(line))
+
+
+def defines_tests(block: str) -> bool:
+    parents = _SUBCLASS.findall(block)
+    return any(parent.endswith("TestCase") for parent in parents) or bool(parents and _TEST_METHOD.search(block))
+
+
+def is_helper(block: str) -> bool:
+    root = _tree(block)
+    nodes = [node for section in _sections(block) for node in section.nodes if node.type != "comment"]
+    return bool(nodes) and not root.has_error and all(node.type in _HELPER_PARTS or _included(node) for node in nodes)
+
+
+def calls_by_name(code: str, name: str) -> bool:
+    return name in code and name_below_call(_tree(code), name, calls=_CALLS, identifiers={"name"})
+
+
+def join(blocks: Sequence[str]) -> str:
+    """Each block becomes a namespace in braces, with its own imports. Of two namesakes, the later one stays."""
+    if len(blocks) == 1:
+        return blocks[0]
+    if any(_tree(block).has_error for block in blocks):
+        # Moving parts of a broken tree could hide the error.
+        return "\n\n".join([blocks[0], *(_TAG_LINE.sub("", block, count=1) for block in blocks[1:])])
+    sections = [section for block in sorted(blocks, key=defines_tests) for section in _sections(block)]
+    shared = next((section.namespace for section in reversed(sections) if section.namespace is not None), "")
+    spaces = [shared if section.namespace is None else section.namespace for section in sections]
+    last = {_key(space, node): index for index, space in enumerate(spaces) for node in sections[index].nodes}
+    imports = {alias: line for section in sections for alias, line in _imports(section.nodes).items()}
+
+    strict = any(node.type == "declare_statement" and "strict_types" in text(node) for node in _all_nodes(sections))
+    parts = ["<?php", "declare(strict_types=1);"] if strict else ["<?php"]
+    for index, (section, space) in enumerate(zip(sections, spaces, strict=True)):
+        own = {*_imports(section.nodes), *(field_text(node, "name").lower() for node in section.nodes)}
+        lines = [line for alias, line in imports.items() if section.namespace is None and alias not in own]
+        for node in section.nodes:
+            if node.type not in _HEADERS and (node.type not in _DECLARATIONS or last[_key(space, node)] == index):
+                lines.append(text(node))
+        parts.append("\n".join([f"namespace {space} {{" if space else "namespace {", *lines, "}"]))
+    return "\n\n".join(parts)
+
+
+def answer_file(code: str, *, has_composer: bool) -> AnswerFile:
+    """The file to run. As in XRepoTest, the autoloader is loaded for the test, wherever the test looks for it."""
+    code = _with_tag(code)
+    source = code.encode(errors="replace")
+    if not _MAY_INCLUDE.search(code) and not _PLAIN_IMPORT.search(code):
+        return AnswerFile(source, includes=False)
+    root = parse(source)
+    includes = [node for node in walk(root) if node.type in _INCLUDES]
+    loaders = [
+        node.parent
+        for node in includes
+        if node.parent and _included(node.parent) and "autoload.php" in text(node)
+        if has_composer or "vendor" in text(node)
+    ]
+    blanked = bytearray(source)
+    for node in [] if root.has_error else [*loaders, *_idle_imports(root)]:
+        stands_alone = node.parent is not None and node.parent.type in (*BLOCKS, "program")
+        spaces = re.sub(rb"[^\n]", b" ", source[node.start_byte : node.end_byte - 1])
+        blanked[node.start_byte : node.end_byte] = spaces + (b" " if stands_alone else b";")
+    return AnswerFile(bytes(blanked), includes=len(includes) > len(loaders))
+
+
+def _with_tag(code: str) -> str:
+    code = code.lstrip("\ufeff \t\r\n")
+    if code.startswith("<?"):
+        return code
+    tag = _TAG_LINE.search(code)
+    if tag is None or _SUBCLASS.search(code, 0, tag.start()):
+        return f"<?php {code}"
+    # PHP would only print what stands before the tag, which is mostly the file's name in a comment.
+    return code[tag.start() :].lstrip()
+
+
+def _tree(code: str) -> Node:
+    return parse(_with_tag(code).encode(errors="replace"))
+
+
+def _sections(block: str) -> list[_Section]:
+    sections = [_Section("" if _TAG_LINE.search(block) else None)]
+    for node in _tree(block).named_children:
+        if node.type == "namespace_definition":
+            body = node.child_by_field_name("body")
+            sections.append(_Section(field_text(node, "name"), list(body.named_children) if body else []))
+        elif node.type != "php_tag":
+            sections[-1].nodes.append(node)
+    if len(sections) > 1:
+        before = sections.pop(0)
+        sections[0].nodes[:0] = before.nodes
+    return sections
+
+
+def _all_nodes(sections: Iterable[_Section]) -> Iterable[Node]:
+    return (node for section in sections for node in section.nodes)
+
+
+def _key(namespace: str, node: Node) -> tuple[str, bool, str]:
+    return namespace.lower(), node.type in CLASSES, field_text(node, "name").lower()
+
+
+def _imports(nodes: Iterable[Node]) -> dict[str, str]:
+    """Each `use` line, by the last name that it brings in."""
+    lines = (text(node) for node in nodes if node.type == "namespace_use_declaration")
+    return {re.findall(r"\w+", line)[-1].lower(): line for line in lines}
+
+
+def _included(statement: Node) -> bool:
+    return statement.type == "expression_statement" and any(c.type in _INCLUDES for c in code_children(statement))
+
+
+def _idle_imports(root: Node) -> list[Node]:
+    """Outside a namespace, `use Exception;` does nothing but raise a warning, which fails an isolated test."""
+    if any(node.type == "namespace_definition" for node in root.children):
+        return []
+    return [n for n in root.children if n.type == "namespace_use_declaration" and _PLAIN_IMPORT.fullmatch(text(n))]

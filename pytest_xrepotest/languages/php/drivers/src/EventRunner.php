@@ -1,0 +1,67 @@
+<?php
+
+declare(strict_types=1);
+
+namespace XRepoTest;
+
+use PHPUnit\Event;
+use PHPUnit\Framework\TestSuite;
+use PHPUnit\TextUI\Application;
+
+/** Runs an answer with PHPUnit 10 and later. */
+final class EventRunner implements Event\Tracer\Tracer
+{
+    public function __construct(private Answer $answer, private Tally $tally)
+    {
+    }
+
+    public function run(bool $quiet): void
+    {
+        Event\Facade::instance()->registerTracer($this);
+        (new Application())->run([
+            'phpunit',
+            '--no-configuration',
+            '--do-not-cache-result',
+            ...($quiet ? ['--no-output'] : ['--display-warnings', '--display-skipped', '--display-incomplete']),
+            __DIR__ . '/Placeholder.php',
+        ]);
+    }
+
+    public function trace(Event\Event $event): void
+    {
+        match ($event::class) {
+            Event\TestRunner\Started::class => $this->replaceTests(),
+            Event\Test\Passed::class => $this->tally->passed++,
+            Event\Test\Skipped::class,
+            Event\Test\MarkedIncomplete::class,
+            Event\TestSuite\Skipped::class => $this->tally->skipped++,
+            Event\Test\Failed::class,
+            Event\Test\BeforeFirstTestMethodFailed::class,
+            Event\Test\AfterLastTestMethodFailed::class => $this->tally->fail('assertion'),
+            Event\Test\Errored::class,
+            Event\Test\BeforeFirstTestMethodErrored::class,
+            Event\Test\AfterLastTestMethodErrored::class,
+            // A data provider that is missing or throws.
+            Event\Test\PhpunitErrorTriggered::class => $this->tally->fail('crash'),
+            default => null,
+        };
+    }
+
+    /** No event carries the suite itself, but the runner that has just started holds it as an argument. */
+    private function replaceTests(): void
+    {
+        foreach (array_merge(...array_column(debug_backtrace(), 'args')) as $argument) {
+            if ($argument instanceof TestSuite) {
+                $argument->setTests([]);
+                try {
+                    $this->answer->addTo($argument);
+                } catch (\Throwable $error) {
+                    // PHPUnit would make a mere warning of what a tracer throws.
+                    echo $error::class, ': ', $error->getMessage(), "\n";
+                    $this->tally->fail('crash');
+                }
+                return;
+            }
+        }
+    }
+}

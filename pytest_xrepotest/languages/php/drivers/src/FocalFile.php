@@ -1,0 +1,50 @@
+<?php
+
+declare(strict_types=1);
+
+namespace XRepoTest;
+
+/** Gives PHP's compiler an edited focal file, while the one on disk stays as it is. */
+final class FocalFile
+{
+    private const LOADERS = ['include', 'include_once', 'require', 'require_once'];
+
+    private static bool $served = false;
+
+    public static function intercept(): void
+    {
+        self::$served || FileWrapper::install();
+    }
+
+    /** Leaves the tests PHP's own file functions, but for the moment when a focal class is autoloaded. */
+    public static function interceptOnlyAutoloading(): void
+    {
+        FileWrapper::remove();
+        if (!self::$served) {
+            $classes = array_map('strtolower', Job::current()->classes);
+            spl_autoload_register(static function (string $class) use ($classes): void {
+                in_array(strtolower($class), $classes, true) && self::intercept();
+            }, true, true);
+        }
+    }
+
+    public static function wasServed(): bool
+    {
+        return self::$served;
+    }
+
+    /** The edited source, if this is the focal file and it is opened to be run rather than read. */
+    public static function serve(string $path, string $openedBy): ?string
+    {
+        $job = Job::current();
+        if (!in_array($openedBy, self::LOADERS, true) || $path !== $job->focal) {
+            return null;
+        }
+        self::$served = true;
+        $source = file_get_contents($path);
+        foreach (array_reverse($job->edits) as [$start, $end, $replacement]) {
+            $source = substr_replace($source, base64_decode($replacement), $start, $end - $start);
+        }
+        return $source;
+    }
+}

@@ -1,0 +1,78 @@
+"""What is added to the focal function as PHP compiles it. No line moves, and the file on disk stays as it is."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.php.syntax import BLOCKS, LOOPS, body_of
+from pytest_xrepotest.languages.syntax import walk
+from pytest_xrepotest.protocols import Focal, Function
+
+#: Start, end and replacement in base 64, as the drivers take them.
+Splice = tuple[int, int, str]
+_Insertion = tuple[int, bytes]
+
+_ENTER = rb"\XRepoTest\Probe::enter();"
+_STEP = rb"\XRepoTest\Probe::step();"
+
+
+def watched(function: Function) -> list[Splice]:
+    """Reports that the function was entered, and keeps PHP from crediting lines that did not run."""
+    body = body_of(function)
+    insertions = [(body.start_byte + 1, _ENTER), *(each for node in walk(body) for each in _line_anchors(node))]
+    return [(offset, offset, b64encode(added).decode()) for offset, added in _in_order(insertions)]
+
+
+def budgeted(original: Function, version: Focal) -> list[Splice]:
+    """Puts a version of the function in place of the original, with a step for each call and each turn of a loop."""
+    node, body = version.function.node, body_of(version.function)
+    insertions = [(body.start_byte + 1, _STEP), *(each for loop in _loops(body) for each in _loop_step(loop))]
+    pieces, done = [], node.start_byte
+    for offset, added in _in_order(insertions):
+        pieces += [version.source[done:offset], added]
+        done = offset
+    # Lines that an edit lost are put back after it, which can be after the function.
+    lost_lines = original.end_line - version.function.end_line
+    text = b"".join([*pieces, version.source[done : node.end_byte], b"\n" * lost_lines])
+    return [(original.node.start_byte, original.node.end_byte, b64encode(text).decode())]
+
+
+def _in_order(insertions: Iterable[_Insertion]) -> list[_Insertion]:
+    return sorted(insertions, key=lambda insertion: insertion[0])
+
+
+def _line_anchors(node: Node) -> Iterator[_Insertion]:
+    """PHP gives the opcodes that follow a block or a `match` the line of the last thing in it, run or not."""
+    if node.type == "match_expression":
+        yield node.start_byte, b"("
+        yield node.end_byte, b" ?? null)"
+    elif node.type in ("try_statement", "catch_clause", "finally_clause", "for_statement"):
+        body = node.child_by_field_name("body")
+        if body is not None and body.type == "compound_statement":
+            yield body.end_byte - 1, b"{}"
+
+
+def _loops(body: Node) -> Iterator[Node]:
+    """This runs for each mutant, so it does not look into simple statements unless they hold a closure."""
+    waiting = [body]
+    while waiting:
+        node = waiting.pop()
+        if node.type in LOOPS:
+            yield node
+        waiting.extend(child for child in node.named_children if _may_loop(child.text or b""))
+
+
+def _may_loop(code: bytes) -> bool:
+    return b"for" in code or b"while" in code
+
+
+def _loop_step(loop: Node) -> Iterator[_Insertion]:
+    # `for (...): ... endfor;` has no block, and `for (...);` no body.
+    colon = next((child for child in loop.children if child.type == ":"), None)
+    body = colon or loop.child_by_field_name("body") or loop.children[-1]
+    if body.type in BLOCKS or colon:
+        yield body.start_byte + 1, _STEP
+    else:
+        yield body.start_byte, b"{" + _STEP
+        yield body.end_byte, b"}"

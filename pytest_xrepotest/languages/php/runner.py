@@ -1,0 +1,130 @@
+"""Judges answers and mutants with PHPUnit."""
+
+import json
+import math
+import shlex
+from collections.abc import Sequence
+
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.php import probes
+from pytest_xrepotest.languages.php.answers import answer_file
+from pytest_xrepotest.languages.php.coverage import covered_lines
+from pytest_xrepotest.languages.php.packages import Package, Packages
+from pytest_xrepotest.languages.php.report import parse_fates, parse_report
+from pytest_xrepotest.languages.php.syntax import body_of, declared_classes
+from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
+from pytest_xrepotest.records import Fate
+from pytest_xrepotest.store.archives import pack_files
+
+_LINT = "php -n -l"
+_LINTS_MANY_FILES_FROM = 80300
+_LOAD_SECONDS = 60
+
+
+class PhpRunner(Runner):
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._packages = Packages(sandbox)
+        self._report = f"{sandbox.paths.out}/report.jsonl"
+        self._sound_files: set[tuple[str, bytes]] = set()
+
+    def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
+        package = self._packages.of(focal.path)
+        coverage = self._packages.toolchain.coverage
+        job = {**self._place(package, focal, code), "edits": probes.watched(focal.function), "coverage": coverage}
+        run = self._packages.run("judge.php", package, job, timeout)
+        report = parse_report(self._sandbox.read(self._report))
+
+        # Whatever PHP has loaded it has compiled, so most answers need no syntax check.
+        if not report.entered and not run.ok and (errors := self._focal_errors(package, focal)):
+            return Evidence(compiled=False, log=errors)
+        if not report.loaded and not (lint := self._lint(package.test_path)).ok:
+            return Evidence(compiled=False, log=lint.output)
+
+        body = body_of(focal.function)
+        inner_lines = range(body.start_point.row + 2, body.end_point.row + 1)
+        return Evidence(
+            compiled=True,
+            log=run.output,
+            run=run,
+            tally=report.tally,
+            invoked=report.entered or (report.unprobed and any(line in inner_lines for line in report.hits or ())),
+            lines=None if report.hits is None else covered_lines(focal.function, report.hits),
+            measures_coverage=coverage is not None,
+        )
+
+    def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
+        folder = f"{self._sandbox.paths.stage}/lint"
+        files = {f"{index}.php": mutant for index, mutant in enumerate(mutants)}
+        self._sandbox.unpack(pack_files({name: mutant.focal.source for name, mutant in files.items()}), folder)
+        one_by_one = "" if self._packages.toolchain.version >= _LINTS_MANY_FILES_FROM else "-n 1"
+        # With display_errors off, only the short line that ends each check is printed.
+        command = f"ls | xargs {one_by_one} sh -c 'php -n -d display_errors=0 -l \"$@\"; true' sh && rm ./*.php"
+        checked = self._sandbox.build(command, cwd=folder)
+        lines = set(checked.output.splitlines())
+        viable = {name for name in files if f"No syntax errors detected in {name}" in lines}
+        if not checked.ok or any(f"Errors parsing {name}" not in lines for name in files.keys() - viable):
+            raise HarnessError(f"php -l did not check every mutant: {checked.output[-2000:]}")
+        return {files[name].id for name in viable}
+
+    def run_mutants(
+        self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
+    ) -> dict[str, Fate]:
+        if not self._packages.toolchain.forks:
+            raise HarnessError("mutation needs PHP's pcntl and posix extensions")
+        package = self._packages.of(focal.path)
+        job = self._place(package, focal, code)
+        plan = f"{self._sandbox.paths.stage}/mutants.json"
+        original = probes.budgeted(focal.function, focal)
+        waiting = [(mutant.id, probes.budgeted(focal.function, mutant.focal)) for mutant in mutants]
+        fates: dict[str, Fate] = {}
+        while waiting:
+            content = {"original": original, "mutants": waiting, "timeout": math.ceil(timeout)}
+            self._sandbox.write({plan: json.dumps(content).encode()})
+            limit = math.ceil(timeout) * (len(waiting) + 2)
+            run = self._packages.run("mutants.php", package, job, limit, f"{shlex.quote(plan)} >/dev/null 2>&1")
+            fates |= parse_fates(self._sandbox.read(self._report))
+            waiting = [each for each in waiting if each[0] not in fates]
+            if waiting:
+                # This one took the driver down with it. The rest get a new driver.
+                fates[waiting.pop(0)[0]] = Fate.TIMEOUT if run.timed_out else Fate.CRASH
+        return {mutant.id: fates[mutant.id] for mutant in mutants}
+
+    def _place(self, package: Package, focal: Focal, code: str) -> dict[str, object]:
+        """Put the answer in place, and describe it to the drivers."""
+        answer = answer_file(code, has_composer=package.has_composer)
+        self._sandbox.write({package.test_path: answer.source})
+        return {
+            "test": package.test_path,
+            "report": self._report,
+            "focal": self._full_path(focal),
+            "classes": declared_classes(focal.source),
+            "autoloaded": bool(focal.function.metadata.get("class_name")) and not answer.includes,
+        }
+
+    def _focal_errors(self, package: Package, focal: Focal) -> str:
+        """Why a mutant does not compile. A focal file that came broken with the repository is a harness error."""
+        if (focal.path, focal.source) in self._sound_files:
+            return ""
+        path = self._full_path(focal)
+        check = self._lint(path)
+        if not check.ok and self._was_replaced(path):
+            return check.output or "the focal file does not compile"
+        if check.ok:
+            job: dict[str, object] = {"classes": declared_classes(focal.source)}
+            check = self._packages.run("load.php", package, job, _LOAD_SECONDS)
+        if not check.ok and not self._was_replaced(path):
+            raise HarnessError(f"{focal.path} does not load even without a test: {check.output.strip()[-2000:]}")
+        self._sound_files.add((focal.path, focal.source))
+        return ""
+
+    def _was_replaced(self, path: str) -> bool:
+        """The drivers are copied in right after the repository."""
+        newer = shlex.join(["find", path, "-newer", f"{self._sandbox.paths.tools}/judge.php"])
+        return bool(self._sandbox.build(newer).output.strip())
+
+    def _lint(self, path: str) -> Completed:
+        return self._sandbox.build(f"{_LINT} {shlex.quote(path)}")
+
+    def _full_path(self, focal: Focal) -> str:
+        return f"{self._sandbox.paths.repo}/{focal.path}"

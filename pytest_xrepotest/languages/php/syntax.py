@@ -1,0 +1,103 @@
+"""Reading PHP source: its tree, its functions and its classes."""
+
+import functools
+import threading
+from bisect import bisect_left
+
+import tree_sitter_php
+from tree_sitter import Language, Node, Parser, Tree
+
+from pytest_xrepotest.languages.syntax import ancestors, field_text, walk
+from pytest_xrepotest.protocols import Function
+
+CLASSES = frozenset({"class_declaration", "trait_declaration", "interface_declaration", "enum_declaration"})
+FUNCTIONS = frozenset({"function_definition", "method_declaration"})
+CLOSURES = frozenset({"anonymous_function", "arrow_function"})
+LOOPS = frozenset({"while_statement", "do_statement", "for_statement", "foreach_statement"})
+BLOCKS = frozenset({"compound_statement", "colon_block"})
+
+_GRAMMAR = Language(tree_sitter_php.language_php())
+_latest = threading.local()
+
+
+def parse(source: bytes) -> Node:
+    return Parser(_GRAMMAR).parse(source).root_node
+
+
+@functools.lru_cache(maxsize=32)
+def functions(source: bytes) -> tuple[Function, ...]:
+    found = (_function(node) for node in walk(parse(source)) if node.type in FUNCTIONS)
+    return tuple(filter(None, found))
+
+
+def function_at(source: bytes, start: int) -> Function | None:
+    node = _reparse(source).root_node.descendant_for_byte_range(start, start + 1)
+    while node is not None and node.start_byte == start:
+        if node.type in FUNCTIONS:
+            return _function(node)
+        node = node.parent
+    return None
+
+
+@functools.lru_cache(maxsize=32)
+def declared_classes(source: bytes) -> tuple[str, ...]:
+    """Full names."""
+    classes = (node for node in walk(parse(source), skip={"declaration_list"}) if node.type in CLASSES)
+    return tuple(f"{namespace_of(node)}\\{field_text(node, 'name')}".lstrip("\\") for node in classes)
+
+
+def namespace_of(node: Node) -> str:
+    *_, top, root = node, *ancestors(node)
+    earlier = (each for each in reversed(root.children) if each.start_byte <= top.start_byte)
+    return next((field_text(each, "name") for each in earlier if each.type == "namespace_definition"), "")
+
+
+def body_of(function: Function) -> Node:
+    return function.node.child_by_field_name("body") or function.node
+
+
+def code_children(node: Node) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"]
+
+
+def _function(node: Node) -> Function | None:
+    body = node.child_by_field_name("body")
+    if body is None:
+        return None
+    owner = node.parent.parent if node.type == "method_declaration" and node.parent else None
+    metadata = {
+        "class_name": field_text(owner, "name") if owner else "",
+        "class_signature": _header(owner) if owner else "",
+        "namespace": namespace_of(node),
+    }
+    return Function(field_text(node, "name"), node, _header(node), metadata)
+
+
+def _header(node: Node) -> str:
+    """A declaration without its attributes and its body, on one line."""
+    parts = [child for child in node.children if child.type not in ("attribute_list", "comment")]
+    written = (node.text or b"")[parts[0].start_byte - node.start_byte : parts[-1].start_byte - node.start_byte]
+    return " ".join(written.decode(errors="replace").split())
+
+
+def _reparse(source: bytes) -> Tree:
+    """Mutants of one file come in a row and differ little, so most of the last tree can be used again."""
+    old_source, tree = getattr(_latest, "parsed", (b"", None))
+    parser = Parser(_GRAMMAR)
+    if tree is not None:
+        lengths = range(1, min(len(source), len(old_source)) + 1)
+        start = bisect_left(lengths, True, key=lambda size: source[:size] != old_source[:size])
+        kept = bisect_left(lengths[: len(lengths) - start], True, key=lambda size: source[-size:] != old_source[-size:])
+        old_end, new_end = len(old_source) - kept, len(source) - kept
+        tree = tree.copy()
+        tree.edit(start, old_end, new_end, _point(source, start), _point(old_source, old_end), _point(source, new_end))
+        tree = parser.parse(source, tree)
+    # Recovery from an error can depend on the old tree, and a task's mutants must not.
+    if tree is None or tree.root_node.has_error:
+        tree = parser.parse(source)
+    _latest.parsed = (source, tree)
+    return tree
+
+
+def _point(source: bytes, offset: int) -> tuple[int, int]:
+    return source.count(b"\n", 0, offset), offset - source.rfind(b"\n", 0, offset) - 1
