@@ -1,0 +1,87 @@
+"""Tells the blocks of a reply apart, and makes one test of them."""
+
+import re
+from collections.abc import Sequence
+
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.rust import syntax
+from pytest_xrepotest.languages.syntax import ancestors, field_text, name_below_call, text, walk
+
+_OPENS_CODE = re.compile(
+    r"\s*(#!?\[\w|use\s+[\w:]+(::[{*].*|(\s+as\s+\w+)?;)|extern\s+crate\s+\w+.*;|macro_rules!"
+    r"|(pub(\(\w+\))?\s+)?(mod\s+\w+\s*\{|(async\s+|const\s+|unsafe\s+)*fn\s+\w+\s*[(<]"
+    r"|(struct|enum|trait)\s+[A-Z]\w*\s*[{(<;]|(const|static)\s+[A-Z_]+\s*:))"
+)
+_DECLARATIONS = ("use_declaration", "extern_crate_declaration", "macro_definition")
+_TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\s*(pub\s+)?mod\s+\w+\s*\{")
+
+
+def opens_code(line: str) -> bool:
+    return bool(_OPENS_CODE.match(line))
+
+
+def defines_tests(block: str) -> bool:
+    """A test module counts by itself, since a macro may write its tests."""
+    content = block.encode()
+    inert = (*syntax.COMMENTS, "string_literal", "raw_string_literal")
+    blanks = ((node.start_byte, node.end_byte, b"") for node in walk(syntax.parse(content)) if node.type in inert)
+    code = syntax.spliced(content, blanks).decode(errors="replace")
+    return bool(syntax.TEST_ATTRIBUTE.search(code) or _TEST_MODULE.search(code))
+
+
+def is_helper(block: str) -> bool:
+    root = syntax.parse(block.encode())
+    nodes = syntax.parts(root)
+    declares = all(node.type.endswith("_item") or node.type in _DECLARATIONS for node in nodes)
+    is_example = any(field_text(node, "name") == "main" or node.type == "function_signature_item" for node in nodes)
+    return bool(nodes) and declares and not is_example and not root.has_error
+
+
+def calls_by_name(code: str, name: str) -> bool:
+    """A macro's arguments are bare tokens in the tree, so the macro counts as the call."""
+    calls, identifiers = ("call_expression", "macro_invocation"), ("identifier", "field_identifier")
+    return name_below_call(syntax.parse(code.encode()), name, calls=calls, identifiers=identifiers)
+
+
+def join(blocks: Sequence[str]) -> str:
+    """Where a reply gives a test or a helper twice, its last version stands."""
+    kept: list[bytes] = []
+    for block in blocks:
+        newer = block.encode()
+        for index, older in enumerate(kept):
+            kept[index], newer = _supersede(older, newer)
+        kept.append(newer)
+    return "\n\n".join(block.decode(errors="replace") for block in kept if block.strip())
+
+
+def _supersede(older: bytes, newer: bytes) -> tuple[bytes, bytes]:
+    old_root, new_root = syntax.parse(older), syntax.parse(newer)
+    old, new = _definitions(old_root), _definitions(new_root)
+    old_tests = {key for key, item in old.items() if syntax.is_test(item)}
+    if old_tests and old_tests <= new.keys() and all(modules for modules, _ in old_tests):
+        # A whole new version of the module. What stands outside it may still be needed.
+        redone = {modules[0] for modules, _ in old_tests}
+        stale = [item for item in syntax.parts(old_root) if field_text(item, "name") in redone]
+    else:
+        stale = [old[key] for key in old_tests & new.keys()]
+    stale += [item for key, item in old.items() if not key[0] and key in new]
+    removed = [(syntax.start_with_attributes(item), item.end_byte, b"") for item in stale]
+    moved = []
+    # A corrected test that is shown without its module goes back in, where its imports and helpers are.
+    for modules, name in sorted(old_tests - new.keys()):
+        if (correction := new.pop(((), name), None)) and syntax.is_test(correction):
+            start, draft = syntax.start_with_attributes(correction), old[modules, name]
+            removed.append((syntax.start_with_attributes(draft), draft.end_byte, newer[start : correction.end_byte]))
+            moved.append((start, correction.end_byte, b""))
+    return syntax.spliced(older, removed), syntax.spliced(newer, moved)
+
+
+def _definitions(root: Node) -> dict[tuple[tuple[str, ...], str], Node]:
+    """By enclosing modules and name. What has no name goes by its text."""
+    found = {}
+    for item in syntax.items(root):
+        if item.type not in ("mod_item", "attribute_item", "empty_statement"):
+            modules = [field_text(node, "name") for node in ancestors(item) if node.type == "mod_item"]
+            found[tuple(reversed(modules)), field_text(item, "name") or "".join(text(item).split())] = item
+    return found

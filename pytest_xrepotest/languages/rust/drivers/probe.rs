@@ -1,0 +1,94 @@
+//! Linked into every test program. The focal function calls `enter` first, which notes the call
+//! and says which mutant is switched on. Notes are lines in the file that `XREPOTEST_NOTES`
+//! named when this crate was built, so a test that clears its environment is still seen.
+#![feature(core_intrinsics, const_eval_select)]
+
+use std::cell::Cell;
+use std::intrinsics::const_eval_select;
+use std::io::Write;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::Once;
+use std::{env, fs, panic, thread};
+
+static STARTED: Once = Once::new();
+static MUTANT: AtomicU64 = AtomicU64::new(0);
+static STEPS: AtomicU64 = AtomicU64::new(0);
+static BUDGET: AtomicU64 = AtomicU64::new(u64::MAX);
+
+thread_local!(static THREAD_HAS_ENTERED: Cell<bool> = const { Cell::new(false) });
+
+extern "C" {
+    fn atexit(hook: extern "C" fn()) -> i32;
+    fn _exit(status: i32) -> !;
+}
+
+/// The number of the mutant that is switched on, or 0. Evaluation at compile time leaves no trace.
+pub const fn enter() -> u64 {
+    const fn at_compile_time() -> u64 {
+        0
+    }
+    const_eval_select((), at_compile_time, enter_at_run_time)
+}
+
+/// Counts one turn of a loop.
+pub const fn step() {
+    const fn at_compile_time() {}
+    const_eval_select((), at_compile_time, step_at_run_time)
+}
+
+fn enter_at_run_time() -> u64 {
+    // Set first: the focal function may be the allocator, which the lines below call.
+    if !THREAD_HAS_ENTERED.replace(true) {
+        STARTED.call_once(start);
+        stop_after_a_failure();
+    }
+    step_at_run_time();
+    MUTANT.load(Relaxed)
+}
+
+fn step_at_run_time() {
+    if STEPS.fetch_add(1, Relaxed) == BUDGET.load(Relaxed) {
+        note("over-budget");
+        unsafe { _exit(1) }
+    }
+}
+
+fn start() {
+    note("entered");
+    let Some(mutant) = number("XREPOTEST_MUTANT") else { return };
+    MUTANT.store(mutant, Relaxed);
+    BUDGET.store(number("XREPOTEST_STEPS").unwrap_or(u64::MAX), Relaxed);
+    unsafe { atexit(note_steps) };
+    if !thread::panicking() {
+        let earlier = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if let (Some(test), Some(place)) = (thread::current().name(), info.location()) {
+                note(&format!("panic {test} {} {}", place.line(), place.file()));
+            }
+            earlier(info);
+        }));
+    }
+}
+
+/// Stable libtest cannot stop at the first failure, but it gives each test a new thread.
+fn stop_after_a_failure() {
+    let Some(log) = env::var_os("XREPOTEST_STOP_ON") else { return };
+    let results = fs::read_to_string(log).unwrap_or_default();
+    if results.starts_with("failed ") || results.contains("\nfailed ") {
+        unsafe { _exit(1) }
+    }
+}
+
+extern "C" fn note_steps() {
+    note(&format!("steps {}", STEPS.load(Relaxed)));
+}
+
+fn number(variable: &str) -> Option<u64> {
+    env::var(variable).ok()?.parse().ok()
+}
+
+fn note(line: &str) {
+    if let Ok(mut notes) = fs::OpenOptions::new().create(true).append(true).open(env!("XREPOTEST_NOTES")) {
+        let _ = notes.write_all(format!("{line}\n").as_bytes());
+    }
+}

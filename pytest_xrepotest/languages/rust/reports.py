@@ -1,0 +1,115 @@
+"""Reads what libtest, llvm-cov, rustc and our drivers write. All of it may be garbage."""
+
+import json
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from pytest_xrepotest.protocols import Tally
+from pytest_xrepotest.records import Fate
+
+_RESULT = re.compile(r"(ok|failed|ignored)[ :]")
+_LINE_COUNT = re.compile(r"DA:([0-9]{1,9}),([0-9]{1,20})")
+_RUN_END = re.compile(r"end ([0-9]{1,20}) ([0-9]{1,3})")
+_PANIC = re.compile(r"panic (\S+) ([0-9]{1,9}) (.*)")
+# From `timeout`, and SIGXCPU.
+_OUT_OF_TIME = (124, 128 + 24)
+
+
+def decoded(content: bytes | None) -> str:
+    return (content or b"").decode(errors="replace")
+
+
+def results(log: str, names: Collection[str]) -> dict[str, str]:
+    """`ok`, `failed` or `ignored` for each test in a `--logfile`. A message of many lines may precede the name."""
+    pending, found = set(names), {}
+    result = None
+    for line in log.split("\n")[:-1]:
+        opening = _RESULT.match(line)
+        result = result or (opening[1] if opening else None)
+        name = line.rpartition(" ")[2]
+        if result and name in pending and (result != "ok" or line == f"ok {name}"):
+            found[name], result = result, None
+            pending.remove(name)
+    return found
+
+
+def tally(log: str, names: Collection[str]) -> Tally | None:
+    """None unless every test that the program listed has a result."""
+    found = list(results(log, names).values())
+    if len(found) < len(set(names)):
+        return None
+    return Tally(found.count("ok"), found.count("failed"), found.count("ignored"))
+
+
+def line_hits(lcov: str, file: str) -> dict[int, bool]:
+    """Whether each line of a file ran, from an LCOV report. The whole path must match."""
+    records = (record.strip().split("\n") for record in lcov.split("end_of_record")[:-1])
+    lines = next((lines for lines in records if posixpath.normpath(lines[0].removeprefix("SF:")) == file), [])
+    counts = filter(None, map(_LINE_COUNT.fullmatch, lines))
+    # A count that is derived by subtraction wraps around when a panic leaves the function midway.
+    return {int(count[1]): 0 < int(count[2]) < 2**63 for count in counts}
+
+
+def fates(report: str, names: Collection[str], file: str, answer: range) -> dict[int, Fate]:
+    """By mutant number, from the report of `drivers/mutants.sh`. The answer takes those lines of `file`."""
+    found = {}
+    log: list[str] = []
+    notes: list[str] = []
+    for line in report.split("\n"):
+        kind, _, rest = line.partition(" ")
+        if end := _RUN_END.fullmatch(line):
+            outcomes = results("".join(log), names)
+            found[int(end[1])] = _fate(int(end[2]), outcomes, names, notes, file, answer)
+            log, notes = [], []
+        elif kind == "log":
+            log.append(f"{rest}\n")
+        elif kind == "note":
+            notes.append(rest)
+    return found
+
+
+def _fate(
+    status: int, outcomes: dict[str, str], names: Collection[str], notes: list[str], file: str, answer: range
+) -> Fate:
+    failed = next((name for name, result in outcomes.items() if result == "failed"), None)
+    if failed:
+        panics = [panic for panic in map(_PANIC.fullmatch, notes) if panic and panic[1] == failed]
+        # A panic in the code under test, such as an overflow, is no merit of the test's assertions.
+        is_own = not panics or (panics[-1][3] == file and int(panics[-1][2]) in answer)
+        return Fate.ASSERTION if is_own else Fate.CRASH
+    if status in _OUT_OF_TIME or "over-budget" in notes:
+        return Fate.TIMEOUT
+    return Fate.SURVIVED if status == 0 and len(outcomes) == len(names) else Fate.CRASH
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """An error from rustc."""
+
+    message: str
+    rendered: str
+    #: File and line: the main places first, each followed by the macro calls that it came from.
+    places: tuple[tuple[str, int], ...]
+
+
+def errors(stream: str) -> list[Diagnostic]:
+    """From `--error-format=json`."""
+    found = []
+    for line in stream.split("\n"):
+        with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            entry = json.loads(line)
+            if entry["level"].startswith("error"):
+                spans = sorted(entry["spans"], key=lambda span: not span["is_primary"])
+                places = tuple(place for span in spans for place in _places(span))
+                found.append(Diagnostic(str(entry["message"]), str(entry["rendered"]), places))
+    return found
+
+
+def _places(span: Any) -> Iterator[tuple[str, int]]:
+    while span:
+        yield str(span["file_name"]), int(span["line_start"])
+        span = (span["expansion"] or {}).get("span")

@@ -1,0 +1,138 @@
+"""Reads Rust source files."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+import tree_sitter
+import tree_sitter_rust
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.protocols import Function
+
+COMMENTS = ("line_comment", "block_comment")
+#: `#[test]`, `#[tokio::test]`, and the marks of the common test crates.
+TEST_ATTRIBUTE = re.compile(r"#\s*\[\s*(\w+\s*::\s*)*(test|rstest|test_case|quickcheck|proptest)\s*[\](]")
+
+_FOR_TESTS_ONLY = re.compile(r"#\s*\[\s*cfg\s*\(\s*(all\s*\(\s*)?test\s*[,)]")
+_NOT_EXECUTABLE = {"{", "}", "(", ")", "[", "]", ";", ",", "?", "else"}
+
+#: Replaces the bytes from a start to an end.
+Splice = tuple[int, int, bytes]
+
+
+@cache
+def _grammar() -> tree_sitter.Language:
+    return tree_sitter.Language(tree_sitter_rust.language())
+
+
+def parse(source: bytes) -> Node:
+    return tree_sitter.Parser(_grammar()).parse(source).root_node
+
+
+def spliced(source: bytes, splices: Iterable[Splice]) -> bytes:
+    """A splice that starts inside an earlier one is dropped."""
+    pieces, done = [], 0
+    for start, end, replacement in sorted(splices, key=lambda splice: splice[:2]):
+        if start >= done:
+            pieces += [source[done:start], replacement]
+            done = end
+    return b"".join((*pieces, source[done:]))
+
+
+def functions(source: bytes) -> list[Function]:
+    return [_function(node) for node in walk(parse(source), skip=("token_tree",)) if node.type == "function_item"]
+
+
+def function_at(source: bytes, start: int) -> Function | None:
+    first_token = parse(source).descendant_for_byte_range(start, start + 1)
+    holders = ancestors(first_token) if first_token else ()
+    return next(
+        (_function(node) for node in holders if node.type == "function_item" and node.start_byte == start), None
+    )
+
+
+def _function(node: Node) -> Function:
+    owner = node.parent.parent if node.parent else None
+    name = header = ""
+    if owner and owner.type in ("impl_item", "trait_item"):
+        type_name = field_text(owner, "type" if owner.type == "impl_item" else "name")
+        name, header = re.sub(r"^&\s*('\w+\s+)?(mut\s+)?", "", type_name).partition("<")[0], _header(owner)
+    return Function(field_text(node, "name"), node, _header(node), {"class_name": name, "class_signature": header})
+
+
+def _header(item: Node) -> str:
+    return " ".join((item.text or b"")[: body_of(item).start_byte - item.start_byte].decode(errors="replace").split())
+
+
+def body_of(item: Node) -> Node:
+    return item.child_by_field_name("body") or item
+
+
+def parts(node: Node) -> list[Node]:
+    """The named children that are not comments."""
+    return [child for child in node.named_children if child.type not in COMMENTS]
+
+
+def preamble(item: Node) -> list[Node]:
+    """The attributes and comments directly before an item, nearest first."""
+    found = []
+    earlier = item.prev_sibling
+    while earlier and earlier.type in ("attribute_item", *COMMENTS) and not is_inner(earlier):
+        found.append(earlier)
+        earlier = earlier.prev_sibling
+    return found
+
+
+def attributes(item: Node) -> list[str]:
+    return [text(node) for node in preamble(item) if node.type == "attribute_item"]
+
+
+def start_with_attributes(item: Node) -> int:
+    marks = (node for node in preamble(item) if node.type == "attribute_item" or node.child_by_field_name("outer"))
+    return min(node.start_byte for node in (item, *marks))
+
+
+def is_inner(node: Node) -> bool:
+    """Whether it is a `#![...]` or a `//!`, which must come first in their block."""
+    return node.type == "inner_attribute_item" or (node.type in COMMENTS and bool(node.child_by_field_name("inner")))
+
+
+def inside_start(block: Node) -> int:
+    """The first byte of a block at which a statement may stand."""
+    ends = [child.end_byte for child in block.children if is_inner(child)]
+    return max(ends, default=block.start_byte + 1)
+
+
+def is_test(node: Node) -> bool:
+    return node.type == "function_item" and any(map(TEST_ATTRIBUTE.match, attributes(node)))
+
+
+def items(root: Node) -> Iterator[Node]:
+    """What a file and its inline modules declare."""
+    waiting = parts(root)[::-1]
+    while waiting:
+        item = waiting.pop()
+        yield item
+        if item.type == "mod_item" and (body := item.child_by_field_name("body")):
+            waiting += parts(body)[::-1]
+
+
+def without_tests(source: str) -> str:
+    content = source.encode(errors="replace")
+    tests = (item for item in items(parse(content)) if is_test(item) or _is_for_tests(item))
+    kept = spliced(content, ((start_with_attributes(item), item.end_byte, b"") for item in tests))
+    return source if kept == content else kept.decode().rstrip() + "\n"
+
+
+def _is_for_tests(item: Node) -> bool:
+    return item.type != "attribute_item" and any(map(_FOR_TESTS_ONLY.match, attributes(item)))
+
+
+def code_lines(function: Function) -> set[int]:
+    """The lines of the body that hold more than comments and brackets, or else the line where it opens."""
+    body = body_of(function.node)
+    nodes = walk(body, skip=(*COMMENTS, "attribute_item", "inner_attribute_item", "function_item"))
+    tokens = (node for node in nodes if not node.child_count and node.type not in _NOT_EXECUTABLE)
+    return {token.start_point.row + 1 for token in tokens} or {body.start_point.row + 1}
