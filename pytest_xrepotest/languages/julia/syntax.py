@@ -1,0 +1,74 @@
+"""Finds Julia's methods in a syntax tree."""
+
+import functools
+from collections.abc import Iterator
+
+import tree_sitter
+import tree_sitter_julia
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.protocols import Function
+
+COMMENTS = ("line_comment", "block_comment")
+
+
+@functools.cache
+def _grammar() -> tree_sitter.Language:
+    return tree_sitter.Language(tree_sitter_julia.language())
+
+
+def parse(source: bytes) -> Node:
+    return tree_sitter.Parser(_grammar()).parse(source).root_node
+
+
+def parts(node: Node) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if child.type not in COMMENTS]
+
+
+def macro_name(node: Node) -> str:
+    """Without the `@` and the module. Empty for anything but a macro call."""
+    if node.type != "macrocall_expression":
+        return ""
+    name = text(next((child for child in node.children if child.type == "macro_identifier"), None))
+    return "." if name == "@." else name.removeprefix("@").rpartition(".")[2]
+
+
+def functions_in(root: Node) -> Iterator[Function]:
+    return filter(None, map(as_function, walk(root)))
+
+
+def function_at(root: Node, start: int) -> Function | None:
+    first = root.descendant_for_byte_range(start, start + 1)
+    around = (first, *ancestors(first)) if first else ()
+    return next(filter(None, (as_function(node) for node in around if node.start_byte == start)), None)
+
+
+def as_function(node: Node) -> Function | None:
+    """For both forms of a method: `function f(x) ... end` and `f(x) = ...`."""
+    if node.type not in ("function_definition", "assignment") or not (children := parts(node)):
+        return None
+    signature = children[0]
+    name = _name_in(signature)
+    if name is None:
+        return None
+    modules = [field_text(outer, "name") for outer in ancestors(node) if outer.type == "module_definition"]
+    metadata = {"class_name": "", "class_signature": "", "module": modules[0] if modules else ""}
+    return Function(name, node, text(signature), metadata)
+
+
+def body_of(method: Node) -> list[Node]:
+    """The statements of a method."""
+    return parts(method)[1:] if method.type == "function_definition" else parts(method)[-1:]
+
+
+def _name_in(signature: Node) -> str | None:
+    node = signature
+    while node.type in ("signature", "where_expression", "typed_expression") and node.named_children:
+        node = node.named_children[0]
+    if node.type == "call_expression":
+        return text(node.named_children[0])
+    if node.type in ("binary_expression", "unary_expression"):
+        return text(next((child for child in node.children if child.type == "operator"), None))
+    return None
