@@ -24,3 +24,11 @@ class SandboxError(HarnessError):
 
 class StorageError(HarnessError):
     """A result or a cache entry could not be written. Going on would lose work, so a run stops."""
+
+
+class EndpointError(HarnessError):
+    """A model call failed after its retries."""
+
+
+class RunRefused(HarnessError):
+    """No later call can succeed either, as with a wrong key, so a run stops."""

@@ -242,6 +242,9 @@ class Language(ABC):
     programs: tuple[str, ...]
     #: A shell command whose output changes with the toolchain's version.
     version_command: str
+    #: A shell command that prints, one a line, the host folders that the toolchain is installed in.
+    #: The local sandbox shows tests those, and puts their `bin` first on the path.
+    homes_command: str = "true"
     #: Outside tools that `--xrepotest-mutation-tool` may name for it.
     mutation_tools: tuple[str, ...] = ()
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 _Seconds = Annotated[float, Field(gt=0, le=86400)]
 _Percent = Annotated[float, Field(ge=0, le=100)]
@@ -25,6 +25,11 @@ class Judging(BaseModel):
     mutation: bool = False
     mutation_tool: str | None = None
     reruns: Annotated[int, Field(ge=0)] = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tool_turns_mutation_on(cls, values: Any) -> Any:
+        return {**values, "mutation": True} if isinstance(values, dict) and values.get("mutation_tool") else values
 
 
 class Gates(BaseModel):
@@ -49,6 +54,7 @@ class Settings(Judging, Gates):
 
     limit: _Count | None = None
     seed: int = 0
+    subset: Path | None = None
     samples: _Count = 1
     fail_under: dict[str, _Percent] = {}
 
@@ -68,6 +74,24 @@ class Settings(Judging, Gates):
     output_price: _Amount | None = None
     budget_tokens: _Count | None = None
     budget_cost: _Amount | None = None
+
+    @model_validator(mode="after")
+    def _check_combinations(self) -> "Settings":
+        if self.min_mutation and not self.mutation:
+            raise ValueError("--xrepotest-min-mutation needs --xrepotest-mutation")
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("give both --xrepotest-input-price and --xrepotest-output-price, or neither")
+        if self.budget_cost is not None and self.input_price is None:
+            raise ValueError("--xrepotest-budget-cost needs --xrepotest-input-price and --xrepotest-output-price")
+        if reserved := sorted({"messages", "model", "n", "stream"} & self.extra_body.keys()):
+            raise ValueError(f"--xrepotest-extra-body cannot set {', '.join(reserved)}")
+        return self
+
+    def cost(self, prompt_tokens: int, completion_tokens: int) -> float | None:
+        """In the prices' currency; None without prices."""
+        if self.input_price is None or self.output_price is None:
+            return None
+        return (prompt_tokens * self.input_price + completion_tokens * self.output_price) / 1e6
 
     @property
     def judging(self) -> Judging:

@@ -26,7 +26,7 @@ class Benchmark(Protocol):
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
         """Why a verdict falls short, or None if it does not."""
 
-    def metrics(self, verdicts: Sequence[Sequence[Verdict]]) -> Mapping[str, float | None]:
+    def metrics(self, verdicts: Sequence[Sequence[Verdict]], samples: int) -> Mapping[str, float | None]:
         """Rates in percent over each task's samples. None stands for what was not measured."""
 
 

@@ -1,6 +1,8 @@
 """Repositories that are folders on this machine. They are only ever read."""
 
 import hashlib
+import tempfile
+import threading
 from collections.abc import Collection
 from pathlib import Path
 
@@ -10,25 +12,43 @@ from pytest_xrepotest.store.archives import pack_folder
 
 
 class RepositoryFolders:
+    """Each is copied on first use, so that an edit during a run cannot give two tasks two versions."""
+
     def __init__(self, private: Collection[Path] = ()) -> None:
         """`private` paths hold answers, results or keys, and stay out even if a repository holds them."""
         self._private = {path.resolve() for path in private}
-        self._digests: dict[Path | None, str] = {}
+        self._lock = threading.Lock()
+        # It has no name on disk, so even a killed run leaves nothing behind.
+        self._copies = tempfile.TemporaryFile()  # noqa: SIM115
+        self._known: dict[Path, tuple[str, int, int]] = {}
 
     def digest(self, task: Task) -> str:
-        if task.repository_folder not in self._digests:
-            self.archive(task)
-        return self._digests[task.repository_folder]
+        with self._lock:
+            return self._copy(task)[0]
 
     def archive(self, task: Task) -> bytes:
+        with self._lock:
+            _, offset, size = self._copy(task)
+            self._copies.seek(offset)
+            return self._copies.read(size)
+
+    def close(self) -> None:
+        with self._lock:
+            self._copies.close()
+
+    def _copy(self, task: Task) -> tuple[str, int, int]:
         folder = task.repository_folder
         if folder is None:
             raise HarnessError(f"task {task.task_id} has no repository folder; get tasks from load_tasks")
-        try:
-            archive = pack_folder(folder.resolve(), leave_out=self._private)
-        except OSError as error:
-            raise HarnessError(f"cannot read the repository {folder}: {error}") from error
-        content = hashlib.sha256(archive).hexdigest()
-        if self._digests.setdefault(folder, content) != content:
-            raise HarnessError(f"the repository {folder} changed during the run")
-        return archive
+        if self._copies.closed:
+            raise HarnessError("the judge was closed")
+        if folder not in self._known:
+            try:
+                archive = pack_folder(folder.resolve(), leave_out=self._private)
+                offset = self._copies.seek(0, 2)
+                self._copies.write(archive)
+                self._copies.flush()
+            except OSError as error:
+                raise HarnessError(f"cannot copy the repository {folder}: {error}") from error
+            self._known[folder] = hashlib.sha256(archive).hexdigest(), offset, len(archive)
+        return self._known[folder]

@@ -1,1 +1,44 @@
-"""Models."""
+"""The built-in models: an endpoint, a replayed file, and two fixed points for checking a set-up."""
+
+from collections.abc import Mapping
+
+import pluggy
+
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.models.endpoint import EndpointModel
+from pytest_xrepotest.models.replay import ReplayModel
+from pytest_xrepotest.protocols import Model
+from pytest_xrepotest.records import Answer, Prompt, Task
+from pytest_xrepotest.settings import Settings
+
+
+class ReferenceModel:
+    description = "each task's known-good answer"
+    identity: Mapping[str, object] = {"model": "reference"}
+    cacheable = False
+
+    def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
+        return Answer(text=task.reference_answer or "", is_code=True)
+
+
+class EmptyModel:
+    description = "an empty reply to every task"
+    identity: Mapping[str, object] = {"model": "empty"}
+    cacheable = False
+
+    def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
+        return Answer(text="")
+
+
+@pluggy.HookimplMarker("pytest")(trylast=True)
+def pytest_xrepotest_model(settings: Settings) -> Model:
+    kind, colon, argument = settings.model.partition(":")
+    if settings.model == "reference":
+        return ReferenceModel()
+    if settings.model == "empty":
+        return EmptyModel()
+    if kind == "replay":
+        return ReplayModel(argument)
+    if kind == "agent" and colon:
+        raise UsageError(f"no plugin provides the model {settings.model!r}")
+    return EndpointModel(settings)

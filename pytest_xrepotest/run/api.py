@@ -5,6 +5,7 @@ import sys
 import weakref
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from os import PathLike, cpu_count
 from pathlib import Path
 from typing import Any
@@ -51,14 +52,15 @@ class Judge:
             settings = Judging(**options)
         except ValidationError as error:
             raise UsageError("; ".join(f"{each['loc'][0]}: {each['msg']}" for each in error.errors())) from error
-        self._examiner = Examiner(
-            settings,
-            _registry(),
-            provider_for(settings, _report),
-            RepositoryFolders([Path(cache)] if cache else ()),
-            FolderCache(Path(cache)) if cache else NoCache(),
-        )
-        self._close = weakref.finalize(self, self._examiner.close)
+        _registry().check_mutation_tool(settings.mutation_tool)
+        provider = provider_for(settings, _report)
+        repositories = RepositoryFolders([Path(cache)] if cache else ())
+        kept = FolderCache(Path(cache)) if cache else NoCache()
+        self._examiner = Examiner(settings, _registry(), provider, repositories, kept)
+        resources = ExitStack()
+        resources.callback(repositories.close)
+        resources.callback(self._examiner.close)
+        self._close = weakref.finalize(self, resources.close)
 
     def judge(self, task: Task, reply: str) -> Verdict:
         """Judge a model's reply, or bare code. A fault that is not the reply's raises `HarnessError`."""

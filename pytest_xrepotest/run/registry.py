@@ -47,6 +47,11 @@ class Registry:
         for name in names:
             _choose("language", name, self._makers)
 
+    def check_mutation_tool(self, name: str | None) -> None:
+        if name is not None:
+            tools = (tool for language in self._makers for tool in self.language(language).mutation_tools)
+            _choose("mutation tool", name, dict.fromkeys(tools))
+
     def prompt_mode(self, name: str) -> PromptMode:
         mode: PromptMode = _choose("mode", name, _merged(self._hook.pytest_xrepotest_prompt_modes()))
         return mode

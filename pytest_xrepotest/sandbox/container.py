@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import docker
+from docker.types import LogConfig
 
 from pytest_xrepotest.errors import SandboxError
 from pytest_xrepotest.protocols import Completed, Paths
@@ -114,7 +115,7 @@ class ContainerSandbox(RestoringSandbox):
                 mem_limit=memory,
                 memswap_limit=memory,
                 pids_limit=4 * limits.PROCESSES,
-                log_config={"type": "none"},
+                log_config=LogConfig(type="none"),
                 tmpfs={
                     "/work": f"exec,mode=755,size={work_bytes}",
                     "/tmp": f"exec,mode=1777,size={limits.DISK_BYTES}",

@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import certifi
 import docker
 import docker.errors
-import requests.certs
 from filelock import FileLock
 
 from pytest_xrepotest.errors import HarnessError
@@ -39,6 +39,10 @@ def base_tag() -> str:
     return f"xrepotest-base:{digest(folder_digest(recipes / 'base'), folder_digest(recipes / 'bootstrap'))[:12]}"
 
 
+def bootstrap_tag() -> str:
+    return base_tag().replace("-base:", "-debian:")
+
+
 def tag_for(name: str, recipe: Path) -> str:
     return f"xrepotest-{name}:{digest(base_tag(), folder_digest(recipe))[:12]}"
 
@@ -51,7 +55,7 @@ class Images:
     def find(self, tag: str) -> Image | None:
         with engine_faults(f"looking for {tag}"):
             try:
-                details = self._client.inspect_image(tag)
+                details = self._client.inspect_image(tag)  # type: ignore[no-untyped-call]
             except docker.errors.ImageNotFound:
                 return None
         return Image(tag, details["Id"], details["Size"])
@@ -107,7 +111,7 @@ class Images:
             return _OFFICIAL_DEBIAN
         with engine_faults("asking for the architecture"):
             debian = bootstrap.archive_for(self._client.version()["Arch"])
-        tag = base_tag().replace("-base:", "-debian:")
+        tag = bootstrap_tag()
         # apt checks signatures itself, and has no certificates until the base installs them.
         mirror = debian.mirror.replace("https://", "http://")
         root = {"rootfs.tar": bootstrap.root_file_system(debian)}
@@ -146,5 +150,5 @@ class Images:
 def _host_certificates() -> bytes:
     """What the host trusts, for recipes that download over TLS from behind a company's proxy."""
     named = (os.environ.get(variable, "") for variable in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"))
-    bundles = (*named, "/etc/ssl/certs/ca-certificates.crt", requests.certs.where())
+    bundles = (*named, "/etc/ssl/certs/ca-certificates.crt", certifi.where())
     return next(Path(bundle) for bundle in bundles if Path(bundle).is_file()).read_bytes()

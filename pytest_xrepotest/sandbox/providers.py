@@ -6,10 +6,11 @@ import docker
 
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.protocols import Language, Sandbox
-from pytest_xrepotest.sandbox import engine, reaper
+from pytest_xrepotest.sandbox import bubblewrap, engine, reaper
 from pytest_xrepotest.sandbox.container import ContainerSandbox
 from pytest_xrepotest.sandbox.images import Images, Progress, tag_for
 from pytest_xrepotest.sandbox.limits import Limits
+from pytest_xrepotest.sandbox.local import LocalProvider
 
 
 class Provider(Protocol):
@@ -49,7 +50,19 @@ class DockerProvider:
 
 
 def choose(name: str | None, allowed: Limits, progress: Progress) -> Provider:
+    if name == "local":
+        fault = bubblewrap.fault()
+        if fault:
+            progress(f"warning: {fault}, so tests run with all of your rights, files and network")
+        return LocalProvider(allowed, isolated=not fault)
     try:
         return DockerProvider(engine.connect(), allowed, progress)
     except HarnessError as error:
-        raise UsageError(f"{error}. Start Docker, or set DOCKER_HOST.") from error
+        if name == "docker":
+            raise UsageError(f"{error}. Start Docker, or set DOCKER_HOST.") from error
+        if fault := bubblewrap.fault():
+            raise UsageError(
+                f"{error}, and {fault}. Start Docker or install bubblewrap, "
+                "or pass --xrepotest-sandbox=local to run generated tests with no isolation."
+            ) from error
+        return LocalProvider(allowed, isolated=True, why=f"{error}, so the host's toolchains are used")

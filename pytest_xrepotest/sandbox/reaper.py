@@ -18,14 +18,14 @@ _STARTS_WITHIN_SECONDS = 600
 
 
 def owner() -> str:
-    return f"{_process_space()}/{os.getpid()}"
+    return f"{process_space()}/{os.getpid()}"
 
 
 def reap(client: docker.APIClient) -> None:
     for container in client.containers(all=True, filters={"label": OWNER_LABEL}):
         space, _, pid = container["Labels"][OWNER_LABEL].rpartition("/")
-        if space == _process_space() and pid.isdigit():
-            abandoned = not _is_alive(int(pid))
+        if space == process_space() and pid.isdigit():
+            abandoned = not is_alive(int(pid))
         else:
             idle = container["State"] in ("created", "exited", "dead")
             abandoned = idle and time.time() - container["Created"] > _STARTS_WITHIN_SECONDS
@@ -35,7 +35,7 @@ def reap(client: docker.APIClient) -> None:
                 client.remove_container(container["Id"], force=True, v=True)
 
 
-def _process_space() -> str:
+def process_space() -> str:
     """Names the set of processes that our ids refer to; other machines can share the engine."""
     try:
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
@@ -44,7 +44,7 @@ def _process_space() -> str:
         return socket.gethostname()
 
 
-def _is_alive(pid: int) -> bool:
+def is_alive(pid: int) -> bool:
     if os.name != "posix":
         return True  # Elsewhere, the probe below would end the process.
     try:

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -21,13 +22,16 @@ _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff\x1a]*")
 
 def read_records(path: Path, what: str) -> Iterator[tuple[int, Record]]:
     """Each record with the number of the line where it starts. `what` names the file's role in errors."""
-    try:
-        with _open_text(path) as file:
-            yield from _records(file, path)
-    except OSError as error:
-        raise UsageError(f"cannot read the {what} {path}: {error.strerror or error}") from error
-    except UnicodeError as error:
-        raise UsageError(f"{path}:{_first_undecodable_line(path)}: this is not UTF-8 or UTF-16 text") from error
+    with _open_text(path, what) as file:
+        yield from _records(file, path)
+
+
+def read_text(path: Path, what: str) -> str:
+    with _open_text(path, what) as file:
+        text = file.read(MOST_RECORD_CHARACTERS + 1)
+    if len(text) > MOST_RECORD_CHARACTERS:
+        raise UsageError(f"{path}: the {what} has over {MOST_RECORD_CHARACTERS:,} characters")
+    return text
 
 
 def encode(record: Mapping[str, Any]) -> bytes:
@@ -39,9 +43,15 @@ def write_records(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
     write_atomically(path, map(encode, records), durable=True)
 
 
-def _open_text(path: Path) -> TextIO:
-    binary = path.open("rb")
-    return io.TextIOWrapper(binary, encoding=_encoding(binary.peek(4)[:4]))
+@contextmanager
+def _open_text(path: Path, what: str) -> Iterator[TextIO]:
+    try:
+        with path.open("rb") as binary, io.TextIOWrapper(binary, encoding=_encoding(binary.peek(4)[:4])) as file:
+            yield file
+    except OSError as error:
+        raise UsageError(f"cannot read the {what} {path}: {error.strerror or error}") from error
+    except UnicodeError as error:
+        raise UsageError(f"{path}:{_first_undecodable_line(path)}: this is not UTF-8 or UTF-16 text") from error
 
 
 def _encoding(start: bytes) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from pytest_xrepotest.records import Task, TaskId
 
@@ -23,3 +24,5 @@ class Suite:
     entries: Sequence[Entry]
     #: By language: changes with any of its tasks, and not with how a file is saved.
     digests: dict[str, str]
+    #: Where the tasks and their reference answers are on disk.
+    files: Sequence[Path]

@@ -46,7 +46,7 @@ def file_suite(
     if missing := sorted(set(wanted) - contents.keys()):
         present = ", ".join(sorted({language for language, _ in seen}))
         raise UsageError(f"{path} has no {', '.join(missing)} tasks, only {present}")
-    return Suite(str(path), entries, {language: digest(sorted(each)) for language, each in contents.items()})
+    return Suite(path.name, entries, {language: digest(sorted(each)) for language, each in contents.items()}, files)
 
 
 def _tasks(file: Path, wanted: Collection[str]) -> Iterator[tuple[str, Task]]:

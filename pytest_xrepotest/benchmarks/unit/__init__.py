@@ -43,5 +43,5 @@ class UnitBenchmark:
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
         return feedback.shortfall(verdict, gates)
 
-    def metrics(self, verdicts: Sequence[Sequence[Verdict]]) -> Mapping[str, float | None]:
-        return metrics.rates(verdicts, self._settings)
+    def metrics(self, verdicts: Sequence[Sequence[Verdict]], samples: int) -> Mapping[str, float | None]:
+        return metrics.rates(verdicts, samples, self._settings)

@@ -9,7 +9,7 @@ from pytest_xrepotest.settings import Judging
 _Tasks = Sequence[Sequence[Verdict]]
 
 
-def rates(verdicts: _Tasks, settings: Judging) -> dict[str, float | None]:
+def rates(verdicts: _Tasks, samples_asked: int, settings: Judging) -> dict[str, float | None]:
     """Every task weighs the same, however many of its samples were judged."""
     judged = [[each for each in samples if each.outcome is not Outcome.HARNESS_ERROR] for samples in verdicts]
     tasks = [samples for samples in judged if samples]
@@ -29,9 +29,8 @@ def rates(verdicts: _Tasks, settings: Judging) -> dict[str, float | None]:
     if settings.reruns:
         rerun = _only(tasks, lambda verdict: verdict.flaky is not None)
         found["flaky_rate"] = _mean(rerun, lambda verdict: 100 * bool(verdict.flaky))
-    most_samples = max(map(len, verdicts), default=0)
-    if most_samples > 1:
-        found.update({f"pass@{k}": _pass_at(k, tasks) for k in reported_ks(most_samples)})
+    if samples_asked > 1:
+        found.update({f"pass@{k}": _pass_at(k, tasks) for k in reported_ks(samples_asked)})
     return found
 
 

@@ -1,0 +1,48 @@
+"""`xrepotest images`: build, list and prune the language images."""
+
+import argparse
+
+from pytest_xrepotest.cli.common import Commands, add_languages, chosen_languages, show
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.sandbox.engine import connect
+from pytest_xrepotest.sandbox.images import Images, base_tag, bootstrap_tag, tag_for
+
+
+def declare(commands: Commands) -> None:
+    parser = commands.add_parser("images", help="build, list or prune the language images")
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    build = actions.add_parser("build", help="build the missing images now, rather than on first use")
+    add_languages(build)
+    build.set_defaults(command=_build)
+    actions.add_parser("list", help="show each image and whether it is current").set_defaults(command=_list)
+    prune = actions.add_parser("prune", help="remove the images of older recipes")
+    prune.add_argument("--all", action="store_true", help="remove the current ones too")
+    prune.set_defaults(command=_prune)
+
+
+def _build(parsed: argparse.Namespace) -> int:
+    languages = chosen_languages(parsed)
+    images = Images(connect(), show)
+    for language in languages:
+        show(f"{images.ensure(language.name, language.recipe).tag} is ready")
+    return 0
+
+
+def _list(parsed: argparse.Namespace) -> int:
+    built = {image.tag: image for image in Images(connect(), show).ours()}
+    current = _current_tags()
+    for tag in sorted({*built, *current} - ({bootstrap_tag()} - built.keys())):
+        state = "not built" if tag not in built else "current" if tag in current else "outdated"
+        show(f"{tag:32} {state:10} {f'{built[tag].size / 1e6:6.0f} MB' if tag in built else ''}".rstrip())
+    return 0
+
+
+def _prune(parsed: argparse.Namespace) -> int:
+    Images(connect(), show).prune(keep=() if parsed.all else _current_tags())
+    return 0
+
+
+def _current_tags() -> set[str]:
+    registry = Registry()
+    languages = map(registry.language, registry.language_names)
+    return {bootstrap_tag(), base_tag(), *(tag_for(language.name, language.recipe) for language in languages)}

@@ -1,0 +1,96 @@
+"""Where an endpoint is, and which key may go there."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import parse_qsl, quote, urlsplit, urlunsplit
+
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.settings import Settings
+
+_OPENAI = "https://api.openai.com/v1"
+_AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+_SECRET_NAME = re.compile("auth|key|token|secret|cookie|sig|password|code", re.IGNORECASE)
+# Local servers take placeholders such as "test", which also occur in honest code and must stay there.
+_SHORTEST_SECRET_IN_REPLIES = 12
+_SHORTEST_SECRET_IN_ERRORS = 5
+
+
+@dataclass(frozen=True)
+class Address:
+    #: Without credentials or a query, so that it can be shown and stored.
+    public_url: str
+    is_azure: bool
+    url: str = field(repr=False)
+    query: dict[str, str] = field(repr=False)
+    key: str | None = field(repr=False)
+    secrets: tuple[str, ...] = field(repr=False)
+
+    def redact_reply(self, text: str) -> str:
+        return self._redact(text, _SHORTEST_SECRET_IN_REPLIES)
+
+    def redact_error(self, text: str) -> str:
+        return self._redact(text, _SHORTEST_SECRET_IN_ERRORS)
+
+    def _redact(self, text: str, shortest: int) -> str:
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            if len(secret) >= shortest:
+                text = text.replace(secret, "[redacted]")
+        return text
+
+
+def find_address(settings: Settings) -> Address:
+    base, key = _base_and_key(settings)
+    try:
+        parts = urlsplit(base)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UsageError("the endpoint must be a URL such as http://localhost:8000/v1 (--xrepotest-api-base)")
+    query = dict(parse_qsl(parts.query))
+    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    is_azure = (parts.hostname or "").endswith(_AZURE_HOSTS) or "api-version" in query or "/openai/deployments/" in path
+    if is_azure and path in ("", "/openai"):
+        path = f"/openai/deployments/{quote(settings.model)}" if "api-version" in query else "/openai/v1"
+    named = (value for name, value in (*settings.header.items(), *query.items()) if _SECRET_NAME.search(name))
+    secrets = (key, parts.password, *(value.split()[-1] for value in named if value.strip()))
+    return Address(
+        public_url=urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], path, "", "")),
+        is_azure=is_azure,
+        url=urlunsplit((parts.scheme, parts.netloc, path, "", "")),
+        query=query,
+        key=key,
+        secrets=tuple(filter(None, secrets)),
+    )
+
+
+def _base_and_key(settings: Settings) -> tuple[str, str | None]:
+    base = (settings.api_base or os.environ.get("OPENAI_BASE_URL", "")).strip()
+    if settings.api_key_file and not base:
+        raise UsageError(
+            "a key from a file goes only to an endpoint that you name: "
+            f"add --xrepotest-api-base, which is {_OPENAI} for OpenAI"
+        )
+    key = _read_key(settings.api_key_file) if settings.api_key_file else os.environ.get("OPENAI_API_KEY", "").strip()
+    if not base and not key:
+        raise UsageError(
+            f"there is no endpoint for the model {settings.model!r}: set OPENAI_API_KEY, or name a server with "
+            "--xrepotest-api-base or OPENAI_BASE_URL. The models `reference`, `empty` and `replay:FILE` need none."
+        )
+    # The HTTP library would quote such a key in its error.
+    if not re.fullmatch(r"[!-~]*", key):
+        raise UsageError(f"{settings.api_key_file or 'OPENAI_API_KEY'} must hold the key alone, in ASCII, on one line")
+    return base or _OPENAI, key or None
+
+
+def _read_key(path: Path) -> str:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read the key file {path}: {error.strerror}") from error
+    key = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace").strip()
+    if not key:
+        raise UsageError(f"the key file {path} is empty")
+    return key

@@ -1,0 +1,123 @@
+"""Answers from a file: a `prompts_responses.jsonl` or a `processed.jsonl`, ours or XRepoTest's."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from pytest_xrepotest.errors import HarnessError, UsageError
+from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, normal_id
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.jsonl import Record, read_records
+
+_LANGUAGE_PLACEHOLDER = "{lang}"
+# How XRepoTest marked a failed call before its rows had a status.
+_OLD_FAILURE = re.compile(r"Error\b|Exception\b|\[ERROR:")
+
+
+@dataclass(frozen=True)
+class _Row:
+    place: str
+    answers: Mapping[int, Answer]
+    #: Why the recorded call failed, if it did.
+    failure: str | None
+
+
+class ReplayModel:
+    cacheable = False
+
+    def __init__(self, path: str) -> None:
+        if not path:
+            raise UsageError("name the answers to replay, as in --xrepotest-model=replay:FILE")
+        self._pattern = path
+        self._rows: dict[tuple[str, TaskId], _Row] = {}
+        self.description = "answers from a file"
+        self.identity: Mapping[str, object] = {"model": "replay"}
+
+    def load(self, task_ids: Mapping[str, Collection[TaskId]]) -> list[Path]:
+        """Read the answers to the suite's tasks, given by language. Return the files that were read."""
+        languages_of: dict[Path, list[str]] = {}
+        for language in task_ids:
+            path = Path(self._pattern.replace(_LANGUAGE_PLACEHOLDER, language)).expanduser()
+            languages_of.setdefault(path, []).append(language)
+        for path, languages in languages_of.items():
+            self._read(path, {language: task_ids[language] for language in languages})
+        most = max((max(row.answers, default=0) + 1 for row in self._rows.values()), default=1)
+        self.description = f"answers to {len(self._rows)} of {sum(map(len, task_ids.values()))} tasks from a file"
+        if most > 1:
+            self.description += f"; --xrepotest-samples={most} judges all that it holds"
+        return list(languages_of)
+
+    def content_digest(self, language: str) -> str:
+        rows = ((task_id, row) for (owner, task_id), row in self._rows.items() if owner == language)
+        return digest({repr(task_id): {n: each.text for n, each in row.answers.items()} for task_id, row in rows})
+
+    def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
+        row = self._rows.get((task.language, task.task_id))
+        if row and row.failure and sample not in row.answers:
+            raise HarnessError(f"{row.place} records a failed call, not an answer: {row.failure[:300]}")
+        return (row.answers.get(sample) if row else None) or Answer(text="", limit="missing")
+
+    def _read(self, path: Path, task_ids: Mapping[str, Collection[TaskId]]) -> None:
+        # The original keeps each language's answers under a folder of that name.
+        in_path = [part for part in path.parts if part in task_ids][-1:]
+        known = len(self._rows)
+        for line, record in read_records(path, "answers file"):
+            place = f"{path}:{line}"
+            try:
+                task_id = normal_id(record.get("task_id"))
+                named = str(record.get("language") or "").strip().lower()
+                if named and named not in task_ids:
+                    continue
+                key = (_language_of(task_id, [named] if named else task_ids, task_ids, in_path), task_id)
+                row = _row(record, place)
+            except ValidationError as error:
+                raise UsageError(f"{place}: `answers` is not in our format: {error.errors()[0]['msg']}") from error
+            except ValueError as error:
+                raise UsageError(f"{place}: {error}") from error
+            # An interrupted XRepoTest run leaves a failed row before the row of its retry.
+            if (earlier := self._rows.get(key)) and not earlier.failure:
+                raise UsageError(f"{place}: task_id {task_id!r} already has an answer at {earlier.place}")
+            self._rows[key] = row
+        if len(self._rows) == known:
+            raise UsageError(f"{path} holds no answers for {', '.join(task_ids)}")
+
+
+def _language_of(
+    task_id: TaskId, candidates: Collection[str], task_ids: Mapping[str, Collection[TaskId]], in_path: list[str]
+) -> str:
+    owners = [language for language in candidates if task_id in task_ids[language]]
+    if not owners:
+        raise ValueError(f"unknown task_id {task_id!r}: the suite has no such {' or '.join(candidates)} task")
+    if len(owners) > 1 and in_path and in_path[0] in owners:
+        return in_path[0]
+    if len(owners) > 1:
+        raise ValueError(
+            f"task_id {task_id!r} exists in {' and '.join(owners)}; choose one with --lang, give each row a "
+            f"`language`, or put {_LANGUAGE_PLACEHOLDER} in the path"
+        )
+    return owners[0]
+
+
+def _row(record: Record, place: str) -> _Row:
+    if "response" not in record:
+        raise ValueError("the row has no `response`")
+    response = record["response"]
+    texts = response if isinstance(response, list) else [response]
+    if not all(isinstance(text, str | None) for text in texts):
+        raise ValueError("`response` must be text, a list of texts or null")
+    notes = record.get("answers") if record.get("format_version") and isinstance(record.get("answers"), list) else None
+    status = str(record.get("status") or "").strip().lower()
+    first = (texts[0] or "").strip() if texts else ""
+    if first and (status == "error" or (not status and _OLD_FAILURE.match(first) and "```" not in first)):
+        return _Row(place, {}, str(record.get("error") or first))
+    answers = {}
+    for sample, text in enumerate(texts):
+        note = notes[sample] if notes and sample < len(notes) and isinstance(notes[sample], dict) else {}
+        if text is not None:
+            is_code = note.get("is_code", isinstance(response, list))
+            answers[sample] = Answer(text=text, is_code=is_code, limit=note.get("limit"))
+    # In our own files, a gap is a sample that the run never got.
+    return _Row(place, answers, "the run got no reply" if record.get("format_version") and None in texts else None)

@@ -1,0 +1,118 @@
+"""The side of the plugin that owns the run: xdist's controller, or the only process."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pytest
+
+from pytest_xrepotest.errors import XRepoTestError
+from pytest_xrepotest.plugin.judging import Selection
+from pytest_xrepotest.records import printable
+from pytest_xrepotest.run import report
+from pytest_xrepotest.run.controller import Controller, Totals
+from pytest_xrepotest.run.experiment import variant_name
+
+#: After `-x`, calls in flight are already paid for, so they get this many seconds to be saved.
+_GRACE_SECONDS = 5.0
+
+
+@contextmanager
+def usage_errors() -> Iterator[None]:
+    try:
+        yield
+    except XRepoTestError as error:
+        raise pytest.UsageError(f"xrepotest: {printable(str(error))}") from None
+
+
+class ControllingPlugin:
+    def __init__(self, config: pytest.Config, controller: Controller) -> None:
+        self._config = config
+        self.controller = controller
+        self._settings = controller.plan.settings
+        self.selection: Selection | None = None
+        self._started = self._interrupted = self._other_tests_failed = False
+        self._failures = 0
+        self._totals: Totals | None = None
+
+    def select(self, selection: Selection) -> None:
+        self.selection = self.selection or selection
+
+    def start(self) -> None:
+        if self.selection and not self._started:
+            self._started = True
+            with usage_errors():
+                self.controller.start(*self.selection[:2])
+
+    def pytest_report_header(self) -> list[str]:
+        plan = self.controller.plan
+        tasks = len({(item.entry.language, item.entry.task_id) for item in plan.items.values()})
+        return [
+            f"xrepotest: model {variant_name(self._settings)} ({plan.model.description})",
+            f"xrepotest: {tasks} tasks of {plan.suite.name}, mode {self._settings.mode}, sandbox {plan.provider.name}",
+        ]
+
+    def pytest_sessionstart(self) -> None:
+        # A CI job is cancelled with SIGTERM, and should leave its results as Ctrl-C does.
+        if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            self._config.add_cleanup(_restore_sigterm)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        if not session.testsfailed or self._config.getoption("continue_on_collection_errors"):
+            self.start()
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._other_tests_failed = self._other_tests_failed or report.failed
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not report.failed:
+            return
+        self._other_tests_failed = self._other_tests_failed or not report.nodeid.startswith("xrepotest/")
+        self._failures += 1
+        # xdist lets the other workers finish their queues, which here would cost money.
+        if 0 < (self._config.getoption("maxfail") or 0) <= self._failures:
+            self.controller.halt()
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        # pytest and xdist stop a run with subclasses of their own.
+        self._interrupted = excinfo.type is KeyboardInterrupt
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        totals = self.controller.finish(0 if self._interrupted else _GRACE_SECONDS)
+        if totals.selected or totals.stop_reason:
+            self._totals = totals
+            session.exitstatus = self._exit_status(totals, session.exitstatus)
+        elif self._settings.fail_under and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        totals = self._totals
+        if totals is None:
+            return
+        terminalreporter.section(printable(f"xrepotest: {variant_name(self._settings)}, {self._settings.mode}"))
+        for line in report.summary_lines(totals, self._settings):
+            terminalreporter.line(line)
+        if totals.stop_reason:
+            terminalreporter.line(printable(f"stopped early: {totals.stop_reason}"), red=True, bold=True)
+        if self._settings.fail_under:
+            missed = report.missed_thresholds(totals, self._settings)
+            terminalreporter.line(f"fail-under: {'; '.join(missed) or 'met'}", red=bool(missed), green=not missed)
+
+    def _exit_status(self, totals: Totals, status: int | pytest.ExitCode) -> int | pytest.ExitCode:
+        if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+            return status
+        if totals.stop_reason:
+            return pytest.ExitCode.INTERRUPTED
+        if not self._settings.fail_under:
+            return status
+        failed = self._other_tests_failed or report.missed_thresholds(totals, self._settings)
+        return pytest.ExitCode.TESTS_FAILED if failed else pytest.ExitCode.OK
+
+
+def _restore_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)

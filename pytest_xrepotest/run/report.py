@@ -1,0 +1,82 @@
+"""A run's totals as lines for a terminal, and whether they meet the user's thresholds."""
+
+from collections.abc import Iterator, Sequence
+
+from pytest_xrepotest.records import printable
+from pytest_xrepotest.run.controller import Totals
+from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store.jsonl import Record
+
+_ALWAYS_SHOWN = ("compiled_rate", "invocation_rate", "test_pass_rate", "line_coverage")
+_SHOWN_IF_MEASURED = ("mutation_score", "mutation_score_at_pass", "flaky_rate")
+
+
+def summary_lines(totals: Totals, settings: Settings) -> Iterator[str]:
+    overall = totals.overall
+    yield _first_line(totals)
+    yield from _table(totals)
+    if overall["outcomes"]:
+        yield f"outcomes: {_counts(overall['outcomes'])}"
+    yield _usage_line(totals, settings)
+    if overall["served_models"]:
+        yield printable(f"served by: {', '.join(overall['served_models'])}")
+    if overall["dropped_fields"]:
+        yield f"not sent as asked, since the endpoint refused: {', '.join(overall['dropped_fields'])}"
+    if totals.flaky:
+        yield f"flaky: {', '.join(totals.flaky)}"
+    yield from (f"results: {folder}" for folder in totals.folders if (folder / "summary.json").exists())
+
+
+def missed_thresholds(totals: Totals, settings: Settings) -> list[str]:
+    missed = []
+    if not totals.is_complete:
+        missed.append(f"only {totals.overall['judged']} of {totals.selected} items were judged")
+    for metric, least in settings.fail_under.items():
+        value = totals.overall.get(metric)
+        if value is None:
+            missed.append(f"{metric} was not measured")
+        elif value < least:
+            missed.append(f"{metric} {value:.2f} is under {least:g}")
+    return missed
+
+
+def _first_line(totals: Totals) -> str:
+    judged, faults = totals.overall["judged"], totals.overall["harness_errors"]
+    line = f"judged {judged} of {totals.selected}, {faults} harness error{'s' * (faults != 1)}"
+    line += " (left out of the rates)" if faults else ""
+    unreached = totals.selected - judged - faults
+    return f"{line}, {unreached} not reached" if unreached else line
+
+
+def _table(totals: Totals) -> Iterator[str]:
+    overall = totals.overall
+    metrics = [*_ALWAYS_SHOWN, *(name for name in overall if name in _SHOWN_IF_MEASURED or name.startswith("pass@"))]
+    # Answers that were cut short or refused lower a score, so their counts stand beside it.
+    limits = list(overall["answer_limits"])
+    summaries = {**totals.by_language, **({"all": overall} if len(totals.by_language) > 1 else {})}
+    rows = [["language", "tasks", *metrics, *limits]]
+    for name, summary in summaries.items():
+        rates = ("n/a" if summary[metric] is None else f"{summary[metric]:.1f}" for metric in metrics)
+        counts = (str(summary["answer_limits"].get(limit, 0)) for limit in limits)
+        rows.append([name, str(summary["total_samples"]), *rates, *counts])
+    yield from _aligned(rows)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for name, *cells in rows:
+        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+
+
+def _counts(counts: Record) -> str:
+    return ", ".join(f"{count} {name}" for name, count in sorted(counts.items(), key=lambda pair: -pair[1]))
+
+
+def _usage_line(totals: Totals, settings: Settings) -> str:
+    usage, spent = totals.overall["usage"], totals.spent
+    line = f"tokens: {usage['total_tokens']:,} ({usage['prompt_tokens']:,} in, {usage['completion_tokens']:,} out)"
+    line += f", cost {usage['cost']:.4f}" if "cost" in usage else ""
+    if spent.total_tokens == usage["total_tokens"]:
+        return line
+    cost = settings.cost(spent.prompt_tokens, spent.completion_tokens)
+    return f"{line}; this run's own calls used {spent.total_tokens:,}" + ("" if cost is None else f", cost {cost:.4f}")

@@ -1,0 +1,112 @@
+"""Which of a suite's tasks a run takes, and the names of its items."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.records import TaskId, id_order, normal_id
+from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.jsonl import read_text
+from pytest_xrepotest.suites import Entry
+
+_OPERATOR_WORDS = {"=": "eq", "<": "lt", ">": "gt", "[": "index", "+": "plus", "-": "minus", "*": "times", "/": "div"}
+
+
+@dataclass(frozen=True)
+class Item:
+    """One sample of one task."""
+
+    name: str
+    entry: Entry
+    sample: int
+
+
+def select(entries: Sequence[Entry], settings: Settings) -> dict[str, Item]:
+    """By name. A repository's tasks stay together, so that its container stays warm."""
+    if settings.subset:
+        entries = _subset(entries, settings.subset)
+    if settings.limit:
+        drawn = sorted(entries, key=lambda entry: digest(settings.seed, entry.language, entry.task_id))
+        entries = drawn[: settings.limit]
+    first_of: dict[tuple[str, str], int] = {}
+    by_id = sorted(entries, key=lambda entry: (entry.language, id_order(entry.task_id)))
+    items: dict[str, Item] = {}
+    for entry in sorted(by_id, key=lambda each: first_of.setdefault((each.language, each.repository), len(first_of))):
+        stem = "-".join(map(_plain, (entry.language, str(entry.task_id), entry.repository, entry.function_name)))
+        for sample in range(settings.samples):
+            name = f"{stem}-sample{sample + 1}" if settings.samples > 1 else stem
+            name = f"{name}-{digest(entry.task_id)[:6]}" if name in items else name
+            items[name] = Item(name, entry, sample)
+    return items
+
+
+def _plain(text: str) -> str:
+    """Only what a shell, `-k` and a node id all take as it is."""
+    if not re.search(r"[A-Za-z0-9]", text):
+        return "_".join(filter(None, map(_OPERATOR_WORDS.get, text))) or "operator"
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", text)[:60]
+
+
+def _subset(entries: Sequence[Entry], path: Path) -> list[Entry]:
+    text = read_text(path, "subset file")
+    chosen: dict[tuple[str, TaskId], str] = {}
+    languages_of: dict[TaskId, list[str]] = {}
+    for entry in entries:
+        languages_of.setdefault(entry.task_id, []).append(entry.language)
+    in_suite = {entry.language for entry in entries}
+    for line, language, raw_id in _listed_ids(text, path):
+        place = f"{path}:{line}"
+        if language and language not in in_suite:
+            continue
+        try:
+            task_id = normal_id(raw_id)
+        except ValueError as error:
+            raise UsageError(f"{place}: {error}") from error
+        owners = [owner for owner in languages_of.get(task_id, []) if language in ("", owner)]
+        if not owners:
+            raise UsageError(f"{place}: unknown task_id {task_id!r}")
+        if len(owners) > 1:
+            raise UsageError(f"{place}: task_id {task_id!r} exists in {' and '.join(owners)}; choose one with --lang")
+        if (earlier := chosen.setdefault((owners[0], task_id), place)) is not place:
+            raise UsageError(f"{place}: task_id {task_id!r} is already listed at {earlier}")
+    if not chosen:
+        raise UsageError(f"{path} lists no task in {', '.join(sorted(in_suite))}")
+    return [entry for entry in entries if (entry.language, entry.task_id) in chosen]
+
+
+def _listed_ids(text: str, path: Path) -> Iterator[tuple[int, str, object]]:
+    """Line, language and id, from XRepoTest's subset file, a JSON array, records, or one id a line."""
+    try:
+        whole = json.loads(text)
+    except json.JSONDecodeError as error:
+        if text.lstrip().startswith("[") or text.split()[:1] == ["{"]:
+            raise UsageError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
+        whole = None
+    if isinstance(whole, list | dict):
+        yield from _ids_in(whole, text, 1)
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            yield from _ids_in(json.loads(line), line, number)
+        except json.JSONDecodeError as error:
+            if line.lstrip().startswith("{"):
+                raise UsageError(f"{path}:{number}: not valid JSON: {error.msg}") from error
+            if line.strip():
+                yield number, "", line
+
+
+def _ids_in(value: object, text: str, first_line: int) -> Iterator[tuple[int, str, object]]:
+    whole = value if isinstance(value, dict) else {}
+    listed = whole.get("task_ids", value)
+    position = max(text.find('"task_ids"'), 0)
+    for each in listed if isinstance(listed, list) else [listed]:
+        record = each if isinstance(each, dict) else {**whole, "task_id": each}
+        # JSON keeps no positions, so the line is found by looking for the id's next mention.
+        found = re.compile(rf"(?<![\w.]){re.escape(json.dumps(record.get('task_id')))}(?![\w.])").search(text, position)
+        position = found.end() if found else position
+        language = str(record.get("language") or "").strip().lower()
+        yield first_line + text.count("\n", 0, position), language, record.get("task_id")

@@ -1,0 +1,48 @@
+"""Totals over tasks. They hold no time or path, so equal runs give equal summaries."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest.records import Outcome, Verdict
+from pytest_xrepotest.run.rows import Result, total_usage, usage_record
+from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store.jsonl import Record
+
+
+def summarise(tasks: Sequence[Mapping[int, Result]], settings: Settings) -> Record:
+    """`tasks` holds each task's results by sample."""
+    results = [result for samples in tasks for result in samples.values()]
+    answers = [result.answer for result in results if result.answer]
+    verdicts = [result.verdict for result in results]
+    outcomes = Counter(verdict.outcome.value for verdict in verdicts)
+    by_task = [[result.verdict for result in samples.values()] for samples in tasks]
+    return {
+        "total_samples": len(tasks),
+        **benchmark_for(settings).metrics(by_task, settings.samples),
+        **_mutation_testing(verdicts),
+        "judged": len(results) - outcomes[Outcome.HARNESS_ERROR.value],
+        "harness_errors": outcomes[Outcome.HARNESS_ERROR.value],
+        "outcomes": dict(sorted(outcomes.items())),
+        "answer_limits": dict(sorted(Counter(answer.limit for answer in answers if answer.limit).items())),
+        "usage": usage_record(total_usage(answers), settings),
+        "served_models": sorted({answer.served_model for answer in answers if answer.served_model}),
+        "dropped_fields": sorted({name for answer in answers for name in answer.dropped_fields}),
+    }
+
+
+def _mutation_testing(verdicts: Sequence[Verdict]) -> Record:
+    """XRepoTest's block. Its average pools the mutants of passing tests, and is a fraction."""
+    scored = [verdict.mutation for verdict in verdicts if verdict.mutation and verdict.mutation.mutants]
+    if not scored:
+        return {}
+    killed, mutants = sum(result.killed for result in scored), sum(len(result.mutants) for result in scored)
+    return {
+        "mutation_testing": {
+            "mutation_tests_run": len(scored),
+            "total_mutants_killed": killed,
+            "total_mutants_count": mutants,
+            "avg_mutation_score": killed / mutants,
+            "mutation_run_rate": 100 * len(scored) / sum(verdict.tests_passed for verdict in verdicts),
+        }
+    }

@@ -1,0 +1,64 @@
+"""Judges the items that it is given, with tasks and answers from the controller."""
+
+import traceback
+from collections.abc import Callable
+
+from pytest_xrepotest.errors import EndpointError, HarnessError, SandboxError, UsageError
+from pytest_xrepotest.records import Answer, Outcome, Task, Verdict
+from pytest_xrepotest.run.desk import DeskClient
+from pytest_xrepotest.run.examiner import Examiner
+from pytest_xrepotest.run.lookahead import Halted
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.sandbox.providers import Provider
+from pytest_xrepotest.settings import Judging
+
+
+class Worker:
+    def __init__(
+        self, desk: DeskClient, settings: Judging, registry: Registry, provider: Callable[[], Provider]
+    ) -> None:
+        self._desk = desk
+        self._make_examiner: Callable[[], Examiner] = lambda: Examiner(settings, registry, provider(), desk, desk)
+        self._examiner: Examiner | None = None
+        self._closed = False
+
+    def task(self, name: str) -> Task:
+        return self._desk.task(name)
+
+    def answer(self, name: str, *, to_be_judged: bool) -> Answer:
+        try:
+            return self._desk.answer(name)
+        except HarnessError as error:
+            if to_be_judged and self._desk.claim(name) is None:
+                self._record_fault(name, error)
+            raise
+
+    def verdict(self, name: str, task: Task, answer: Answer) -> Verdict:
+        """A fault of ours comes back as the outcome `harness_error`."""
+        if known := self._desk.claim(name):
+            return known
+        try:
+            self._examiner = self._examiner or self._make_examiner()
+            verdict = self._examiner.judge(task, answer)
+        except Halted:
+            raise
+        except Exception as error:
+            if self._closed:
+                raise Halted from error
+            return self._record_fault(name, error)
+        self._desk.record(name, verdict)
+        return verdict
+
+    def close(self) -> None:
+        """From another thread, this also ends the test that is running."""
+        self._closed = True
+        if self._examiner:
+            self._examiner.close()
+
+    def _record_fault(self, name: str, error: Exception) -> Verdict:
+        expected = isinstance(error, HarnessError | UsageError)
+        message = str(error) if expected else f"{error!r}\n{''.join(traceback.format_exception(error))}"
+        reason, _, rest = message.partition("\n")
+        verdict = Verdict(outcome=Outcome.HARNESS_ERROR, reason=reason, log=rest)
+        self._desk.record(name, verdict, general_fault=isinstance(error, EndpointError | SandboxError | UsageError))
+        return verdict

@@ -1,0 +1,63 @@
+"""The command line that shows a process only a toolchain and a sandbox's own folders."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pytest_xrepotest.sandbox.limits import DISK_BYTES
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+# The rest of /etc describes the host and its users, and holds secrets.
+_SYSTEM_SETTINGS = ("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "php", "php.d", "php.ini")
+
+
+def fault() -> str | None:
+    """Why bubblewrap cannot isolate a test here, or None if it can."""
+    if shutil.which("bwrap") is None:
+        return "bubblewrap is not installed"
+    trial = subprocess.run(wrap([], "/", 65534, ["true"]), capture_output=True, text=True, check=False)
+    return f"bubblewrap does not work here ({trial.stderr.strip()})" if trial.returncode else None
+
+
+def wrap(mounts: Sequence[str], cwd: str, user: int, command: Sequence[str]) -> list[str]:
+    """`user` is who root becomes. Anyone else stays who they are, in a user namespace."""
+    line = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    line += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "sandbox"]
+    for folder in map(Path, _SYSTEM):
+        line += ["--symlink", str(folder.readlink()), str(folder)] if folder.is_symlink() else read_only(folder)
+    for name in _SYSTEM_SETTINGS:
+        line += read_only(Path("/etc", name))
+    line += ["--proc", "/proc", "--dev", "/dev", *scratch("/dev/shm"), "--remount-ro", "/dev", *scratch("/tmp")]
+    line += [*mounts, "--remount-ro", "/", "--chdir", cwd]
+    if os.geteuid():
+        return [*line, "--unshare-user", "--", *command]
+    # Root is exempt from the limit on processes, even in a user namespace.
+    become = ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups", "--inh-caps=-all"]
+    return [*line, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--", *become, *command]
+
+
+def read_only(source: Path, target: str | None = None) -> list[str]:
+    return [*_parents(target or str(source)), "--ro-bind-try", str(source), target or str(source)]
+
+
+def writable(source: Path, target: str) -> list[str]:
+    return [*_parents(target), "--bind", str(source), target]
+
+
+def scratch(target: str) -> list[str]:
+    return ["--perms", "1777", "--size", str(DISK_BYTES), "--tmpfs", target]
+
+
+def open_folder(source: Path, target: str) -> Iterator[str]:
+    """A folder that takes new files, which vanish, while those that it has stay read-only."""
+    yield from scratch(target)
+    for entry in source.iterdir():
+        kind = ("--symlink", str(entry.readlink())) if entry.is_symlink() else ("--ro-bind", str(entry))
+        yield from (*kind, f"{target}/{entry.name}")
+
+
+def _parents(target: str) -> list[str]:
+    # Left to itself, bubblewrap makes them for their owner alone.
+    return ["--dir", target.rpartition("/")[0] or "/"]

@@ -1,0 +1,51 @@
+"""A language's toolchain on this machine."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.protocols import Language
+
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
+
+
+@dataclass(frozen=True)
+class HostToolchain:
+    version: str
+    #: What a test must be able to read, beyond the system's own folders.
+    places: tuple[Path, ...]
+    search_path: str
+
+
+def find_toolchain(language: Language) -> HostToolchain:
+    found = {program: shutil.which(program) for program in language.programs}
+    if missing := [program for program, path in found.items() if path is None]:
+        raise UsageError(f"the local sandbox needs {', '.join(missing)} on the PATH for {language.title}")
+    programs = [Path(path) for path in found.values() if path]
+    # Version managers put shims on the path, which cannot work without the user's home folder.
+    homes = [Path(line) for line in _output(language.homes_command).splitlines() if line.startswith("/")]
+    # A folder that holds the user's home would show a test all of it.
+    homes = [home for home in homes if home.is_dir() and not Path.home().is_relative_to(home)]
+    folders = (*(str(home / "bin") for home in homes), *(str(program.parent) for program in programs), *_SYSTEM_PATH)
+    outside_homes = (program for program in programs if not any(map(program.is_relative_to, homes)))
+    return HostToolchain(
+        version=" ".join(_output(language.version_command).split()),
+        places=tuple(place for place in dict.fromkeys((*homes, *outside_homes)) if not _is_system(place)),
+        search_path=os.pathsep.join(dict.fromkeys(folders)),
+    )
+
+
+def _is_system(place: Path) -> bool:
+    return any(map(place.is_relative_to, ("/usr", "/bin", "/sbin", "/lib")))
+
+
+def _output(command: str) -> str:
+    # Away from the user's project, whose files may choose another version.
+    done = subprocess.run(command, shell=True, cwd=tempfile.gettempdir(), capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise UsageError(f"`{command}` failed on this machine: {(done.stderr or done.stdout).strip()[-500:]}")
+    return done.stdout

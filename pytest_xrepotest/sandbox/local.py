@@ -1,0 +1,228 @@
+"""The local sandbox: the host's toolchains, under bubblewrap where there is one."""
+
+import os
+import random
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import astuple, replace
+from pathlib import Path
+
+from pytest_xrepotest.errors import SandboxError, UsageError
+from pytest_xrepotest.protocols import Completed, Language, Paths, Sandbox
+from pytest_xrepotest.sandbox import bubblewrap, limits, reaper
+from pytest_xrepotest.sandbox.base import RestoringSandbox
+from pytest_xrepotest.sandbox.host import HostToolchain, find_toolchain
+from pytest_xrepotest.sandbox.processes import Job
+from pytest_xrepotest.sandbox.snapshot import Snapshot, remove
+
+_USERS_FOR_ROOT = range(20000, 60000)
+_ULIMIT_BLOCK = 512
+
+
+class LocalProvider:
+    name = "local"
+
+    def __init__(self, allowed: limits.Limits, *, isolated: bool, why: str = "") -> None:
+        self._allowed = allowed
+        self._isolated = isolated
+        self._why = why
+        self._toolchains: dict[str, HostToolchain] = {}
+        for folder in Path(tempfile.gettempdir()).glob(f"{_folder_prefix()}*"):
+            owner = folder.name.removeprefix(_folder_prefix()).partition("-")[0]
+            if owner.isdigit() and not reaper.is_alive(int(owner)):
+                with suppress(OSError):
+                    remove(folder)
+
+    def recipe(self, language: Language) -> str:
+        return self._host(language).version
+
+    def toolchain(self, language: Language) -> str:
+        return f"{'bubblewrap' if self._isolated else 'bare'} {self._host(language).version}"
+
+    def open(self, language: Language, repository: str, repository_bytes: int) -> Sandbox:
+        return LocalSandbox(self._host(language), repository, self._allowed, isolated=self._isolated)
+
+    def _host(self, language: Language) -> HostToolchain:
+        if language.name not in self._toolchains:
+            try:
+                self._toolchains[language.name] = find_toolchain(language)
+            except UsageError as error:
+                raise UsageError(f"{self._why}, but {error}" if self._why else str(error)) from error
+        return self._toolchains[language.name]
+
+
+class LocalSandbox(RestoringSandbox):
+    def __init__(self, toolchain: HostToolchain, repository: str, allowed: limits.Limits, *, isolated: bool) -> None:
+        super().__init__()
+        self._toolchain = toolchain
+        self._allowed = allowed
+        self._isolated = isolated
+        self._user = random.SystemRandom().choice(_USERS_FOR_ROOT)
+        self._job: Job | None = None
+        self._closed = False
+        with _host_faults():
+            self._root = Path(tempfile.mkdtemp(prefix=f"{_folder_prefix()}{os.getpid()}-")).resolve()
+            seen_as = "/xrepotest" if isolated else str(self._root)
+            self.paths = Paths(
+                *(f"{seen_as}/{name}" for name in (f"work/{repository}", "cache", "tools", "stage", "out"))
+            )
+            self._seen_as = seen_as
+            for folder in (*astuple(self.paths), f"{self.paths.cache}/home", f"{self.paths.cache}/tmp"):
+                self._make_folder(self._on_host(folder))
+        self._snapshots = [Snapshot(self._on_host(folder)) for folder in (self.paths.repo, self.paths.tools)]
+
+    def unpack(self, archive: bytes, folder: str) -> None:
+        with _host_faults():
+            self._make_folder(self._on_host(folder))
+            command = self._wrapped(self._builder_mounts(), folder, ["tar", "-xmf", "-", "-C", folder])
+            done = subprocess.run(command, input=archive, capture_output=True, check=False)
+        if done.returncode:
+            raise SandboxError(f"cannot unpack into {folder}: {done.stderr.decode(errors='replace')[-500:]}")
+
+    def read(self, path: str) -> bytes | None:
+        with _host_faults():
+            # A link that a test made could lead to any of the host's files.
+            file = Path(os.path.realpath(self._on_host(path)))
+            with suppress(PermissionError):
+                if file.is_relative_to(self._root) and file.is_file() and file.stat().st_size <= limits.READ_BYTES:
+                    return file.read_bytes()
+        return None
+
+    def build(self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None) -> Completed:
+        variables = {"HOME": f"{self.paths.cache}/home", "TMPDIR": f"{self.paths.cache}/tmp", **(env or {})}
+        with _host_faults():
+            return self._finish(self._builder_mounts(), cwd, command, variables, self._allowed.build_timeout)
+
+    def run(
+        self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
+    ) -> Completed:
+        cwd = cwd or self.paths.repo
+        scratch = "/tmp" if self._isolated else str(self._root / "tmp")
+        with _host_faults():
+            self._renew(self.paths.out)
+            variables = {"HOME": scratch, "TMPDIR": scratch, "XREPOTEST_TIDY": self._tidy(cwd, scratch), **(env or {})}
+            guarded = f"{self._rlimits()}\n{command}"
+            if self._isolated:
+                done = self._finish(self._runner_mounts(cwd), cwd, guarded, variables, timeout)
+            else:
+                self._renew(scratch)
+                for snapshot in self._snapshots:
+                    snapshot.take()
+                done = self._finish([], cwd, guarded, variables, timeout)
+                done = replace(done, tampered=sum(snapshot.restore() for snapshot in self._snapshots) > 0)
+            for report in self._on_host(self.paths.out).rglob("*"):
+                if report.is_symlink() or not (report.is_file() or report.is_dir()):
+                    report.unlink()
+        return done
+
+    def close(self) -> None:
+        self._closed = True
+        if job := self._job:
+            job.kill()
+        with suppress(OSError):
+            remove(self._root)
+
+    def _store(self, files: Mapping[str, bytes | None]) -> None:
+        with _host_faults():
+            for path, content in files.items():
+                file = self._on_host(path)
+                if not file.parent.resolve().is_relative_to(self._root):
+                    raise SandboxError(f"{path} leaves the sandbox through a link")
+                if content is None or file.is_symlink():
+                    file.unlink(missing_ok=True)
+                if content is not None:
+                    self._make_folder(file.parent)
+                    file.write_bytes(content)
+                    self._hand_over(file)
+
+    def _empty_folders(self) -> None:
+        with _host_faults():
+            self._renew(self.paths.stage)
+            self._renew(self.paths.out)
+
+    def _finish(
+        self, mounts: Sequence[str], cwd: str | None, command: str, variables: Mapping[str, str], limit: float
+    ) -> Completed:
+        cwd = cwd or self.paths.repo
+        line = self._wrapped(mounts, cwd, ["sh", "-c", command])
+        env = {"PATH": self._toolchain.search_path, "LANG": "C.UTF-8", **variables}
+        self._job = Job(line, self._root if self._isolated else Path(cwd), env)
+        try:
+            done = self._job.finish(limit, self._allowed.memory_mib * limits.MIB, self._reports_are_too_large)
+        finally:
+            self._job = None
+        if self._closed:
+            raise SandboxError("the sandbox was closed")
+        return done
+
+    def _wrapped(self, mounts: Sequence[str], cwd: str, command: list[str]) -> list[str]:
+        if not self._isolated:
+            return command
+        toolchain = [word for place in self._toolchain.places for word in bubblewrap.read_only(place)]
+        return bubblewrap.wrap([*toolchain, *mounts], cwd, self._user, command)
+
+    def _builder_mounts(self) -> list[str]:
+        return [word for path in astuple(self.paths) for word in bubblewrap.writable(self._on_host(path), path)]
+
+    def _runner_mounts(self, cwd: str) -> list[str]:
+        paths = self.paths
+        shown = (paths.repo, paths.tools, paths.stage)
+        mounts = [word for path in shown for word in bubblewrap.read_only(self._on_host(path), path)]
+        if Path(cwd).is_relative_to(paths.repo):
+            mounts += bubblewrap.open_folder(self._on_host(cwd), cwd)
+        return [*mounts, *bubblewrap.writable(self._on_host(paths.out), paths.out)]
+
+    def _rlimits(self) -> str:
+        settings = ["ulimit -c 0", f"ulimit -f {limits.DISK_BYTES // _ULIMIT_BLOCK}"]
+        # Outside a namespace of its own, the count would include all of the user's other processes.
+        if self._isolated:
+            settings.append(f"ulimit -u {limits.PROCESSES} 2>/dev/null || ulimit -p {limits.PROCESSES}")
+        return "\n".join(settings)
+
+    def _tidy(self, cwd: str, scratch: str) -> str:
+        present = (f"{cwd}/{entry.name}" for entry in self._on_host(cwd).iterdir()) if cwd != scratch else ()
+        # The toolchain may be mounted below the temp directory.
+        mounted = (str(parent) for place in self._toolchain.places for parent in (place, *place.parents))
+        patterns = ("".join(f"\\{char}" if char in "*?[\\" else char for char in path) for path in (*present, *mounted))
+        spared = [word for pattern in patterns for word in ("!", "-path", pattern)]
+        find = ["find", cwd, scratch, "-mindepth", "1", "-maxdepth", "1", *spared, "-exec", "rm", "-rf", "{}", "+"]
+        return f"{shlex.join(find)} 2>/dev/null"
+
+    def _reports_are_too_large(self) -> bool:
+        with suppress(OSError):
+            return sum(path.lstat().st_size for path in self._on_host(self.paths.out).rglob("*")) > limits.DISK_BYTES
+        return False
+
+    def _on_host(self, path: str) -> Path:
+        if self._closed:
+            raise SandboxError("the sandbox was closed")
+        return self._root / os.path.relpath(path, self._seen_as)
+
+    def _renew(self, folder: str) -> None:
+        remove(self._on_host(folder))
+        self._make_folder(self._on_host(folder))
+
+    def _make_folder(self, folder: Path) -> None:
+        if not folder.is_dir():
+            self._make_folder(folder.parent)
+            folder.mkdir()
+            self._hand_over(folder)
+
+    def _hand_over(self, path: Path) -> None:
+        if self._isolated and os.geteuid() == 0:
+            os.chown(path, self._user, self._user)
+
+
+def _folder_prefix() -> str:
+    return f"xrepotest-sandbox-{reaper.process_space()}-"
+
+
+@contextmanager
+def _host_faults() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SandboxError(f"the local sandbox failed: {error}") from error

@@ -1,0 +1,92 @@
+"""Runs a command on this machine under the sandbox's limits."""
+
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pytest_xrepotest.protocols import Completed
+from pytest_xrepotest.sandbox import limits
+
+_SIGNAL_OFFSET = 128
+_OUTPUT_ENDS_WITHIN_SECONDS = 5
+
+
+class Job:
+    def __init__(self, command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
+        self._process = subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            start_new_session=True,
+        )
+        self._head = self._tail = b""
+        self._ended = threading.Event()
+        self._reader = threading.Thread(target=self._keep_ends_of_output, daemon=True)
+        self._reader.start()
+        # `Popen.wait` with a time limit polls, which would add milliseconds to every command.
+        threading.Thread(target=self._note_the_end, daemon=True).start()
+
+    def finish(self, limit: float, memory_bytes: int, is_over_quota: Callable[[], bool]) -> Completed:
+        def look() -> limits.ThreadTimes:
+            family = list(_family(self._process.pid))
+            # Without a control group, a limit on each process says nothing about their sum.
+            if sum(map(_private_bytes, family)) > memory_bytes or is_over_quota():
+                self.kill()
+            return dict(times for pid in family for times in _thread_times(pid))
+
+        try:
+            seconds, timed_out = limits.wait_fairly(limit, self._ended.wait, look)
+        finally:
+            self.kill()
+        self._ended.wait()
+        self._reader.join(_OUTPUT_ENDS_WITHIN_SECONDS)
+        code = self._process.returncode
+        status = code if code >= 0 else _SIGNAL_OFFSET - code
+        return Completed(status, limits.join_log(self._head, self._tail), seconds, timed_out)
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+
+    def _note_the_end(self) -> None:
+        self._process.wait()
+        self._ended.set()
+
+    def _keep_ends_of_output(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as output:
+            while chunk := output.read(1 << 16):
+                room = limits.LOG_END_BYTES - len(self._head)
+                self._head += chunk[:room]
+                self._tail = (self._tail + chunk[room:])[-limits.LOG_END_BYTES - 1 :]
+
+
+def _family(pid: int) -> Iterator[int]:
+    waiting = [pid]
+    while waiting:
+        yield (pid := waiting.pop())
+        with suppress(OSError):
+            for children in Path(f"/proc/{pid}/task").glob("*/children"):
+                waiting += map(int, children.read_text().split())
+
+
+def _thread_times(pid: int) -> Iterator[tuple[str, tuple[float, float]]]:
+    with suppress(OSError):
+        for file in Path(f"/proc/{pid}/task").glob("*/schedstat"):
+            yield str(file), limits.parse_schedstat(file.read_text())
+
+
+def _private_bytes(pid: int) -> int:
+    try:
+        _, resident, shared = Path(f"/proc/{pid}/statm").read_text().split()[:3]
+    except OSError:
+        return 0
+    return (int(resident) - int(shared)) * os.sysconf("SC_PAGE_SIZE")
