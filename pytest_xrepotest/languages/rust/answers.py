@@ -40,7 +40,7 @@ def is_helper(block: str) -> bool:
 
 def calls_by_name(code: str, name: str) -> bool:
     """A macro's arguments are bare tokens in the tree, so the macro counts as the call."""
-    calls, identifiers = ("call_expression", "macro_invocation"), ("identifier", "field_identifier")
+    calls, identifiers = ("call_expression", "macro_invocation"), ("identifier", "field_identifier", "type_identifier")
     return name_below_call(syntax.parse(code.encode()), name, calls=calls, identifiers=identifiers)
 
 

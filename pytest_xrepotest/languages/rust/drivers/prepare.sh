@@ -9,7 +9,7 @@ llvm=${libraries%/*}/bin
 [ -x "$llvm/llvm-cov" ] && [ -x "$llvm/llvm-profdata" ] || llvm=
 {
     printf '%s\n' "$libraries" "$llvm"
-    if cc -fuse-ld=mold -Wl,--version >/dev/null 2>&1; then
-        printf '%s\n' -Clink-arg=-fuse-ld=mold -Clink-arg=-Wl,--no-fork,--threads=1
+    if cc -fuse-ld=lld -Wl,--version >/dev/null 2>&1; then
+        printf '%s\n' -Clink-arg=-fuse-ld=lld -Clink-arg=-Wl,--threads=1
     fi
 } >"$3"
