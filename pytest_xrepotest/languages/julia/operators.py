@@ -150,7 +150,5 @@ def _removal(statement: Node, known: set[str]) -> Iterator[Edit]:
         target = children[0]
         if target.type in ("index_expression", "field_expression") or text(target) in known:
             yield replace(statement, REMOVE_STATEMENT, "nothing")
-    elif statement.type in _REMOVABLE or macro_name(statement) == "assert":
-        yield replace(statement, REMOVE_STATEMENT, "nothing")
-    elif statement.type == "return_statement" and not children:
+    elif statement.type in _REMOVABLE or macro_name(statement) == "assert" or text(statement) == "return":
         yield replace(statement, REMOVE_STATEMENT, "nothing")

@@ -27,7 +27,7 @@ end
 
 # Under `--compile=min` all else is interpreted, except that each function with a `ccall` would start the compiler.
 for signature in (
-    (limit_cpu, Float64), (limit_wall, Float64), (leave, Int), (shared_bytes, String, Int), (fork_process,),
+    (limit_cpu, Float64), (limit_wall, Float64), (leave, Int), (shared_bytes, String, Int), (fork_process, Int),
     (wait_for, Cint), (shell, String), (mark, UInt), (step,), (fill_hole, Any, Any), (has_hole, Any),
     (add_probes, Any, UInt, Int, Vector{UInt8}), (add_steps, Any), (mentions, Any, Symbol),
 )

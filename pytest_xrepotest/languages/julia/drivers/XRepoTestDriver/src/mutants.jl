@@ -88,8 +88,9 @@ function fork_each(job::Job, site::Site, answer::Answer, lowered)
     cpu_seconds, wall_seconds = job.limits
     tidy = get(ENV, "XREPOTEST_TIDY", "")
     steps_taken = Ptr{Int}(shared_bytes(job.out * "/steps", sizeof(Int)))
+    memory = memory_descriptor()
     function run_child(text::String, steps::Int)
-        child = fork_process()
+        child = fork_process(memory)
         if child == 0
             try
                 limit_cpu(cpu_seconds)

@@ -31,13 +31,25 @@ function shared_bytes(path::String, count::Int)
     return address % UInt
 end
 
+"The file descriptor through which Julia's compiler writes code to this process's memory, or -1."
+function memory_descriptor()
+    for name in readdir("/proc/self/fd")
+        link = "/proc/self/fd/" * name
+        islink(link) && endswith(readlink(link), "/mem") && return parse(Int, name)
+    end
+    return -1
+end
+
 "Safe only while Julia has one thread. The child leads a process group of its own."
-function fork_process()
+function fork_process(memory::Int)
     child = ccall(:fork, Cint, ())
     child < 0 && systemerror("fork")
     if child == 0
         ccall(:setpgid, Cint, (Cint, Cint), 0, 0)
-        ccall(:uv_loop_fork, Cint, (Ptr{Cvoid},), Base.eventloop())
+        # Or the child would write what it compiles into its parent.
+        read_write = 2
+        own_memory = ccall(:open, Cint, (Cstring, Cint), "/proc/self/mem", read_write)
+        memory < 0 || ccall(:dup2, Cint, (Cint, Cint), own_memory, memory)
     end
     return child
 end
