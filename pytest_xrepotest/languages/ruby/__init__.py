@@ -24,6 +24,7 @@ class Ruby(Language):
     drivers = _HERE / "drivers"
     programs = ("ruby",)
     version_command = """ruby -v -e 'puts Gem::Specification.map(&:full_name).sort'"""
+    homes_command = "ruby -e 'puts RbConfig::CONFIG[%(prefix)], Gem.path'"
 
     def __init__(self) -> None:
         self._files = syntax.RecentFiles()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.ruby.answers import as_placed
+from pytest_xrepotest.languages.ruby.answers import as_placed, required_features
 from pytest_xrepotest.languages.ruby.reports import parse_fates, parse_report
 from pytest_xrepotest.protocols import Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
@@ -51,7 +51,7 @@ class RSpecRunner(Runner):
         if not report.compiled:
             return Evidence(compiled=False, log=run.output)
         if not (run.ok or run.timed_out or run.tampered or report.entered):
-            self._demand_loading(project, focal, with_helper="spec_helper" in code)
+            self._demand_loading(project, focal, required_features(code))
         return Evidence(True, run.output, run, report.tally, report.entered, report.lines)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
@@ -105,14 +105,13 @@ class RSpecRunner(Runner):
             raise HarnessError(f"cannot prepare the Ruby project in {root}: {prepared.output[-_SHOWN_CHARACTERS:]}")
         return project
 
-    def _demand_loading(self, project: _Project, focal: Focal, *, with_helper: bool) -> None:
-        key = digest(focal.path, focal.source.hex(), with_helper)
+    def _demand_loading(self, project: _Project, focal: Focal, required: Sequence[str]) -> None:
+        key = digest(focal.path, focal.source.hex(), required)
         if key in self._known_to_load:
             return
         # A spec helper may load every spec file, so the answer must be out of the way.
         self._sandbox.write({project.spec: b""})
-        helper = f"{project.root}/spec/spec_helper.rb" if with_helper else ""
-        command = self._driver("check", project.prepared, helper, *self._place(focal))
+        command = self._driver("check", project.prepared, " ".join(required), *self._place(focal))
         checked = self._sandbox.run(command, timeout=_CHECK_SECONDS, cwd=project.root, env=_ENVIRONMENT)
         if not checked.ok:
             raise HarnessError(f"{focal.path} does not load even without a test: {checked.output[:_SHOWN_CHARACTERS]}")

@@ -2,9 +2,9 @@
 
 # Finds out whether a project loads without any answer. It fails if the project is broken.
 #
-#   ruby --disable-gems check.rb PROJECT HELPER FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
+#   ruby --disable-gems check.rb PROJECT REQUIRED FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
 #
-# HELPER is the spec helper's path if that must load too, or empty.
+# REQUIRED lists what the answer requires. If the library's main file or the spec helper is there, it must load too.
 require_relative "support/focal"
 require_relative "support/project"
 require_relative "support/suite"
@@ -24,7 +24,7 @@ module XRepoTest
     OUTCOMES.fetch(Process.wait2(child).last.exitstatus || -1, :broken)
   end
 
-  def self.check(project, helper, *place)
+  def self.check(project, required, *place)
     focal = Focal.new(*place)
     Project.enter(project, focal) do |path|
       # From here on, whether loading ends well is up to the code under test.
@@ -34,8 +34,11 @@ module XRepoTest
     suite.configure
     exit!(false) if suite.errors_outside_examples?
 
-    first = Project.settings[:entry_files].first(1) + [helper].select { |file| File.file?(file) }
-    exit!(first.none? { |file| attempt([file]) == :broken } && attempt(first + [focal.path]) != :broken)
+    usual = Project.settings[:entry_features] + (File.file?("spec/spec_helper.rb") ? ["spec_helper"] : [])
+    exit!(false) if (usual & required.split).any? { |feature| attempt([feature]) == :broken }
+
+    outcomes = [[], *usual.map { |feature| [feature] }].lazy.map { |first| attempt([*first, focal.path]) }
+    exit!(outcomes.include?(:loads) || !outcomes.include?(:broken))
   end
 end
 

@@ -14,6 +14,7 @@ require_relative "support/trial"
 module XRepoTest
   class Mutation
     ASSERTION = /\ARSpec::(Expectations::\w+NotMetError|Mocks::MockExpectationError|Core::Pending::\w+FixedError)/
+    SAFE_TO_LOAD_EARLY = %r{/rspec(/matchers/built_in/\w+|/core/formatters/\w+|/core/profiler)?\.rb\z}
     FORK_AT_ONCE = "XREPOTEST_FORK_AT_ONCE"
 
     def initialize(arguments)
@@ -114,7 +115,7 @@ module XRepoTest
       %w[rspec/expectations rspec/mocks].each { |name| require name if features.any?(%r{/#{name}\.rb\z}) }
       return unless defined?(RSpec::Expectations::Configuration)
 
-      features.grep(%r{/rspec/(matchers/built_in/\w+|core/formatters/\w+)\.rb\z}).each { |feature| require feature }
+      features.grep(SAFE_TO_LOAD_EARLY).each { |feature| require feature }
       # Nobody reads a mutant's failure message, and comparing texts for it takes longer than the run.
       return if features.any?(%r{/rspec/support/differ\.rb\z})
 
@@ -130,7 +131,7 @@ module XRepoTest
 
     def usage
       peak_kib = File.read("/proc/self/status")[/^VmPeak:\s*(\d+)/, 1].to_i
-      features = ($LOADED_FEATURES - @features).grep(%r{/rspec/}).first(300)
+      features = ($LOADED_FEATURES - @features).grep(%r{/rspec[/.]}).first(300)
       cpu_seconds = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)
       Trial::Usage.new(@steps, cpu_seconds, @trial.elapsed, peak_kib << 10, features)
     end

@@ -9,6 +9,18 @@ module XRepoTest
     ALREADY_DONE = %r{\A(bundler|bootsnap)/setup(\.rb)?\z}
     NEEDS_RUBYGEMS = %r{\A(rubygems|bundler)(\z|[./])}
 
+    # A spec helper may set up the bundle again, which would drop RSpec where the Gemfile lacks it.
+    module BundleInPlace
+      def setup(*) = self
+
+      def require(*groups)
+        wanted = groups.empty? ? [:default] : groups.map(&:to_sym)
+        Project.settings[:autorequire].each do |in_groups, features|
+          features.each { |feature| Object.new.send(:require, feature) } if (in_groups & wanted).any?
+        end
+      end
+    end
+
     class << self
       attr_reader :settings
 
@@ -42,7 +54,7 @@ module XRepoTest
         return require_relative("coverage_tools") if COVERAGE_TOOL.match?(feature) && !own?(feature)
 
         load_rubygems if NEEDS_RUBYGEMS.match?(feature)
-        yield.tap { |loaded| keep_load_path if loaded && feature == "bundler" }
+        yield.tap { |loaded| ::Bundler.singleton_class.prepend(BundleInPlace) if loaded && feature == "bundler" }
       rescue LoadError => e
         raise unless e.path == feature && spare?(feature) && load_rubygems
 
@@ -71,11 +83,6 @@ module XRepoTest
           def gem(*arguments) = Project.load_rubygems && gem(*arguments)
           private :require, :gem, :xrepotest_require
         end
-      end
-
-      # A spec helper may set up the bundle again, which would drop RSpec where the Gemfile lacks it.
-      def keep_load_path
-        ::Bundler.singleton_class.prepend(Module.new { def setup(*) = load })
       end
 
       def spare?(feature) = found?(feature, @settings[:spare_path])

@@ -7,6 +7,8 @@ module XRepoTest
   # Nothing is downloaded, and no lock file is written.
   class Resolution
     RSPEC = %w[rspec rspec-core rspec-expectations rspec-mocks rspec-support].freeze
+    # As much of a gem's specification as can leave the process that Bundler ran in.
+    Plain = Struct.new(:name, :version, :full_gem_path, :full_require_paths)
 
     def initialize(root, repository)
       @root = root
@@ -29,7 +31,8 @@ module XRepoTest
         gem_path: Gem.path,
         # Outside a bundle, a test may require any installed gem.
         spare_path: @bundled ? [] : folders(outside_stdlib(Gem::Specification.latest_specs).flat_map(&:full_require_paths)),
-        entry_files: entry_files
+        autorequire: @autorequire || [],
+        entry_features: entry_features
       }
     end
 
@@ -45,12 +48,22 @@ module XRepoTest
 
       ENV["BUNDLE_GEMFILE"] = File.join(@root, "Gemfile")
       ENV["BUNDLE_PATH"] ||= "vendor/bundle" unless vendored_homes.empty?
-      bundle = in_child do
+      bundle, @autorequire = in_child do
         require "bundler"
-        definition = Bundler.definition
-        outside_stdlib(definition.requested_specs.to_a).reject { |spec| spec.name == "bundler" }.map { |spec| plain(spec) }
+        specs = outside_stdlib(Bundler.definition.requested_specs.to_a).reject { |spec| spec.name == "bundler" }
+        dependencies = Bundler.definition.dependencies.select(&:should_include?)
+        [specs.map { |spec| plain(spec) }, dependencies.map { |each| [each.groups, features_of(each, specs)] }]
       end
       bundle&.each { |spec| @specs[spec.name] = spec }
+    end
+
+    # What `Bundler.require` loads for a line of the Gemfile.
+    def features_of(dependency, specs)
+      name = dependency.name
+      return dependency.autorequire.map { |feature| feature == true ? name : feature } if dependency.autorequire
+
+      paths = specs.flat_map(&:full_require_paths) + $LOAD_PATH
+      [name, name.tr("-", "/")].select { |feature| paths.any? { |path| File.file?("#{path}/#{feature}.rb") } }.first(1)
     end
 
     # The repository's own gems come first, whatever version of them is installed.
@@ -81,14 +94,13 @@ module XRepoTest
       spec.runtime_dependencies.each { |needed| add_installed(needed) }
     end
 
-    def entry_files
+    # What one requires to get the whole library.
+    def entry_features
       names = @own.select { |spec| @specs[spec.name].full_gem_path == @root }.map(&:name)
       names = [File.basename(@root)] if names.empty?
       candidates = names.flat_map { |name| [name, name.tr("-", "/"), name.tr("-", "_")] }.uniq
-      @own_folders.product(candidates).map { |folder, name| File.join(folder, "#{name}.rb") }.uniq.select { File.file?(_1) }
+      candidates.select { |name| @own_folders.any? { |folder| File.file?(File.join(folder, "#{name}.rb")) } }
     end
-
-    Plain = Struct.new(:name, :version, :full_gem_path, :full_require_paths)
 
     def plain(spec) = Plain.new(spec.name, spec.version.to_s, spec.full_gem_path, spec.full_require_paths)
 

@@ -1,0 +1,5 @@
+module Pantry
+end
+
+require "pantry/units"
+require "pantry/jar"

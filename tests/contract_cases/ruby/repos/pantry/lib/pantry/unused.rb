@@ -1,0 +1,7 @@
+module Pantry
+  def self.unused(flag)
+    return 1 if flag
+
+    2
+  end
+end
