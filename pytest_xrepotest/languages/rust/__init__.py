@@ -23,6 +23,7 @@ class Rust(Language):
     drivers = _HERE / "drivers"
     programs = ("cargo", "rustc", "cc", "awk", "timeout")
     version_command = "rustc --version --verbose && cargo --version"
+    homes_command = "rustc --print sysroot"
     mutation_tools = ("cargo-mutants",)
 
     def parse(self, source: bytes) -> Node:

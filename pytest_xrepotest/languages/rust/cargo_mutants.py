@@ -35,7 +35,6 @@ def score(sandbox: Sandbox, crate: Crate, focal: Focal, names: Sequence[str], ti
         *(f"--cargo-arg={option}" for option in crate.target.options),
         *("--", "--", "--test-threads=1", "--exact", *names),
     ]
-    # Only the repository's top is sure to be writable, and the tool builds in a copy under $TMPDIR anyway.
     done = sandbox.run(shlex.join(words), timeout=_TOTAL_SECONDS, cwd=crate.target.package_folder, env=CARGO_VARIABLES)
     report = f"{sandbox.paths.out}/mutants.out"
     if done.ok and (sandbox.read(f"{report}/mutants.json") or b"").strip() == b"[]":

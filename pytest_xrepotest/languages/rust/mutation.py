@@ -24,7 +24,6 @@ class Mutator:
         """Drop the copies that errors point into, until none is left: later passes only see well-typed code."""
         crate = self._compiler.crate_of(focal)
         left = dict(enumerate(mutants, 1))
-        # Each copy of a body that declares an `impl`, say, would clash with the others.
         while left and instrument.can_switch(focal):
             versions = {number: mutant.focal for number, mutant in left.items()}
             body, lines = instrument.switch(focal, versions, crate.toolchain.probe)
@@ -33,6 +32,7 @@ class Mutator:
                 return {mutant.id for mutant in left.values()}
             blamed = {_blamed(error, crate, lines) for error in build.errors if error.places}
             if not blamed or None in blamed:
+                # Copies of a body that declares an `impl`, say, clash with each other.
                 break
             left = {number: mutant for number, mutant in left.items() if number not in blamed}
         return {mutant.id for mutant in left.values() if self._builds_alone(crate, mutant.focal)}
@@ -75,6 +75,7 @@ class Mutator:
         numbers: list[int],
         timeout: float,
     ) -> dict[int, Fate]:
+        # A test that reads the source finds the original.
         self._sandbox.write({crate.file: focal.source})
         out = self._sandbox.paths.out
         fates: dict[int, Fate] = {}

@@ -80,19 +80,19 @@ class RustRunner(Runner):
         listed, log, notes = (
             reports.decoded(self._sandbox.read(f"{out}/{name}")) for name in ("names", "log", "notes")
         )
-        names = listed.split()
+        names, invoked = listed.split(), "entered" in notes.split("\n")
         evidence = Evidence(
             compiled=True,
             log=run.output,
             run=run,
             tally=reports.tally(log, names) if listed else None,
-            invoked="entered" in notes.split("\n"),
-            lines=self._lines(crate, focal) if measures and names else None,
+            invoked=invoked,
+            lines=self._lines(crate, focal, invoked) if measures and names else None,
             measures_coverage=measures,
         )
         return _Attempt(evidence, home, names)
 
-    def _lines(self, crate: Crate, focal: Focal) -> dict[int, bool] | None:
+    def _lines(self, crate: Crate, focal: Focal, invoked: bool) -> dict[int, bool] | None:
         paths, llvm = self._sandbox.paths, crate.toolchain.llvm
         profile, report = f"{paths.stage}/profile", f"{paths.stage}/lcov"
         merge = shlex.join([f"{llvm}/llvm-profdata", "merge", "--sparse", "--num-threads=1", "-o", profile])
@@ -103,8 +103,8 @@ class RustRunner(Runner):
             return None
         hits = reports.line_hits(reports.decoded(self._sandbox.read(report)), crate.file)
         opening = syntax.body_of(focal.function.node).start_point.row + 1
-        lines = (syntax.code_lines(focal.function) & hits.keys()) or ({opening} & hits.keys())
-        return {line: hits[line] for line in lines} or None
+        lines = {line: hits[line] for line in syntax.code_lines(focal.function) & hits.keys()}
+        return lines or {opening: invoked}
 
     def _demand_soundness(self, crate: Crate, focal: Focal) -> None:
         """Before an answer takes the blame, see a test that cannot fail build, run and be measured."""
@@ -121,7 +121,7 @@ class RustRunner(Runner):
         if evidence.tally != Tally(passed=1):
             raise HarnessError(f"even an empty test fails in {focal.path}:\n{evidence.log.strip()[:4000]}")
         if not _is_complete(evidence):
-            raise HarnessError(f"llvm-cov reports no line of {focal.function.name} in {focal.path}")
+            raise HarnessError(f"llvm-cov and llvm-profdata cannot measure even an empty test in {focal.path}")
         self._sound_files.add((crate.file, crate.target.options))
 
 

@@ -131,8 +131,8 @@ def _is_for_tests(item: Node) -> bool:
 
 
 def code_lines(function: Function) -> set[int]:
-    """The lines of the body that hold more than comments and brackets, or else the line where it opens."""
+    """The lines of the body that hold more than comments and brackets."""
     body = body_of(function.node)
     nodes = walk(body, skip=(*COMMENTS, "attribute_item", "inner_attribute_item", "function_item"))
     tokens = (node for node in nodes if not node.child_count and node.type not in _NOT_EXECUTABLE)
-    return {token.start_point.row + 1 for token in tokens} or {body.start_point.row + 1}
+    return {token.start_point.row + 1 for token in tokens}

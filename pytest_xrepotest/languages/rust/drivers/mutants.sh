@@ -17,7 +17,7 @@ attempt() {
             "$XREPOTEST_PROGRAM" --test-threads=1 --logfile "$log" --exact $names
     ) >/dev/null 2>&1
     status=$?
-    sh -c "$XREPOTEST_TIDY"
+    eval "$XREPOTEST_TIDY"
     return $status
 } 2>/dev/null
 

@@ -1,0 +1,4 @@
+#[test]
+fn two_nails() {
+    assert_eq!(::depth(2), 4);
+}

@@ -1,0 +1,1 @@
+compile_error!("an unrelated target is broken");
