@@ -11,6 +11,7 @@ from tree_sitter import Node
 from pytest_xrepotest.languages import operators as shared
 from pytest_xrepotest.languages.go.syntax import (
     CLAUSES,
+    FUNCTIONS,
     body_of,
     is_statement,
     parameter_names,
@@ -53,8 +54,14 @@ def edits(focal: Focal) -> Iterator[Edit]:
         yield from _change_branch(node)
         if node.type == "return_statement":
             yield from _change_return(node)
-        elif node.type in _REMOVABLE and is_statement(node) and not text(node).startswith("_ ="):
+        elif node.type in _REMOVABLE and is_statement(node) and not _does_nothing(node):
             yield replace(node, shared.REMOVE_STATEMENT, f"if false {{ {text(node)} }}")
+
+
+def _does_nothing(statement: Node) -> bool:
+    holder = next(outer for outer in ancestors(statement) if outer.type != "statement_list")
+    ends_a_case = holder.type in CLAUSES and statement == list(statements_in(holder))[-1]
+    return text(statement).startswith("_ =") or (ends_a_case and text(statement) == "break")
 
 
 def _change_operator(node: Node) -> Iterator[Edit]:
@@ -105,16 +112,26 @@ def _change_branch(node: Node) -> Iterator[Edit]:
         # A comparison and a `!` are already negated by their own operators.
         if field_text(condition, "operator") in ("", "&&", "||"):
             yield replace(condition, shared.NEGATION, f"!({text(condition)})")
-    elif node.type in CLAUSES:
+    elif node.type in CLAUSES and node.parent and not _must_return(node.parent):
         statements = list(statements_in(node))
         if statements and (len(statements) > 1 or statements[0].type not in _REMOVABLE):
             yield Edit(shared.REMOVE_BRANCH, statements[0].start_byte, statements[0].start_byte, "break; ")
-    elif node.type == "for_statement":
+    elif node.type == "for_statement" and not _must_return(node):
         yield _first_in(body_of(node), shared.REMOVE_BRANCH, "break")
 
 
+def _must_return(statement: Node) -> bool:
+    """Whether a statement is the last of a function with results, and so does not build with a `break`."""
+    function = _function_around(statement)
+    return bool(_result_types(function)) and statement in list(statements_in(body_of(function)))[-1:]
+
+
+def _function_around(node: Node) -> Node:
+    return next(outer for outer in ancestors(node) if outer.type in (*FUNCTIONS, "func_literal"))
+
+
 def _change_return(statement: Node) -> Iterator[Edit]:
-    function = next(outer for outer in ancestors(statement) if outer.child_by_field_name("parameters"))
+    function = _function_around(statement)
     types, values = _result_types(function), [each for part in parts(statement) for each in parts(part)]
     if not types:
         yield replace(statement, shared.REMOVE_STATEMENT, "if false { return }")

@@ -1,7 +1,6 @@
 """Judges a Go test with one `go test -c` and one run of the binary."""
 
 import math
-import re
 import shlex
 from collections.abc import Sequence
 
@@ -9,11 +8,10 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.go import mutation
 from pytest_xrepotest.languages.go.coverage import Instrumented
 from pytest_xrepotest.languages.go.report import Report, parse_fates
-from pytest_xrepotest.languages.go.toolchain import Toolchain
+from pytest_xrepotest.languages.go.toolchain import ANSWER_FILES, Toolchain
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 
-_ANSWERS_FILE = re.compile(r"\btemp(_2)?_test\.go")
 #: A mutant may take this many steps, and so many more for each step of the original.
 _SPARE_STEPS, _STEPS_FACTOR = 200_000, 100
 _TIME_FACTOR = 10
@@ -36,7 +34,7 @@ class GoRunner(Runner):
                 return Evidence(compiled=False, log=complaint)
             self._instrumented[focal.function.text] = instrumented
         built = self._go.build_test(focal, instrumented.text, code, vet=True)
-        if not built.ok and not built.timed_out and not _ANSWERS_FILE.search(built.output):
+        if not built.ok and not built.timed_out and not any(name in built.output for name in ANSWER_FILES):
             # What vet dislikes in the repository's files, or in a mutant, is no fault of the answer.
             built = self._go.build_test(focal, instrumented.text, code, vet=False)
         if not built.ok:

@@ -4,7 +4,6 @@ import json
 import posixpath
 import secrets
 import shlex
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -18,6 +17,7 @@ from pytest_xrepotest.store.archives import pack_files
 DRIVERS = Path(__file__).with_name("drivers")
 #: The image's cache of the standard library is made with the same flag.
 COMPILE_FLAG = "-gcflags=all=-dwarf=false"
+ANSWER_FILES = ("temp_test.go", "temp_2_test.go")
 _BUILDS_BETWEEN_PRUNES = 100
 _FIELDS = "Module,GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles,Error"
 
@@ -45,8 +45,6 @@ class Toolchain:
             "GO111MODULE": "on",
             "GOPROXY": "off",
             "GOTOOLCHAIN": "local",
-            # The tools are short-lived, and spend much of their time collecting garbage.
-            "GOGC": "400",
         }
         self._packages: dict[str, _Package] = {}
         self._probes: set[str] = set()
@@ -80,9 +78,10 @@ class Toolchain:
         command = shlex.join(["go", "test", "-c", "-o", self.binary, *flags])
         self._builds += 1
         # What answers leave in the cache is never used again. A package's first build adds its dependencies.
-        if not package.has_built or self._builds % _BUILDS_BETWEEN_PRUNES == 0:
+        if self._builds % _BUILDS_BETWEEN_PRUNES == 0 or (self._builds > 1 and not package.has_built):
             self._build(self._cache("prune"))
-        built = self._overlaid(command, focal, source, [path for path in package.own_tests if path not in tests])
+        others = [*package.own_tests, *(f"{package.folder}/{name}" for name in ANSWER_FILES)]
+        built = self._overlaid(command, focal, source, [path for path in others if path not in tests])
         if not package.has_built:
             self._build(self._cache("keep"))
         package.has_built |= built.ok
@@ -125,17 +124,19 @@ class Toolchain:
             probe_path=package.probe_path,
         )
         # A package has room for two files' clauses, its own and the external one. Any more are left to fail.
-        tests = {"temp_test.go": renamed[0], "temp_2_test.go": b"".join(renamed[1:])}
+        tests = dict(zip(ANSWER_FILES, (renamed[0], b"".join(renamed[1:])), strict=True))
         return {name: file for name, file in {**tests, "xrepotest_test.go": main.encode()}.items() if file}
 
     def _overlaid(self, command: str, focal: Focal, source: bytes, hidden: list[str]) -> Completed:
         """Run a go command on the focal package. The overlay is gone before any test could read it."""
         paths = self._sandbox.paths
         overlay, copy = f"{paths.stage}/overlay.json", f"{paths.stage}/source/{posixpath.basename(focal.path)}"
-        replaced: Mapping[str, str] = {**dict.fromkeys(hidden, ""), f"{paths.repo}/{focal.path}": copy}
+        replaced = {**dict.fromkeys(hidden, ""), f"{paths.repo}/{focal.path}": copy}
         self._sandbox.write({overlay: json.dumps({"Replace": replaced}).encode(), copy: source})
         script = f"{command} -overlay {shlex.quote(overlay)} .; status=$?; rm -f {shlex.quote(copy)}; exit $status"
-        return self._build(script, self.folder(focal))
+        # With only one package left to compile, more threads cost more than they save.
+        threads = "export GOMAXPROCS=1; " if self._package(focal).has_built else ""
+        return self._build(threads + script, self.folder(focal))
 
     def _package(self, focal: Focal) -> _Package:
         folder = self.folder(focal)

@@ -1,0 +1,3 @@
+module example.com/depot/stock
+
+go 1.22

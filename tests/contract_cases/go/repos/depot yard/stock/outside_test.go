@@ -1,0 +1,5 @@
+package stock_test
+
+import "example.org/not/installed"
+
+var _ = installed.Thing

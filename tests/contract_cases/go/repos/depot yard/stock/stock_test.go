@@ -1,0 +1,13 @@
+package stock
+
+import (
+	"os"
+	"testing"
+)
+
+func ownHelper() int { return Share(6, 2) }
+
+func TestMain(m *testing.M) {
+	ownHelper()
+	os.Exit(3)
+}
