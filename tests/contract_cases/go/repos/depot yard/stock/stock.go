@@ -87,7 +87,7 @@ rows:
 		}
 		return
 	}
-	return 0, errors.New("none")
+	return 0, errors.New(rows[0] + from)
 }
 
 // Rescue is to be deferred. It only works if it calls recover itself.
