@@ -24,6 +24,7 @@ class Go(Language):
     drivers = DRIVERS
     programs = ("go", "setsid")
     version_command = "go version"
+    homes_command = "go env GOROOT"
 
     def parse(self, source: bytes) -> Node:
         return syntax.parse(source)
