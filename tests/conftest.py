@@ -3,9 +3,13 @@ import functools
 import pytest
 
 from pytest_xrepotest import Judge, load_tasks
-from tests.support.cases import repos_of, task_record, write_jsonl
 
 pytest.register_assert_rewrite("tests.support")
+
+from tests.support.cases import repos_of, task_record, write_jsonl  # noqa: E402
+from tests.support.endpoint import Endpoint  # noqa: E402
+from tests.support.engine import Relay  # noqa: E402
+from tests.support.project import Project  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +34,29 @@ def task_for(tmp_path):
         return load_tasks(file, repos=repos_of(language))[0]
 
     return load
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def endpoint():
+    server = Endpoint()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def served(project, endpoint):
+    """The option that makes a project's run ask the loopback endpoint."""
+    project.environment["OPENAI_BASE_URL"] = endpoint.url
+    return "--xrepotest-model=org/tiny:1b"
+
+
+@pytest.fixture
+def relay():
+    between = Relay()
+    yield between
+    between.close()

@@ -38,7 +38,8 @@ def _list(parsed: argparse.Namespace) -> int:
 
 
 def _prune(parsed: argparse.Namespace) -> int:
-    Images(connect(), show).prune(keep=() if parsed.all else _current_tags())
+    kept = set() if parsed.all else _current_tags()
+    Images(connect(), show).prune(lambda tag: tag not in kept)
     return 0
 
 

@@ -36,7 +36,9 @@ def select(entries: Sequence[Entry], settings: Settings) -> dict[str, Item]:
     by_id = sorted(entries, key=lambda entry: (entry.language, id_order(entry.task_id)))
     items: dict[str, Item] = {}
     for entry in sorted(by_id, key=lambda each: first_of.setdefault((each.language, each.repository), len(first_of))):
-        stem = "-".join(map(_plain, (entry.language, str(entry.task_id), entry.repository, entry.function_name)))
+        stem = "-".join(
+            map(_plain, (entry.language, str(entry.task_id), entry.repository, _spoken(entry.function_name)))
+        )
         for sample in range(settings.samples):
             name = f"{stem}-sample{sample + 1}" if settings.samples > 1 else stem
             name = f"{name}-{digest(entry.task_id)[:6]}" if name in items else name
@@ -46,13 +48,19 @@ def select(entries: Sequence[Entry], settings: Settings) -> dict[str, Item]:
 
 def _plain(text: str) -> str:
     """Only what a shell, `-k` and a node id all take as it is."""
-    if not re.search(r"[A-Za-z0-9]", text):
-        return "_".join(filter(None, map(_OPERATOR_WORDS.get, text))) or "operator"
     return re.sub(r"[^A-Za-z0-9_.-]+", "_", text)[:60]
 
 
+def _spoken(function_name: str) -> str:
+    """An operator's name in words, as in `Version.lt_eq_gt`."""
+    owner, dot, name = function_name.rpartition(".")
+    if re.search(r"\w", name):
+        return function_name
+    return owner + dot + ("_".join(filter(None, map(_OPERATOR_WORDS.get, name))) or "operator")
+
+
 def _subset(entries: Sequence[Entry], path: Path) -> list[Entry]:
-    text = read_text(path, "subset file")
+    text = read_text(path, "subset file").replace("\ufeff", "")
     chosen: dict[tuple[str, TaskId], str] = {}
     languages_of: dict[TaskId, list[str]] = {}
     for entry in entries:

@@ -4,7 +4,7 @@ import io
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,7 +62,7 @@ class Images:
 
     def ensure(self, name: str, recipe: Path) -> Image:
         tag = tag_for(name, recipe)
-        return self._once(tag, lambda: self._build(tag, recipe, {"BASE": self._ensure_base().tag}))
+        return self._once(tag, lambda: self._build(tag, recipe, {"BASE": self.ensure_base().tag}))
 
     def ours(self) -> list[Image]:
         with engine_faults("listing images"):
@@ -71,9 +71,9 @@ class Images:
         # Labels are inherited, so users' images built on ours carry one too.
         return sorted((image for image in images if image.tag.startswith("xrepotest-")), key=lambda image: image.tag)
 
-    def prune(self, keep: Collection[str]) -> None:
+    def prune(self, is_unwanted: Callable[[str], bool]) -> None:
         for image in self.ours():
-            if image.tag in keep:
+            if not is_unwanted(image.tag):
                 continue
             with engine_faults(f"removing {image.tag}"):
                 try:
@@ -94,7 +94,7 @@ class Images:
             return image
         raise HarnessError(f"the image {tag} is missing right after its build")
 
-    def _ensure_base(self) -> Image:
+    def ensure_base(self) -> Image:
         tag = base_tag()
         return self._once(tag, lambda: self._build(tag, shipped("images") / "base", {"DEBIAN": self._debian()}))
 

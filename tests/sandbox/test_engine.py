@@ -1,0 +1,85 @@
+"""Images, and containers whose engine or owner goes away."""
+
+import secrets
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.sandbox import reaper
+from pytest_xrepotest.sandbox.container import ContainerSandbox
+from pytest_xrepotest.sandbox.engine import connect
+from pytest_xrepotest.sandbox.images import Images, tag_for
+from pytest_xrepotest.sandbox.limits import Limits
+
+pytestmark = pytest.mark.docker
+
+
+@pytest.fixture
+def client():
+    with connect() as connected:
+        yield connected
+
+
+@pytest.fixture
+def base(client):
+    return Images(client, print).ensure_base().id
+
+
+def write_recipe(folder, step):
+    (folder / "Dockerfile").write_text(f"ARG BASE\nFROM ${{BASE}}\nRUN {step}\n")
+    return folder
+
+
+def test_a_tag_follows_its_recipe(tmp_path):
+    first = tag_for("toy", write_recipe(tmp_path, "true"))
+    assert first != tag_for("toy", write_recipe(tmp_path, "false"))
+    assert first == tag_for("toy", write_recipe(tmp_path, "true"))
+
+
+def test_an_image_is_built_once_and_pruned_when_outdated(client, base, tmp_path):
+    recipe, said = write_recipe(tmp_path, f"echo {secrets.token_hex()}"), []
+    with ThreadPoolExecutor(3) as pool:
+        (image,) = set(pool.map(lambda _: Images(connect(), said.append).ensure("toy", recipe), range(3)))
+    assert sum(line.startswith("building") for line in said) == 1
+    assert any("Step" in line for line in said)
+    images = Images(client, said.append)
+    images.prune(lambda tag: tag == image.tag)
+    assert images.find(image.tag) is None
+    assert images.find(base)
+
+
+def test_a_failed_build_shows_its_cause(client, base, tmp_path):
+    with pytest.raises(HarnessError, match=r"(?s)building xrepotest-toy.*failed.*no space for 42"):
+        Images(client, print).ensure("toy", write_recipe(tmp_path, "echo no space for $((6 * 7)); exit 1"))
+
+
+def test_a_stalled_engine_is_a_harness_error(base, relay, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", relay.url)
+    sandbox = ContainerSandbox(connect(patience=8), base, "repo", 0, Limits(512, 60))
+    relay.flowing.clear()
+    with pytest.raises(HarnessError, match="stalled"):
+        sandbox.run("true", timeout=60)
+    relay.flowing.set()
+    sandbox.close()
+
+
+def test_the_reaper_removes_a_dead_runs_container_and_never_a_live_runs(client, base):
+    ended = subprocess.Popen([sys.executable, "-c", ""])
+    ended.wait()
+    owners = {
+        "dead": f"{reaper.process_space()}/{ended.pid}",
+        "live": reaper.owner(),
+        "remote": f"elsewhere/{ended.pid}",
+    }
+    made = {
+        name: client.create_container(base, "true", labels={reaper.OWNER_LABEL: owner})["Id"]
+        for name, owner in owners.items()
+    }
+    reaper.reap(client)
+    left = [name for name, container in made.items() if client.containers(all=True, filters={"id": container})]
+    for name in left:
+        client.remove_container(made[name], force=True)
+    assert left == ["live", "remote"]

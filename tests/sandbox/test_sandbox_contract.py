@@ -1,0 +1,205 @@
+"""What every sandbox must do, whatever the language. Perl stands in for a test: every Debian system has it."""
+
+import os
+import socket
+from pathlib import Path
+
+import pytest
+
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.sandbox import limits
+from pytest_xrepotest.sandbox.container import ContainerSandbox
+from pytest_xrepotest.sandbox.engine import connect
+from pytest_xrepotest.sandbox.host import HostToolchain
+from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.local import LocalSandbox
+from pytest_xrepotest.store.archives import pack_files
+from tests.support.needs import require_on_host
+
+ALLOWED = limits.Limits(memory_mib=1200, build_timeout=60)
+FILES = {"main.txt": b"source", "deep/er.txt": b"more"}
+
+
+def open_sandbox(kind):
+    if kind == "docker":
+        client = connect()
+        sandbox = ContainerSandbox(client, Images(client, print).ensure_base().id, "a repo", 0, ALLOWED)
+    else:
+        toolchain = HostToolchain("shell", (), "/usr/bin:/bin")
+        sandbox = LocalSandbox(toolchain, "a repo", ALLOWED, isolated=kind == "bubblewrap")
+    sandbox.unpack(pack_files(FILES), sandbox.paths.repo)
+    return sandbox
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param("docker", marks=[pytest.mark.docker, pytest.mark.xdist_group("sandbox-docker")]),
+        pytest.param("bubblewrap", marks=pytest.mark.xdist_group("sandbox-bubblewrap")),
+    ],
+)
+def warm(request):
+    if request.param == "bubblewrap":
+        require_on_host("perl")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENAI_API_KEY", "sk-must-stay-outside")
+        sandbox = open_sandbox(request.param)
+        yield sandbox
+        sandbox.close()
+
+
+@pytest.fixture
+def sandbox(warm):
+    """After each test, the next task must find nothing of it."""
+    yield warm
+    warm.reset()
+    listing = (
+        "find . /dev/shm -mindepth 1 -print -o -quit; find /tmp -mindepth 1; cat main.txt; grep -l perl /proc/*/comm"
+    )
+    after = warm.run(f"{listing}; tail -n +2 /proc/sysvipc/shm", timeout=30)
+    assert sorted(after.output.split()) == ["./deep", "./deep/er.txt", "./main.txt", "source"]
+
+
+def test_gives_status_and_both_streams(sandbox):
+    done = sandbox.run('echo "$GREETING"; pwd; echo bad >&2; exit 3', timeout=30, env={"GREETING": "it's\n$me"})
+    assert (done.status, done.output, done.timed_out) == (3, f"it's\n$me\n{sandbox.paths.repo}\nbad\n", False)
+
+
+def test_reset_undoes_writes_and_empties_the_stage(sandbox):
+    repo, stage = sandbox.paths.repo, sandbox.paths.stage
+    sandbox.write({f"{repo}/main.txt": b"\x00\xff", f"{repo}/deep/er.txt": None, f"{stage}/answer": b"secret"})
+    assert [sandbox.read(f"{repo}/{name}") for name in FILES] == [b"\x00\xff", None]
+    sandbox.reset()
+    assert {name: sandbox.read(f"{repo}/{name}") for name in FILES} == FILES
+    assert sandbox.run(f"ls -A '{stage}'", timeout=30).output == ""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "while :; do :; done",
+        "sleep 1000",
+        "trap '' TERM INT HUP; sleep 1000",
+        "perl -e 'fork while 1'",
+        "perl -e 'while (1) { exit if fork }' | cat",
+        "kill -STOP $$",
+    ],
+)
+def test_what_never_ends_times_out_and_keeps_its_log(sandbox, command):
+    done = sandbox.run(f"echo started; {command}", timeout=1)
+    assert done.timed_out
+    assert done.output.startswith("started\n")
+
+
+def test_a_child_left_behind_neither_delays_nor_survives(sandbox):
+    done = sandbox.run("setsid perl -e 'sleep 1000' & echo done", timeout=60)
+    assert (done.ok, done.output) == (True, "done\n")
+
+
+def test_eating_memory_is_a_crash(sandbox):
+    done = sandbox.run("perl -e 'push @kept, q(x) x 1e7 for 1 .. 400; sleep 1000'", timeout=60)
+    assert (done.status, done.timed_out) == (137, False)
+
+
+@pytest.mark.parametrize("folder", ["/tmp", "."])
+def test_the_disk_cannot_be_filled(sandbox, folder):
+    fill = f"for n in 1 2 3; do head -c {limits.DISK_BYTES // 2} /dev/zero >{folder}/$n || exit 9; done"
+    assert sandbox.run(fill, timeout=120).status == 9
+
+
+def test_of_much_output_the_head_and_tail_are_kept(sandbox):
+    done = sandbox.run("echo first; head -c 1500000000 /dev/zero; echo last", timeout=120)
+    assert done.ok
+    assert done.output.startswith("first\n")
+    assert done.output.endswith("last\n")
+    assert "output cut" in done.output
+    assert len(done.output) < 2 * limits.LOG_END_BYTES + 100
+
+
+def test_build_time_is_not_the_tests(sandbox):
+    assert sandbox.build("sleep 2").ok
+    assert sandbox.run("true", timeout=1.5).ok
+
+
+def test_there_is_no_network(sandbox):
+    with socket.create_server(("127.0.0.1", 0)) as ours:
+        address = f"127.0.0.1:{ours.getsockname()[1]}"
+        done = sandbox.run(
+            f"perl -MIO::Socket::INET -e 'IO::Socket::INET->new(q({address})) or die qq($!\\n)'", timeout=30
+        )
+    assert done.output == "Connection refused\n"
+    routes = sandbox.run("tail -n +2 /proc/net/route", timeout=30)
+    assert (routes.ok, routes.output) == (True, "")
+
+
+def test_no_key_or_host_file_can_be_seen(sandbox, tmp_path):
+    (tmp_path / "secret").write_text("host")
+    seen = sandbox.run(f"env; cat /proc/*/environ; cat {tmp_path}/secret {Path(__file__)}", timeout=30).output
+    assert "sk-must-stay-outside" not in seen
+    assert seen.count("No such file") == 2
+
+
+def test_there_is_no_root_and_no_capability(sandbox):
+    user, *sets = sandbox.run(
+        "id -u; grep -E '^Cap(Eff|Prm|Amb)' /proc/self/status | cut -f 2", timeout=30
+    ).output.split()
+    assert user != "0"
+    assert sets == ["0" * 16] * 3
+
+
+def test_sources_tools_and_build_caches_cannot_be_changed(sandbox):
+    paths = sandbox.paths
+    assert sandbox.build(f"echo kept | tee '{paths.cache}/object' '{paths.tools}/driver' '{paths.stage}/binary'").ok
+    targets = ["main.txt", "deep/er.txt", f"{paths.tools}/driver", f"{paths.stage}/binary", f"{paths.cache}/object"]
+    attempts = [f"{change} '{target}'" for target in targets for change in ("echo x >>", "rm", "chmod 666")]
+    attempts += ["mv deep gone", f"cat '{paths.cache}/object'", "touch /usr/bin/x", "touch /var/tmp/x", "touch /x"]
+    script = "\n".join(
+        f"({attempt}) 2>/dev/null </dev/null && echo {number}" for number, attempt in enumerate(attempts)
+    )
+    assert sandbox.run(script, timeout=30).output == ""
+    assert sandbox.build(f"cat '{paths.cache}/object'").output == "kept\n"
+
+
+def test_scratch_files_are_allowed(sandbox):
+    scratch = 'mkdir -p made/in "$TMPDIR/locked" && touch made/in/it "$TMPDIR/locked/in" /dev/shm/it && ipcmk -M 4096'
+    assert sandbox.run(f'{scratch} && chmod 0 "$TMPDIR/locked" made', timeout=30).ok
+
+
+def test_a_driver_can_tidy_between_its_runs(sandbox):
+    done = sandbox.run('touch new "$TMPDIR/new"; sh -c "$XREPOTEST_TIDY"; ls -A . "$TMPDIR"', timeout=30)
+    assert done.output.split() == [".:", "deep", "main.txt", "/tmp:"]
+
+
+def test_reports_are_only_ever_plain_files_of_the_last_run(sandbox):
+    out = sandbox.paths.out
+    assert sandbox.run(f"cd '{out}' && echo 1 >report && ln -s /etc/passwd link && mkfifo pipe", timeout=30).ok
+    assert [sandbox.read(f"{out}/{name}") for name in ("report", "link", "pipe")] == [b"1\n", None, None]
+    assert sandbox.run(f"ls -A '{out}'", timeout=30).output == ""
+
+
+def test_a_test_that_signals_all_it_can_harms_only_itself(sandbox):
+    sandbox.run("kill -9 -1", timeout=30)
+    assert sandbox.build("echo alive").output == "alive\n"
+
+
+@pytest.mark.parametrize("kind", [pytest.param("docker", marks=pytest.mark.docker), "bare"])
+def test_a_closed_sandbox_is_a_harness_error(kind):
+    sandbox = open_sandbox(kind)
+    sandbox.close()
+    sandbox.close()
+    with pytest.raises(HarnessError, match="closed"):
+        sandbox.run("true", timeout=30)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the local sandbox needs a POSIX shell")
+@pytest.mark.parametrize(
+    ("command", "tampered"),
+    [("echo x >>main.txt", True), ("rm -r deep", True), ("chmod 0 main.txt", True), ("touch main.txt new", False)],
+)
+def test_without_bubblewrap_changes_are_noticed_and_undone(command, tampered):
+    sandbox = open_sandbox("bare")
+    try:
+        assert sandbox.run(command, timeout=30).tampered is tampered
+        assert sandbox.run("cat main.txt deep/er.txt; ls", timeout=30).output == "sourcemoredeep\nmain.txt\n"
+    finally:
+        sandbox.close()

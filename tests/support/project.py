@@ -1,0 +1,132 @@
+"""A user's folder with a small Ruby repository and its tasks, in which to run the real `pytest` command."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+from tests.support.cases import read_jsonl, write_jsonl
+
+
+def function_source(number):
+    return f"def self.add_{number}(value)\n    return 0 if value.negative?\n\n    value + {number}\n  end"
+
+
+def task_record(number):
+    return {
+        "task_id": number,
+        "function_name": f"add_{number}",
+        "file_path": "sums/lib/sums.rb",
+        "focal_code": function_source(number),
+        "language": "ruby",
+    }
+
+
+def spec(number, *, expected=None, before=""):
+    expected = number + 1 if expected is None else expected
+    example = f"{before}\n    expect(Sums.add_{number}(1)).to eq({expected})"
+    return f'```ruby\nrequire "sums"\n\nRSpec.describe Sums do\n  it "adds" do\n    {example}\n  end\nend\n```'
+
+
+def task_number(request):
+    return int(re.search(r"add_(\d+)", request.prompt)[1])
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + 120
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.05)
+    return found
+
+
+def clean_environment(**variables):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("OPENAI_", "PYTEST_"))}
+    return {**inherited, "COLUMNS": "200", **variables}
+
+
+@dataclass
+class Ended:
+    status: int
+    output: str
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.environment = clean_environment()
+        self.write_tasks(3)
+
+    def write_tasks(self, count):
+        methods = "\n\n".join(f"  {function_source(number)}" for number in range(count))
+        self.write("repos/sums/lib/sums.rb", f"module Sums\n{methods}\nend\n")
+        self.write(
+            "repos/sums/sums.gemspec", 'Gem::Specification.new("sums", "1.0") { |spec| spec.summary = "Sums" }\n'
+        )
+        write_jsonl(self.folder / "tasks.jsonl", map(task_record, range(count)))
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def replay(self, *replies):
+        rows = ({"task_id": number, "response": reply} for number, reply in enumerate(replies))
+        write_jsonl(self.folder / "answers.jsonl", rows)
+        return "--xrepotest-model=replay:answers.jsonl"
+
+    def start(self, *arguments, bare=False):
+        usual = ["--xrepotest-tasks=tasks.jsonl", "--xrepotest-repos=repos", "--xrepotest-cache=cache"]
+        command = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest", *([] if bare else usual), *arguments]
+        return subprocess.Popen(
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, *arguments, bare=False):
+        return finish(self.start(*arguments, bare=bare))
+
+    def result_file(self, name, out="data"):
+        (path,) = (self.folder / out / "results").rglob(name)
+        return path
+
+    def summary(self, out="data"):
+        return json.loads(self.result_file("summary.json", out).read_text())
+
+    def rows(self, out="data"):
+        return read_jsonl(self.result_file("detailed_results.jsonl", out))
+
+    def outcomes(self, out="data"):
+        return {row["task_id"]: row["outcomes"][0] for row in self.rows(out)}
+
+    def junit(self, name="junit.xml"):
+        """Each case's name, with its properties and its children by tag."""
+        cases = list(ElementTree.parse(self.folder / name).iter("testcase"))
+        assert len({case.get("name") for case in cases}) == len(cases)
+        return {
+            case.get("name"): {
+                **{each.get("name"): each.get("value") for each in case.iter("property")},
+                **{child.tag: child.text for child in case if child.tag != "properties"},
+            }
+            for case in cases
+        }
+
+
+def finish(process):
+    try:
+        output, _ = process.communicate(timeout=1200)
+    finally:
+        process.kill()
+    # Shown by pytest when the test fails.
+    print(output)
+    return Ended(process.returncode, output)
