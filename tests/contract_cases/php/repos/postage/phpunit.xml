@@ -1,0 +1,1 @@
+<phpunit bootstrap="missing.php" failOnRisky="true"/>
