@@ -45,15 +45,22 @@ module XRepoTest
       return unless method
 
       TracePoint.new(:call) do |trace|
-        next if caller_locations.any? { |frame| not_the_tests_doing?(frame) }
+        next unless tests_doing?(caller_locations)
 
         trace.disable
         @on_entry.call
       end.enable(target: method)
     end
 
+    def tests_doing?(frames)
+      # Where the code under test is RSpec's own, the runner calls it whatever the answer does.
+      return false if @focal.in_rspec? && frames.none? { |frame| frame.path == Suite::PATH }
+
+      frames.none? { |frame| incidental?(frame) }
+    end
+
     # A library may call the method while it loads, and RSpec may while it describes a failure.
-    def not_the_tests_doing?(frame)
+    def incidental?(frame)
       path = frame.absolute_path || ""
       loading = FILE_BODY.match?(frame.label) && path.start_with?(@repository) && path != Suite::PATH
       loading || (path.end_with?("/rspec/support/differ.rb") && !path.start_with?(@repository))
@@ -84,10 +91,10 @@ module XRepoTest
 
     focal = Focal.new(*place)
     observer = Observer.new(focal, repository) { report.call("entered\n") }
-    Suite.at_very_end do |status, error|
+    Suite.at_very_end do |ending|
       report.call("lines#{observer.lines.map { |line, count| " #{line}:#{count}" }.join}\n")
       # Taking the interpreter down in order would only cost time.
-      exit!(status) if SystemExit === error
+      exit!(ending.status) if SystemExit === ending
     end
     Project.enter(project, focal) { |path| observer.before_load(path) }
 
@@ -96,7 +103,7 @@ module XRepoTest
     suite.load_answer
     tally = suite.run
     report.call("tally #{tally.to_a.join(" ")}\n") if tally && Suite.in_charge?
-    exit(tally&.failed&.zero? || false)
+    exit(false) unless tally&.failed&.zero?
   end
 end
 

@@ -33,7 +33,7 @@ module XRepoTest
 
     def run
       [$stdout, $stderr].each { |stream| stream.reopen(File::NULL, "w") }
-      Suite.at_very_end { |status| conclude(@complete && status.zero? ? :survived : :crash) }
+      Suite.at_very_end { |ending| conclude(@complete && SystemExit === ending && ending.success? ? :survived : :crash) }
       Project.enter(@project, @focal) { |path| mutated_file(path) }
       branch if ENV.delete(FORK_AT_ONCE)
       @suite.configure
@@ -42,7 +42,6 @@ module XRepoTest
       conclude(:crash) if @suite.errors_outside_examples?
       @suite.listen(self, :example_failed)
       @complete = @suite.run&.failed&.zero?
-      exit
     end
 
     def example_failed(notification)
@@ -110,7 +109,7 @@ module XRepoTest
 
     # Does once what every child would: load the parts of RSpec that the clean run came to need.
     def warm_up(features)
-      return if !@suite.configured? || @focal.path.include?("/rspec/")
+      return if !@suite.configured? || @focal.in_rspec?
 
       %w[rspec/expectations rspec/mocks].each { |name| require name if features.any?(%r{/#{name}\.rb\z}) }
       return unless defined?(RSpec::Expectations::Configuration)

@@ -12,6 +12,8 @@ module XRepoTest
       @column = Integer(column)
     end
 
+    def in_rspec? = @path.match?(%r{/lib/rspec/(core|expectations|matchers|mocks|support)\b})
+
     def same_file?(status) = status.ino == @status.ino && status.dev == @status.dev
 
     # The method's instruction sequence within its file's. Nil where the compiler dropped it as dead code.

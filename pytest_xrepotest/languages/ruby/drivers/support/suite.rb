@@ -7,14 +7,13 @@ module XRepoTest
     PID = Process.method(:pid)
     Tally = Struct.new(:passed, :failed, :skipped)
 
-    # The block runs after every other exit hook, with the status that the process then has.
+    # The block runs after every other exit hook, with the exception that is ending the process.
     def self.at_very_end
       adopt
       at_exit do
         next unless in_charge?
 
-        status = SystemExit === $! ? $!.status : ($! ? 1 : 0)
-        yield status, $!
+        yield($! || SystemExit.new)
       end
       drop_foreign_exit_hooks
     end
@@ -28,8 +27,9 @@ module XRepoTest
     def self.drop_foreign_exit_hooks
       register = Kernel.method(:at_exit)
       guarded = proc do |&hook|
-        own = hook.nil? || hook.source_location&.first == PATH
-        own ? register.call(&hook) : register.call { hook.call unless Suite.in_charge? }
+        raise ArgumentError, "called without a block" unless hook
+
+        register.call { hook.call if hook.source_location&.first == PATH || !Suite.in_charge? }
       end
       Kernel.define_singleton_method(:at_exit, &guarded)
       Kernel.module_eval { private define_method(:at_exit, &guarded) }

@@ -36,7 +36,7 @@ module XRepoTest
     def result
       overdue = false
       # A process that the test left behind may hold the pipe open after the child has ended.
-      until overdue || @reader.wait_readable(LOOK_INTERVAL) || (ended = Process.wait2(@pid, Process::WNOHANG))
+      until overdue || IO.select([@reader], nil, nil, LOOK_INTERVAL) || (ended = Process.wait2(@pid, Process::WNOHANG))
         overdue = charged_seconds > @limits.seconds
       end
       message = @reader.read_nonblock(1 << 16, exception: false)
