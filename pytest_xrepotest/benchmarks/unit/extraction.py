@@ -24,7 +24,12 @@ class _Block:
 def extract_test(reply: str, task: Task, language: Language, *, is_code: bool = False) -> str | None:
     reply = reply.removeprefix("\ufeff").replace("\r\n", "\n")
     # XRepoTest's processed files hold the whole reply where it found no closed fence with a tag that it knows.
-    if is_code and not re.search(r"^```", reply, re.MULTILINE) and not language.parse(reply.encode()).has_error and language.defines_tests(reply):
+    if (
+        is_code
+        and not re.search(r"^```", reply, re.MULTILINE)
+        and not language.parse(reply.encode()).has_error
+        and language.defines_tests(reply)
+    ):
         return reply
     blocks, prose = _split(_without_reasoning(reply))
     fenced = [block for block in blocks if block.tag in ("", *language.fence_tags) and block.code.strip()]
