@@ -30,7 +30,8 @@ def cargo_mutants(task: Task, code: str) -> tuple[dict[str, str], str]:
     words = [
         *("cargo", "mutants", "--file", task.path_in_repository, "--re", f"{task.function_name}$"),
         *("--output", "mutants.out", "--timeout", "900", "--no-times", "--no-shuffle"),
-        *("--cargo-test-arg=--tests", f"--cargo-test-arg={_FILTER}"),
+        # Debian's release has no --cargo-test-arg yet. What follows `--` goes to the same place.
+        *("--", "--tests", _FILTER),
     ]
     return _with_test(task, code, f"{shlex.join(words)}; case $? in 0 | 2 | 3) ;; *) false ;; esac")
 

@@ -48,7 +48,7 @@ def score(sandbox: Sandbox, crate: Crate, focal: Focal, names: Sequence[str], ti
 
 def parse_outcomes(report: bytes, function: Function) -> MutationResult | None:
     """The mutants inside the function, from `outcomes.json`; None if that is unreadable."""
-    first, last = _position(function, 0), _position(function, len(function.text))
+    first, end = _position(function, 0), _position(function, len(function.text))
     results, unviable = [], 0
     try:
         for outcome in json.loads(report)["outcomes"]:
@@ -56,7 +56,7 @@ def parse_outcomes(report: bytes, function: Function) -> MutationResult | None:
                 continue
             mutant = outcome["scenario"]["Mutant"]
             line, column = (mutant["span"]["start"][key] for key in ("line", "column"))
-            if not first <= (line, column) <= last:
+            if not first <= (line, column) < end:
                 continue
             if outcome["summary"] == "Unviable":
                 unviable += 1

@@ -1,5 +1,6 @@
 """Changes to the focal function that tie it to `drivers/probe.rs`."""
 
+import re
 from collections.abc import Mapping
 
 from pytest_xrepotest.languages.rust import syntax
@@ -20,7 +21,7 @@ def can_switch(focal: Focal) -> bool:
     """The compiler may run a `const fn` itself, and copies of a body need not agree on an `impl Trait`."""
     node = focal.function.node
     is_const = any("const" in text(child).split() for child in node.children if child.type == "function_modifiers")
-    return not is_const and "impl" not in field_text(node, "return_type").replace("<", " ").replace("(", " ").split()
+    return not is_const and not re.search(r"\bimpl\b", field_text(node, "return_type"))
 
 
 def switch(focal: Focal, versions: Mapping[int, Focal], probe: str) -> tuple[Splice, dict[int, range]]:

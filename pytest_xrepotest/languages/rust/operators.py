@@ -66,12 +66,18 @@ def _mutable_nodes(body: Node, *, skip: tuple[str, ...] = ()) -> Iterator[Node]:
     waiting = [body]
     while waiting:
         node = waiting.pop()
-        is_hint = node.type == "call_expression" and _HINTS.search(field_text(node, "function"))
         # Code under `#[cfg]` may not be compiled at all, and then nothing could kill its mutants.
         is_optional = node.is_named and any("cfg" in mark for mark in syntax.attributes(node))
         if node.type not in (*_OPAQUE, *skip) and not is_optional:
             yield node
-            waiting += node.named_children[:1] if is_hint else node.named_children[::-1]
+            waiting += _mutable_children(node)[::-1]
+
+
+def _mutable_children(node: Node) -> list[Node]:
+    if node.type == "call_expression" and _HINTS.search(field_text(node, "function")):
+        return node.named_children[:1]
+    # A changed pattern can matter on a line that coverage shows as unreached, so only the guard is mutated.
+    return node.children_by_field_name("condition") if node.type == "match_pattern" else node.named_children
 
 
 def _values(kind: str) -> tuple[str, ...]:

@@ -80,7 +80,7 @@ class RustRunner(Runner):
         listed, log, notes = (
             reports.decoded(self._sandbox.read(f"{out}/{name}")) for name in ("names", "log", "notes")
         )
-        names, invoked = listed.split(), "entered" in notes.split("\n")
+        names, invoked = listed.replace("\0", "").split(), "entered" in notes.split("\n")
         evidence = Evidence(
             compiled=True,
             log=run.output,

@@ -14,7 +14,7 @@ attempt() {
         ulimit -S -t "$cpu"
         [ -z "$memory_kib" ] || ulimit -d "$memory_kib"
         XREPOTEST_MUTANT=$1 XREPOTEST_STEPS=$steps XREPOTEST_STOP_ON=$log exec timeout -k 1 "$wall" \
-            "$XREPOTEST_PROGRAM" --test-threads=1 --logfile "$log" --exact $names
+            "$XREPOTEST_PROGRAM" --test-threads=1 --nocapture --logfile "$log" --exact $names
     ) >/dev/null 2>&1
     status=$?
     eval "$XREPOTEST_TIDY"

@@ -5,10 +5,11 @@ pub fn depth(nails: u32) -> u32 {
     2 + depth(nails - 1)
 }
 
-pub fn spares(count: usize) -> usize {
+pub fn spares(mut count: usize) -> usize {
     let mut bins = Vec::new();
-    while bins.len() < count {
-        bins.push(vec![7u8; 1 << 20]);
+    while count > 0 {
+        bins.push(Vec::<u8>::with_capacity(1 << 26));
+        count -= 1;
     }
     bins.len()
 }

@@ -1,0 +1,290 @@
+"""What is particular to Rust. The cases that all languages share are in test_contract.py."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_xrepotest import Outcome
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.rust import cargo, cargo_mutants, instrument, language, placement, reports, syntax
+from pytest_xrepotest.mutation.mutants import mutants_of
+from pytest_xrepotest.protocols import Focal, Tally
+from pytest_xrepotest.records import Fate
+from tests.support.cases import case_named
+from tests.support.rebuilding import disagreements, environments, mutants_of_task
+
+RUST = language()
+seeded = settings(derandomize=True, database=None, deadline=None)
+names = st.from_regex(r"[a-zé]{1,4}(::[a-z_]{1,4}){1,2}", fullmatch=True)
+garbage = st.binary().map(reports.decoded) | st.text()
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.sampled_from(["error", "Baseline", "Timeout"]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["level", "spans", "outcomes", "scenario", "Mutant", "span"]), inner)
+    ),
+)
+
+
+def focal_of(source, index=0):
+    content = source.encode()
+    return Focal("src/lib.rs", content, RUST.functions(content)[index])
+
+
+def mutated(source):
+    return {" ".join(mutant.focal.function.text.split()) for mutant in mutants_of(RUST, focal_of(source))}
+
+
+def placed(source, code):
+    focal = focal_of(source)
+    return placement.place(focal.source, placement.homes(focal)[-1], code)
+
+
+def test_functions_know_their_owner():
+    source = b"fn a() {} impl<T> Add for &Pair<T> { fn add(self) {} } trait Tr { fn b(); fn c() {} }"
+    found = [(each.name, *each.metadata.values()) for each in RUST.functions(source)]
+    assert found == [("a", "", ""), ("add", "Pair", "impl<T> Add for &Pair<T>"), ("c", "Tr", "trait Tr")]
+
+
+def test_prompts_lose_the_tests_but_no_other_code():
+    kept = "// é\nfn assert_sane() { assert!(true); }\n#[cfg(not(test))]\nmod latest {}\n"
+    assert RUST.without_tests(kept + "/// Doc.\n#[test]\nfn a() {}\n#[cfg(test)]\nmod checks { fn b() {} }\n") == kept
+
+
+def test_code_lines_leave_out_the_signature_comments_and_closers():
+    source = "fn f(\n a: u8,\n) -> R {\n // why\n if a > 1 {\n  g(\n  )?;\n } else {\n\n  h();\n }\n}"
+    assert syntax.code_lines(focal_of(source).function) == {5, 6, 10}
+
+
+@pytest.mark.parametrize(
+    ("block", "defines_tests", "is_helper"),
+    [
+        ("#[tokio::test]\nasync fn a() {", True, False),
+        ('// #[test]\nconst MARK: &str = "#[test]";', False, True),
+        ("use std::fmt;\nstruct Fake;\nimpl Fake {}", False, True),
+        ("fn main() { f(1); }", False, False),
+        ("let best = f(1);", False, False),
+    ],
+)
+def test_blocks_are_told_apart(block, defines_tests, is_helper):
+    assert (RUST.defines_tests(block), RUST.is_helper(block)) == (defines_tests, is_helper)
+
+
+@pytest.mark.parametrize("line", ["use the function like this:", "mod is short for module", "const values differ"])
+def test_prose_does_not_open_code(line):
+    assert not RUST.opens_code(line)
+
+
+def test_static_invocation_sees_into_macros_but_not_strings():
+    assert RUST.calls_by_name("fn t() { assert_eq!(x.f(1), 2); }", "f")
+    assert not RUST.calls_by_name('fn t() { let f = g("f"); }', "f")
+
+
+def test_a_corrected_test_goes_back_into_its_module():
+    joined = RUST.join(["mod t { #[test] fn a() { 1 } #[test] fn b() {} }", "#[test] fn a() { 2 }"])
+    assert joined == "mod t { #[test] fn a() { 2 } #[test] fn b() {} }"
+
+
+def test_namesake_tests_of_different_modules_both_stay():
+    blocks = ["mod x { #[test] fn a() {} }", "mod y { #[test] fn a() {} }"]
+    assert RUST.join(blocks) == "\n\n".join(blocks)
+
+
+def test_only_a_clashing_module_is_renamed():
+    result = placed("fn f() {}\nmod tests {}", "mod helpers {}\nmod tests {}\nmod tests {}")
+    answer = [result.source.decode().split("\n")[line - 1] for line in result.lines]
+    assert answer == ["mod helpers {}", "mod tests_xrepotest {}", "mod tests_xrepotest_xrepotest {}"]
+
+
+def test_own_tests_are_off_on_both_sides_of_an_inline_module():
+    source = placed("mod m { fn f() {} #[test] fn a() {} }\n#[test] fn b() {}", "mod t {}").source.decode()
+    assert (
+        source == "mod m { fn f() {} #[cfg(any())] #[test] fn a() {} \n\nmod t {}\n}\n#[cfg(any())] #[test] fn b() {}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [("fn f() -> Simple", True), ("pub const unsafe fn f()", False), ("fn f() -> Option<&impl Sized>", False)],
+)
+def test_which_functions_can_switch(header, expected):
+    assert instrument.can_switch(focal_of(header + " {}")) is expected
+
+
+def test_every_kind_of_operator_applies():
+    source = "fn f(a: i8) -> i8 { if a < 1 && !g() { h(); return -a; } a + 2 }"
+    assert {mutant.edit.operator for mutant in mutants_of(RUST, focal_of(source))} == {
+        *("arithmetic", "comparison", "boundary", "logic", "negation", "constant"),
+        *("return_value", "remove_statement", "remove_branch", "replace_body"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("0_usize", "1_usize"),
+        ("0x0fu8", "16u8"),
+        ("0.5f32", "1.5f32"),
+        ("b'a'", "b'b'"),
+        ("a..b", "a..=b"),
+        ("match a { A => b, _ => c }", "match a { _ => c }"),
+        ("match a { 1 if b => c }", "match a { 1 if false => c }"),
+        ("for a in b { c }", "for a in b { break; }"),
+    ],
+)
+def test_mutates(before, after):
+    assert f"fn f() {{ g({after}) }}" in mutated(f"fn f() {{ g({before}) }}")
+
+
+def test_leaves_alone_what_is_a_type_a_hint_or_not_compiled():
+    body = (
+        'let a: [u8; 2] = b.0.expect("why"); #[cfg(x)] g(1); debug_assert!(a); fn h() -> u8 { 1 } Vec::with_capacity(8)'
+    )
+    assert mutated(f"fn f() {{ {body} }}") == {"fn f() {}"}
+
+
+def test_leaves_patterns_alone():
+    assert mutated("fn f() { match a { 1 => b, c => d } }") == {"fn f() {}"}
+
+
+def test_cargos_call_loses_its_outputs_and_job_server():
+    words = ["/a b", "OUT_DIR=/o", "CARGO_MAKEFLAGS=-j", "", "rustc", "src/lib.rs", "--emit=link", "--out-dir", "/t"]
+    call = cargo.parse_invocation("\0".join([*words, "-C", "extra-filename=-1", "-C", "opt-level=1", ""]))
+    assert call == cargo.Invocation("/a b", {"OUT_DIR": "/o"}, "rustc", ("src/lib.rs", "-C", "opt-level=1", "--test"))
+
+
+@seeded
+@given(
+    st.dictionaries(names, st.sampled_from(["ok", "failed", "failed (a\nok b)", "ignored", "ignored: c"])), st.data()
+)
+def test_a_log_counts_only_when_it_is_whole(results, data):
+    log = "".join(f"{result} {name}\n" for name, result in results.items())
+    counts = (sum(result.startswith(kind) for result in results.values()) for kind in ("ok", "failed", "ignored"))
+    assert reports.tally(log, results) == Tally(*counts)
+    if log:
+        assert reports.tally(log[: data.draw(st.integers(0, len(log) - 1))], results) is None
+
+
+@seeded
+@given(st.dictionaries(st.integers(1, 10**6), st.integers(0, 2**62)))
+def test_line_counts_come_from_the_file_with_the_whole_path(counts):
+    own = "".join(f"DA:{line},{count}\n" for line, count in counts.items())
+    lcov = f"SF:/b/a/lib.rs\nDA:1,1\nend_of_record\nSF:/a/x/../lib.rs\n{own}end_of_record\n"
+    assert reports.line_hits(lcov, "/a/lib.rs") == {line: count > 0 for line, count in counts.items()}
+
+
+RUNS = [
+    ("log ok t::a\n", 0, Fate.SURVIVED),
+    ("", 0, Fate.CRASH),
+    ("", 134, Fate.CRASH),
+    ("", 152, Fate.TIMEOUT),
+    ("note over-budget\n", 1, Fate.TIMEOUT),
+    ("log failed t::a\nnote panic t::a 12 my src/lib.rs\n", 101, Fate.ASSERTION),
+    ("log failed t::a\nnote panic t::a 3 my src/lib.rs\n", 101, Fate.CRASH),
+    ("log failed (did not panic) t::a\n", 101, Fate.ASSERTION),
+]
+
+
+@seeded
+@given(st.dictionaries(st.integers(1, 2**62), st.sampled_from(RUNS)))
+def test_each_mutant_gets_the_fate_of_its_own_run(runs):
+    report = "".join(f"{lines}end {number} {status}\n" for number, (lines, status, _) in runs.items())
+    expected = {number: fate for number, (_, _, fate) in runs.items()}
+    assert reports.fates(report, ["t::a"], "my src/lib.rs", range(10, 20)) == expected
+
+
+@seeded
+@given(st.text(), st.integers(1, 999))
+def test_an_error_is_traced_out_of_its_macro(message, line):
+    call = {"file_name": "src/lib.rs", "line_start": line, "expansion": None}
+    span = {"file_name": "macros.rs", "line_start": 7, "is_primary": True, "expansion": {"span": call}}
+    entry = {"level": "error", "message": message, "rendered": "shown", "spans": [span]}
+    stream = f"{json.dumps(entry)}\n{json.dumps({**entry, 'level': 'warning'})}\n"
+    assert reports.errors(stream) == [reports.Diagnostic(message, "shown", (("macros.rs", 7), ("src/lib.rs", line)))]
+
+
+@seeded
+@given(
+    st.lists(st.tuples(st.integers(1, 40), st.sampled_from(["CaughtMutant", "MissedMutant", "Timeout", "Unviable"])))
+)
+def test_cargo_mutants_outcomes_count_inside_the_function_only(outcomes):
+    function = focal_of("fn a() {} fn b() { 1 } fn c() {}", 1).function
+    rows = [{"scenario": "Baseline", "summary": "Success"}]
+    for column, summary in outcomes:
+        mutant = {"span": {"start": {"line": 1, "column": column}}, "genre": "FnValue", "replacement": "0"}
+        rows.append({"scenario": {"Mutant": mutant}, "summary": summary})
+    result = cargo_mutants.parse_outcomes(json.dumps({"outcomes": rows}).encode(), function)
+    inside = [summary for column, summary in outcomes if 11 <= column <= 22]
+    assert (result.unviable, result.count(Fate.SURVIVED)) == (inside.count("Unviable"), inside.count("MissedMutant"))
+    assert result.killed == inside.count("CaughtMutant") + inside.count("Timeout")
+
+
+@seeded
+@given(garbage | json_values.map(json.dumps))
+def test_garbage_shows_nothing(junk):
+    assert reports.tally(junk, ["t::a"]) is None
+    assert reports.line_hits(junk, "/a/lib.rs") == {}
+    assert reports.fates(junk, ["t::a"], "lib.rs", range(1, 2)) == {}
+    assert reports.errors(junk) == []
+    outcomes = cargo_mutants.parse_outcomes(junk.encode(), focal_of("fn f() {}").function)
+    assert outcomes is None or not outcomes.mutants
+
+
+@seeded
+@given(st.lists(st.lists(st.sampled_from(["mod t {", "}", "#[test]", "fn a() {", "use b;", "//!", "é", '"', "\n"]))))
+def test_any_answer_can_be_placed(blocks):
+    result = placed("fn f() {}", RUST.join([" ".join(block) for block in blocks]))
+    assert result.source.decode().startswith("fn f() {}\n")
+    assert result.lines[-1] == result.source.count(b"\n")
+
+
+def old_function(name, first, last):
+    return {"file": "tool shed/old/src/lib.rs", "function": name, "lines": [first, last]}
+
+
+@pytest.mark.docker
+@pytest.mark.xdist_group("rust")
+class TestInDocker:
+    def test_a_repository_that_does_not_build_is_not_the_answers_fault(self, judges, task_for):
+        task = task_for("rust", {"file": "unsound/src/lib.rs", "function": "double", "lines": [1, 3]})
+        with pytest.raises(HarnessError, match="mismatched types"):
+            judges().judge(task, "#[test]\nfn four() { assert_eq!(double(2), 4); }")
+
+    def test_kills_are_told_apart(self, judges, task_for):
+        reply = "#[test]\nfn counts() { assert_eq!(strokes(7, 3), 3); }"
+        task = task_for("rust", case_named("rust", "expected-panic-with-another-message"))
+        result = judges(mutation=True).judge(task, reply).mutation
+        fates = {(mutant.line, mutant.operator): mutant.fate for mutant in result.mutants}
+        assert (fates[24, "constant"], fates[26, "remove_statement"]) == (Fate.ASSERTION, Fate.TIMEOUT)
+        assert fates[23, "remove_statement"] is Fate.SURVIVED
+
+    def test_endless_recursion_and_allocation_take_no_other_mutant_along(self, judges, task_for):
+        for name, first, last, expected in (("depth", 1, 6, 4), ("spares", 8, 15, 2)):
+            reply = f"#[test]\nfn two() {{ assert_eq!({name}(2), {expected}); }}"
+            result = judges(mutation=True).judge(task_for("rust", old_function(name, first, last)), reply).mutation
+            assert result.note == ""
+            assert result.count(Fate.CRASH) >= 1
+            assert result.count(Fate.TIMEOUT) == 0
+            assert result.count(Fate.ASSERTION) >= 3
+
+    def test_a_body_that_cannot_be_copied_agrees_with_rebuilding(self, judges, task_for):
+        task = task_for("rust", old_function("label", 17, 26))
+        verdict = judges(mutation=True).judge(task, '#[test]\nfn low() { assert_eq!(label(1), "2 low"); }')
+        assert verdict.mutation.killed >= 5
+        assert verdict.mutation.unviable >= 2
+        sample = [mutant for mutant in mutants_of_task(task) if mutant.line == 24]
+        with environments() as pool:
+            assert disagreements(pool, task, verdict, sample) == []
+
+    def test_cargo_mutants_sees_only_the_focal_method_and_the_answer(self, judges, task_for):
+        judge = judges(mutation=True, mutation_tool="cargo-mutants")
+        task = task_for("rust", case_named("rust", "namesake-method-of-another-type"))
+        result = judge.judge(task, "#[test]\nfn wears() { assert_eq!(Saw(2).worn(), 0); }").mutation
+        assert {mutant.line for mutant in result.mutants} == {23}, result.note
+        assert (result.killed, result.count(Fate.SURVIVED)) == (3, 1)
+        # The crate's own test of this function would kill some.
+        verdict = judge.judge(task_for("rust", old_function("depth", 1, 6)), "#[test]\nfn none() { depth(0); }")
+        assert verdict.outcome is Outcome.PASSED
+        assert [mutant.fate for mutant in verdict.mutation.mutants if mutant.line == 5] == [Fate.SURVIVED] * 4
