@@ -33,7 +33,9 @@ module XRepoTest
 
     def run
       [$stdout, $stderr].each { |stream| stream.reopen(File::NULL, "w") }
-      Suite.at_very_end { |ending| conclude(@complete && SystemExit === ending && ending.success? ? :survived : :crash) }
+      Suite.at_very_end do |ending|
+        conclude(@complete && SystemExit === ending && ending.success? ? :survived : :crash)
+      end
       Project.enter(@project, @focal) { |path| mutated_file(path) }
       branch if ENV.delete(FORK_AT_ONCE)
       @suite.configure

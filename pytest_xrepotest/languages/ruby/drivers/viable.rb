@@ -16,5 +16,6 @@ edits, path, first_byte, end_byte = ARGV
 file = File.binread(path)
 definition = file.byteslice(Integer(first_byte)...Integer(end_byte))
 # The method alone is much quicker to compile than its file, where it can stand alone.
-source, offset = compiles?(definition.dup.force_encoding(Encoding::UTF_8)) ? [definition, Integer(first_byte)] : [file, 0]
+stands_alone = compiles?(definition.dup.force_encoding(Encoding::UTF_8))
+source, offset = stands_alone ? [definition, Integer(first_byte)] : [file, 0]
 XRepoTest::Edit.read(edits).each { |edit| puts edit.id if compiles?(edit.apply(source, offset)) }

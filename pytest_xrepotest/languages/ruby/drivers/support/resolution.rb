@@ -30,7 +30,7 @@ module XRepoTest
         gems: @specs.values.map { |spec| [spec.name, spec.version.to_s, spec.full_gem_path] },
         gem_path: Gem.path,
         # Outside a bundle, a test may require any installed gem.
-        spare_path: @bundled ? [] : folders(outside_stdlib(Gem::Specification.latest_specs).flat_map(&:full_require_paths)),
+        spare_path: @bundled ? [] : installed_folders,
         autorequire: @autorequire || [],
         entry_features: entry_features
       }
@@ -105,6 +105,8 @@ module XRepoTest
     def plain(spec) = Plain.new(spec.name, spec.version.to_s, spec.full_gem_path, spec.full_require_paths)
 
     def own?(spec) = "#{spec.full_gem_path}/".start_with?("#{@repository}/") && !spec.full_gem_path.include?("/vendor/")
+
+    def installed_folders = folders(outside_stdlib(Gem::Specification.latest_specs).flat_map(&:full_require_paths))
 
     def outside_stdlib(specs) = specs.reject(&:default_gem?)
 

@@ -4,6 +4,7 @@ module XRepoTest
   # Runs the answer's examples, and no others, as `rspec spec/temp_spec.rb` would.
   class Suite
     PATH = File.expand_path("spec/temp_spec.rb")
+    OPTIONS = %w[--format progress --no-color --no-profile --order defined].freeze
     PID = Process.method(:pid)
     Tally = Struct.new(:passed, :failed, :skipped)
 
@@ -41,7 +42,7 @@ module XRepoTest
       RSpec::Core::Runner.disable_autorun!
       @configuration = RSpec.configuration
       @world = RSpec.world
-      @options = RSpec::Core::ConfigurationOptions.new(%w[--format progress --no-color --no-profile --order defined] << PATH)
+      @options = RSpec::Core::ConfigurationOptions.new([*OPTIONS, PATH])
       @configuration.backtrace_exclusion_patterns << /\A#{Regexp.escape(File.dirname(__dir__))}/
       @configuration.error_stream = $stderr
       @configuration.output_stream = $stdout
