@@ -62,6 +62,9 @@ def test_static_invocation_is_a_name_below_a_call(code, found):
         ("package shipping", True),
         ("import (", True),
         ("func TestBand(t *testing.T) {", True),
+        ("var limit = 3", True),
+        ("type fake struct {", True),
+        ("type assertions are checked too", False),
         ("package names matter here", False),
         ("import the package first", False),
     ],
@@ -76,6 +79,12 @@ def test_join_drops_only_the_imports_of_a_replaced_version():
     assert GO.join([first, second]) == (
         'package p\n\nimport (\n\t"os"\n\t"testing"\n)\n\n// Better.\nfunc TestA(t *testing.T) {}'
     )
+
+
+@pytest.mark.parametrize("draft", ["package p\nfunc TestA(t *testing.T) {", "package q\nfunc TestA(t *testing.T) {}"])
+def test_join_drops_a_redone_draft_that_cannot_be_merged(draft):
+    final = "package p\nfunc TestA(t *testing.T) {}"
+    assert GO.join([draft, final]) == final
 
 
 def test_join_keeps_namesake_methods_and_a_blocks_own_mistake():

@@ -12,8 +12,9 @@ from pytest_xrepotest.languages.syntax import field_text, text, walk
 
 _OPENS_CODE = re.compile(
     r"""\s*(package\s+\w+\s*(;.*|//.*)?$|import\s+(\(|([\w.]+\s+)?")|//go:build\s|func\s+(\w+[(\[]|\(\w+\s+\*?\w+))"""
+    r"|(var|const)\s+(\($|\w+(\s+\S+)?\s*=)|(var|type)\s+\w+\s+\S+(\s*\{.*)?$"
 )
-_TEST = re.compile(r"(^|;)[ \t]*func\s+(Test|Example|Fuzz)(?![a-z])\w*\s*\(", re.MULTILINE)
+_TEST = re.compile(r"(?:^|;)[ \t]*func\s+((?:Test|Example|Fuzz)(?![a-z])\w*)\s*\(", re.MULTILINE)
 _DECLARATIONS = (*FUNCTIONS, "type_declaration", "var_declaration", "const_declaration")
 _HEADINGS = ("package_clause", "import_declaration")
 
@@ -66,6 +67,7 @@ class _File:
 
 def join(blocks: Sequence[str]) -> str:
     """One package clause and one list of imports, or one of each for a package and its `_test` package."""
+    blocks = [block for index, block in enumerate(blocks) if not _is_outdated(block, blocks[index + 1 :])]
     roots = [parse(block.encode(errors="replace")) for block in blocks]
     if len(blocks) == 1 or any(root.has_error for root in roots):
         return "\n\n".join(blocks)
@@ -104,6 +106,16 @@ def hand_over_main(file: bytes, variable: str) -> bytes:
     uses = (node for node in walk(root) if node.type == "identifier" and node.text == b"TestMain")
     renamed = spliced(file, ((node.start_byte, node.end_byte, name) for node in uses))
     return renamed if is_test else renamed + f"\nfunc init() {{ {variable} = {name} }}\n".encode()
+
+
+def _is_outdated(block: str, later: Sequence[str]) -> bool:
+    """Whether later blocks redo all its tests, and it could not be merged with them: broken, or in another package."""
+    tests = set(_TEST.findall(block))
+    redone = [other for other in later if not tests.isdisjoint(_TEST.findall(other))]
+    if not tests or not tests.issubset(_TEST.findall("\n".join(redone))):
+        return False
+    root, newest = (parse(each.encode(errors="replace")) for each in (block, redone[-1]))
+    return root.has_error or package_name(newest) not in ("", package_name(root))
 
 
 def _declared(node: Node) -> tuple[str, ...] | None:
