@@ -23,6 +23,7 @@ class Julia(Language):
     drivers = _HOME / "drivers"
     programs = ("julia",)
     version_command = "julia --version"
+    homes_command = "julia --startup-file=no --compile=min -e 'println(dirname(Sys.BINDIR))'"
 
     def parse(self, source: bytes) -> Node:
         return syntax.parse(source)

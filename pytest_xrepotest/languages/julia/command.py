@@ -14,7 +14,7 @@ TEST_FILE = "test/temp_xrepotest.jl"
 _JULIA = "OPENBLAS_NUM_THREADS=1 JULIA_NUM_THREADS=1 exec julia --startup-file=no --color=no --gcthreads=1"
 _INTERPRET = "--compile=min -O0"
 # XRepoTest's image has the repositories' dependencies in root's depot.
-_DESCRIBE = """julia --version && for depot in ~root/.julia; do [ ! -r "$depot" ] || echo "$depot"; done"""
+_DESCRIBE = "julia --version && if [ -r ~root/.julia ]; then echo ~root/.julia; fi"
 
 
 class Commands:
@@ -23,10 +23,10 @@ class Commands:
         described = sandbox.build(_DESCRIBE)
         if not described.ok:
             raise HarnessError(f"Julia does not start: {described.output.strip()}")
-        version, *installed = described.output.strip().split("\n")
+        installed = [line for line in described.output.splitlines() if line.startswith("/")]
         self._depots = ":".join([f"{sandbox.paths.tools}/depot", *installed])
         # From 1.11 on, Julia can load what is not precompiled from source, which is quicker for a single use.
-        self._loading = "" if "version 1.10." in version else "--compiled-modules=existing"
+        self._loading = "" if "version 1.10." in described.output else "--compiled-modules=existing"
 
     def precompile(self, project: Project) -> str:
         code = ", ".join(filter(None, ["import XRepoTestDriver", project.package]))

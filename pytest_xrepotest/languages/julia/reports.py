@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pytest_xrepotest.protocols import Tally
 from pytest_xrepotest.records import Fate
 
-_COUNTS = re.compile(rb"passed=(\d{1,18}) failed=(\d{1,18}) skipped=(\d{1,18}) overflowed=([01])\n")
+_COUNTS = re.compile(rb"passed=(\d{1,18}) failed=(\d{1,18}) skipped=(\d{1,18}) doubtful=(\d{1,18})\n")
 _EXECUTABLE, _RAN = 1, 2
 _FATES = {fate.value.encode(): fate for fate in Fate if fate is not Fate.UNREACHED}
 
@@ -16,7 +16,8 @@ class Report:
     #: None unless the answer ran to its end.
     tally: Tally | None = None
     bad_syntax: bool = False
-    stack_overflowed: bool = False
+    #: There are failures, and the interpreter may have caused every one.
+    doubtful: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ def parse_report(content: bytes | None) -> Report:
     counts = _COUNTS.fullmatch(content or b"")
     if counts is None:
         return Report(bad_syntax=content == b"bad syntax\n")
-    passed, failed, skipped, overflowed = map(int, counts.groups())
-    return Report(Tally(passed, failed, skipped), stack_overflowed=bool(overflowed))
+    passed, failed, skipped, doubtful = map(int, counts.groups())
+    return Report(Tally(passed, failed, skipped), doubtful=0 < failed == doubtful)
 
 
 def parse_marks(content: bytes | None, first_line: int, last_line: int) -> Marks | None:
@@ -43,7 +44,7 @@ def parse_marks(content: bytes | None, first_line: int, last_line: int) -> Marks
 
 def parse_fates(content: bytes | None) -> list[Fate]:
     """One a line, in the mutants' order, as far as the lines are whole."""
-    fates = []
+    fates: list[Fate] = []
     for line in (content or b"").split(b"\n")[:-1]:
         if line not in _FATES:
             break

@@ -19,6 +19,7 @@ _INTERPRETED_SECONDS = 3.0
 _OUT_OF_CPU = 128 + signal.SIGPROF
 #: What these measure is only true of compiled code.
 _NEEDS_COMPILER = re.compile(r"@(allocated|allocations|elapsed|timed)\b")
+_BAD_SYNTAX = re.compile(r"^ERROR: (LoadError: )+(syntax: |ParseError)", re.MULTILINE)
 #: A mutant gets the spare seconds of CPU time, plus so many for each second of the clean run.
 _SPARE_SECONDS, _SECONDS_PER_CLEAN_SECOND = 2.0, 4
 #: Empties the files that hold the package's own tests. Their helpers and data stay.
@@ -45,11 +46,11 @@ class JuliaRunner(Runner):
         project = self._project(focal)
         run = None if _NEEDS_COMPILER.search(code) else self._run(project, focal, code, timeout, compiler=False)
         self._compiled_answer = None
-        if run is None or run.process.status == _OUT_OF_CPU or run.report.stack_overflowed:
+        if run is None or run.process.status == _OUT_OF_CPU or run.report.doubtful:
             self._compiled_answer = code
             run = self._run(project, focal, code, timeout, compiler=True)
-        if run.marks is None:
-            self._check_without_answer(project, focal, timeout)
+        if run.marks is None and not self._compiles_without_answer(project, focal, timeout):
+            return Evidence(compiled=False, log=run.process.output)
         if run.report.bad_syntax:
             return Evidence(compiled=False, log=run.process.output)
         tally = run.report.tally
@@ -82,12 +83,10 @@ class JuliaRunner(Runner):
         cpu = _SPARE_SECONDS + _SECONDS_PER_CLEAN_SECOND * (clean.run.seconds if clean.run else timeout)
         # Wall time only ends a mutant that waits for ever, so it leaves room for a busy machine.
         wall = max(timeout, 10 * cpu)
-        command = self._commands.drive("mutants", project, focal, (cpu, wall), compiler=code == self._compiled_answer)
-        self._stage("answer.jl", code.encode())
-        self._stage("mutants", _methods(mutants))
-        self._sandbox.run(f"exec >/dev/null 2>&1; {command}", timeout=(len(mutants) + 2) * wall)
-        fates = reports.parse_fates(self._read("fates"))
-        # Only the test can end the process that forks it. That earns it nothing.
+        fates = self._fork_each(project, focal, code, mutants, (cpu, wall))
+        if len(fates) < len(mutants) and not self._fork_each(project, focal, "", mutants[:1], (cpu, wall)):
+            raise HarnessError(f"Julia could not run the mutants of {focal.path}")
+        # It was the test that ended the process which forks it. That earns it nothing.
         fates += [Fate.SURVIVED] * (len(mutants) - len(fates))
         return {mutant.id: fate for mutant, fate in zip(mutants, fates, strict=False)}
 
@@ -119,11 +118,24 @@ class JuliaRunner(Runner):
         marks = reports.parse_marks(self._read("marks"), focal.function.start_line, focal.function.end_line)
         return _Run(process, reports.parse_report(self._read("report")), marks)
 
-    def _check_without_answer(self, project: Project, focal: Focal, timeout: float) -> None:
+    def _fork_each(
+        self, project: Project, focal: Focal, code: str, mutants: Sequence[Mutant], limits: tuple[float, float]
+    ) -> list[Fate]:
+        command = self._commands.drive("mutants", project, focal, limits, compiler=code == self._compiled_answer)
+        self._stage("answer.jl", code.encode())
+        self._stage("mutants", _methods(mutants))
+        self._sandbox.run(f"exec >/dev/null 2>&1; {command}", timeout=(len(mutants) + 2) * max(limits))
+        return reports.parse_fates(self._read("fates"))
+
+    def _compiles_without_answer(self, project: Project, focal: Focal, timeout: float) -> bool:
         """The driver's files are missing. Either the test removed them, or the driver never got as far as the test."""
         run = self._run(project, focal, "", timeout + 60, compiler=False)
-        if run.marks is None:
-            raise HarnessError(f"{focal.function.name} in {focal.path} cannot be measured:\n{run.process.output}")
+        if run.marks is not None:
+            return True
+        # The package did load before, so bad syntax now comes from a change to the focal file, such as a mutant.
+        if _BAD_SYNTAX.search(run.process.output):
+            return False
+        raise HarnessError(f"{focal.function.name} in {focal.path} cannot be measured:\n{run.process.output}")
 
     def _stage(self, name: str, content: bytes) -> None:
         self._sandbox.write({f"{self._sandbox.paths.stage}/{name}": content})

@@ -86,13 +86,21 @@ function soft_scope(@nospecialize(code))
     return isexpr(code, (:for, :while, :try)) ? Expr(:block, Expr(:softscope, true), code) : code
 end
 
+function run_prelude(answer::Answer)
+    try
+        Core.eval(Main, with_arguments(:toplevel, Any[answer.imports; map(soft_scope, answer.prelude)]))
+    catch problem
+        problem isa ErrorException && startswith(problem.msg, "syntax: ") ? throw(BadSyntax(problem.msg)) : rethrow()
+    end
+end
+
 "Run the answer, unless its syntax is bad: then return the cause. `lowered` is its body, if that is ready."
 function run_answer(answer::Answer, test_file::String, lowered=nothing)
     task_local_storage(:SOURCE_PATH, test_file)
     bad_syntax = nothing
     @testset Recorder "answer" begin
         try
-            Core.eval(Main, with_arguments(:toplevel, Any[answer.imports; map(soft_scope, answer.prelude)]))
+            run_prelude(answer)
             Core.eval(Main, lowered === nothing ? Base.invokelatest(lower, Main, answer.body) : lowered)
         catch problem
             problem isa BadSyntax || rethrow()

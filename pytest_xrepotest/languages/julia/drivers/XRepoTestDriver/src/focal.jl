@@ -29,7 +29,6 @@ function load_focal(package::String, file::String, first_byte::Int, last_byte::I
     includers = Module[]
     push!(Base.include_callbacks, (scope, path) -> is_file(path, file) && push!(includers, scope))
     loaded = isempty(package) ? nothing : Base.require(Main, Symbol(package))
-    pop!(Base.include_callbacks)
     source = read(file)
     before, text = String(source[1:first_byte]), String(source[first_byte+1:last_byte])
     holed = string(before, ' ', HOLE, "\n"^newlines(text), String(source[last_byte+1:end]))
@@ -84,8 +83,8 @@ function homes_in(package::Module, focal::Focal, modules::Vector{Symbol})
     origin = get(Base.pkgorigins, Base.PkgId(package), nothing)
     (origin === nothing || origin.path === nothing) && return Module[]
     is_file(origin.path, focal.file) && return Module[foldl(submodule, modules[2:end]; init=package)]
-    includers = package === focal.package ? copy(focal.includers) : Module[]
-    if origin.cachepath !== nothing
+    includers = Module[scope for scope in focal.includers if Base.moduleroot(scope) === package]
+    if origin.cachepath !== nothing && isfile(origin.cachepath)
         for included in Base.parse_cache_header(origin.cachepath)[2][1]
             is_file(included.filename, focal.file) && push!(includers, foldl(submodule, included.modpath; init=package))
         end
@@ -103,16 +102,22 @@ end
 function Site(focal::Focal)
     modules = Symbol[]
     code = definition(focal.template, modules)
-    return Site(focal.package === nothing ? Module[] : homes_in(focal.package, focal, modules), modules, code)
+    homes = focal.package === nothing ? Module[] : homes_in(focal.package, focal, modules)
+    if isempty(homes)
+        # The file may be part of an extension.
+        homes = Module[home for package in Base.loaded_modules_array() for home in homes_in(package, focal, modules)]
+    end
+    return Site(homes, modules, code)
 end
 
-"Make the next file that Julia parses turn out as `code`."
-function parse_next_as(code::Expr)
-    parser = Core._parse
-    Core._setparser!() do text, _...
-        Core._setparser!(parser)
-        return Core.svec(code, sizeof(text))
-    end
+"""
+Make the file that Julia is about to include turn out as `statements`.
+
+Julia loads an extension in a world older than this package, so the stand-in for its parser has to come from Base.
+"""
+function parse_next_as(path::String, statements::Vector{Any})
+    restore = Expr(:call, Core._setparser!, Core._parse)
+    Core._setparser!(Returns(Core.svec(with_arguments(:toplevel, pushfirst!(statements, restore)), filesize(path))))
 end
 
 """
@@ -129,9 +134,9 @@ function install(focal::Focal, site::Site, method::Expr, before=nothing, after=n
     push!(Base.include_callbacks, function (_, path)
         if package !== nothing && is_file(path, pathof(package))
             # A second copy of the package would clash with the names that the first has exported.
-            parse_next_as(Expr(:toplevel, Expr(:import, Expr(:., nameof(package))), package))
+            parse_next_as(path, Any[Expr(:import, Expr(:., nameof(package))), package])
         elseif is_file(path, focal.file)
-            parse_next_as(Expr(:toplevel, before, fill_hole(focal.template, method).args..., after))
+            parse_next_as(path, Any[before, fill_hole(focal.template, method).args..., after])
         end
     end)
     isempty(site.homes) && push!(Base.package_callbacks, function (id)

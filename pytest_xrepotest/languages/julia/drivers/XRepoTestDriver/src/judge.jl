@@ -2,12 +2,21 @@
 
 const MOST_FAILURES_SHOWN = 20
 
+"A frame of a backtrace that says nothing about the test."
+const HARNESS_FRAME = r"\n +\[\d+\] .*\n +@ .*(XRepoTestDriver|/(Test|boot|client)\.jl:|none:\d).*"
+
 function show_failure(result, description::String)
     TALLY.failed <= MOST_FAILURES_SHOWN || return nothing
-    shown = Base.invokelatest(sprint, show, result)
-    # A backtrace ends with our own frames, which say nothing about the test.
-    ours = findfirst(r"\n[^\n]*\n +@ [^\n]*(XRepoTestDriver|boot\.jl)", shown)
-    println(stdout, description, ": ", ours === nothing ? shown : shown[1:prevind(shown, first(ours))])
+    println(stdout, description, ": ", replace(Base.invokelatest(sprint, show, result), HARNESS_FRAME => ""))
+end
+
+"""
+Whether compiled code might pass. The interpreter runs out of stack sooner and lacks some intrinsics.
+It also neither fuses nor reorders floating-point operations, which can change the last digits.
+"""
+function may_blame_interpreter(result)
+    result isa Test.Error && return occursin(r"StackOverflowError|must be compiled|requires the compiler", result.value)
+    return result isa Test.Fail && result.data isa String && occursin(r"^(?!.*(≈|isapprox)).*\d\.\d{6}"s, result.data)
 end
 
 function judge(job::Job)
@@ -18,7 +27,11 @@ function judge(job::Job)
     saved = copy(marks)
     install(focal, Site(focal), method, Expr(:call, copyto!, saved, marks), Expr(:call, copyto!, marks, saved))
     marks[1] = EXECUTABLE
-    TALLY.on_failure = show_failure
+    doubtful = Ref(0)
+    TALLY.on_failure = function (result, description)
+        doubtful[] += may_blame_interpreter(result)
+        show_failure(result, description)
+    end
     limit_cpu(job.limits[1])
     bad_syntax = try
         Base.invokelatest(run_answer, read_answer(job), job.test_file)
@@ -28,7 +41,7 @@ function judge(job::Job)
     end
     limit_cpu(0.0)
     report = if bad_syntax === nothing
-        "passed=$(TALLY.passed) failed=$(TALLY.failed) skipped=$(TALLY.skipped) overflowed=$(Int(TALLY.overflowed))\n"
+        "passed=$(TALLY.passed) failed=$(TALLY.failed) skipped=$(TALLY.skipped) doubtful=$(doubtful[])\n"
     else
         cause = bad_syntax.cause
         cause isa Exception ? showerror(stdout, cause) : print(stdout, cause)

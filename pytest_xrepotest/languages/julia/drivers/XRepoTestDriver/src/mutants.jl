@@ -78,10 +78,11 @@ function fate_of(status::Int)
 end
 
 function run_mutants(job::Job)
-    site, answer = Site(job.focal), read_answer(job)
+    answer = read_answer(job)
+    lowered = lower_ahead(answer)
     TALLY.on_failure = stop_at_failure
     skip_backtraces()
-    Base.invokelatest(fork_each, job, site, answer, lower_ahead(answer))
+    Base.invokelatest(fork_each, job, Site(job.focal), answer, lowered)
 end
 
 function fork_each(job::Job, site::Site, answer::Answer, lowered)

@@ -4,13 +4,11 @@ mutable struct Tally
     passed::Int
     failed::Int
     skipped::Int
-    "A test ran out of stack, which the interpreter uses up much sooner than compiled code does."
-    overflowed::Bool
     "Called with each result that is a failure, and the name of its test set."
     on_failure::Any
 end
 
-const TALLY = Tally(0, 0, 0, false, nothing)
+const TALLY = Tally(0, 0, 0, nothing)
 
 mutable struct Recorder <: Test.AbstractTestSet
     description::String
@@ -39,7 +37,6 @@ function Test.record(set::Recorder, @nospecialize(result))
         end
     else
         TALLY.failed += 1
-        TALLY.overflowed |= result isa Test.Error && occursin("StackOverflowError", result.value)
         push!(set.results, result)
         TALLY.on_failure(result, set.description)
     end

@@ -1,0 +1,3 @@
+function label(name)
+    return uppercase(name)
+end

@@ -1,0 +1,3 @@
+function discounted(pence)
+    return pence ÷ 2
+end

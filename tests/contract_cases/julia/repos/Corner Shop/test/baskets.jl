@@ -1,0 +1,1 @@
+const SMALL_BASKET = 10

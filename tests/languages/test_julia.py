@@ -1,0 +1,196 @@
+"""Julia's syntax, operators and report parsers, and how its runner tells a broken repository from a bad answer."""
+
+import shutil
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_xrepotest import Outcome, load_tasks
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.julia import language, reports
+from pytest_xrepotest.mutation.mutants import mutants_of
+from pytest_xrepotest.protocols import Edit, Focal, Mutant, Tally
+from pytest_xrepotest.records import Fate
+from tests.support.cases import case_named, repos_of, task_record, write_jsonl
+from tests.support.rebuilding import environments
+
+JULIA = language()
+WIND = case_named("julia", "one-branch-gives-partial-coverage")
+seeded = settings(derandomize=True, database=None)
+counts = st.integers(0, 10**12)
+
+
+def focal_of(source):
+    return Focal("src/a.jl", source.encode(), JULIA.functions(source.encode())[0])
+
+
+def mutated(source, operator):
+    mutants = mutants_of(JULIA, focal_of(source))
+    return [mutant.focal.function.text for mutant in mutants if mutant.edit.operator == operator]
+
+
+@pytest.mark.parametrize(
+    ("source", "names"),
+    [
+        ("function f(x::T; k=1)::Int where T\n x\nend", ["f"]),
+        ('"doc"\n@inline Base.push!(s, x) = 1', ["Base.push!"]),
+        ("Stack{T}(x) where {T} = 1", ["Stack{T}"]),
+        ("a::A + b::A = 1", ["+"]),
+        ("function outer()\n inner(x) = 1\nend", ["outer", "inner"]),
+        ("function declared end\nx = 1\ny[1] = 2\nz::Int = 3\nf(k=1)\nfunction (x) x end", []),
+    ],
+)
+def test_finds_methods_in_both_forms(source, names):
+    functions = JULIA.functions(source.encode())
+    assert [function.name for function in functions] == names
+    assert [JULIA.function_at(source.encode(), each.node.start_byte).name for each in functions] == names
+
+
+def test_a_method_knows_its_innermost_module():
+    (function,) = JULIA.functions(b"module A\nmodule B\nf(x::Int) = x\nend\nend")
+    assert (function.metadata["module"], function.signature, function.start_line) == ("B", "f(x::Int)", 3)
+
+
+@pytest.mark.parametrize(
+    ("block", "tests", "helper"),
+    [
+        ("Test.@test f(1) == 2", True, False),
+        ('@testset "cut off" begin\n @test f(', True, False),
+        ('# @test f(1)\nnote = "@test"', False, True),
+        ("julia> @test f(1) == 2\nTest Passed", False, False),
+        ("using Test\nstruct Fake end\nmake() = Fake()", False, True),
+        ("Base.@kwdef struct Fake\n x = 1\nend", False, True),
+        ("result = f(1)\nprintln(result)", False, False),
+        ('include("test/runtests.jl")', False, False),
+    ],
+)
+def test_tells_tests_from_helpers_and_usage(block, tests, helper):
+    assert (JULIA.defines_tests(block), JULIA.is_helper(block)) == (tests, helper)
+
+
+def test_prose_does_not_open_code():
+    code = ["using Test", "import A: b", '@testset "a" begin', "@test f(1) == 2", "function f(x)", "xs = [1, 2]"]
+    prose = ["using Test is easy", "@test checks a value.", "function under test:", "module names matter"]
+    assert [line for line in code + prose if JULIA.opens_code(line)] == code
+
+
+def test_static_invocation_is_a_name_below_any_call():
+    assert JULIA.calls_by_name("@test push!(s, 1) == s", "Base.push!")
+    assert JULIA.calls_by_name("@test A.f.(xs) == ys", "A.f")
+    assert not JULIA.calls_by_name('@test g("f") # f(1)', "f")
+
+
+@pytest.mark.parametrize(
+    ("source", "operator", "expected"),
+    [
+        ("f(a) = a .+ a ÷ a", "arithmetic", ["f(a) = a .- a ÷ a", "f(a) = a .+ a * a"]),
+        ("f(a) = a ≤ a", "boundary", ["f(a) = a < a"]),
+        ("f(a) = a in a", "comparison", ["f(a) = a ∉ a"]),
+        ("f(a) = a && a", "logic", ["f(a) = a || a"]),
+        ("f(a) = !a", "negation", ["f(a) = a"]),
+        ("f(a) = a ? a : a", "remove_branch", ["f(a) = false ? a : a"]),
+        ("f(a=1) = g(Val{2}, 0x0f, :(3), @m(4))", "constant", ["f(a=1) = g(Val{2}, 0x10, :(3), @m(4))"]),
+        ('f() = (error("why"), "")', "constant", ['f() = (error("why"), "mutant")']),
+        ("f() = 0.5", "constant", ["f() = 1.5"]),
+        ("function f(a) g(); return a end", "return_value", ["function f(a) g(); return nothing end"]),
+        ("function f() a = g(); a = h(); a end", "remove_statement", ["function f() a = g(); nothing; a end"]),
+        ("function f(a) g(); a end", "replace_body", ["function f(a) nothing end"]),
+    ],
+)
+def test_operator(source, operator, expected):
+    assert mutated(source, operator) == expected
+
+
+def test_mutants_keep_every_line_in_place():
+    source = "function f(a)\r\n  if a > 1 &&\r\n     a < 9\r\n    g(a,\r\n      2)\r\n  end\r\n  a\r\nend\r\n"
+    assert {mutant.focal.function.end_line for mutant in mutants_of(JULIA, focal_of(source))} == {8}
+
+
+@seeded
+@given(counts, counts, counts, st.data())
+def test_a_report_counts_only_when_it_is_whole(passed, failed, skipped, data):
+    report = f"passed={passed} failed={failed} skipped={skipped} doubtful=0\n".encode()
+    assert reports.parse_report(report) == reports.Report(Tally(passed, failed, skipped))
+    assert reports.parse_report(report[: data.draw(st.integers(0, len(report) - 1))]).tally is None
+
+
+def test_one_clear_failure_settles_a_run():
+    assert reports.parse_report(b"passed=0 failed=2 skipped=0 doubtful=2\n").doubtful
+    assert not reports.parse_report(b"passed=0 failed=2 skipped=0 doubtful=1\n").doubtful
+
+
+@seeded
+@given(st.booleans(), st.integers(1, 9999), st.lists(st.sampled_from([None, False, True]), max_size=60))
+def test_marks_round_trip(entered, first, rest):
+    ran = [entered, *rest]
+    content = bytes([1 + entered, *(0 if line is None else 1 + line for line in ran)])
+    lines = {number: line for number, line in enumerate(ran, first) if line is not None}
+    assert reports.parse_marks(content, first, first + len(rest)) == reports.Marks(entered, lines)
+    assert reports.parse_marks(content + b"\2", first, first + len(rest)) is None
+
+
+@seeded
+@given(st.lists(st.sampled_from([Fate.ASSERTION, Fate.CRASH, Fate.TIMEOUT, Fate.SURVIVED])))
+def test_fates_round_trip_without_a_torn_last_line(fates):
+    assert reports.parse_fates("".join(f"{fate.value}\n" for fate in fates).encode() + b"crash") == fates
+
+
+@seeded
+@given(st.lists(st.booleans()))
+def test_viability_round_trips(lowers):
+    content = b"".join(b"viable\n" if each else b"unviable\n" for each in lowers)
+    assert reports.parse_viable(content, len(lowers)) == lowers
+    assert reports.parse_viable(content, len(lowers) + 1) is None
+
+
+@seeded
+@given(st.none() | st.binary() | st.text().map(str.encode))
+def test_garbage_gives_no_pass_no_kill_and_no_stray_line(content):
+    assert reports.parse_report(content).tally is None
+    assert reports.parse_fates(content) == []
+    assert reports.parse_viable(content, 1) is None
+    marks = reports.parse_marks(content, 5, 6)
+    assert marks is None or marks.lines.keys() <= {5, 6}
+
+
+@pytest.mark.docker
+def test_a_test_that_removes_the_reports_is_no_harness_error(judges, task_for):
+    code = '@test wind_name(1) == "calm"\nforeach(rm, filter(endswith("/marks"), readdir("/out"; join=true)))'
+    assert judges().judge(task_for("julia", WIND), code).outcome is Outcome.NOT_INVOKED
+
+
+@pytest.mark.docker
+def test_the_log_shows_the_failure_without_the_drivers_frames(judges, task_for):
+    log = judges().judge(task_for("julia", WIND), '@test wind_name(1) == "gale"\n@test wind_name(-1) == ""').log
+    assert '"calm" == "gale"' in log
+    assert "DomainError" in log
+    assert "XRepoTestDriver" not in log
+
+
+@pytest.mark.docker
+def test_a_package_that_does_not_load_is_a_harness_error(tmp_path):
+    package = shutil.copytree(repos_of("julia") / "Weather.jl", tmp_path / "Weather.jl")
+    (package / "src" / "heating.jl").write_text('error("out of fuel")\n')
+    (task,) = load_tasks(write_jsonl(tmp_path / "tasks.jsonl", [task_record("julia", 0, WIND)]), repos=tmp_path)
+    source = (package / "src" / "wind.jl").read_bytes()
+    with environments() as pool, pytest.raises(HarnessError, match="out of fuel"), pool.lend(JULIA, task) as lent:
+        lent.runner.judge(Focal("src/wind.jl", source, JULIA.functions(source)[0]), "@test true", 10)
+
+
+@pytest.mark.docker
+def test_a_mutant_is_viable_only_if_it_compiles(task_for):
+    task = task_for("julia", WIND)
+    source = task.file_content.encode()
+
+    def focal_with(statement):
+        changed = source.replace(b'return "storm"', statement)
+        return Focal("src/wind.jl", changed, JULIA.functions(changed)[0])
+
+    focals = {"returns": focal_with(b"return 1"), "jumps": focal_with(b"@goto nowhere")}
+    mutants = [Mutant(name, Edit("test", 0, 0, ""), 21, focal) for name, focal in focals.items()]
+    with environments() as pool, pool.lend(JULIA, task) as lent:
+        assert lent.runner.viable(focal_with(b'return "storm"'), mutants) == {"returns"}
+        for name, focal in focals.items():
+            lent.sandbox.write({f"{lent.sandbox.paths.repo}/{focal.path}": focal.source})
+            assert lent.runner.judge(focal, "@test wind_name(99) == 1", 10).compiled is (name == "returns")
