@@ -46,4 +46,6 @@ def _test_files(code: str) -> tuple[str, dict[str, str]]:
 
 def _configuration(test: str, extra: str = "") -> str:
     suites = f'<testsuites><testsuite name="generated"><file>{test}</file></testsuite></testsuites>'
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n<phpunit bootstrap="vendor/autoload.php">{suites}{extra}</phpunit>\n'
+    return (
+        f'<?xml version="1.0" encoding="UTF-8"?>\n<phpunit bootstrap="vendor/autoload.php">{suites}{extra}</phpunit>\n'
+    )

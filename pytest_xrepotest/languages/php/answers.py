@@ -19,7 +19,7 @@ _OPENS_CODE = re.compile(
     r"\s*(<\?php\b|declare\s*\(\s*strict_types|namespace\s+[\w\\]+\s*[;{]|use\s+(function\s+)?[\w\\]+(\s+as\s+\w+)?;"
     r"|require(_once)?\b.*\.php.*;|((final|abstract)\s+)?class\s+\w+\s*(extends\s+[\w\\]+\s*)?(\{|$))"
 )
-_SUBCLASS = re.compile(r"\bclass\s+\w+\s+extends\s+([\w\\]+)", re.IGNORECASE)
+_SUBCLASS = re.compile(r"\bclass\s+(\w+)\s+extends\s+([\w\\]+)", re.IGNORECASE)
 _TEST_METHOD = re.compile(r"\bfunction\s+test|@test\b|#\[[\w\\]*Test\]")
 _TAG_LINE = re.compile(r"^[ \t]*<\?php\b", re.MULTILINE | re.IGNORECASE)
 _MAY_INCLUDE = re.compile(r"\b(require|include)(_once)?\b", re.IGNORECASE)
@@ -47,7 +47,7 @@ def opens_code(line: str) -> bool:
 
 
 def defines_tests(block: str) -> bool:
-    parents = _SUBCLASS.findall(block)
+    parents = [parent for _, parent in _SUBCLASS.findall(block)]
     return any(parent.endswith("TestCase") for parent in parents) or bool(parents and _TEST_METHOD.search(block))
 
 
@@ -63,6 +63,12 @@ def calls_by_name(code: str, name: str) -> bool:
 
 def join(blocks: Sequence[str]) -> str:
     """Each block becomes a namespace in braces, with its own imports. Of two namesakes, the later one stays."""
+    names = [{name for name, _ in _SUBCLASS.findall(block)} for block in blocks]
+    latest = {name: index for index, each in enumerate(names) for name in each}
+    redone = [bool(each) and all(latest[name] > index for name in each) for index, each in enumerate(names)]
+    blocks = [
+        block for block, is_draft in zip(blocks, redone, strict=True) if not (is_draft and _tree(block).has_error)
+    ]
     if len(blocks) == 1:
         return blocks[0]
     if any(_tree(block).has_error for block in blocks):

@@ -64,7 +64,7 @@ def _loops(body: Node) -> Iterator[Node]:
 
 
 def _may_loop(code: bytes) -> bool:
-    return b"for" in code or b"while" in code
+    return b"for" in code.lower() or b"while" in code.lower()
 
 
 def _loop_step(loop: Node) -> Iterator[_Insertion]:

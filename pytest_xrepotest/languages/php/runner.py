@@ -11,7 +11,7 @@ from pytest_xrepotest.languages.php.answers import answer_file
 from pytest_xrepotest.languages.php.coverage import covered_lines
 from pytest_xrepotest.languages.php.packages import Package, Packages
 from pytest_xrepotest.languages.php.report import parse_fates, parse_report
-from pytest_xrepotest.languages.php.syntax import body_of, declared_classes
+from pytest_xrepotest.languages.php.syntax import body_of, declared_classes, without_other_bodies
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 from pytest_xrepotest.store.archives import pack_files
@@ -56,10 +56,12 @@ class PhpRunner(Runner):
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
         folder = f"{self._sandbox.paths.stage}/lint"
         files = {f"{index}.php": mutant for index, mutant in enumerate(mutants)}
-        self._sandbox.unpack(pack_files({name: mutant.focal.source for name, mutant in files.items()}), folder)
+        before, after = without_other_bodies(focal.source, focal.function)
+        sources = {name: before + (mutant.focal.function.node.text or b"") + after for name, mutant in files.items()}
+        self._sandbox.unpack(pack_files(sources), folder)
         one_by_one = "" if self._packages.toolchain.version >= _LINTS_MANY_FILES_FROM else "-n 1"
         # With display_errors off, only the short line that ends each check is printed.
-        command = f"ls | xargs {one_by_one} sh -c 'php -n -d display_errors=0 -l \"$@\"; true' sh && rm ./*.php"
+        command = f"echo {' '.join(files)} | xargs {one_by_one} sh -c 'php -n -d display_errors=0 -l \"$@\"; true' sh"
         checked = self._sandbox.build(command, cwd=folder)
         lines = set(checked.output.splitlines())
         viable = {name for name in files if f"No syntax errors detected in {name}" in lines}

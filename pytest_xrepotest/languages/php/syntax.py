@@ -46,6 +46,21 @@ def declared_classes(source: bytes) -> tuple[str, ...]:
     return tuple(f"{namespace_of(node)}\\{field_text(node, 'name')}".lstrip("\\") for node in classes)
 
 
+def without_other_bodies(source: bytes, function: Function) -> tuple[bytes, bytes]:
+    """What stands before and after a function, with nothing left in the bodies of the others."""
+    start, end = function.node.start_byte, function.node.end_byte
+    bodies = [body_of(each) for each in functions(source)]
+    sides = []
+    for done, limit in ((0, start), (end, len(source))):
+        pieces = []
+        for body in bodies:
+            if done <= body.start_byte and body.end_byte <= limit:
+                pieces.append(source[done : body.start_byte])
+                done = body.end_byte
+        sides.append(b"{}".join([*pieces, source[done:limit]]))
+    return sides[0], sides[1]
+
+
 def namespace_of(node: Node) -> str:
     *_, top, root = node, *ancestors(node)
     earlier = (each for each in reversed(root.children) if each.start_byte <= top.start_byte)

@@ -10,4 +10,5 @@ require_once __DIR__ . '/src/FileWrapper.php';
 require_once __DIR__ . '/src/FocalFile.php';
 require_once __DIR__ . '/src/Job.php';
 require_once __DIR__ . '/src/Probe.php';
+require_once __DIR__ . '/src/Runner.php';
 require_once __DIR__ . '/src/Tally.php';

@@ -7,6 +7,7 @@ declare(strict_types=1);
 namespace XRepoTest;
 
 require_once __DIR__ . '/classes.php';
+require_once __DIR__ . '/src/Child.php';
 require_once __DIR__ . '/src/Litter.php';
 require_once __DIR__ . '/src/Mutants.php';
 

@@ -1,7 +1,7 @@
 <?php
 
 // Runs a test of our own. That shows that PHPUnit works in this package, fills the cache of compiled
-// files, and finds the classes that are worth loading before a fork.
+// files, and finds the files that Composer loads at once.
 
 declare(strict_types=1);
 
@@ -28,12 +28,6 @@ require_once __DIR__ . '/classes.php';
     $tally = new Tally();
     $answer->load($tally) && $answer->run($tally);
 
-    $classes = array_filter(
-        [...get_declared_interfaces(), ...get_declared_traits(), ...get_declared_classes()],
-        static fn (string $class): bool => preg_match('/^(PHPUnit|SebastianBergmann|DeepCopy)\\\\[\w\\\\]+$/', $class)
-            && !$isOwn((string) (new \ReflectionClass($class))->getFileName()),
-    );
-    $files = array_filter(get_included_files(), $isOwn);
-    file_put_contents($job->warmed, serialize(['classes' => $classes, 'files' => $files]));
+    file_put_contents($job->warmed, serialize(array_filter(get_included_files(), $isOwn)));
     exit([$tally->passed, $tally->failed] === [3, 1] ? 0 : 1);
 })(Job::current());

@@ -6,7 +6,6 @@ namespace XRepoTest;
 
 use PHPUnit\Framework\TestCase;
 use PHPUnit\Framework\TestSuite;
-use PHPUnit\Util\ExcludeList;
 
 /** The generated test file. PHPUnit alone would run only the one class that is named like the file. */
 final class Answer
@@ -16,14 +15,6 @@ final class Answer
 
     public function __construct(private Job $job)
     {
-    }
-
-    /** PHPUnit 10 replaced listeners with events. */
-    public static function runner(): string
-    {
-        $name = interface_exists(\PHPUnit\Event\Tracer\Tracer::class) ? 'EventRunner' : 'ListenerRunner';
-        require_once __DIR__ . "/$name.php";
-        return __NAMESPACE__ . "\\$name";
     }
 
     public function load(Tally $tally): bool
@@ -52,17 +43,13 @@ final class Answer
         return true;
     }
 
-    public function run(Tally $tally, bool $quiet = false): void
+    public function run(Tally $tally): void
     {
         if (!$this->classes) {
             echo "The file declares no class that extends TestCase and has a test.\n";
             return;
         }
-        defined('PHPUNIT_COMPOSER_INSTALL') || define('PHPUNIT_COMPOSER_INSTALL', dirname(__DIR__) . '/isolated.php');
-        if (method_exists(ExcludeList::class, 'addDirectory')) {
-            ExcludeList::addDirectory(dirname(__DIR__));
-        }
-        (new (self::runner())($this, $tally))->run($quiet);
+        Runner::create($tally)->run(fn (TestSuite $suite) => $this->addTo($suite));
     }
 
     /** Adds the answer's own tests, but none that it inherits from the repository. */

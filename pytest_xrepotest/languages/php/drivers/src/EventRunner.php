@@ -9,14 +9,13 @@ use PHPUnit\Framework\TestSuite;
 use PHPUnit\TextUI\Application;
 
 /** Runs an answer with PHPUnit 10 and later. */
-final class EventRunner implements Event\Tracer\Tracer
+final class EventRunner extends Runner implements Event\Tracer\Tracer
 {
-    public function __construct(private Answer $answer, private Tally $tally)
-    {
-    }
+    private \Closure $fill;
 
-    public function run(bool $quiet): void
+    public function run(\Closure $fill, bool $quiet = false): void
     {
+        $this->fill = $fill;
         Event\Facade::instance()->registerTracer($this);
         (new Application())->run([
             'phpunit',
@@ -25,6 +24,13 @@ final class EventRunner implements Event\Tracer\Tracer
             ...($quiet ? ['--no-output'] : ['--display-warnings', '--display-skipped', '--display-incomplete']),
             __DIR__ . '/Placeholder.php',
         ]);
+    }
+
+    public function rehearse(\ReflectionClass $class): void
+    {
+        $suite = TestSuite::empty('rehearsal');
+        $suite->addTestSuite($class);
+        $suite->run();
     }
 
     public function trace(Event\Event $event): void
@@ -54,7 +60,7 @@ final class EventRunner implements Event\Tracer\Tracer
             if ($argument instanceof TestSuite) {
                 $argument->setTests([]);
                 try {
-                    $this->answer->addTo($argument);
+                    ($this->fill)($argument);
                 } catch (\Throwable $error) {
                     // PHPUnit would make a mere warning of what a tracer throws.
                     echo $error::class, ': ', $error->getMessage(), "\n";

@@ -14,7 +14,7 @@ final class Job
     public ?string $framework;
     /** @var list<string> */
     public array $autoloaders;
-    /** Where the warm-up lists what it loaded. */
+    /** Where the warm-up lists the repository's files that were loaded without a test. */
     public string $warmed;
     public string $test;
     public string $report = '';

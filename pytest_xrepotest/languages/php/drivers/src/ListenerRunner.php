@@ -13,22 +13,23 @@ use PHPUnit\Framework\WarningTestCase;
 use PHPUnit\TextUI\TestRunner;
 
 /** Runs an answer with PHPUnit 9. */
-final class ListenerRunner implements TestListener
+final class ListenerRunner extends Runner implements TestListener
 {
     use TestListenerDefaultImplementation;
 
     private bool $passing = false;
 
-    public function __construct(private Answer $answer, private Tally $tally)
-    {
-    }
-
-    public function run(bool $quiet): void
+    public function run(\Closure $fill, bool $quiet = false): void
     {
         $suite = new TestSuite();
-        $this->answer->addTo($suite);
+        $fill($suite);
         $options = ['listeners' => [$this], 'extensions' => [], 'cacheResult' => false, 'verbose' => !$quiet];
         (new TestRunner())->run($suite, $options, [], false);
+    }
+
+    public function rehearse(\ReflectionClass $class): void
+    {
+        (new TestSuite($class))->run();
     }
 
     public function startTest(Test $test): void

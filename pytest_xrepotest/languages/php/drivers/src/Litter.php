@@ -20,14 +20,19 @@ final class Litter
         $this->remember($repository);
     }
 
-    public function remove(): void
+    public function exists(): bool
     {
         foreach ($this->listings as $folder => $names) {
             if (self::names($folder) !== $names) {
-                exec((string) getenv('XREPOTEST_TIDY'));
-                return;
+                return true;
             }
         }
+        return false;
+    }
+
+    public function remove(): void
+    {
+        $this->exists() && exec((string) getenv('XREPOTEST_TIDY'));
     }
 
     private function remember(string $folder): void

@@ -4,116 +4,193 @@ declare(strict_types=1);
 
 namespace XRepoTest;
 
-/** Loads PHPUnit once, and forks for each mutant. */
+use PHPUnit\Framework\TestSuite;
+
+/**
+ * Does as much of a test run as all mutants share, and forks there for each of them.
+ *
+ * A scout runs the test first, with no mutant. It measures what the test uses, and finds the last
+ * checkpoint at which the focal file is not loaded yet and nothing is open or written.
+ */
 final class Mutants
 {
-    // Each limit is a fixed allowance, plus a multiple of what the test used with no mutant.
-    private const SPARE_STEPS = 10000;
-    private const STEP_FACTOR = 20;
+    // Each limit is a fixed allowance, plus a multiple of what the scout used.
+    private const SPARE_STEPS = 1000;
+    private const STEP_FACTOR = 10;
     private const SPARE_CPU_SECONDS = 1;
     private const CPU_FACTOR = 10;
     private const SPARE_BYTES = 64 << 20;
     private const MEMORY_FACTOR = 4;
+    /** With fewer mutants, loading classes before the fork costs more than it saves. */
+    private const PRELOADS_FROM = 10;
+    /** Their names must fit a socket's buffer, which is read only once the scout has ended. */
+    private const MOST_PRELOADED = 400;
 
     private string $report;
+    private Tally $tally;
+    private Litter $litter;
+    /** Set only within a child. */
+    private ?Child $child = null;
+    /** What the scout found. */
+    private ?array $clean = null;
+    private int $checkpoints = 0;
+
+    // Only a scout uses these.
+    private ?array $classesBefore = null;
+    private int $streamsBefore = 0;
+    private int $lastShared = 1;
 
     /** @param array{original: array, mutants: list<array{string, array}>, timeout: int} $plan */
     public function __construct(private Job $job, private array $plan)
     {
-        // Only this process reports fates.
+        // Only the first process reports.
         [$this->report, $job->report] = [$job->report, ''];
+        $this->tally = new Tally();
+        $this->litter = new Litter($job->repository);
     }
 
     public function run(): void
     {
-        $this->preload();
-        $litter = new Litter($this->job->repository);
-        pcntl_signal(SIGALRM, static fn () => null, false);
+        $job = $this->job;
+        $job->loadFramework();
+        if ($job->framework === null) {
+            // PHPUnit comes through Composer's autoloader, which loads some files at once.
+            if (in_array($job->focal, unserialize(file_get_contents($job->warmed)), true)) {
+                $this->checkpoint();
+                $job->begin();
+            }
+            $job->loadProject();
+        }
+        $runner = Runner::create($this->tally);
+        $runner->run(function (TestSuite $suite) use ($job, $runner): void {
+            if ($this->child === null) {
+                require_once __DIR__ . '/WarmUpTest.php';
+                $runner->rehearse(new \ReflectionClass(WarmUpTest::class));
+            }
+            $this->checkpoint();
+            $job->begin();
+            $job->loadProject();
+            $this->checkpoint();
+            $answer = new Answer($job);
+            $answer->load($this->tally) && $answer->addTo($suite);
+            $this->checkpoint();
+        }, true);
+        // After the test's own shutdown functions, which may still fail.
+        register_shutdown_function(fn () => $this->child?->end(['fate' => 'survived'] + $this->findings()));
+    }
 
-        $clean = $this->fork($this->plan['original'], null);
-        $limits = !isset($clean['steps']) ? null : [
-            'steps' => self::SPARE_STEPS + self::STEP_FACTOR * $clean['steps'],
-            'seconds' => (int) round(self::SPARE_CPU_SECONDS + self::CPU_FACTOR * $clean['seconds']),
-            'bytes' => self::SPARE_BYTES + self::MEMORY_FACTOR * $clean['bytes'],
+    /** Where the first process forks for the mutants, only they return. */
+    private function checkpoint(): void
+    {
+        $this->checkpoints++;
+        if ($this->classesBefore !== null) {
+            if ($this->lastShared === $this->checkpoints - 1 && FileWrapper::suspended(fn () => $this->canShare())) {
+                $this->lastShared++;
+            }
+        } elseif ($this->child === null) {
+            FileWrapper::suspended(function (): void {
+                $this->clean ??= $this->scout();
+                if ($this->child === null && $this->checkpoints === ($this->clean['checkpoint'] ?? 1)) {
+                    $this->forkForEachMutant();
+                }
+            });
+        }
+    }
+
+    private function scout(): ?array
+    {
+        $scout = Child::fork();
+        if (!$scout->isThisProcess()) {
+            $result = $scout->wait($this->plan['timeout']);
+            $this->litter->remove();
+            return $result;
+        }
+        $this->become($scout, $this->plan['original']);
+        $this->classesBefore = get_declared_classes();
+        $this->streamsBefore = count(get_resources('stream'));
+        return null;
+    }
+
+    private function canShare(): bool
+    {
+        return !FocalFile::wasServed()
+            && count(get_resources('stream')) <= $this->streamsBefore
+            && !$this->litter->exists();
+    }
+
+    private function findings(): array
+    {
+        if ($this->classesBefore === null) {
+            return [];
+        }
+        $isPlain = fn (string $name): bool => ($file = (new \ReflectionClass($name))->getFileName())
+            && !in_array($file, [$this->job->focal, $this->job->test], true)
+            && basename($file, '.php') === preg_replace('/^.*\\\\/', '', $name)
+            && !array_intersect($this->job->classes, class_parents($name) + class_uses($name));
+        $loaded = array_filter(array_diff(get_declared_classes(), $this->classesBefore), $isPlain);
+        return [
+            'checkpoint' => $this->lastShared,
+            'steps' => $this->job->steps - Probe::$stepsLeft,
+            'bytes' => memory_get_peak_usage(true),
+            'classes' => array_slice($loaded, 0, self::MOST_PRELOADED),
         ];
+    }
+
+    private function forkForEachMutant(): void
+    {
+        // Where the test fails with no mutant, so do the controls, and it earns nothing.
+        $passes = isset($this->clean['steps']);
+        if ($passes && count($this->plan['mutants']) >= self::PRELOADS_FROM) {
+            $this->preload($this->clean['classes']);
+            if ($this->child !== null) {
+                return;
+            }
+        }
         foreach ($this->plan['mutants'] as [$id, $edits]) {
-            $litter->remove();
-            // Where the test fails with no mutant, so do the controls, and it earns nothing.
-            $fate = $limits === null ? 'crash' : $this->fork($edits, $limits)['fate'];
+            $child = $passes ? Child::fork() : null;
+            if ($child?->isThisProcess()) {
+                $this->limit();
+                $this->become($child, $edits);
+                return;
+            }
+            // The wall clock is only for a test that blocks. It is the limit that the test has passed under.
+            $fate = $child?->wait($this->plan['timeout'])['fate'] ?? 'crash';
             file_put_contents($this->report, json_encode(['mutant' => $id, 'fate' => $fate]) . "\n", FILE_APPEND);
+            $this->litter->remove();
         }
+        posix_kill(getmypid(), SIGKILL);
     }
 
-    private function preload(): void
+    /** Loading classes early can upset a test and cannot be undone, so a child tries it first. */
+    private function preload(array $classes): void
     {
-        $warmed = unserialize(file_get_contents($this->job->warmed));
-        $this->job->loadFramework();
-        // Composer loads some files at once. If the focal file is among them, that is left to each child.
-        if (!in_array($this->job->focal, $warmed['files'], true)) {
-            $this->job->loadProject();
+        $trial = Child::fork();
+        if ($trial->isThisProcess()) {
+            $this->become($trial, $this->plan['original']);
+            array_map('class_exists', $classes);
+            in_array($this->job->focal, get_included_files(), true) && $trial->end(['fate' => 'crash']);
+            return;
         }
-        array_map('class_exists', $warmed['classes']);
+        if ($trial->wait($this->plan['timeout'])['fate'] === 'survived') {
+            array_map('class_exists', $classes);
+        }
+        $this->litter->remove();
     }
 
-    private function fork(array $edits, ?array $limits): array
+    private function limit(): void
     {
-        [$ours, $theirs] = stream_socket_pair(STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0);
-        $child = pcntl_fork();
-        if ($child === 0) {
-            $this->test($edits, $limits, $theirs);
-        } elseif ($child < 0) {
-            exit(1);
-        }
-        // The wall clock is only for a test that blocks. It is the limit that the test ran under before.
-        pcntl_alarm($this->plan['timeout']);
-        $ended = pcntl_waitpid($child, $status, 0, $usage) === $child;
-        pcntl_alarm(0);
-        posix_kill(-$child, SIGKILL);
-        if (!$ended) {
-            posix_kill($child, SIGKILL);
-            pcntl_waitpid($child, $status);
-            return ['fate' => 'timeout'];
-        }
-        if (pcntl_wifsignaled($status) && pcntl_wtermsig($status) === SIGXCPU) {
-            return ['fate' => 'timeout'];
-        }
-        stream_set_blocking($ours, false);
-        $result = json_decode((string) fgets($ours), true);
-        if (!isset($result['fate']) || (pcntl_wifexited($status) && pcntl_wexitstatus($status) !== 0)) {
-            return ['fate' => 'crash'];
-        }
-        $microseconds = $usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec'];
-        return $result + ['seconds' => $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec'] + $microseconds / 1e6];
+        $seconds = (int) round(self::SPARE_CPU_SECONDS + self::CPU_FACTOR * $this->clean['seconds']);
+        posix_setrlimit(POSIX_RLIMIT_CPU, $seconds, $seconds + 1);
+        ini_set('memory_limit', (string) (self::SPARE_BYTES + self::MEMORY_FACTOR * $this->clean['bytes']));
+        $this->job->steps = Probe::$stepsLeft = self::SPARE_STEPS + self::STEP_FACTOR * $this->clean['steps'];
     }
 
-    /** @param resource $parent */
-    private function test(array $edits, ?array $limits, $parent): void
+    private function become(Child $child, array $edits): void
     {
-        posix_setpgid(0, 0);
-        pcntl_signal(SIGALRM, SIG_DFL);
-        if ($limits !== null) {
-            posix_setrlimit(POSIX_RLIMIT_CPU, $limits['seconds'], $limits['seconds'] + 1);
-            ini_set('memory_limit', (string) $limits['bytes']);
-            $this->job->steps = $limits['steps'];
-        }
+        $this->child = $child;
         $this->job->edits = $edits;
         $this->job->export();
-        $this->plan = [];
-
-        // PHP's orderly shutdown takes longer than most tests.
-        $stop = static fn () => posix_kill(getmypid(), SIGKILL);
-        $kill = static fn (string $fate) => fwrite($parent, json_encode(['fate' => $fate]) . "\n") && $stop();
-        Probe::$outOfSteps = static fn () => $kill('timeout');
-
-        $this->job->begin();
-        $this->job->loadProject();
-        $answer = new Answer($this->job);
-        $tally = new Tally($kill);
-        $answer->load($tally) && $answer->run($tally, true);
-
-        $used = ['steps' => $this->job->steps - Probe::$stepsLeft, 'bytes' => memory_get_peak_usage(true)];
-        fwrite($parent, json_encode(['fate' => 'survived'] + $used) . "\n");
-        register_shutdown_function($stop);
-        exit(0);
+        $this->tally->onFailure = static fn (string $cause) => $child->end(['fate' => $cause]);
+        Probe::$outOfSteps = static fn () => $child->end(['fate' => 'timeout']);
     }
 }

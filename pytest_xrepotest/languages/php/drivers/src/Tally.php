@@ -10,11 +10,8 @@ final class Tally
     public int $passed = 0;
     public int $failed = 0;
     public int $skipped = 0;
-
-    /** @param \Closure|null $onFailure Gets "assertion" or "crash". */
-    public function __construct(private ?\Closure $onFailure = null)
-    {
-    }
+    /** Gets "assertion" or "crash". */
+    public ?\Closure $onFailure = null;
 
     public function fail(string $cause): void
     {

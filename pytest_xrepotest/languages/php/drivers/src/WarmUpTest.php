@@ -7,7 +7,7 @@ namespace XRepoTest;
 use PHPUnit\Framework\Attributes\DataProvider;
 use PHPUnit\Framework\TestCase;
 
-/** Uses the parts of PHPUnit that most answers use. Three tests pass, and one fails. */
+/** Uses the parts of PHPUnit that most answers use. One test fails. */
 final class WarmUpTest extends TestCase
 {
     public static function words(): array
@@ -38,15 +38,19 @@ final class WarmUpTest extends TestCase
         throw new \DomainException('expected');
     }
 
+    public function testFailure(): void
+    {
+        $this->assertSame(['this failure is expected'], []);
+    }
+}
+
+/** Apart, since mocks are too slow to rehearse before each batch of mutants. */
+final class MockWarmUpTest extends TestCase
+{
     public function testMock(): void
     {
         $mock = $this->createMock(\Countable::class);
         $mock->expects($this->once())->method('count')->willReturn(2);
         $this->assertSame(2, $mock->count());
-    }
-
-    public function testFailure(): void
-    {
-        $this->assertSame(['this failure is expected'], []);
     }
 }

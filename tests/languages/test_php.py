@@ -1,0 +1,326 @@
+"""PHP beyond the contract: its parsers, its operators, and the other toolchains and repositories that it meets."""
+
+import json
+import shutil
+from base64 import b64decode
+from contextlib import contextmanager
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_xrepotest import load_tasks
+from pytest_xrepotest.benchmarks.unit.judging import classify
+from pytest_xrepotest.environments.focal import locate
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.php import answers, language, probes
+from pytest_xrepotest.languages.php.coverage import covered_lines
+from pytest_xrepotest.languages.php.report import Report, parse_fates, parse_report
+from pytest_xrepotest.mutation.mutants import mutants_of
+from pytest_xrepotest.protocols import Edit, Focal, Mutant, Tally
+from pytest_xrepotest.records import Fate, Outcome
+from tests.support.cases import case_named, repos_of, task_record, write_jsonl
+from tests.support.rebuilding import environments
+
+PHP = language()
+seeded = settings(derandomize=True, database=None, deadline=None)
+counts = st.integers(0, 10**6)
+any_json = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+)
+
+
+def jsonl(*records):
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def focal_of(code):
+    source = f"<?php\n{code}".encode()
+    return Focal("src/f.php", source, PHP.functions(source)[0])
+
+
+def mutated(code):
+    return {mutant.focal.function.text for mutant in mutants_of(PHP, focal_of(code))}
+
+
+def a_test(name, body="", head="<?php\n"):
+    return f"{head}class {name} extends TestCase {{ function testIt() {{ {body} }} }}"
+
+
+@seeded
+@given(st.tuples(counts, counts, counts), st.lists(st.lists(counts), min_size=1), st.booleans())
+def test_a_report_round_trips(tally, processes, entered):
+    content = jsonl({"loaded": True}, {"entered": entered}, {"tally": tally}, *({"lines": each} for each in processes))
+    hits = frozenset().union(*processes)
+    assert parse_report(content) == Report(loaded=True, entered=entered, hits=hits, tally=Tally(*tally))
+
+
+@seeded
+@given(st.binary() | st.text().map(str.encode))
+def test_garbage_is_no_report(content):
+    assert parse_report(content + b"\n") == Report()
+    assert parse_fates(content + b"\n") == {}
+
+
+@seeded
+@given(any_json)
+def test_values_of_the_wrong_type_give_no_tally_and_no_fate(value):
+    content = jsonl({"tally": [1, 0, [value]], "lines": value, "mutant": value, "fate": value})
+    assert parse_report(content).tally is None
+    assert set(parse_fates(content).values()) <= set(Fate)
+
+
+@seeded
+@given(st.tuples(counts, counts, counts), st.data())
+def test_a_tally_that_was_cut_short_does_not_count(tally, data):
+    content = jsonl({"loaded": True}, {"tally": tally})
+    assert parse_report(content[: data.draw(st.integers(0, len(content) - 1))]).tally is None
+
+
+def test_a_second_tally_voids_the_report():
+    assert parse_report(jsonl({"tally": [1, 0, 0]}, {"tally": [0, 1, 0]})).tally is None
+
+
+def test_a_report_nested_too_deeply_is_ignored():
+    assert parse_report(b'{"tally":' + b"[" * 200_000 + b"\n") == Report()
+
+
+@seeded
+@given(st.dictionaries(st.text(), st.sampled_from([fate for fate in Fate if fate is not Fate.UNREACHED])))
+def test_fates_round_trip(fates):
+    assert parse_fates(jsonl(*({"mutant": name, "fate": fate.value} for name, fate in fates.items()))) == fates
+
+
+BRANCHES = """function f($x) {
+    // a comment
+    do {
+        $x--;
+    } while ($x > 9);
+    if ($x) {
+        return g(
+            $x,
+        );
+        echo 'dead';
+    } elseif (h()) {
+        return 2;
+    } else {
+        return 3;
+    }
+}"""
+
+
+@seeded
+@given(st.frozensets(st.integers(0, 30)))
+def test_executable_lines_do_not_depend_on_the_hits(hits):
+    assert list(covered_lines(focal_of(BRANCHES).function, hits)) == [6, 5, 7, 8, 12, 13, 15]
+
+
+def test_a_statement_ran_if_any_of_its_lines_did():
+    lines = covered_lines(focal_of(BRANCHES).function, {9})
+    assert [line for line, ran in lines.items() if ran] == [7, 8]
+
+
+def test_functions_carry_the_originals_metadata():
+    source = b"""<?php namespace A\\B { #[Tag] final class C extends D {
+        abstract function none();
+        #[Pure] /* why */ private static function m(int $a,
+            $b): ?int { return 1; } } }
+    namespace { function free() {} }"""
+    method, free = PHP.functions(source)
+    assert method.signature == "private static function m(int $a, $b): ?int"
+    assert method.metadata == {"class_name": "C", "class_signature": "final class C extends D", "namespace": "A\\B"}
+    assert (free.name, free.metadata["class_name"], free.metadata["namespace"]) == ("free", "", "")
+
+
+def test_reusing_the_last_tree_finds_the_same_functions():
+    source = (repos_of("php") / "postage/src/Parcel.php").read_bytes()
+    mutants = [each for function in PHP.functions(source) for each in mutants_of(PHP, Focal("", source, function))]
+    assert len(mutants) > 10
+    for mutant in mutants:
+        found = mutant.focal.function
+        (fresh,) = (each for each in PHP.functions(mutant.focal.source) if each.name == found.name)
+        assert (str(found.node), found.text, found.end_line) == (str(fresh.node), fresh.text, fresh.end_line)
+
+
+def test_every_kind_of_operator_applies():
+    focal = focal_of("function f($a, $b): int { if ($a < 1 && !$b) { g(); } return $a + $b; }")
+    assert {edit.operator for edit in PHP.edits(focal)} == {
+        *("arithmetic", "comparison", "boundary", "logic", "negation", "constant"),
+        *("return_value", "remove_statement", "remove_branch", "replace_body"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("code", "kept"),
+    [
+        ("function f($a) { switch ($a) { case 7: g(); } }", "case 7"),
+        ("function f($a) { assert($a > 1); g(); }", "assert($a > 1)"),
+        ("function f($a) { $first = g(); h($first); }", "$first = g()"),
+        ("function f($a) { if ($a) { yield $a; } }", "yield"),
+        ("function f($a) { return g(preg_match('/x/', $a), 1) ?: 2; }", "return"),
+    ],
+)
+def test_edits_that_show_nothing_are_left_out(code, kept):
+    changed = mutated(code) - {"function f($a) {}"}
+    assert changed
+    assert [text for text in changed if kept not in text] == []
+
+
+def test_replacement_values_fit_the_return_type():
+    assert mutated("function f($a): ?string { return $a; }") == {
+        "function f($a): ?string { return null; }",
+        "function f($a): ?string { return ''; }",
+    }
+    assert mutated("function f($a): Money { return $a; }") == set()
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while ($a) { g(); }",
+        "while ($a) g();",
+        "while ($a): g(); endwhile;",
+        "while (g());",
+        "for (;;): g(); endfor;",
+        "for (;g(););",
+        "do g(); while ($a);",
+        "foreach ($a as $b): g(); endforeach;",
+        "foreach ($a as $b);",
+        "g(function () { FOR (;;) { h(); } });",
+    ],
+)
+def test_each_form_of_loop_takes_a_step(loop):
+    focal = focal_of(f"function f($a) {{ {loop} }}")
+    ((_, _, text),) = probes.budgeted(focal.function, focal)
+    assert b64decode(text).count(b"Probe::step();") == 2
+    assert not PHP.parse(b"<?php " + b64decode(text)).has_error
+
+
+def test_a_broken_draft_gives_way_to_its_correction():
+    assert PHP.join([a_test("T", "$a = ;"), a_test("T")]) == a_test("T")
+
+
+def test_a_broken_block_that_is_not_redone_stays_broken():
+    assert PHP.parse(PHP.join([a_test("A", "$a = ;"), a_test("B")]).encode()).has_error
+
+
+def test_only_fragments_share_the_other_blocks_imports():
+    importing = a_test("A", head="<?php\nuse Lending\\Policy;\n")
+    assert PHP.join([importing, a_test("B", head="")]).count("use Lending\\Policy;") == 2
+    assert PHP.join([importing, a_test("B")]).count("use Lending\\Policy;") == 1
+
+
+def test_placing_an_answer_keeps_its_line_numbers_and_other_includes():
+    code = "use Exception;\nif (1) require\n'../vendor/autoload.php';\nrequire 'x.php';\n" + a_test("T", "'<?php';", "")
+    placed = answers.answer_file(code, has_composer=True)
+    assert [b" ".join(line.split()) for line in placed.source.split(b"\n")[:4]] == [
+        b"<?php",
+        b"if (1)",
+        b";",
+        b"require 'x.php';",
+    ]
+    assert placed.includes
+
+
+PIECES = ["<?php\n", "?>", "namespace A;", "namespace {", "use X;", "use ", "class T extends TestCase {", "}", "\n"]
+
+
+@seeded
+@given(st.lists(st.lists(st.sampled_from([*PIECES, "require 'vendor/autoload.php';", "function f() {", "é\0"]))))
+def test_any_reply_becomes_a_file_with_an_opening_tag(blocks):
+    blocks = ["".join(block) for block in blocks] or [""]
+    assert all(PHP.is_helper(block) in (True, False) for block in blocks)
+    assert answers.answer_file(PHP.join(blocks), has_composer=True).source.startswith(b"<?")
+
+
+@pytest.fixture
+def trial(tmp_path):
+    """Lends the runner for a contract case, on a copy of its repository with some files replaced."""
+
+    @contextmanager
+    def lend(name, files=(), php=PHP):
+        case = case_named("php", name)
+        repos = shutil.copytree(repos_of("php"), tmp_path / "repos")
+        for path, content in dict(files).items():
+            (repos / path).parent.mkdir(parents=True, exist_ok=True)
+            (repos / path).write_text(content)
+        (task,) = load_tasks(write_jsonl(tmp_path / "task.jsonl", [task_record("php", 0, case)]), repos=repos)
+        focal = locate(php, task, (repos / case["file"]).read_bytes())
+        with environments() as pool, pool.lend(php, task) as environment:
+            yield environment, focal, case["reply"].split("```")[1].removeprefix("php\n")
+
+    return lend
+
+
+def edited(focal, name, old, new):
+    start = focal.source.index(old.encode(), focal.function.node.start_byte)
+    source = focal.source[:start] + new.encode() + focal.source[start + len(old) :]
+    function = PHP.function_at(source, focal.function.node.start_byte)
+    return Mutant(name, Edit(name, start, start + len(old), new), 1, Focal(focal.path, source, function))
+
+
+@pytest.mark.docker
+def test_xdebug_and_a_vendor_folder_as_in_the_official_image(trial, tmp_path):
+    without_pcov = language()
+    without_pcov.drivers = shutil.copytree(PHP.drivers, tmp_path / "drivers")
+    survey = without_pcov.drivers / "survey.php"
+    survey.write_text(survey.read_text().replace("'pcov' =>", "'absent' =>"))
+    vendor = {
+        "postage/vendor/phpunit/phpunit/composer.json": "{}",
+        "postage/vendor/autoload.php": "<?php require 'PHPUnit/Autoload.php'; require __DIR__ . '/../src/helpers.php';",
+    }
+    with trial("endless-mutants-of-an-eagerly-loaded-function", vendor, without_pcov) as (environment, focal, code):
+        code = code.replace("$this->assertSame", "$this->assertTrue(extension_loaded('xdebug')); $this->assertSame")
+        clean = environment.runner.judge(focal, code, 10)
+        assert classify(clean)[0] is Outcome.PASSED, clean.log
+        assert clean.lines == dict.fromkeys([11, 12, 13, 14, 16], True)
+        mutants = [edited(focal, "same", "12", "12"), edited(focal, "other", "12", "13")]
+        fates = environment.runner.run_mutants(focal, code, mutants, clean, 10)
+    assert fates == {"same": Fate.SURVIVED, "other": Fate.ASSERTION}
+
+
+@pytest.mark.docker
+def test_each_way_to_die_is_told_apart_and_spares_the_next_mutant(trial):
+    ways = {
+        "return 1;": Fate.ASSERTION,
+        "while (true);": Fate.TIMEOUT,
+        "self::total([], 1);": Fate.TIMEOUT,
+        "again: goto again;": Fate.TIMEOUT,
+        "str_repeat('x', 1 << 29);": Fate.CRASH,
+        "exit(0);": Fate.CRASH,
+        "posix_kill(posix_getppid(), 9);": Fate.CRASH,
+        "intdiv(1, 0);": Fate.CRASH,
+        "$cents = 0;": Fate.SURVIVED,
+    }
+    with trial("thorough-test-kills-mutants") as (environment, focal, code):
+        clean = environment.runner.judge(focal, code, 10)
+        mutants = [edited(focal, way, "$cents = 0;", way) for way in ways]
+        assert environment.runner.run_mutants(focal, code, mutants, clean, 10) == ways
+
+
+@pytest.mark.docker
+def test_viable_agrees_with_judging_the_mutant(trial):
+    with trial("thorough-test-kills-mutants") as (environment, focal, code):
+        bad, good = edited(focal, "bad", "return $cents;", "return;"), edited(focal, "good", "15", "16")
+        assert environment.runner.viable(focal, [bad, good]) == {"good"}
+        environment.sandbox.write({f"{environment.sandbox.paths.repo}/{focal.path}": bad.focal.source})
+        assert not environment.runner.judge(bad.focal, code, 10).compiled
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("composer.json", "{", "", "Composer cannot"),
+        ("src/Fines.php", "final class Fines", "final class Fines extends Missing", "does not load"),
+        ("src/Fines.php", "namespace Lending;", "namespace Lending; break;", "does not load"),
+    ],
+)
+def test_a_broken_repository_is_not_the_answers_fault(trial, file, old, new, message):
+    broken = {f"lending/{file}": (repos_of("php") / "lending" / file).read_text().replace(old, new, 1)}
+    with (
+        pytest.raises(HarnessError, match=message),
+        trial("thorough-test-kills-mutants", broken) as (environment, focal, code),
+    ):
+        environment.runner.judge(focal, code, 10)
