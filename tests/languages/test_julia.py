@@ -70,8 +70,10 @@ def test_tells_tests_from_helpers_and_usage(block, tests, helper):
 
 
 def test_prose_does_not_open_code():
-    code = ["using Test", "import A: b", '@testset "a" begin', "@test f(1) == 2", "function f(x)", "xs = [1, 2]"]
-    prose = ["using Test is easy", "@test checks a value.", "function under test:", "module names matter"]
+    code = ["using Test", "import A: b", '@testset "a" begin', "@test f(1) == 2", "function f(x)", "for x in 1:3"]
+    code += ["@test ok", "Random.seed!(1)"]
+    prose = ["using Test is easy", "@test checks a value.", "function under test:", "for speeds in a storm"]
+    prose += ["@test checks values", "f(1) is calm (always)", "Pkg.test()"]
     assert [line for line in code + prose if JULIA.opens_code(line)] == code
 
 
@@ -157,12 +159,12 @@ def test_garbage_gives_no_pass_no_kill_and_no_stray_line(content):
 @pytest.mark.docker
 def test_a_test_that_removes_the_reports_is_no_harness_error(judges, task_for):
     code = '@test wind_name(1) == "calm"\nforeach(rm, filter(endswith("/marks"), readdir("/out"; join=true)))'
-    assert judges().judge(task_for("julia", WIND), code).outcome is Outcome.NOT_INVOKED
+    assert judges().judge(task_for("julia", WIND), f"```julia\n{code}\n```").outcome is Outcome.NOT_INVOKED
 
 
 @pytest.mark.docker
 def test_the_log_shows_the_failure_without_the_drivers_frames(judges, task_for):
-    log = judges().judge(task_for("julia", WIND), '@test wind_name(1) == "gale"\n@test wind_name(-1) == ""').log
+    log = judges().judge(task_for("julia", WIND), '@test wind_name(1) == "gale"\nmap(wind_name, [-1])\n@test true').log
     assert '"calm" == "gale"' in log
     assert "DomainError" in log
     assert "XRepoTestDriver" not in log

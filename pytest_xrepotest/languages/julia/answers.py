@@ -12,6 +12,7 @@ _OPENS_CODE = re.compile(
         (using|import)\ +\.*[A-Z][\w.]*\s*($|[:,;#]|as\ )
         | (Test\.)?@test(set|_\w+)?(\(|\ +(["(\[!\d-]|[\w.]+[(\[{]|.*(=|≈|\ isa\ |\ begin\s*$|\w\()))
         | include\(
+        | for\ +(\w+|\(.*\))\ +(in|=|∈)\ +([\d(\[]|\w+(\s*$|[(:]))
         | function\ +[\w.!]+\(
         | ((mutable\ )?struct|module|abstract\ type)\ +[A-Z]\w*\s*($|[{<;]|end\b)
         | const\ +\w+\s*=
@@ -36,7 +37,13 @@ _CALLS = ("call_expression", "broadcast_call_expression", "macrocall_expression"
 
 
 def opens_code(line: str) -> bool:
-    return _OPENS_CODE.match(line) is not None
+    if _OPENS_CODE.match(line):
+        return True
+    # A whole call on a line of its own. Prose parses as several things, or gives a macro many arguments.
+    if not re.match(r"@\w|(?!Pkg\.)[\w.!]+\(", line) or (root := parse(line.encode())).has_error:
+        return False
+    statements = parts(root)
+    return len(statements) == 1 and (line[0] != "@" or len(parts(parts(statements[0])[-1])) == 1)
 
 
 def defines_tests(block: str) -> bool:

@@ -4,10 +4,13 @@ const MOST_FAILURES_SHOWN = 20
 
 "A frame of a backtrace that says nothing about the test."
 const HARNESS_FRAME = r"\n +\[\d+\] .*\n +@ .*(XRepoTestDriver|/(Test|boot|client)\.jl:|none:\d).*"
+"An error outside any test set of the answer's is reported at ours."
+const HARNESS_PLACE = r" at .*XRepoTestDriver.*"
 
 function show_failure(result, description::String)
     TALLY.failed <= MOST_FAILURES_SHOWN || return nothing
-    println(stdout, description, ": ", replace(Base.invokelatest(sprint, show, result), HARNESS_FRAME => ""))
+    shown = replace(Base.invokelatest(sprint, show, result), HARNESS_FRAME => "", HARNESS_PLACE => "")
+    println(stdout, description, ": ", shown)
 end
 
 """
