@@ -9,14 +9,14 @@ import pluggy
 
 if TYPE_CHECKING:
     from pytest_xrepotest.protocols import Language, Model, PromptMode
-    from pytest_xrepotest.settings import Settings
+    from pytest_xrepotest.settings import Prompting, Settings
 
 hookspec = pluggy.HookspecMarker("pytest")
 
 
 @hookspec
-def pytest_xrepotest_prompt_modes() -> Mapping[str, PromptMode] | None:
-    """Return prompt modes by the name that `--xrepotest-mode` takes."""
+def pytest_xrepotest_prompt_modes(prompting: Prompting) -> Mapping[str, PromptMode] | None:
+    """Return prompt modes by the name that `--xrepotest-mode` takes. The argument may be left out."""
 
 
 @hookspec

@@ -218,6 +218,10 @@ class Runner(ABC):
         Some of the mutants change nothing. They expose a test that reads the switch, so treat all alike.
         """
 
+    def control(self, focal: Focal, timeout: float) -> Evidence | None:
+        """Judge a test that must pass wherever the focal file builds and loads. None if there is no such test."""
+        return None
+
     def run_mutation_tool(self, tool: str, focal: Focal, code: str, timeout: float) -> MutationResult:
         """Score a passing test with one of the language's `mutation_tools` instead of our mutants."""
         raise NotImplementedError(tool)
@@ -245,6 +249,8 @@ class Language(ABC):
     #: A shell command that prints, one a line, the host folders that the toolchain is installed in.
     #: The local sandbox shows tests those, and puts their `bin` first on the path.
     homes_command: str = "true"
+    #: Where others' images keep dependencies that root installed. Tests must be able to read them.
+    dependency_folders: tuple[str, ...] = ()
     #: Outside tools that `--xrepotest-mutation-tool` may name for it.
     mutation_tools: tuple[str, ...] = ()
 

@@ -8,6 +8,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 TaskId = int | str
+#: Of the prompt, response and result files.
+FORMAT_VERSION = 1
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
@@ -66,6 +68,8 @@ class Task(_Record):
     language: str
     function_component: FunctionComponent = FunctionComponent()
     metadata: dict[str, Any] = {}
+    #: The repository comes with the task's image, as the official ones do.
+    repository_in_image: bool = False
     # These two are left out of every dump, so that they reach neither workers nor result files.
     reference_answer: str | None = Field(default=None, exclude=True, repr=False)
     repository_folder: Path | None = Field(default=None, exclude=True, repr=False)
@@ -105,8 +109,8 @@ class Answer(_Record):
     text: str
     #: Why the reply is short or empty through no fault of the harness.
     limit: Literal["truncated", "refused", "context_exceeded", "missing"] | None = None
-    #: The text is a test that was already taken out of a reply.
-    is_code: bool = False
+    #: `code` was already taken out of a reply. XRepoTest's processed files hold `either`, unmarked.
+    form: Literal["reply", "code", "either"] = "reply"
     usage: Usage = Usage()
     served_model: str | None = None
     #: Request fields that the endpoint refused, and that the call went without.
@@ -211,6 +215,8 @@ class Verdict(_Record):
     mutation: MutationResult | None = None
     #: Whether a passing test failed when run again; None when it ran once.
     flaky: bool | None = None
+    #: For a `harness_error`: the repository, if it cannot even run a control test.
+    unrunnable: str | None = None
 
     @field_validator("reason", "log", mode="before")
     @classmethod

@@ -1,14 +1,18 @@
-"""The options of a run, checked. Their help texts are in `plugin/options.py`."""
+"""The options of a run, checked. Their help texts are in `run/options.py`."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator, model_validator
 
 _Seconds = Annotated[float, Field(gt=0, le=86400)]
 _Percent = Annotated[float, Field(ge=0, le=100)]
 _Count = Annotated[int, Field(ge=1)]
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+def _as_number(value: object) -> object:
+    return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
 
 
 class Judging(BaseModel):
@@ -25,6 +29,14 @@ class Judging(BaseModel):
     mutation: bool = False
     mutation_tool: str | None = None
     reruns: Annotated[int, Field(ge=0)] = 0
+    #: Both are by `language` or `language/repository`.
+    image: dict[str, str] = {}
+    env: dict[str, dict[str, str]] = Field(default={}, repr=False)
+
+    @field_validator("image", "env")
+    @classmethod
+    def _in_lower_case(cls, by_scope: dict[str, Any]) -> dict[str, Any]:
+        return {scope.lower(): value for scope, value in by_scope.items()}
 
     @model_validator(mode="before")
     @classmethod
@@ -41,10 +53,34 @@ class Gates(BaseModel):
     min_mutation: _Percent = 0.0
 
 
-class Settings(Judging, Gates):
+class Prompting(BaseModel):
+    """What shapes a prompt."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    mode: str = "standard"
+    #: The lines in a retrieved window.
+    context_size: Annotated[Literal[30, 50, 70] | None, BeforeValidator(_as_number)] = None
+    top_k: _Count | None = None
+    #: In tokens.
+    prompt_budget: _Count | None = None
+
+    @model_validator(mode="after")
+    def _check_retrieval_options(self) -> "Prompting":
+        if (self.context_size or self.top_k) and self.mode in ("standard", "file_context", "lsp_context"):
+            raise ValueError(f"--xrepotest-context-size and --xrepotest-top-k are for retrieval, not for {self.mode}")
+        return self
+
+    @property
+    def mode_folder(self) -> str:
+        return (
+            self.mode + (f"_ws{self.context_size}" * bool(self.context_size)) + (f"_k{self.top_k}" * bool(self.top_k))
+        )
+
+
+class Settings(Judging, Gates, Prompting):
     model: str = Field(min_length=1)
     lang: tuple[str, ...] = ()
-    mode: str = "standard"
     tasks: str = "starter"
     repos: Path | None = None
     out: Path = Path("data")
@@ -60,6 +96,8 @@ class Settings(Judging, Gates):
 
     api_base: str | None = None
     api_key_file: Path | None = None
+    #: Only the `xrepotest` command takes this, as XRepoTest's did. Other users can read a command line.
+    api_key: SecretStr | None = None
     concurrency: _Count = 20
     temperature: _Amount | None = None
     max_tokens: _Count = 32768
@@ -68,6 +106,8 @@ class Settings(Judging, Gates):
     header: dict[str, str] = Field(default={}, repr=False)
     request_timeout: _Seconds = 3600.0
     retries: Annotated[int, Field(ge=0)] = 6
+    retry_delay: _Amount = 1.0
+    delay: _Amount = 0.0
 
     #: For a million tokens.
     input_price: _Amount | None = None

@@ -23,6 +23,9 @@ class Benchmark(Protocol):
     ) -> Verdict:
         """`scope` names the toolchain and the repository's content, for the keys of what is cached."""
 
+    def control(self, task: Task, language: Language, environment: Environment) -> Verdict:
+        """Prove that the environment can build, run and measure, or raise `HarnessError` with the cause."""
+
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
         """Why a verdict falls short, or None if it does not."""
 

@@ -4,10 +4,11 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from pytest_xrepotest.cli import doctor, images
+from pytest_xrepotest.cli import doctor, fetch, images, stages, validate
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.run.examiner import harness_version
+from pytest_xrepotest.run.interrupts import sigterm_as_interrupt
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 
@@ -16,13 +17,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="xrepotest", description="Measure how well models write tests.")
     parser.add_argument("--version", action="version", version=f"pytest-xrepotest {harness_version()}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (images, doctor):
+    for module in (stages, fetch, validate, images, doctor):
         module.declare(commands)
     parsed = parser.parse_args(arguments)
     try:
-        return int(parsed.command(parsed))
+        with sigterm_as_interrupt():
+            return int(parsed.command(parsed))
     except XRepoTestError as error:
-        print(f"xrepotest: error: {printable(str(error))}", file=sys.stderr)
+        # The command's options are pytest's without the prefix.
+        print(f"xrepotest: error: {printable(str(error)).replace('--xrepotest-', '--')}", file=sys.stderr)
         return _MISUSED if isinstance(error, UsageError) else _FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED
+
+
+def evaluate() -> int:
+    """The `xrepotest-run` executable, which is XRepoTest's other name for `xrepotest eval`."""
+    return main(["eval", *sys.argv[1:]])

@@ -1,23 +1,86 @@
-"""What several commands share."""
+"""What several commands share: options, settings and progress."""
 
 import argparse
-from typing import TypeAlias
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tqdm import tqdm
 
 from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.records import printable
+from pytest_xrepotest.run.configuration import converted, make_settings
+from pytest_xrepotest.run.options import OPTIONS
 from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.settings import Settings
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
+SUITE = ("tasks", "repos", "image", "benchmark")
+SELECTION = ("subset", "limit", "seed")
+PROMPTING = ("mode", "context_size", "top_k", "prompt_budget")
+SAMPLING = ("samples", "label", "temperature", "max_tokens", "reasoning_effort", "extra_body")
+CALLING = ("api_base", "api_key_file", "header", "concurrency", "request_timeout", "retries", "retry_delay", "delay")
+PRICES = ("input_price", "output_price")
+BUDGET = ("budget_tokens", "budget_cost")
+SANDBOX = ("sandbox", "env", "timeout", "build_timeout", "memory")
+SCORING = ("mutation", "mutation_tool", "reruns", "fail_under")
 
-def add_languages(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--lang", action="append", default=[], help="repeated or with commas (default: all)")
+#: XRepoTest's names for two of our options.
+_ALIASES = {"mutation": ["--enable_mutation"], "concurrency": ["--max_workers"]}
+_BY_NAME = {option.name: option for option in OPTIONS}
+
+
+def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    """Each in our spelling and in XRepoTest's, which has underscores."""
+    for name in names:
+        option = _BY_NAME[name]
+        flags = list(dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}", *_ALIASES.get(name, ())]))
+        if option.kind == "switch":
+            parser.add_argument(*flags, dest=option.key, action="store_true", default=None, help=option.help)
+        else:
+            action = "append" if option.kind == "repeated" else "store"
+            parser.add_argument(*flags, dest=option.key, action=action, metavar=option.metavar, help=option.help)
+
+
+def add_languages(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
+    described = "repeated or with commas" + ("" if required else " (default: all)")
+    parser.add_argument(
+        "--lang", dest="xrepotest_lang", metavar="LANG", action="append", required=required, help=described
+    )
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-n", "--workers", type=positive, default=os.cpu_count() or 1, help="default: one for each core"
+    )
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def settings_from(parsed: argparse.Namespace, defaults: dict[str, Any] | None = None, **fixed: Any) -> Settings:
+    """As in XRepoTest, the suite is the official one unless another is named."""
+    given = ((option, getattr(parsed, option.key, None)) for option in OPTIONS)
+    values = {option.name: converted(option, value, Path.cwd()) for option, value in given if value not in (None, "")}
+    return make_settings({"model": "none", "tasks": "official", **(defaults or {}), **values, **fixed}, Path.cwd())
 
 
 def chosen_languages(parsed: argparse.Namespace) -> list[Language]:
     registry = Registry()
-    names = [name for each in parsed.lang for name in each.lower().replace(",", " ").split()]
-    return [registry.language(name) for name in names or registry.language_names]
+    return [registry.language(name) for name in settings_from(parsed).lang or registry.language_names]
 
 
 def show(message: str) -> None:
-    print(message, flush=True)
+    tqdm.write(printable(message), file=sys.stdout)
+    sys.stdout.flush()
+
+
+def progress_bar(what: str, total: int) -> "tqdm[Any]":
+    # In a log, a bar that redraws ten times a second would bury all else.
+    return tqdm(desc=what, total=total, unit="task", mininterval=0.1 if sys.stderr.isatty() else 30)

@@ -9,6 +9,7 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Language, Repositories, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.providers import Provider
+from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.store.archives import pack_folder
 
 #: Kept warm beyond one for each thread. Each holds its repository in memory.
@@ -78,14 +79,15 @@ class Environments:
         return None
 
     def _create(self, key: tuple[str, str, str], language: Language, task: Task) -> Environment:
-        archive = self._repositories.archive(task)
-        sandbox = self._provider.open(language, task.repository, len(archive))
+        archive = b"" if task.repository_in_image else self._repositories.archive(task)
+        sandbox = self._provider.open(Site.of(language, task), len(archive))
         try:
             with self._lock:
                 if self._closed:
                     raise HarnessError("the judge was closed")
                 self._open.add(sandbox)
-            sandbox.unpack(archive, sandbox.paths.repo)
+            if archive:
+                sandbox.unpack(archive, sandbox.paths.repo)
             if language.drivers:
                 sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
             return Environment(key, sandbox, language.runner(sandbox))

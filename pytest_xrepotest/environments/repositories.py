@@ -23,6 +23,8 @@ class RepositoryFolders:
         self._known: dict[Path, tuple[str, int, int]] = {}
 
     def digest(self, task: Task) -> str:
+        if task.repository_in_image:
+            return "in the image"
         with self._lock:
             return self._copy(task)[0]
 

@@ -18,7 +18,7 @@ class ReferenceModel:
     cacheable = False
 
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
-        return Answer(text=task.reference_answer or "", is_code=True)
+        return Answer(text=task.reference_answer or "", form="code")
 
 
 class EmptyModel:

@@ -68,12 +68,17 @@ def find_address(settings: Settings) -> Address:
 
 def _base_and_key(settings: Settings) -> tuple[str, str | None]:
     base = (settings.api_base or os.environ.get("OPENAI_BASE_URL", "")).strip()
-    if settings.api_key_file and not base:
+    if (settings.api_key or settings.api_key_file) and not base:
         raise UsageError(
-            "a key from a file goes only to an endpoint that you name: "
+            "a key from a flag or a file goes only to an endpoint that you name: "
             f"add --xrepotest-api-base, which is {_OPENAI} for OpenAI"
         )
-    key = _read_key(settings.api_key_file) if settings.api_key_file else os.environ.get("OPENAI_API_KEY", "").strip()
+    if settings.api_key:
+        key, holder = settings.api_key.get_secret_value().strip(), "--api_key"
+    elif settings.api_key_file:
+        key, holder = _read_key(settings.api_key_file), str(settings.api_key_file)
+    else:
+        key, holder = os.environ.get("OPENAI_API_KEY", "").strip(), "OPENAI_API_KEY"
     if not base and not key:
         raise UsageError(
             f"there is no endpoint for the model {settings.model!r}: set OPENAI_API_KEY, or name a server with "
@@ -81,7 +86,7 @@ def _base_and_key(settings: Settings) -> tuple[str, str | None]:
         )
     # The HTTP library would quote such a key in its error.
     if not re.fullmatch(r"[!-~]*", key):
-        raise UsageError(f"{settings.api_key_file or 'OPENAI_API_KEY'} must hold the key alone, in ASCII, on one line")
+        raise UsageError(f"{holder} must hold the key alone, in ASCII, on one line")
     return base or _OPENAI, key or None
 
 

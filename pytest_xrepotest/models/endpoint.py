@@ -56,6 +56,8 @@ class EndpointModel:
                 failures += 1
         if fits_every_prompt:
             self._dialect = dialect
+        if self._settings.delay:
+            time.sleep(self._settings.delay)
         text = self._address.redact_reply(reply.text)
         served = reply.served_model and self._address.redact_reply(reply.served_model)
         return reply.model_copy(update={"text": text, "served_model": served, "dropped_fields": dialect.dropped})
@@ -74,7 +76,7 @@ class EndpointModel:
             raise RunRefused(f"{place} asks for a pause of {refusal.retry_after:.0f} s ({cause})")
         if not refusal.is_passing or failures >= retries:
             raise EndpointError(f"the call to {place} failed ({cause})")
-        backoff = min(_LONGEST_BACKOFF, 2.0**failures)
+        backoff = min(_LONGEST_BACKOFF, self._settings.retry_delay * 2 ** min(failures, 30))
         # The jitter keeps calls that were refused together from coming back together.
         return (refusal.retry_after or backoff / 2) + random.uniform(0, 0.25 if refusal.retry_after else backoff / 2)
 

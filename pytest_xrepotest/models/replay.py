@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pytest_xrepotest.errors import HarnessError, UsageError
-from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, normal_id
+from pytest_xrepotest.records import FORMAT_VERSION, Answer, Prompt, Task, TaskId, normal_id
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
 
@@ -18,11 +18,13 @@ _OLD_FAILURE = re.compile(r"Error\b|Exception\b|\[ERROR:")
 
 
 @dataclass(frozen=True)
-class _Row:
+class Row:
     place: str
     answers: Mapping[int, Answer]
     #: Why the recorded call failed, if it did.
     failure: str | None
+    #: The model and the template, where one of our own runs noted them.
+    source: Record | None = None
 
 
 class ReplayModel:
@@ -32,7 +34,7 @@ class ReplayModel:
         if not path:
             raise UsageError("name the answers to replay, as in --xrepotest-model=replay:FILE")
         self._pattern = path
-        self._rows: dict[tuple[str, TaskId], _Row] = {}
+        self._rows: dict[tuple[str, TaskId], Row] = {}
         self.description = "answers from a file"
         self.identity: Mapping[str, object] = {"model": "replay"}
 
@@ -54,6 +56,13 @@ class ReplayModel:
         rows = ((task_id, row) for (owner, task_id), row in self._rows.items() if owner == language)
         return digest({repr(task_id): {n: each.text for n, each in row.answers.items()} for task_id, row in rows})
 
+    def recorded_source(self, language: str) -> Record | None:
+        """Where all the answers came from, if they agree on that."""
+        sources = [row.source for (owner, _), row in self._rows.items() if owner == language and row.answers]
+        if not sources or any(source != sources[0] for source in sources) or sources[0] is None:
+            return None
+        return {key: sources[0].get(key) for key in ("model", "label", "template")}
+
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
         row = self._rows.get((task.language, task.task_id))
         if row and row.failure and sample not in row.answers:
@@ -72,11 +81,9 @@ class ReplayModel:
                 if named and named not in task_ids:
                     continue
                 key = (_language_of(task_id, [named] if named else task_ids, task_ids, in_path), task_id)
-                row = _row(record, place)
-            except ValidationError as error:
-                raise UsageError(f"{place}: `answers` is not in our format: {error.errors()[0]['msg']}") from error
             except ValueError as error:
                 raise UsageError(f"{place}: {error}") from error
+            row = read_row(record, place)
             # An interrupted XRepoTest run leaves a failed row before the row of its retry.
             if (earlier := self._rows.get(key)) and not earlier.failure:
                 raise UsageError(f"{place}: task_id {task_id!r} already has an answer at {earlier.place}")
@@ -101,23 +108,38 @@ def _language_of(
     return owners[0]
 
 
-def _row(record: Record, place: str) -> _Row:
+def read_row(record: Record, place: str) -> Row:
+    try:
+        return _row(record, place)
+    except ValidationError as error:
+        raise UsageError(f"{place}: `answers` is not in our format: {error.errors()[0]['msg']}") from error
+    except ValueError as error:
+        raise UsageError(f"{place}: {error}") from error
+
+
+def _row(record: Record, place: str) -> Row:
     if "response" not in record:
         raise ValueError("the row has no `response`")
     response = record["response"]
     texts = response if isinstance(response, list) else [response]
     if not all(isinstance(text, str | None) for text in texts):
         raise ValueError("`response` must be text, a list of texts or null")
-    notes = record.get("answers") if record.get("format_version") and isinstance(record.get("answers"), list) else None
     status = str(record.get("status") or "").strip().lower()
     first = (texts[0] or "").strip() if texts else ""
     if first and (status == "error" or (not status and _OLD_FAILURE.match(first) and "```" not in first)):
-        return _Row(place, {}, str(record.get("error") or first))
+        return Row(place, {}, str(record.get("error") or first))
+    if record.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise ValueError(f"format_version {record['format_version']!r} needs a newer pytest-xrepotest")
+    ours = record if "format_version" in record and isinstance(record.get("answers"), list) else {}
+    notes = {sample: note for sample, note in enumerate(ours.get("answers", ())) if isinstance(note, dict)}
     answers = {}
     for sample, text in enumerate(texts):
-        note = notes[sample] if notes and sample < len(notes) and isinstance(notes[sample], dict) else {}
+        note = {"form": "reply", **notes.get(sample, {})}
+        # XRepoTest's `preprocess` drops the prompt and keeps our other keys, which then describe another text.
+        if note["form"] == "reply" and isinstance(response, list) and "prompt" not in record:
+            note["form"] = "either"
         if text is not None:
-            is_code = note.get("is_code", isinstance(response, list))
-            answers[sample] = Answer(text=text, is_code=is_code, limit=note.get("limit"))
+            answers[sample] = Answer(**{**note, "text": text})
     # In our own files, a gap is a sample that the run never got.
-    return _Row(place, answers, "the run got no reply" if record.get("format_version") and None in texts else None)
+    failure = "the run got no reply" if ours and None in texts else None
+    return Row(place, answers, failure, ours.get("source") if isinstance(ours.get("source"), dict) else None)

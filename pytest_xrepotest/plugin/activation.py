@@ -9,17 +9,17 @@ from typing import Any
 import pytest
 
 from pytest_xrepotest.plugin.collection import CollectionPlugin, take_pasted_ids
-from pytest_xrepotest.plugin.configuration import read_settings
 from pytest_xrepotest.plugin.controlling import ControllingPlugin, usage_errors
 from pytest_xrepotest.plugin.distribution import WORKER_INPUT, DistributionPlugin, Line
 from pytest_xrepotest.plugin.fixtures import JUDGING
 from pytest_xrepotest.plugin.judging import JudgingPlugin
+from pytest_xrepotest.plugin.options import read_settings
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.run.controller import Controller
 from pytest_xrepotest.run.desk import Desk, DeskClient
 from pytest_xrepotest.run.examiner import provider_for
-from pytest_xrepotest.run.experiment import folder_name, variant_name
 from pytest_xrepotest.run.lookahead import Halted
+from pytest_xrepotest.run.output import folder_name, variant_name
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.worker import Worker
@@ -41,7 +41,7 @@ def activate(config: pytest.Config) -> None:
 def _as_controller(config: pytest.Config, plan: Plan) -> None:
     settings, names = plan.settings, list(plan.items)
     # With the variant in every id, `--lf` never takes one model's failures for another's.
-    module_id = f"xrepotest/{_id_part(variant_name(settings))}/{_id_part(settings.mode)}"
+    module_id = f"xrepotest/{_id_part(variant_name(settings))}/{_id_part(settings.mode_folder)}"
     _add_collection(config, module_id, names)
     if _only_lists(config):
         idle = Worker(DeskClient(lambda _: (Halted.__name__, "")), settings, plan.registry, lambda: plan.provider)

@@ -1,9 +1,7 @@
 """The side of the plugin that owns the run: xdist's controller, or the only process."""
 
-import signal
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -12,7 +10,8 @@ from pytest_xrepotest.plugin.judging import Selection
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.run import report
 from pytest_xrepotest.run.controller import Controller, Totals
-from pytest_xrepotest.run.experiment import variant_name
+from pytest_xrepotest.run.interrupts import sigterm_as_interrupt
+from pytest_xrepotest.run.output import variant_name
 
 #: After `-x`, calls in flight are already paid for, so they get this many seconds to be saved.
 _GRACE_SECONDS = 5.0
@@ -48,16 +47,16 @@ class ControllingPlugin:
     def pytest_report_header(self) -> list[str]:
         plan = self.controller.plan
         tasks = len({(item.entry.language, item.entry.task_id) for item in plan.items.values()})
+        mode = self._settings.mode_folder
         return [
             f"xrepotest: model {variant_name(self._settings)} ({plan.model.description})",
-            f"xrepotest: {tasks} tasks of {plan.suite.name}, mode {self._settings.mode}, sandbox {plan.provider.name}",
+            f"xrepotest: {tasks} tasks of {plan.suite.name}, mode {mode}, sandbox {plan.provider.name}",
         ]
 
     def pytest_sessionstart(self) -> None:
-        # A CI job is cancelled with SIGTERM, and should leave its results as Ctrl-C does.
-        if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
-            self._config.add_cleanup(_restore_sigterm)
+        until_the_end = ExitStack()
+        until_the_end.enter_context(sigterm_as_interrupt())
+        self._config.add_cleanup(until_the_end.close)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
@@ -94,7 +93,7 @@ class ControllingPlugin:
         totals = self._totals
         if totals is None:
             return
-        terminalreporter.section(printable(f"xrepotest: {variant_name(self._settings)}, {self._settings.mode}"))
+        terminalreporter.section(printable(f"xrepotest: {variant_name(self._settings)}, {self._settings.mode_folder}"))
         for line in report.summary_lines(totals, self._settings):
             terminalreporter.line(line)
         if totals.stop_reason:
@@ -112,7 +111,3 @@ class ControllingPlugin:
             return status
         failed = self._other_tests_failed or report.missed_thresholds(totals, self._settings)
         return pytest.ExitCode.TESTS_FAILED if failed else pytest.ExitCode.OK
-
-
-def _restore_sigterm() -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)

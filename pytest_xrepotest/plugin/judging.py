@@ -58,9 +58,8 @@ class JudgingPlugin:
         task = self.task(name)
         node.user_properties += [("language", task.language), ("task_id", printable(str(task.task_id)))]
         with self._as_pytest_outcomes(node):
-            answer = self._worker.answer(name, to_be_judged=True)
-            verdict = self._worker.verdict(name, task, answer)
-            if verdict.outcome is Outcome.HARNESS_ERROR:
+            answer, verdict = self._worker.verdict(name, task)
+            if answer is None or verdict.outcome is Outcome.HARNESS_ERROR:
                 raise HarnessError(f"{verdict.reason}\n{verdict.log}".strip())
         node.user_properties += _properties(answer, verdict)
         return verdict

@@ -1,67 +1,14 @@
-"""The command-line options and their ini twins. `settings.py` has their types and defaults."""
+"""The options as pytest's flags and ini keys, and the settings that they give."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pytest
 
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.run.options import LANG, OPTIONS, Option
 
-@dataclass(frozen=True)
-class Option:
-    name: str
-    metavar: str
-    help: str
-    kind: Literal["value", "path", "switch", "repeated"] = "value"
-
-    @property
-    def flag(self) -> str:
-        return f"--xrepotest-{self.name.replace('_', '-')}"
-
-    @property
-    def key(self) -> str:
-        """Both the ini key and the parsed option's name."""
-        return f"xrepotest_{self.name}"
-
-
-LANG = Option("lang", "LANG", "languages, repeated or with commas; also --lang (default: all)", "repeated")
-OPTIONS = (
-    LANG,
-    Option("mode", "MODE", "prompt mode: standard (default), file_context, or a plugin's"),
-    Option("benchmark", "NAME", "what to ask for (default: unit)"),
-    Option("tasks", "TASKS", "starter (default), a task file, or a folder of them", "path"),
-    Option("repos", "DIR", "holds the repositories of a task file", "path"),
-    Option("subset", "FILE", "run only the task ids that this file lists", "path"),
-    Option("limit", "N", "run a seeded sample of N tasks"),
-    Option("seed", "N", "the seed of that sample (default: 0)"),
-    Option("samples", "N", "answers for each task, for pass@k (default: 1)"),
-    Option("out", "DIR", "root of responses/ and results/ (default: data)", "path"),
-    Option("label", "NAME", "names a variant of the model in folders and reports"),
-    Option("cache", "DIR", "for answers and verdicts, or off (default: the user's cache folder)", "path"),
-    Option("api_base", "URL", "an OpenAI-compatible endpoint (default: OPENAI_BASE_URL)"),
-    Option("api_key_file", "FILE", "holds the endpoint's key (default: OPENAI_API_KEY)", "path"),
-    Option("concurrency", "N", "model calls in flight for the whole run (default: 20)"),
-    Option("temperature", "T", "default: 0, or 0.8 with several samples"),
-    Option("max_tokens", "N", "limit on a reply, reasoning included (default: 32768)"),
-    Option("reasoning_effort", "EFFORT", "passed to the endpoint as it is"),
-    Option("extra_body", "JSON", "more request fields, as a JSON object"),
-    Option("header", "NAME:VALUE", "an extra request header; may be repeated", "repeated"),
-    Option("request_timeout", "S", "how long a reply may take (default: 3600)"),
-    Option("retries", "N", "further attempts at a failed call (default: 6)"),
-    Option("input_price", "PRICE", "for a million prompt tokens"),
-    Option("output_price", "PRICE", "for a million completion tokens"),
-    Option("budget_tokens", "N", "start no call after this run has used N tokens"),
-    Option("budget_cost", "AMOUNT", "start no call after this run has spent this much"),
-    Option("sandbox", "KIND", "docker or local (default: docker where an engine answers)"),
-    Option("timeout", "S", "limit on a test's run time (default: 60)"),
-    Option("build_timeout", "S", "limit on one build (default: 900)"),
-    Option("memory", "MIB", "limit on a sandbox's memory (default: 4096)"),
-    Option("mutation", "", "also measure the mutation score", "switch"),
-    Option("mutation_tool", "TOOL", "use this tool's mutants where it applies: cargo-mutants"),
-    Option("reruns", "N", "run each passing test N more times, and report flaky ones"),
-    Option("min_coverage", "PERCENT", "fail an item with less line coverage"),
-    Option("min_mutation", "PERCENT", "fail an item with a lower mutation score"),
-    Option("fail_under", "METRIC=VALUE", "let thresholds, not single items, decide the exit status", "repeated"),
-)
+if TYPE_CHECKING:
+    from pytest_xrepotest.settings import Settings
 
 
 def declare(parser: pytest.Parser) -> None:
@@ -84,3 +31,26 @@ def declare(parser: pytest.Parser) -> None:
 
 def declare_short_lang(parser: pytest.Parser) -> None:
     parser.getgroup("xrepotest").addoption("--lang", action="append", dest=LANG.key, metavar="LANG", help=LANG.help)
+
+
+def read_settings(config: pytest.Config) -> "Settings":
+    from pytest_xrepotest.run.configuration import converted, make_settings
+
+    here = config.invocation_params.dir
+    values = {"model": config.getoption("xrepotest_model")}
+    for option in OPTIONS:
+        given, base = config.getoption(option.key), here
+        if given is None:
+            given, base = _ini_value(config, option), config.inipath.parent if config.inipath else here
+        if given not in (None, "", []):
+            values[option.name] = converted(option, given, base)
+    return make_settings(values, here)
+
+
+def _ini_value(config: pytest.Config, option: Option) -> Any:
+    try:
+        return config.getini(option.key)
+    except TypeError as error:
+        # In pytest's own TOML table an option has one type, which it alone can check.
+        wanted = "a list of strings" if option.kind == "repeated" else "a string, in quotes"
+        raise UsageError(f"{option.key} in {config.inipath} must be {wanted}") from error

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from pytest_xrepotest.errors import HarnessError, XRepoTestError
+from pytest_xrepotest.models.replay import ReplayModel
 from pytest_xrepotest.protocols import Cache, Model
 from pytest_xrepotest.records import Answer, Prompt, Task, Usage
 from pytest_xrepotest.settings import Settings
@@ -29,7 +31,7 @@ class Budget:
         with self._changed:
             self._changed.wait_for(self._has_room)
             if self._share_used() >= 1:
-                raise BudgetSpent
+                raise BudgetSpent("the budget is spent; the same command goes on from here")
             self._in_flight += 1
         try:
             yield
@@ -76,6 +78,11 @@ class Answers:
 
     def _ask(self, task: Task, prompt: Prompt, sample: int) -> Answer:
         with self._budget.call():
-            answer = self._model.answer(task, prompt, sample)
-            self._budget.charge(answer.usage)
+            try:
+                answer = self._model.answer(task, prompt, sample)
+            except XRepoTestError:
+                raise
+            except Exception as error:
+                raise HarnessError(f"{type(self._model).__name__} raised {error!r}") from error
+            self._budget.charge(Usage() if isinstance(self._model, ReplayModel) else answer.usage)
         return answer

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from os import PathLike, cpu_count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -17,45 +17,43 @@ from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
 from pytest_xrepotest.run.examiner import Examiner, provider_for
+from pytest_xrepotest.run.prompter import Prompter
 from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.run.sources import open_suite
-from pytest_xrepotest.settings import Judging
-from pytest_xrepotest.store.cache import FolderCache, NoCache
+from pytest_xrepotest.run.sources import official_files, open_suite
+from pytest_xrepotest.settings import Judging, Prompting, Settings
+from pytest_xrepotest.store.cache import cache_in
 
 _Path = str | PathLike[str]
+_Options = TypeVar("_Options", Judging, Prompting)
 
 
 def load_tasks(tasks: _Path = "starter", *, repos: _Path | None = None, lang: str | Iterable[str] = ()) -> list[Task]:
-    """Load the starter suite or a task file, whose repositories are in the folder `repos`."""
+    """Load `starter`, `official`, or a task file whose repositories are in the folder `repos`."""
     names = lang.split(",") if isinstance(lang, str) else lang
-    languages = {name.strip().lower() for name in names if name.strip()}
-    provider = functools.cache(lambda: provider_for(Judging(), _report))
-    suite = open_suite(str(tasks), Path(repos) if repos else None, languages, _registry(), provider, _report)
-    return [entry.load() for entry in suite.entries]
+    languages = tuple(name.strip().lower() for name in names if name.strip())
+    settings = Settings(model="none", tasks=str(tasks), repos=Path(repos) if repos else None, lang=languages)
+    provider = functools.cache(lambda: provider_for(settings, _report))
+    return [entry.load() for entry in open_suite(settings, _registry(), provider, _report).entries]
 
 
-def build_prompt(task: Task, mode: str = "standard") -> Prompt:
-    """The prompt that a run with this mode sends."""
-    language = _registry().language(task.language)
-    return _registry().prompt_mode(mode)(task, benchmark_for(Judging()).prompt(task, language), language)
+def build_prompt(task: Task, mode: str = "standard", **options: Any) -> Prompt:
+    """The prompt that a run with this mode sends. `options` are `context_size`, `top_k` and `prompt_budget`."""
+    return _prompter(_checked(Prompting, {"mode": mode, **options}), task.repository_in_image).prompt(task)
 
 
 class Judge:
     """Judges replies in sandboxes that it keeps warm until it is closed. Safe across threads.
 
-    `options` are `timeout`, `build_timeout`, `memory`, `mutation`, `mutation_tool`, `reruns` and `sandbox`,
-    as on the command line. Verdicts are cached only in a folder named by `cache`.
+    `options` are `timeout`, `build_timeout`, `memory`, `mutation`, `mutation_tool`, `reruns`, `sandbox`,
+    `image` and `env`, as on the command line. Verdicts are cached only in a folder named by `cache`.
     """
 
     def __init__(self, *, cache: _Path | None = None, **options: Any) -> None:
-        try:
-            settings = Judging(**options)
-        except ValidationError as error:
-            raise UsageError("; ".join(f"{each['loc'][0]}: {each['msg']}" for each in error.errors())) from error
+        settings = _checked(Judging, options)
         _registry().check_mutation_tool(settings.mutation_tool)
         provider = provider_for(settings, _report)
         repositories = RepositoryFolders([Path(cache)] if cache else ())
-        kept = FolderCache(Path(cache)) if cache else NoCache()
+        kept = cache_in(Path(cache) if cache else None)
         self._examiner = Examiner(settings, _registry(), provider, repositories, kept)
         resources = ExitStack()
         resources.callback(repositories.close)
@@ -82,6 +80,22 @@ class Judge:
 
     def __exit__(self, *_exception: object) -> None:
         self.close()
+
+
+def _checked(kind: type[_Options], options: dict[str, Any]) -> _Options:
+    try:
+        return kind(**options)
+    except ValidationError as error:
+        raise UsageError("; ".join(map(_described, error.errors()))) from error
+
+
+def _described(fault: Any) -> str:
+    return ": ".join([*map(str, fault["loc"]), fault["msg"]])
+
+
+@functools.lru_cache(maxsize=4)
+def _prompter(settings: Prompting, is_official: bool) -> Prompter:
+    return Prompter(settings, benchmark_for(Judging()), _registry(), official_files(_report) if is_official else None)
 
 
 @functools.cache

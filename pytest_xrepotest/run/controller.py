@@ -8,21 +8,24 @@ from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.environments.repositories import RepositoryFolders
-from pytest_xrepotest.errors import HarnessError, RunRefused, StorageError, UsageError, XRepoTestError
+from pytest_xrepotest.errors import HarnessError, RunRefused, StorageError, UsageError
 from pytest_xrepotest.protocols import Cache
-from pytest_xrepotest.records import Answer, Task, Usage, Verdict
+from pytest_xrepotest.records import Answer, Outcome, Task, Usage, Verdict
 from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent
 from pytest_xrepotest.run.experiment import Experiment
 from pytest_xrepotest.run.ledger import Ledger
 from pytest_xrepotest.run.lookahead import Halted, Lookahead
+from pytest_xrepotest.run.output import Output
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.rows import Result
 from pytest_xrepotest.run.summary import summarise
-from pytest_xrepotest.store.cache import FolderCache, NoCache
+from pytest_xrepotest.sandbox.sites import Site
+from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.jsonl import Record
 
 #: Answers that may wait to be judged, for each call in flight. More would waste money under `-x`.
 _WINDOW_PER_CALL = 2
+_FAULTS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Totals:
     selected: int
     #: Items that failed once and passed once.
     flaky: list[str]
+    #: The first few distinct causes of harness errors, besides unrunnable repositories.
+    faults: list[str]
     #: What this run's own calls used.
     spent: Usage
     folders: list[Path]
@@ -46,13 +51,15 @@ class Totals:
 class Controller:
     """`start` and `finish` belong to the main thread. The other methods are safe across threads."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, detailed: Path | None = None) -> None:
+        """`detailed` is the file for the results, where it is not the usual one of a run in one language."""
         self.plan = plan
         settings = plan.settings
-        self.cache: Cache = FolderCache(settings.cache) if settings.cache else NoCache()
+        self.cache: Cache = cache_in(settings.cache)
         self._budget = Budget(settings)
         self._answers = Answers(plan.model, self.cache, self._budget)
         self.repositories = RepositoryFolders(plan.private_paths)
+        self._detailed = detailed
         self._experiments: dict[str, Experiment] = {}
         self._lookahead: Lookahead[Answer] | None = None
         self._received: dict[str, Answer] = {}
@@ -64,16 +71,17 @@ class Controller:
     def start(self, to_answer: Sequence[str], to_judge: Sequence[str]) -> None:
         """Make ready all that the named items need. Only then do model calls begin."""
         plan, items = self.plan, self.plan.items
-        tasks = [plan.task(items[name].entry) for name in to_answer]
-        for task in tasks:
+        tasks: dict[str, dict[object, Task]] = {}
+        for task in map(self.task, to_answer):
             plan.check_answerable(task)
             self.repositories.digest(task)
-        for language in sorted({items[name].entry.language for name in to_judge}):
-            plan.provider.toolchain(plan.registry.language(language))
-        for language in sorted({task.language for task in tasks}):
-            experiment = self._experiments[language] = Experiment(plan.settings, language, plan.provenance(language))
-            if experiment.moved_to:
-                plan.progress(f"{experiment.results} held another experiment, which is now in {experiment.moved_to}")
+            tasks.setdefault(task.language, {})[task.task_id] = task
+        prompts = {language: Experiment.prompts_for(plan, each.values()) for language, each in tasks.items()}
+        for task in map(self.task, to_judge):
+            plan.provider.toolchain(Site.of(plan.registry.language(task.language), task))
+        output = Output(plan.settings.out, plan.progress)
+        for language in sorted(tasks):
+            self._experiments[language] = Experiment(plan, output, language, prompts[language], self._detailed)
         if plan.settings.cache:
             # A cache that cannot be written should stop the run before it pays for an answer, not after.
             self.cache.put("probes", "probe", "")
@@ -81,6 +89,7 @@ class Controller:
         self.ledger = Ledger([items[name] for name in to_judge])
         concurrency = plan.settings.concurrency
         self._lookahead = Lookahead(to_answer, self._make_answer, concurrency, _WINDOW_PER_CALL * concurrency)
+        self._lookahead.start()
 
     def task(self, name: str) -> Task:
         return self.plan.task(self.plan.items[name].entry)
@@ -91,8 +100,8 @@ class Controller:
             raise Halted
         try:
             self._received[name] = self._lookahead.take(name, worker)
-        except BudgetSpent:
-            self._stop_reason = self._stop_reason or "the budget is spent; the same command goes on from here"
+        except BudgetSpent as error:
+            self._stop_reason = self._stop_reason or str(error)
             raise
         return self._received[name]
 
@@ -133,17 +142,16 @@ class Controller:
 
     def _make_answer(self, name: str) -> Answer:
         item, task = self.plan.items[name], self.task(name)
+        experiment = self._experiments[task.language]
+        if cause := self.ledger.fault_of_repository(item):
+            raise HarnessError(cause)
         try:
-            prompt = self.plan.prompt(task)
-            save = partial(self._experiments[task.language].save_answer, task, item.sample, prompt)
-            return self._answers.get(task, prompt, item.sample, save)
+            with experiment.noting_failure(task):
+                save = partial(experiment.save_answer, task, item.sample)
+                return self._answers.get(task, experiment.prompt(task), item.sample, save)
         except (RunRefused, StorageError, UsageError) as error:
             self.halt(str(error))
             raise Halted from error
-        except (XRepoTestError, BudgetSpent):
-            raise
-        except Exception as error:
-            raise HarnessError(f"the model {self.plan.settings.model!r} raised {error!r}") from error
 
     def _totals(self) -> Totals:
         results = dict(self.ledger.results)
@@ -153,13 +161,16 @@ class Controller:
             by_task = tasks.setdefault(item.entry.language, {})
             if name in results:
                 by_task.setdefault(item.entry.task_id, {})[item.sample] = results[name]
+        verdicts = (result.verdict for result in results.values())
+        faults = (each for each in verdicts if each.outcome is Outcome.HARNESS_ERROR and not each.unrunnable)
         settings = self.plan.settings
         return Totals(
             by_language={language: summarise(list(tasks[language].values()), settings) for language in sorted(tasks)},
             overall=summarise([samples for by_task in tasks.values() for samples in by_task.values()], settings),
             selected=len(self._to_judge),
             flaky=sorted(name for name, result in results.items() if result.verdict.flaky),
+            faults=list(dict.fromkeys(each.reason for each in faults))[:_FAULTS_SHOWN],
             spent=self._budget.spent,
-            folders=[experiment.results for experiment in self._experiments.values()],
+            folders=[each.summary.parent for each in self._experiments.values() if each.summary.exists()],
             stop_reason=self._stop_reason,
         )

@@ -51,6 +51,12 @@ class Desk:
         verdict = self._controller.ledger.claim(name, self._worker)
         return verdict.model_dump_json() if verdict else None
 
+    def _claim_repository(self, name: str) -> str | list[str]:
+        return self._controller.ledger.claim_repository(self._controller.plan.items[name], self._worker)
+
+    def _record_repository(self, name: str, fault: str | None) -> None:
+        self._controller.ledger.record_repository(self._controller.plan.items[name], fault)
+
     def _record(self, name: str, verdict: str, general_fault: bool) -> None:
         self._controller.record(name, Verdict.model_validate_json(verdict), general_fault=general_fault)
 
@@ -83,6 +89,13 @@ class DeskClient:
     def claim(self, name: str) -> Verdict | None:
         verdict = self._call("claim", name)
         return Verdict.model_validate_json(verdict) if verdict else None
+
+    def claim_repository(self, name: str) -> str | list[str]:
+        known_or_to_try: str | list[str] = self._call("claim_repository", name)
+        return known_or_to_try
+
+    def record_repository(self, name: str, fault: str | None) -> None:
+        self._call("record_repository", name, fault)
 
     def record(self, name: str, verdict: Verdict, *, general_fault: bool = False) -> None:
         self._call("record", name, verdict.model_dump_json(), general_fault)

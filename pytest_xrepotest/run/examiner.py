@@ -3,28 +3,31 @@
 import functools
 import inspect
 import time
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
 import pytest_xrepotest
 from pytest_xrepotest.benchmarks import benchmark_for
-from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.environments.pool import Environment, Environments
 from pytest_xrepotest.errors import HarnessError, StorageError
-from pytest_xrepotest.protocols import Cache, Language, Repositories
+from pytest_xrepotest.protocols import Cache, Repositories
 from pytest_xrepotest.records import Answer, Task, Verdict
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.sandbox.images import Progress
-from pytest_xrepotest.sandbox.limits import Limits
-from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.sandbox.sites import Site
+from pytest_xrepotest.settings import Judging, Settings
 from pytest_xrepotest.store.digests import digest, folder_digest
 
 #: The waits before each new attempt, in seconds. The last ones outlast a restart of the engine.
 _RETRY_WAITS = (0.0, 2.0, 8.0)
+#: Gets an environment, and what names its toolchain and repository.
+_Trial = Callable[[Environment, str], Verdict]
 
 
 def provider_for(settings: Judging, progress: Progress) -> providers.Provider:
-    return providers.choose(settings.sandbox, Limits(settings.memory, settings.build_timeout), progress)
+    return providers.choose(settings, progress)
 
 
 def harness_version() -> str:
@@ -42,7 +45,7 @@ class Examiner:
         repositories: Repositories,
         cache: Cache,
     ) -> None:
-        self._settings = settings
+        self._settings = settings.judging if isinstance(settings, Settings) else settings
         self._registry = registry
         self._provider = provider
         self._repositories = repositories
@@ -57,9 +60,24 @@ class Examiner:
         submission = self._benchmark.submission(task, answer, language)
         if isinstance(submission, Verdict):
             return submission
+        judge = functools.partial(self._benchmark.judge, task, submission, language, cache=self._cache)
+        return self._with_retries(task, submission, lambda environment, scope: judge(environment, scope=scope))
+
+    def control(self, task: Task) -> Verdict:
+        """Raise `HarnessError` unless the task's environment can build, run and measure a test."""
+        language = self._registry.language(task.language)
+        return self._with_retries(
+            task, None, lambda environment, _: self._benchmark.control(task, language, environment)
+        )
+
+    def close(self) -> None:
+        self._closed = True
+        self._environments.close()
+
+    def _with_retries(self, task: Task, submission: str | None, trial: _Trial) -> Verdict:
         for wait in _RETRY_WAITS:
             try:
-                return self._attempt(task, submission, language)
+                return self._attempt(task, submission, trial)
             except HarnessError as error:
                 if self._closed or isinstance(error, StorageError):
                     raise
@@ -67,21 +85,18 @@ class Examiner:
                     break
                 self._environments.drop_idle()
                 time.sleep(wait)
-        return self._attempt(task, submission, language)
+        return self._attempt(task, submission, trial)
 
-    def close(self) -> None:
-        self._closed = True
-        self._environments.close()
-
-    def _attempt(self, task: Task, submission: str, language: Language) -> Verdict:
-        toolchain = self._provider.toolchain(language)
+    def _attempt(self, task: Task, submission: str | None, trial: _Trial) -> Verdict:
+        language = self._registry.language(task.language)
+        toolchain = self._provider.toolchain(Site.of(language, task))
         scope = digest(_code_digest(type(language)), toolchain, task.repository, self._repositories.digest(task))
         target = (task.file_path, task.function_name, task.focal_code, task.function_component.start_line)
-        key = digest(scope, target, submission, self._settings.model_dump(exclude={"sandbox"}))
+        key = digest(scope, target, submission, self._settings.model_dump(exclude={"sandbox", "image", "env"}))
         if kept := self._cache.get("verdicts", key):
             return Verdict.model_validate_json(kept)
         with self._environments.lend(language, task) as environment:
-            verdict = self._benchmark.judge(task, submission, language, environment, self._cache, scope)
+            verdict = trial(environment, scope)
         self._cache.put("verdicts", key, verdict.model_dump_json())
         return verdict
 

@@ -1,169 +1,82 @@
-"""The folders of one experiment in one language, in XRepoTest's layout."""
+"""The prompts, answers and results of one experiment in one language."""
 
-import json
-import re
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
-
-from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.records import Answer, Outcome, Prompt, Task, TaskId, Verdict, id_order
+from pytest_xrepotest.errors import EndpointError
+from pytest_xrepotest.records import Answer, Prompt, Task, TaskId
 from pytest_xrepotest.run import rows
-from pytest_xrepotest.run.summary import summarise
-from pytest_xrepotest.settings import Settings
-from pytest_xrepotest.store import journal
-from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.store.files import storage_faults, write_atomically
-from pytest_xrepotest.store.jsonl import Record, write_records
+from pytest_xrepotest.run.answer_file import AnswerFile
+from pytest_xrepotest.run.output import DETAILED, PROMPTS, RESPONSES, Output, place_of, read_rows, write_rows
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.run.result_files import ResultFiles
+from pytest_xrepotest.store.jsonl import Record
 
-_LONGEST_FOLDER_NAME = 200
-_ByTask = dict[TaskId, Record]
-
-
-def folder_name(name: str, longest: int = _LONGEST_FOLDER_NAME) -> str:
-    safe = re.sub(r'[/:\\*?"<>|\x00-\x1f]|^\.', "_", name)
-    return (
-        safe
-        if len(safe.encode()) <= longest
-        else f"{safe.encode()[: longest - 9].decode(errors='ignore')}-{digest(name)[:8]}"
-    )
-
-
-def variant_name(settings: Settings) -> str:
-    return f"{settings.model}_{settings.label}" if settings.label else settings.model
+_PromptRows = Mapping[TaskId, Record]
 
 
 class Experiment:
-    """Results go to a journal at once, and into the result files when a run closes or the next one opens."""
+    def __init__(self, plan: Plan, output: Output, language: str, prompts: _PromptRows, detailed: Path | None) -> None:
+        settings, place = plan.settings, place_of(plan.settings, language)
+        self._prompts = prompts
+        self._answers: AnswerFile | None = None
+        detailed = detailed or output.root / "results" / place / DETAILED
+        with ExitStack() as opened:
+            self._results = ResultFiles(output, detailed, plan.provenance(language), settings, asks=bool(plan.prompter))
+            opened.callback(self._results.close)
+            if plan.prompter:
+                source, responses = plan.source_of_answers(language), output.root / "responses" / place / RESPONSES
 
-    def __init__(self, settings: Settings, language: str, provenance: Record) -> None:
-        self._settings = settings
-        self._about = {"format_version": rows.FORMAT_VERSION, "fingerprint": _fingerprint(provenance), **provenance}
-        self._place = Path(language, folder_name(settings.mode), folder_name(variant_name(settings)))
-        self.results = settings.out / "results" / self._place
-        self._responses = settings.out / "responses" / self._place
-        #: Where another experiment's files went, if this folder held any.
-        self.moved_to: Path | None = None
-        with self._exclusive():
-            self._take_over()
-            self._merge()
-            self._journal = journal.Journal(self.results)
+                def belongs(row: Record) -> bool:
+                    return row.get("source") == source and row["prompt"] == prompts.get(row["task_id"], row)["prompt"]
 
-    def save_answer(self, task: Task, sample: int, prompt: Prompt, answer: Answer) -> None:
-        self._journal.append({"sample": sample, "asked": rows.prompt_row(task, prompt), "answer": answer.model_dump()})
+                self._answers = AnswerFile(output, responses, source, settings, belongs)
+                opened.callback(self._answers.close)
+                store_prompts(output, responses.parent.with_name(PROMPTS), prompts)
+            self.close = opened.pop_all().close
+        self.summary = self._results.summary
 
-    def save_result(self, task: Task, sample: int, result: rows.Result) -> None:
-        row = rows.detailed_row(task.model_dump(mode="json"), {sample: result}, self._settings)
-        self._journal.append({"row": row})
+    @staticmethod
+    def prompts_for(plan: Plan, tasks: Iterable[Task], advance: Callable[[], object] = object) -> dict[TaskId, Record]:
+        """Of one language's tasks. They are all built first, so that a mode's fault costs no call."""
+        tasks = list(tasks)
+        if plan.prompter is None:
+            return {}
+        template = plan.template(tasks[0].language)
+        made = {}
+        for task in tasks:
+            made[task.task_id] = rows.prompt_row(task, plan.prompter.prompt(task), template)
+            advance()
+        return made
 
-    def close(self) -> None:
-        with self._exclusive():
-            self._journal.close()
-            self._merge()
+    def prompt(self, task: Task) -> Prompt:
+        row = self._prompts.get(task.task_id, {})
+        return Prompt(system=row.get("system_prompt", ""), user=row.get("prompt", ""))
+
+    def save_answer(self, task: Task, sample: int, answer: Answer) -> None:
+        if self._answers:
+            self._answers.save(task.task_id, self.prompt(task).user, sample, answer)
 
     @contextmanager
-    def _exclusive(self) -> Iterator[None]:
-        """Runs of several models share a mode's `prompts.jsonl`, so one lock covers the whole output folder."""
-        with storage_faults(self.results):
-            self._settings.out.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._settings.out / ".xrepotest.lock"):
-                yield
+    def noting_failure(self, task: Task) -> Iterator[None]:
+        try:
+            yield
+        except EndpointError as error:
+            if self._answers:
+                self._answers.save_failure(task.task_id, self.prompt(task).user, str(error))
+            raise
 
-    def _take_over(self) -> None:
-        marker = self.results / "experiment.json"
-        earlier = _read_marker(marker)
-        if earlier.get("fingerprint") == self._about["fingerprint"]:
-            return
-        if journal.has_live_journal(self.results):
-            raise UsageError(f"another experiment is running in {self.results}; add --xrepotest-label=NAME")
-        held = [folder for folder in (self.results, self._responses) if folder.is_dir() and _holds_work(folder)]
-        if held:
-            name = f"{time.strftime('%Y%m%d-%H%M%S')}-{str(earlier.get('fingerprint', 'unknown'))[:8]}"
-            self.moved_to = _unused(self._settings.out / "previous" / folder_name(name))
-            for folder in held:
-                target = self.moved_to / folder.relative_to(self._settings.out)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                folder.rename(target)
-        _write_json(marker, self._about)
-
-    def _merge(self) -> None:
-        """Merging a journal twice changes nothing, so a crash in here loses nothing either."""
-        journals = journal.abandoned_journals(self.results)
-        events = [event for path in journals for event in journal.read_events(path)]
-        if answered := [event for event in events if "answer" in event]:
-            self._merge_answers(answered)
-        if judged := [event["row"] for event in events if "row" in event]:
-            self._merge_results(judged)
-        for path in journals:
-            journal.discard(path)
-
-    def _merge_answers(self, events: list[Record]) -> None:
-        prompts_file, responses_file = (
-            self._responses.with_name("prompts.jsonl"),
-            self._responses / "prompts_responses.jsonl",
-        )
-        prompts, responses = _read_rows(prompts_file), _read_rows(responses_file)
-        for event in events:
-            task_id = event["asked"]["task_id"]
-            answers = rows.answers_in(responses[task_id]) if task_id in responses else {}
-            answers[event["sample"]] = Answer(**event["answer"])
-            prompts[task_id] = event["asked"]
-            responses[task_id] = rows.response_row(task_id, event["asked"]["prompt"], answers, self._settings)
-        write_records(responses_file, _in_order(responses))
-        write_records(prompts_file, _in_order(prompts))
-
-    def _merge_results(self, new_rows: list[Record]) -> None:
-        detailed_file = self.results / "detailed_results.jsonl"
-        records = _read_rows(detailed_file)
-        results = {task_id: rows.results_in(row) for task_id, row in records.items()}
-        for row in new_rows:
-            records[row["task_id"]] = row
-            samples = results.setdefault(row["task_id"], {})
-            for sample, result in rows.results_in(row).items():
-                if _is_judged(result.verdict) or sample not in samples or not _is_judged(samples[sample].verdict):
-                    samples[sample] = result
-        detailed = [rows.detailed_row(row, results[row["task_id"]], self._settings) for row in _in_order(records)]
-        write_records(detailed_file, detailed)
-        write_records(self.results / "processed.jsonl", (rows.processed_row(row, self._settings) for row in detailed))
-        _write_json(self.results / "summary.json", {**summarise(list(results.values()), self._settings), **self._about})
+    def save_result(self, task: Task, sample: int, result: rows.Result) -> None:
+        self._results.save(task, sample, result)
 
 
-def _fingerprint(provenance: Record) -> str:
-    """Renaming a task file does not make its tasks another suite."""
-    return digest({**provenance, "suite": provenance["suite"]["digest"]})[:16]
-
-
-def _is_judged(verdict: Verdict) -> bool:
-    return verdict.outcome is not Outcome.HARNESS_ERROR
-
-
-def _holds_work(folder: Path) -> bool:
-    return any(path.name != "experiment.json" for path in folder.iterdir())
-
-
-def _unused(path: Path) -> Path:
-    candidates = (path.with_name(f"{path.name}-{number}") if number else path for number in range(10**6))
-    return next(candidate for candidate in candidates if not candidate.exists())
-
-
-def _read_marker(path: Path) -> Record:
-    try:
-        content = json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return content if isinstance(content, dict) else {}
-
-
-def _read_rows(path: Path) -> _ByTask:
-    return {row["task_id"]: row for row in journal.read_events(path) if "task_id" in row} if path.exists() else {}
-
-
-def _in_order(by_task: _ByTask) -> list[Record]:
-    return [by_task[task_id] for task_id in sorted(by_task, key=id_order)]
-
-
-def _write_json(path: Path, content: Mapping[str, object]) -> None:
-    write_atomically(path, [json.dumps(content, indent=4).encode(), b"\n"], durable=True)
+def store_prompts(output: Output, path: Path, prompts: _PromptRows, *, alone: bool = False) -> None:
+    """Prompts of the same template for other tasks stay, unless these are to stand `alone`."""
+    template = next(iter(prompts.values()))["template"]
+    with output.exclusive():
+        stored = read_rows(path)
+        if any(row.get("template") != template for row in stored.values()):
+            output.set_aside([path])
+            stored = {}
+        write_rows(path, {**({} if alone else stored), **prompts})

@@ -15,7 +15,10 @@ _REPOSITORIES_TO_STOP = 3
 
 class Ledger:
     def __init__(self, items: Collection[Item]) -> None:
-        self._repositories = len({_repository(item) for item in items})
+        self._repositories: dict[str, list[Item]] = {}
+        for item in items:
+            self._repositories.setdefault(_repository(item), []).append(item)
+        self._repository_faults: dict[str, str] = {}
         self._changed = threading.Condition()
         self._judging: dict[str, str] = {}
         self._streak: list[Item] = []
@@ -30,6 +33,29 @@ class Ledger:
                 return self.results[name].verdict
             self._judging[name] = worker
             return None
+
+    def claim_repository(self, item: Item, worker: str) -> str | list[str]:
+        """Why the item's repository is unrunnable, or "" if it is not. While unknown: the items to try it with."""
+        repository = _repository(item)
+        with self._changed:
+            self._changed.wait_for(lambda: self._judging.get(repository, worker) == worker)
+            if repository in self._repository_faults:
+                return self._repository_faults[repository]
+            self._judging[repository] = worker
+        # One task can be broken by itself, so it takes three, far apart, to condemn a repository.
+        own = [each for each in self._repositories.get(repository, [item]) if each.sample == item.sample]
+        return list(dict.fromkeys(own[at].name for at in (0, len(own) // 2, -1)))
+
+    def record_repository(self, item: Item, fault: str | None) -> None:
+        """None leaves the question open for the next item."""
+        with self._changed:
+            if fault is not None:
+                self._repository_faults[_repository(item)] = fault
+            self._judging.pop(_repository(item), None)
+            self._changed.notify_all()
+
+    def fault_of_repository(self, item: Item) -> str | None:
+        return self._repository_faults.get(_repository(item))
 
     def release(self, worker: str) -> None:
         with self._changed:
@@ -48,11 +74,12 @@ class Ledger:
             cause = re.sub(r"\S*\d\S*", "", result.verdict.reason.replace(item.entry.repository, "")) if failed else ""
             self._streak = [*self._streak, item] if failed and cause == self._streak_cause else [item] * failed
             self._streak_cause = cause
-            spread = len(set(map(_repository, self._streak))) >= min(_REPOSITORIES_TO_STOP, self._repositories)
+            spread = len(set(map(_repository, self._streak))) >= min(_REPOSITORIES_TO_STOP, len(self._repositories))
             if len(self._streak) >= _SAME_FAILURES_TO_STOP and (general or spread):
                 return f"{len(self._streak)} tasks in a row failed the same way: {result.verdict.reason}"
             return None
 
 
-def _repository(item: Item) -> tuple[str, str]:
-    return item.entry.language, item.entry.repository
+def _repository(item: Item) -> str:
+    """No item has a slash in its name, so both can be claimed in one table."""
+    return f"{item.entry.language}/{item.entry.repository}"

@@ -30,8 +30,11 @@ class Lookahead(Generic[_Value]):
         self._taken: set[str] = set()
         self._made: dict[str, _Value | Exception] = {}
         self._halted = False
+        self._threads = min(threads, len(order))
+
+    def start(self) -> None:
         # Daemons, so that Ctrl-C need not wait for a reply that takes minutes.
-        for _ in range(min(threads, len(order))):
+        for _ in range(self._threads):
             threading.Thread(target=self._work, name="xrepotest-model", daemon=True).start()
 
     def take(self, name: str, taker: str) -> _Value:

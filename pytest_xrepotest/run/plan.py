@@ -1,45 +1,45 @@
 """What a run will do, checked before anything is built or paid for."""
 
-import inspect
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from pytest_xrepotest.benchmarks import benchmark_for
-from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models import ReferenceModel
 from pytest_xrepotest.models.replay import ReplayModel
 from pytest_xrepotest.protocols import Model
-from pytest_xrepotest.records import Prompt, Task, TaskId, id_order
+from pytest_xrepotest.records import Task, TaskId, id_order
 from pytest_xrepotest.run.examiner import harness_version, provider_for
+from pytest_xrepotest.run.prompter import Prompter
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.selection import select
-from pytest_xrepotest.run.sources import open_suite
+from pytest_xrepotest.run.sources import official_files, open_suite
 from pytest_xrepotest.sandbox.images import Progress
 from pytest_xrepotest.sandbox.providers import Provider
+from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record
-from pytest_xrepotest.suites import Entry
+from pytest_xrepotest.suites import Entry, official
 
 
 class Plan:
     """Making one needs neither an engine nor an endpoint, so tasks can be listed anywhere."""
 
-    def __init__(self, settings: Settings, registry: Registry, progress: Progress) -> None:
+    def __init__(self, settings: Settings, registry: Registry, progress: Progress, *, asks: bool = True) -> None:
+        """Unless it `asks`, the answers are stored ones, and the mode is only the name of their folder."""
         self.settings = settings
         self.registry = registry
         self.progress = progress
         self.benchmark = benchmark_for(settings)
-        self._mode = registry.prompt_mode(settings.mode)
-        self.suite = open_suite(
-            settings.tasks, settings.repos, settings.lang, registry, lambda: self.provider, progress
-        )
+        files = official_files(progress) if settings.tasks == official.NAME else None
+        self.prompter = Prompter(settings, self.benchmark, registry, files) if asks else None
+        self._check_thresholds()
+        registry.check_mutation_tool(settings.mutation_tool)
+        self.suite = open_suite(settings, registry, lambda: self.provider, progress)
         self.items = select(self.suite.entries, settings)
         self._tasks: dict[tuple[str, TaskId], Task] = {}
         self._answer_files: list[Path] = []
-        self._check_thresholds()
-        registry.check_mutation_tool(settings.mutation_tool)
 
     @cached_property
     def provider(self) -> Provider:
@@ -69,47 +69,51 @@ class Plan:
             self._tasks[key] = entry.load()
         return self._tasks[key]
 
+    def tasks(self) -> list[Task]:
+        """The selected ones."""
+        return [self.task(item.entry) for item in self.items.values() if item.sample == 0]
+
     def check_answerable(self, task: Task) -> None:
         if isinstance(self.model, ReferenceModel) and task.reference_answer is None:
             raise UsageError(f"the model `reference` needs a `reference_answer`, and task {task.task_id} has none")
 
-    def prompt(self, task: Task) -> Prompt:
-        language = self.registry.language(task.language)
-        try:
-            prompt = self._mode(task, self.benchmark.prompt(task, language), language)
-        except XRepoTestError:
-            raise
-        except Exception as error:
-            raise UsageError(f"the mode {self.settings.mode!r} failed on task {task.task_id}: {error!r}") from error
-        if not isinstance(prompt, Prompt):
-            raise UsageError(f"the mode {self.settings.mode!r} must return a Prompt, not {type(prompt).__name__}")
-        return prompt
+    def template(self, language: str) -> str | None:
+        first = min(self._entries(language), key=lambda entry: id_order(entry.task_id))
+        return self.prompter.template_digest(self.task(first)) if self.prompter else None
+
+    def source_of_answers(self, language: str) -> Record:
+        """Stored answers that say where they came from keep that, so that stages add up to the same experiment."""
+        model, identity = self.model, dict(self.model.identity)
+        if isinstance(model, ReplayModel):
+            if self.prompter is None and (recorded := model.recorded_source(language)):
+                return recorded
+            identity["answers"] = model.content_digest(language)[:16]
+        return source_record(identity, self.settings, self.template(language))
 
     def provenance(self, language: str) -> Record:
         """All that makes one experiment in a language differ from another. Which tasks were chosen does not."""
-        settings, model = self.settings, self.model
-        entries = [entry for entry in self.suite.entries if entry.language == language]
-        answers = {"answers": model.content_digest(language)[:16]} if isinstance(model, ReplayModel) else {}
+        settings, suite = self.settings, self.suite
+        size = {"tasks": len(self._entries(language)), "digest": suite.digest(language)[:16]}
+        own = [scope for scope in sorted({*settings.image, *settings.env}) if scope.partition("/")[0] == language]
         return {
             "evaluator": f"pytest-xrepotest {harness_version()}",
             "language": language,
-            "suite": {"name": self.suite.name, "tasks": len(entries), "digest": self.suite.digests[language][:16]},
-            "model": {**model.identity, **answers},
-            "label": settings.label,
-            "mode": settings.mode,
-            "template": self._template_digest(min(entries, key=lambda entry: id_order(entry.task_id))),
+            "suite": {"name": suite.name, **size, **suite.origins.get(language, {})},
+            "mode": settings.mode_folder,
+            **self.source_of_answers(language),
             "samples": settings.samples,
-            **settings.judging.model_dump(),
+            **settings.judging.model_dump(exclude={"image", "env"}),
             "sandbox": self.provider.name,
-            "image": self.provider.recipe(self.registry.language(language)),
+            "image": self.provider.describe(Site(self.registry.language(language), in_image=suite.in_image)),
+            "repository_images": {
+                scope: settings.image[scope] for scope in own if "/" in scope and scope in settings.image
+            },
+            # The values may be private, so only their hash is kept.
+            "variables": {scope: digest(settings.env[scope])[:16] for scope in own if scope in settings.env},
         }
 
-    def _template_digest(self, probe: Entry) -> str:
-        """A mode is any function, so it is known by its source and by its prompt for the suite's first task."""
-        source = ""
-        with suppress(OSError, TypeError):
-            source = inspect.getsource(self._mode)
-        return digest(source, self.prompt(self.task(probe)).model_dump())[:16]
+    def _entries(self, language: str) -> list[Entry]:
+        return [entry for entry in self.suite.entries if entry.language == language]
 
     def _check_thresholds(self) -> None:
         offered = self.benchmark.metrics([], self.settings.samples)
@@ -120,3 +124,7 @@ class Plan:
                     f"--xrepotest-fail-under: this run does not measure {metric!r}{hint}; "
                     f"choose from {', '.join(offered)}"
                 )
+
+
+def source_record(identity: Record, settings: Settings, template: str | None) -> Record:
+    return {"model": identity, "label": settings.label, "template": template}

@@ -9,7 +9,7 @@ import pluggy
 from pytest_xrepotest import hookspecs, languages, models, prompts
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Language, Model, PromptMode
-from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.settings import Prompting, Settings
 
 _PREFIX = "pytest_xrepotest_"
 
@@ -52,8 +52,9 @@ class Registry:
             tools = (tool for language in self._makers for tool in self.language(language).mutation_tools)
             _choose("mutation tool", name, dict.fromkeys(tools))
 
-    def prompt_mode(self, name: str) -> PromptMode:
-        mode: PromptMode = _choose("mode", name, _merged(self._hook.pytest_xrepotest_prompt_modes()))
+    def prompt_mode(self, prompting: Prompting) -> PromptMode:
+        offered = _merged(self._hook.pytest_xrepotest_prompt_modes(prompting=prompting))
+        mode: PromptMode = _choose("mode", prompting.mode, offered)
         return mode
 
     def model(self, settings: Settings) -> Model:

@@ -17,6 +17,10 @@ def summary_lines(totals: Totals, settings: Settings) -> Iterator[str]:
     yield from _table(totals)
     if overall["outcomes"]:
         yield f"outcomes: {_counts(overall['outcomes'])}"
+    yield from (reason for summary in totals.by_language.values() for reason in summary["unrunnable"].values())
+    for language, summary in totals.by_language.items():
+        if summary["unmeasured"]:
+            yield f"not measured for {language}, whose toolchain lacks the tool: {', '.join(summary['unmeasured'])}"
     yield _usage_line(totals, settings)
     if overall["served_models"]:
         yield printable(f"served by: {', '.join(overall['served_models'])}")
@@ -24,7 +28,7 @@ def summary_lines(totals: Totals, settings: Settings) -> Iterator[str]:
         yield f"not sent as asked, since the endpoint refused: {', '.join(overall['dropped_fields'])}"
     if totals.flaky:
         yield f"flaky: {', '.join(totals.flaky)}"
-    yield from (f"results: {folder}" for folder in totals.folders if (folder / "summary.json").exists())
+    yield from (f"results: {folder}" for folder in totals.folders)
 
 
 def missed_thresholds(totals: Totals, settings: Settings) -> list[str]:

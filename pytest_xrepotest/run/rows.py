@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_xrepotest.records import Answer, Fate, MutationResult, Prompt, Task, Usage, Verdict
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.models.replay import read_row
+from pytest_xrepotest.records import FORMAT_VERSION, Answer, Fate, MutationResult, Prompt, Task, TaskId, Usage, Verdict
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import Record
 
-FORMAT_VERSION = 1
 _IN_ORIGINAL_KEYS = {"test", "log", "outcome"}
 
 
@@ -29,28 +30,51 @@ def total_usage(answers: Iterable[Answer | None]) -> Usage:
     return sum((answer.usage for answer in answers if answer), Usage())
 
 
-def prompt_row(task: Task, prompt: Prompt) -> Record:
-    return {"task_id": task.task_id, "system_prompt": prompt.system, "prompt": prompt.user}
+def prompt_row(task: Task, prompt: Prompt, template: str | None) -> Record:
+    original = {"task_id": task.task_id, "system_prompt": prompt.system, "prompt": prompt.user}
+    return {**original, "format_version": FORMAT_VERSION, "template": template}
 
 
-def response_row(task_id: object, prompt: str, answers: Mapping[int, Answer], settings: Settings) -> Record:
-    slots = [answers.get(sample) for sample in range(settings.samples)]
-    texts = [answer.text if answer else None for answer in slots]
+def response_row(task_id: TaskId, prompt: str, answers: Mapping[int, Answer], source: Record, samples: int) -> Record:
+    row = processed_row(task_id, answers, source, samples)
     return {
         "task_id": task_id,
         "prompt": prompt,
-        "response": texts if settings.samples > 1 else texts[0],
-        "status": "success",
-        "format_version": FORMAT_VERSION,
-        "answers": [_answer_note(answer) for answer in slots],
-        "usage": usage_record(total_usage(slots), settings),
+        **row,
+        "response": row["response"][0] if samples == 1 else row["response"],
     }
 
 
-def answers_in(row: Record) -> dict[int, Answer]:
-    texts = row["response"] if isinstance(row["response"], list) else [row["response"]]
-    slots = enumerate(zip(texts, row["answers"], strict=True))
-    return {sample: Answer(text=text, **note) for sample, (text, note) in slots if note is not None}
+def processed_row(task_id: TaskId, answers: Mapping[int, Answer], source: Record | None, samples: int) -> Record:
+    slots = [answers.get(sample) for sample in range(samples)]
+    return {
+        "task_id": task_id,
+        "response": [answer.text if answer else None for answer in slots],
+        "status": "success",
+        "format_version": FORMAT_VERSION,
+        "answers": [_answer_note(answer) for answer in slots],
+        "source": source,
+    }
+
+
+def failure_fields(cause: str, *, listed: bool = False) -> Record:
+    text = f"Error: {cause}"
+    return {"response": [text] if listed else text, "status": "error", "error": cause}
+
+
+def holds_answers(row: Record) -> bool:
+    return bool(answers_in(row))
+
+
+def answers_in(row: Record) -> Mapping[int, Answer]:
+    try:
+        return read_row(row, "").answers
+    except UsageError:
+        return {}
+
+
+def as_code(answer: Answer, code: str) -> Answer:
+    return answer.model_copy(update={"text": code, "form": "code"})
 
 
 def detailed_row(task: Record, results: Mapping[int, Result], settings: Settings) -> Record:
@@ -87,14 +111,11 @@ def results_in(row: Record) -> dict[int, Result]:
     }
 
 
-def processed_row(row: Record, settings: Settings) -> Record:
-    tests: list[str | None] = [None] * settings.samples
-    for sample, note, test in zip(row["samples"], row["answers"], row["test"], strict=True):
-        tests[sample] = None if note is None else test
-    if not any(row["answers"]):
-        cause = row["verdicts"][0]["reason"]
-        return {"task_id": row["task_id"], "response": [f"Error: {cause}"], "status": "error", "error": cause}
-    return {"task_id": row["task_id"], "response": tests, "status": "success", "format_version": FORMAT_VERSION}
+def processed_from(task_id: TaskId, results: Mapping[int, Result], source: Record, settings: Settings) -> Record:
+    answers = {sample: as_code(each.answer, each.verdict.test) for sample, each in results.items() if each.answer}
+    if not answers:
+        return {"task_id": task_id, **failure_fields(next(iter(results.values())).verdict.reason, listed=True)}
+    return processed_row(task_id, answers, source, settings.samples)
 
 
 def _answer_note(answer: Answer | None) -> Record | None:

@@ -24,6 +24,8 @@ def summarise(tasks: Sequence[Mapping[int, Result]], settings: Settings) -> Reco
         "judged": len(results) - outcomes[Outcome.HARNESS_ERROR.value],
         "harness_errors": outcomes[Outcome.HARNESS_ERROR.value],
         "outcomes": dict(sorted(outcomes.items())),
+        "unrunnable": dict(sorted({each.unrunnable: each.reason for each in verdicts if each.unrunnable}.items())),
+        "unmeasured": sorted({name for verdict in verdicts for name in verdict.unmeasured}),
         "answer_limits": dict(sorted(Counter(answer.limit for answer in answers if answer.limit).items())),
         "usage": usage_record(total_usage(answers), settings),
         "served_models": sorted({answer.served_model for answer in answers if answer.served_model}),

@@ -4,13 +4,16 @@ import traceback
 from collections.abc import Callable
 
 from pytest_xrepotest.errors import EndpointError, HarnessError, SandboxError, UsageError
-from pytest_xrepotest.records import Answer, Outcome, Task, Verdict
+from pytest_xrepotest.records import Answer, Outcome, Task, Verdict, printable
+from pytest_xrepotest.run.answers import BudgetSpent
 from pytest_xrepotest.run.desk import DeskClient
 from pytest_xrepotest.run.examiner import Examiner
 from pytest_xrepotest.run.lookahead import Halted
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.settings import Judging
+
+_SHOWN_CHARACTERS = 600
 
 
 class Worker:
@@ -33,21 +36,24 @@ class Worker:
                 self._record_fault(name, error)
             raise
 
-    def verdict(self, name: str, task: Task, answer: Answer) -> Verdict:
+    def verdict(self, name: str, task: Task) -> tuple[Answer | None, Verdict]:
         """A fault of ours comes back as the outcome `harness_error`."""
-        if known := self._desk.claim(name):
-            return known
+        answer = None
         try:
-            self._examiner = self._examiner or self._make_examiner()
-            verdict = self._examiner.judge(task, answer)
-        except Halted:
+            if fault := self._repository_fault(name, task):
+                return None, self._desk.claim(name) or self._record_fault(name, HarnessError(fault), task.repository)
+            answer = self._desk.answer(name)
+            if known := self._desk.claim(name):
+                return answer, known
+            verdict = self._examining().judge(task, answer)
+        except (Halted, BudgetSpent):
             raise
         except Exception as error:
             if self._closed:
                 raise Halted from error
-            return self._record_fault(name, error)
+            return answer, self._desk.claim(name) or self._record_fault(name, error)
         self._desk.record(name, verdict)
-        return verdict
+        return answer, verdict
 
     def close(self) -> None:
         """From another thread, this also ends the test that is running."""
@@ -55,10 +61,35 @@ class Worker:
         if self._examiner:
             self._examiner.close()
 
-    def _record_fault(self, name: str, error: Exception) -> Verdict:
+    def _examining(self) -> Examiner:
+        self._examiner = self._examiner or self._make_examiner()
+        if self._closed:
+            raise Halted
+        return self._examiner
+
+    def _repository_fault(self, name: str, task: Task) -> str:
+        """One control test a repository, on whichever worker gets there first."""
+        claimed = self._desk.claim_repository(name)
+        if isinstance(claimed, str):
+            return claimed
+        fault = None
+        try:
+            for probe in claimed:
+                try:
+                    self._examining().control(self._desk.task(probe))
+                    return (fault := "")
+                except HarnessError as error:
+                    if error.passing or self._closed:
+                        raise
+                    cause = " ".join(printable(str(error)).split())
+            return (fault := f"unrunnable repository {task.repository}: {cause[:_SHOWN_CHARACTERS]}")
+        finally:
+            self._desk.record_repository(name, fault)
+
+    def _record_fault(self, name: str, error: Exception, unrunnable: str | None = None) -> Verdict:
         expected = isinstance(error, HarnessError | UsageError)
         message = str(error) if expected else f"{error!r}\n{''.join(traceback.format_exception(error))}"
         reason, _, rest = message.partition("\n")
-        verdict = Verdict(outcome=Outcome.HARNESS_ERROR, reason=reason, log=rest)
+        verdict = Verdict(outcome=Outcome.HARNESS_ERROR, reason=reason, log=rest, unrunnable=unrunnable)
         self._desk.record(name, verdict, general_fault=isinstance(error, EndpointError | SandboxError | UsageError))
         return verdict

@@ -24,8 +24,11 @@ class Channel:
         self._attached = attached
         # Over a Unix socket or plain TCP, the client wraps the socket in a file object.
         self._socket = getattr(attached, "_sock", attached)
-        self._socket.settimeout(patience)
         self._frames = bytearray()
+        self.set_patience(patience)
+
+    def set_patience(self, seconds: float) -> None:
+        self._socket.settimeout(seconds)
 
     def ask(self, request: str, payload: bytes = b"") -> tuple[int, bytes]:
         """Return a shell command's exit status and output."""

@@ -26,7 +26,13 @@ _STOPS_WITHIN_SECONDS = 30
 
 class ContainerSandbox(RestoringSandbox):
     def __init__(
-        self, client: docker.APIClient, image: str, repository: str, repository_bytes: int, allowed: limits.Limits
+        self,
+        client: docker.APIClient,
+        image: str,
+        repository: str,
+        repository_bytes: int,
+        allowed: limits.Limits,
+        variables: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__()
         self.paths = Paths(
@@ -42,7 +48,7 @@ class ContainerSandbox(RestoringSandbox):
         self._repo_is_open = False
         self._channel: Channel | None = None
         with engine_faults("creating a container"):
-            self.container_id = self._create(image, repository_bytes)
+            self.container_id = self._create(image, repository_bytes, dict(variables or {}))
         try:
             with engine_faults("starting a container"):
                 attached = client.attach_socket(self.container_id, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
@@ -71,6 +77,15 @@ class ContainerSandbox(RestoringSandbox):
         self._repo_is_open = True
         return self._job(self._runner, command, cwd, env, timeout)
 
+    def as_root(self, function: str, *arguments: str) -> str:
+        """Run one of the supervisor's functions that look into the image. They may take as long as a build."""
+        if self._channel:
+            self._channel.set_patience(self._allowed.build_timeout * self._allowed.stretch)
+        output = self._demand(words(function, *arguments))
+        if self._channel:
+            self._channel.set_patience(self._client.timeout)
+        return output.decode(errors="replace")
+
     def close(self) -> None:
         channel, self._channel = self._channel, None
         with suppress(SandboxError), engine_faults("removing a container"):
@@ -88,7 +103,7 @@ class ContainerSandbox(RestoringSandbox):
     def _empty_folders(self) -> None:
         self._demand(words("empty", self.paths.stage, self.paths.out))
 
-    def _create(self, image: str, repository_bytes: int) -> str:
+    def _create(self, image: str, repository_bytes: int, variables: dict[str, str]) -> str:
         script = Path(__file__).with_name("supervisor.sh").read_text()
         arguments = (_BUILDER, self._runner, self.paths.repo, limits.PROCESSES, limits.LOG_END_BYTES)
         # Small files take whole pages, so a repository needs more room than its archive.
@@ -99,6 +114,7 @@ class ContainerSandbox(RestoringSandbox):
             entrypoint=["/bin/sh", "-c", script, "supervisor", *map(str, arguments)],
             user="0:0",
             working_dir="/",
+            environment=variables,
             # Attached, the container's input closes with our connection, however we end.
             stdin_open=True,
             detach=False,
@@ -135,7 +151,7 @@ class ContainerSandbox(RestoringSandbox):
             status, report = self._ask(f"await {seconds:.2f}")
             return status == 0
 
-        seconds, timed_out = limits.wait_fairly(limit, finishes_within, self._thread_times)
+        seconds, timed_out = limits.wait_fairly(limit * self._allowed.stretch, finishes_within, self._thread_times)
         if timed_out:
             deadline = time.monotonic() + _STOPS_WITHIN_SECONDS
             self._ask(f"stop {user}")

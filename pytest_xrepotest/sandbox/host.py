@@ -4,7 +4,8 @@ import os
 import shutil
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pytest_xrepotest.errors import UsageError
@@ -19,6 +20,7 @@ class HostToolchain:
     #: What a test must be able to read, beyond the system's own folders.
     places: tuple[Path, ...]
     search_path: str
+    variables: Mapping[str, str] = field(default_factory=dict)
 
 
 def find_toolchain(language: Language) -> HostToolchain:

@@ -4,7 +4,7 @@ import io
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class Image:
     tag: str
     id: str
     size: int
+    architecture: str = ""
 
 
 def base_tag() -> str:
@@ -58,11 +59,20 @@ class Images:
                 details = self._client.inspect_image(tag)  # type: ignore[no-untyped-call]
             except docker.errors.ImageNotFound:
                 return None
-        return Image(tag, details["Id"], details["Size"])
+        return Image(tag, details["Id"], details["Size"], details["Architecture"])
 
     def ensure(self, name: str, recipe: Path) -> Image:
         tag = tag_for(name, recipe)
         return self._once(tag, lambda: self._build(tag, recipe, {"BASE": self.ensure_base().tag}))
+
+    def pulled(self, tag: str) -> Image:
+        return self._once(tag, lambda: self._pull(tag))
+
+    def opened(self, image: Image, folders: Sequence[str]) -> Image:
+        recipe = shipped("images") / "opened"
+        tag = f"xrepotest-opened:{digest(image.id, folders, folder_digest(recipe))[:12]}"
+        arguments = {"IMAGE": image.id, "FOLDERS": " ".join(folders)}
+        return self._once(tag, lambda: self._build(tag, recipe, arguments))
 
     def ours(self) -> list[Image]:
         with engine_faults("listing images"):
@@ -87,12 +97,12 @@ class Images:
             return image
         locks = user_cache() / "locks"
         locks.mkdir(parents=True, exist_ok=True)
-        with FileLock(locks / tag.replace(":", "-")):
+        with FileLock(locks / digest(tag)[:16]):
             if not self.find(tag):
                 build()
         if image := self.find(tag):
             return image
-        raise HarnessError(f"the image {tag} is missing right after its build")
+        raise HarnessError(f"the image {tag} is missing right after it was made")
 
     def ensure_base(self) -> Image:
         tag = base_tag()
@@ -101,10 +111,8 @@ class Images:
     def _debian(self) -> str:
         if self.find(_OFFICIAL_DEBIAN):
             return _OFFICIAL_DEBIAN
-        self._progress(f"pulling {_OFFICIAL_DEBIAN}")
         try:
-            with engine_faults("pulling"):
-                self._client.pull(_OFFICIAL_DEBIAN)
+            self._pull(_OFFICIAL_DEBIAN)
         except HarnessError:
             self._progress("no image registry answers: making the base from Debian's packages")
         if self.find(_OFFICIAL_DEBIAN):
@@ -117,6 +125,21 @@ class Images:
         root = {"rootfs.tar": bootstrap.root_file_system(debian)}
         self._build(tag, shipped("images") / "bootstrap", {"MIRROR": mirror}, root)
         return tag
+
+    def _pull(self, tag: str, platform: str | None = None) -> None:
+        self._progress(f"pulling {tag}")
+        try:
+            with engine_faults(f"pulling {tag}"):
+                for event in self._client.pull(tag, stream=True, decode=True, platform=platform):
+                    if "error" in event:
+                        raise HarnessError(f"pulling {tag} failed: {event['error']}")
+                    if event.get("status") == "Pull complete":
+                        self._progress(f"  {tag}: layer {event.get('id')} is ready")
+        except HarnessError as error:
+            if platform or "no matching manifest" not in str(error):
+                raise
+            # XRepoTest's images exist for this one alone. Other machines emulate it.
+            self._pull(tag, "linux/amd64")
 
     def _build(
         self, tag: str, recipe: Path, arguments: Mapping[str, str], extra: Mapping[str, bytes] | None = None

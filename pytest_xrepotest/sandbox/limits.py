@@ -26,6 +26,8 @@ ThreadTimes = Mapping[str, tuple[float, float]]
 class Limits:
     memory_mib: int
     build_timeout: float
+    #: Every time limit is multiplied by this.
+    stretch: float = 1
 
 
 def parse_schedstat(line: str) -> tuple[float, float]:

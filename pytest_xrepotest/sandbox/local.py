@@ -11,12 +11,15 @@ from dataclasses import astuple, replace
 from pathlib import Path
 
 from pytest_xrepotest.errors import SandboxError, UsageError
-from pytest_xrepotest.protocols import Completed, Language, Paths, Sandbox
+from pytest_xrepotest.protocols import Completed, Paths, Sandbox
 from pytest_xrepotest.sandbox import bubblewrap, limits, reaper
 from pytest_xrepotest.sandbox.base import RestoringSandbox
 from pytest_xrepotest.sandbox.host import HostToolchain, find_toolchain
 from pytest_xrepotest.sandbox.processes import Job
+from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.sandbox.snapshot import Snapshot, remove
+from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.store.digests import digest
 
 _USERS_FOR_ROOT = range(20000, 60000)
 _ULIMIT_BLOCK = 512
@@ -25,8 +28,8 @@ _ULIMIT_BLOCK = 512
 class LocalProvider:
     name = "local"
 
-    def __init__(self, allowed: limits.Limits, *, isolated: bool, why: str = "") -> None:
-        self._allowed = allowed
+    def __init__(self, settings: Judging, *, isolated: bool, why: str = "") -> None:
+        self._settings = settings
         self._isolated = isolated
         self._why = why
         self._toolchains: dict[str, HostToolchain] = {}
@@ -36,16 +39,23 @@ class LocalProvider:
                 with suppress(OSError):
                     remove(folder)
 
-    def recipe(self, language: Language) -> str:
-        return self._host(language).version
+    def describe(self, site: Site) -> str:
+        return self._host(site).version
 
-    def toolchain(self, language: Language) -> str:
-        return f"{'bubblewrap' if self._isolated else 'bare'} {self._host(language).version}"
+    def toolchain(self, site: Site) -> str:
+        return digest(self._isolated, self._host(site).version, dict(site.variables(self._settings)))
 
-    def open(self, language: Language, repository: str, repository_bytes: int) -> Sandbox:
-        return LocalSandbox(self._host(language), repository, self._allowed, isolated=self._isolated)
+    def open(self, site: Site, repository_bytes: int) -> Sandbox:
+        allowed = limits.Limits(self._settings.memory, self._settings.build_timeout)
+        toolchain = replace(self._host(site), variables=site.variables(self._settings))
+        return LocalSandbox(toolchain, site.repository, allowed, isolated=self._isolated)
 
-    def _host(self, language: Language) -> HostToolchain:
+    def _host(self, site: Site) -> HostToolchain:
+        language = site.language
+        if image := site.image(self._settings):
+            raise UsageError(
+                f"these tasks run in the image {image}, which needs Docker{self._why and f': {self._why}'}"
+            )
         if language.name not in self._toolchains:
             try:
                 self._toolchains[language.name] = find_toolchain(language)
@@ -148,7 +158,7 @@ class LocalSandbox(RestoringSandbox):
     ) -> Completed:
         cwd = cwd or self.paths.repo
         line = self._wrapped(mounts, cwd, ["sh", "-c", command])
-        env = {"PATH": self._toolchain.search_path, "LANG": "C.UTF-8", **variables}
+        env = {"PATH": self._toolchain.search_path, "LANG": "C.UTF-8", **self._toolchain.variables, **variables}
         self._job = Job(line, self._root if self._isolated else Path(cwd), env)
         try:
             done = self._job.finish(limit, self._allowed.memory_mib * limits.MIB, self._reports_are_too_large)

@@ -1,68 +1,118 @@
 """Chooses between Docker and the host, and opens sandboxes there."""
 
+import threading
+from dataclasses import replace
 from typing import Protocol
 
 import docker
 
 from pytest_xrepotest.errors import HarnessError, UsageError
-from pytest_xrepotest.protocols import Language, Sandbox
-from pytest_xrepotest.sandbox import bubblewrap, engine, reaper
+from pytest_xrepotest.protocols import Sandbox
+from pytest_xrepotest.sandbox import bubblewrap, engine, foreign, reaper
 from pytest_xrepotest.sandbox.container import ContainerSandbox
-from pytest_xrepotest.sandbox.images import Images, Progress, tag_for
+from pytest_xrepotest.sandbox.images import Image, Images, Progress, tag_for
 from pytest_xrepotest.sandbox.limits import Limits
 from pytest_xrepotest.sandbox.local import LocalProvider
+from pytest_xrepotest.sandbox.sites import IMAGE_REPOSITORIES, Site
+from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.store.digests import digest
+
+#: Time limits are multiplied by this for an image of another architecture than the engine's.
+EMULATION_STRETCH = 5
 
 
 class Provider(Protocol):
     name: str
 
-    def recipe(self, language: Language) -> str:
-        """Names the toolchain for people and fingerprints, without making it ready."""
+    def describe(self, site: Site) -> str:
+        """Names the toolchain, for people and for an experiment's fingerprint."""
 
-    def toolchain(self, language: Language) -> str:
+    def toolchain(self, site: Site) -> str:
         """Make the toolchain ready, and return what tells it from every other."""
 
-    def open(self, language: Language, repository: str, repository_bytes: int) -> Sandbox:
-        """A new sandbox, with an empty folder for the repository."""
+    def open(self, site: Site, repository_bytes: int) -> Sandbox:
+        """A new sandbox. Its repository folder is empty, unless the repository comes with the image."""
 
 
 class DockerProvider:
     name = "docker"
 
-    def __init__(self, client: docker.APIClient, allowed: Limits, progress: Progress) -> None:
+    def __init__(self, client: docker.APIClient, settings: Judging, progress: Progress) -> None:
         self._client = client
-        self._allowed = allowed
+        self._settings = settings
+        self._progress = progress
         self._images = Images(client, progress)
-        self._image_ids: dict[str, str] = {}
+        self._lock = threading.RLock()
+        self._ready: dict[tuple[str, str | None], Image] = {}
+        self._surveys: dict[str, tuple[Image, foreign.Survey]] = {}
+        with engine.engine_faults("asking for its architecture"):
+            self._architecture = client.version()["Arch"]
         with engine.engine_faults("looking for abandoned containers"):
             reaper.reap(client)
 
-    def recipe(self, language: Language) -> str:
-        return tag_for(language.name, language.recipe)
+    def describe(self, site: Site) -> str:
+        name = site.image(self._settings)
+        # Someone else's tag can move to another image.
+        return f"{name} {self._image(site).id[:19]}" if name else tag_for(site.language.name, site.language.recipe)
 
-    def toolchain(self, language: Language) -> str:
-        if language.name not in self._image_ids:
-            self._image_ids[language.name] = self._images.ensure(language.name, language.recipe).id
-        return self._image_ids[language.name]
+    def toolchain(self, site: Site) -> str:
+        return digest(self._image(site).id, dict(site.variables(self._settings)))
 
-    def open(self, language: Language, repository: str, repository_bytes: int) -> Sandbox:
-        return ContainerSandbox(self._client, self.toolchain(language), repository, repository_bytes, self._allowed)
+    def open(self, site: Site, repository_bytes: int) -> Sandbox:
+        image, allowed = self._image(site), Limits(self._settings.memory, self._settings.build_timeout)
+        if image.architecture != self._architecture:
+            allowed = replace(allowed, stretch=EMULATION_STRETCH)
+        folder = None
+        if site.image(self._settings):
+            image, found = self._surveyed(image, site, allowed)
+            if site.in_image and (folder := found.folder_of(site.repository)) is None:
+                raise HarnessError(f"{site.image(self._settings)} has no {IMAGE_REPOSITORIES}/{site.repository}")
+            repository_bytes = found.repositories[folder] if folder else repository_bytes
+        variables = site.variables(self._settings)
+        sandbox = ContainerSandbox(self._client, image.id, site.repository, repository_bytes, allowed, variables)
+        try:
+            if folder:
+                sandbox.as_root("adopt", f"{IMAGE_REPOSITORIES}/{folder}")
+        except BaseException:
+            sandbox.close()
+            raise
+        return sandbox
+
+    def _image(self, site: Site) -> Image:
+        language, name = site.language, site.image(self._settings)
+        with self._lock:
+            if (language.name, name) not in self._ready:
+                image = self._images.pulled(name) if name else self._images.ensure(language.name, language.recipe)
+                if image.architecture != self._architecture:
+                    self._progress(
+                        f"warning: {image.tag} is for {image.architecture} and runs under emulation on "
+                        f"{self._architecture}, so time limits are {EMULATION_STRETCH} times as long"
+                    )
+                self._ready[language.name, name] = image
+            return self._ready[language.name, name]
+
+    def _surveyed(self, image: Image, site: Site, allowed: Limits) -> tuple[Image, foreign.Survey]:
+        with self._lock:
+            if image.id not in self._surveys:
+                found = foreign.survey(self._client, image, site.language, allowed)
+                self._surveys[image.id] = foreign.runnable(self._images, image, found), found
+            return self._surveys[image.id]
 
 
-def choose(name: str | None, allowed: Limits, progress: Progress) -> Provider:
-    if name == "local":
+def choose(settings: Judging, progress: Progress) -> Provider:
+    if settings.sandbox == "local":
         fault = bubblewrap.fault()
         if fault:
             progress(f"warning: {fault}, so tests run with all of your rights, files and network")
-        return LocalProvider(allowed, isolated=not fault)
+        return LocalProvider(settings, isolated=not fault)
     try:
-        return DockerProvider(engine.connect(), allowed, progress)
+        return DockerProvider(engine.connect(), settings, progress)
     except HarnessError as error:
-        if name == "docker":
+        if settings.sandbox == "docker":
             raise UsageError(f"{error}. Start Docker, or set DOCKER_HOST.") from error
         if fault := bubblewrap.fault():
             raise UsageError(
                 f"{error}, and {fault}. Start Docker or install bubblewrap, "
                 "or pass --xrepotest-sandbox=local to run generated tests with no isolation."
             ) from error
-        return LocalProvider(allowed, isolated=True, why=f"{error}, so the host's toolchains are used")
+        return LocalProvider(settings, isolated=True, why=f"{error}, so the host's toolchains are used")

@@ -41,6 +41,27 @@ unpack() {
     }
 }
 
+# sizes FOLDER: of each repository that comes with the image, in KiB.
+sizes() {
+    for folder in "$1"/*/; do
+        [ ! -d "$folder" ] || du -sk --apparent-size --exclude=.git "$folder" || return
+    done
+}
+
+# closed FOLDER...: those that the builder cannot read in full.
+closed() {
+    for folder; do
+        if [ -d "$folder" ] && [ -n "$(as "$builder" find "$folder" ! -type l ! -readable -print -quit 2>&1)" ]; then
+            echo "$folder"
+        fi
+    done
+}
+
+# adopt FOLDER: copy a repository from the image, which is read-only, and make it the builder's.
+adopt() {
+    tar -cf - -C "$1" --exclude=.git --mode=u+rwX,go+rX,go-w . | as "$builder" tar -xmf - -C "$repo"
+}
+
 # send PATH MOST
 send() {
     [ -f "$1" ] && head -c "$2" "$1"

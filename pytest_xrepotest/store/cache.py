@@ -42,5 +42,9 @@ class NoCache:
             self._viable[key] = value
 
 
+def cache_in(folder: Path | None) -> FolderCache | NoCache:
+    return FolderCache(folder) if folder else NoCache()
+
+
 def _checksum(content: bytes) -> bytes:
     return hashlib.sha256(content).hexdigest().encode()

@@ -1,10 +1,12 @@
 """Writes that leave either the old content or the new, whatever happens in between."""
 
+import json
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from pytest_xrepotest.errors import StorageError
 
@@ -33,3 +35,16 @@ def write_atomically(path: Path, chunks: Iterable[bytes], *, durable: bool = Fal
         with suppress(OSError):
             draft.unlink()
         raise
+
+
+def write_json(path: Path, content: Mapping[str, object]) -> None:
+    write_atomically(path, [json.dumps(content, indent=4).encode(), b"\n"], durable=True)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """One of our own small files. Empty where it is missing or damaged."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}

@@ -6,6 +6,7 @@ from pathlib import Path
 import platformdirs
 
 _PACKAGE = Path(__file__).resolve().parent.parent
+_ORIGINAL_DATA = "src/experiments/evaluation/data"
 
 
 def shipped(name: str) -> Path:
@@ -16,3 +17,13 @@ def shipped(name: str) -> Path:
 
 def user_cache() -> Path:
     return Path(os.environ.get("XREPOTEST_HOME") or platformdirs.user_cache_dir("xrepotest"))
+
+
+def original_checkout(start: Path) -> Path | None:
+    """The checkout of XRepoTest that holds a folder, if one does. Its data stays where its scripts look."""
+    return next((folder for folder in (start, *start.parents) if (folder / _ORIGINAL_DATA).parent.is_dir()), None)
+
+
+def default_output(start: Path) -> Path:
+    checkout = original_checkout(start)
+    return checkout / _ORIGINAL_DATA if checkout else start / "data"

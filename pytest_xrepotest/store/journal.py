@@ -1,11 +1,12 @@
-"""A run's events, on disk as they happen, until they are merged into the result files."""
+"""A run's events, on disk as they happen, until they are merged into the file that they are for."""
 
+import glob
 import json
 import secrets
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,14 +14,12 @@ from filelock import FileLock, Timeout
 from pytest_xrepotest.store.files import storage_faults
 from pytest_xrepotest.store.jsonl import Record, encode
 
-_PATTERN = "journal-*.jsonl"
-
 
 class Journal:
     """Its lock is held while its run lives. The system frees that however the run ends."""
 
-    def __init__(self, folder: Path) -> None:
-        self.path = folder / f"journal-{time.time_ns()}-{secrets.token_hex(4)}.jsonl"
+    def __init__(self, target: Path) -> None:
+        self.path = target.with_name(f"{target.name}.{time.time_ns()}-{secrets.token_hex(4)}.journal")
         self._owner = _lock_of(self.path)
         self._writing = threading.Lock()
         with storage_faults(self.path):
@@ -40,13 +39,23 @@ class Journal:
         self._owner.release()
 
 
-def abandoned_journals(folder: Path) -> list[Path]:
+def live_journals(target: Path) -> list[Path]:
+    return list(filter(_is_live, _journals(target)))
+
+
+def abandoned_journals(target: Path) -> list[Path]:
     """Oldest first."""
-    return [path for path in sorted(folder.glob(_PATTERN)) if not _is_live(path)]
+    return [path for path in _journals(target) if not _is_live(path)]
 
 
-def has_live_journal(folder: Path) -> bool:
-    return any(map(_is_live, folder.glob(_PATTERN)))
+@contextmanager
+def draining(target: Path) -> Iterator[Iterator[Record]]:
+    """The events of runs that have ended. Their journals go only if the block that merges them succeeds."""
+    journals = abandoned_journals(target)
+    yield (event for path in journals for event in read_events(path))
+    for path in journals:
+        path.unlink()
+        path.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def read_events(path: Path) -> Iterator[Record]:
@@ -59,9 +68,8 @@ def read_events(path: Path) -> Iterator[Record]:
                     yield event
 
 
-def discard(path: Path) -> None:
-    path.unlink()
-    path.with_suffix(".lock").unlink(missing_ok=True)
+def _journals(target: Path) -> list[Path]:
+    return sorted(target.parent.glob(f"{glob.escape(target.name)}.*.journal"))
 
 
 def _lock_of(path: Path) -> FileLock:

@@ -1,7 +1,8 @@
 """Task files in XRepoTest's record format."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -17,101 +18,132 @@ from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.suites import Entry, Suite
 
 FORMAT_VERSION = 1
+_LEAVES_REPOSITORY = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)|[\x00-\x1f]")
+
+
+@dataclass(frozen=True, slots=True)
+class _Listed:
+    """A record with just enough checked to list it. The rest waits until its task is selected."""
+
+    place: str
+    language: str
+    task_id: TaskId
+    file_path: str
+    function_name: str
+    record: Record
 
 
 def file_suite(
-    path: Path, repos: Path | None, wanted: Collection[str], language_for: Callable[[str], Language]
+    files: Sequence[Path],
+    repos: Path | None,
+    wanted: Collection[str],
+    language_for: Callable[[str], Language],
+    *,
+    in_image: bool = False,
 ) -> Suite:
-    """`path` is a task file, or a folder of them. An empty `wanted` takes every language."""
-    files = sorted(path.glob("*.jsonl")) if path.is_dir() else [path]
+    """An empty `wanted` takes every language."""
     seen: dict[tuple[str, TaskId], str] = {}
     find_repository = cache(partial(_repository_folder, repos))
     entries = []
-    contents: dict[str, list[str]] = {}
-    for place, task in (found for file in files for found in _tasks(file, wanted)):
-        if (earlier := seen.setdefault((task.language, task.task_id), place)) is not place:
-            raise UsageError(f"{place}: task_id {task.task_id!r} is already used at {earlier}")
-        if wanted and task.language not in wanted:
+    by_language: dict[str, list[_Listed]] = {}
+    for listed in (each for file in files for each in _listing(file, wanted)):
+        if (earlier := seen.setdefault((listed.language, listed.task_id), listed.place)) is not listed.place:
+            raise UsageError(f"{listed.place}: task_id {listed.task_id!r} is already used at {earlier}")
+        if wanted and listed.language not in wanted:
             continue
+        repository = listed.file_path.partition("/")[0]
         try:
-            language = language_for(task.language)
-            folder = find_repository(task.language, task.repository)
+            folder = None if in_image else find_repository(listed.language, repository)
         except UsageError as error:
-            raise UsageError(f"{place}: {error}") from error
-        load = partial(_checked, task, folder, language, place)
-        entries.append(Entry(task.language, task.task_id, task.repository, task.function_name, load))
-        contents.setdefault(task.language, []).append(_content_digest(task))
+            raise UsageError(f"{listed.place}: {error}") from error
+        load = partial(_load, listed, folder, language_for)
+        entries.append(Entry(listed.language, listed.task_id, repository, listed.function_name, load))
+        by_language.setdefault(listed.language, []).append(listed)
+    named = ", ".join(map(str, files))
     if not seen:
-        raise UsageError(f"{path} holds no tasks")
-    if missing := sorted(set(wanted) - contents.keys()):
+        raise UsageError(f"{named} holds no tasks")
+    if missing := sorted(set(wanted) - by_language.keys()):
         present = ", ".join(sorted({language for language, _ in seen}))
-        raise UsageError(f"{path} has no {', '.join(missing)} tasks, only {present}")
-    return Suite(path.name, entries, {language: digest(sorted(each)) for language, each in contents.items()}, files)
+        raise UsageError(f"{named} has no {', '.join(missing)} tasks, only {present}")
+    name = files[0].name if len(files) == 1 else files[0].parent.name
+    return Suite(name, entries, lambda language: _content_digest(by_language[language]), files, in_image)
 
 
-def _tasks(file: Path, wanted: Collection[str]) -> Iterator[tuple[str, Task]]:
+def encodable_value(value: Any) -> Any:
+    """A JSON value without lone surrogates, and without the keys that are null."""
+    if isinstance(value, str):
+        return value if value.isascii() else encodable(value)
+    if isinstance(value, list):
+        return list(map(encodable_value, value))
+    if isinstance(value, dict):
+        return {encodable(key): encodable_value(inner) for key, inner in value.items() if inner is not None}
+    return value
+
+
+def _listing(file: Path, wanted: Collection[str]) -> Iterator[_Listed]:
     named = re.match(r"([a-z]+)_functions", file.name.lower())
     implied_language = named[1] if named else next(iter(wanted)) if len(wanted) == 1 else None
     with_ids = None
+    last_content = ""
     for position, (line, record) in enumerate(read_records(file, "task file")):
         place = f"{file}:{line}"
         # XRepoTest's crawler writes no ids; its tools then number the records from 0.
         with_ids = "task_id" in record if with_ids is None else with_ids
+        # A file's tasks follow each other, each with a copy of the file. One copy will do.
+        if record.get("file_content") == last_content:
+            record["file_content"] = last_content
+        last_content = record.get("file_content", "")
         try:
             if not with_ids and "task_id" in record:
                 raise ValueError("this record has a task_id, but the first one has none")
-            yield place, _task(record, record.get("task_id") if with_ids else position, implied_language)
-        except ValidationError as error:
-            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}" for fault in error.errors())
-            raise UsageError(f"{place}: {'; '.join(faults)}") from error
+            if record.get("format_version", FORMAT_VERSION) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
+                raise ValueError(f"format_version {record['format_version']!r} needs a newer pytest-xrepotest")
+            _text(record, "focal_code")
+            listed = _Listed(
+                place,
+                _text(record, "language", implied_language).lower(),
+                normal_id(record.get("task_id") if with_ids else position),
+                _path_in_repos(_text(record, "file_path")),
+                _text(record, "function_name"),
+                record,
+            )
         except ValueError as error:
             raise UsageError(f"{place}: {error}") from error
+        yield listed
 
 
-def _task(record: Record, raw_id: object, implied_language: str | None) -> Task:
-    if record.get("format_version", FORMAT_VERSION) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
-        raise ValueError(f"format_version {record['format_version']!r} needs a newer pytest-xrepotest")
-    fields: dict[str, Any] = {key: _tidy(value) for key, value in record.items() if value is not None}
-    fields.pop("repository_folder", None)
-    language = fields.get("language") or implied_language
-    if language is not None:
-        fields["language"] = language.strip().lower() if isinstance(language, str) else language
-    if isinstance(fields.get("file_path"), str):
-        fields["file_path"] = _path_in_repos(fields["file_path"])
-    if isinstance(fields.get("function_name"), str):
-        fields["function_name"] = fields["function_name"].strip()
-    return Task.model_validate({**fields, "task_id": normal_id(raw_id)})
-
-
-def _tidy(value: Any) -> Any:
-    if isinstance(value, str):
-        return value if value.isascii() else encodable(value)
-    if isinstance(value, dict):
-        return {encodable(key): _tidy(inner) for key, inner in value.items() if inner is not None}
-    return value
+def _text(record: Record, key: str, default: str | None = None) -> str:
+    value = record.get(key) or default
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"{key} must be text, not {value!r:.40}" if value else f"{key} is missing")
+    return str(encodable_value(value.strip()))
 
 
 def _path_in_repos(raw: str) -> str:
-    path = raw.strip().replace("\\", "/")
-    parts = [part for part in path.split("/") if part not in ("", ".")]
-    if re.match(r"/|[A-Za-z]:", path) or ".." in parts or re.search(r"[\x00-\x1f]", path):
+    path = raw.replace("\\", "/")
+    if _LEAVES_REPOSITORY.search(path):
         raise ValueError(f"file_path {raw!r} leaves its repository; it must be relative, without `..`")
+    parts = [part for part in path.split("/") if part not in ("", ".")]
     if len(parts) < 2:
         raise ValueError(f"file_path {raw!r} must begin with the repository's folder")
     return "/".join(parts)
 
 
-def _content_digest(task: Task) -> str:
-    return digest(task.task_id, task.file_path, task.function_name, task.focal_code.replace("\r\n", "\n"))
+def _content_digest(listing: Sequence[_Listed]) -> str:
+    parts = ((each.task_id, each.file_path, each.function_name, each.record["focal_code"].split()) for each in listing)
+    return digest(sorted(map(digest, parts)))
 
 
 def _repository_folder(repos: Path | None, language: str, name: str) -> Path:
     if repos is None:
-        raise UsageError(f"name the folder that holds the repository {name!r} with --xrepotest-repos")
+        raise UsageError(
+            f"name the folder that holds the repository {name!r} with --xrepotest-repos, "
+            "or an image that holds it with --xrepotest-image"
+        )
     if not repos.is_dir():
         raise UsageError(f"the repositories folder {repos} does not exist")
     # XRepoTest keeps a folder for each language, and spells some names in two ways.
-    parents = [parent for parent in (repos / language, repos) if parent.is_dir() and parent != repos / name]
+    parents = [parent for parent in (repos / language, repos) if parent.is_dir()]
     exact = (parent / name for parent in parents)
     any_case = (child for parent in parents for child in sorted(parent.iterdir()) if child.name.lower() == name.lower())
     for folder in (*exact, *any_case):
@@ -120,23 +152,30 @@ def _repository_folder(repos: Path | None, language: str, name: str) -> Path:
     raise UsageError(f"there is no repository {name!r} in {repos}")
 
 
-def _checked(task: Task, folder: Path, language: Language, place: str) -> Task:
+def _load(listed: _Listed, folder: Path | None, language_for: Callable[[str], Language]) -> Task:
+    checked = {name: getattr(listed, name) for name in ("language", "task_id", "file_path", "function_name")}
+    placed = {"repository_folder": folder, "repository_in_image": folder is None}
+    try:
+        language = language_for(listed.language)
+        task = Task.model_validate({**encodable_value(listed.record), **checked, **placed})
+        return task if folder is None else _fitted(task, folder, language)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}" for fault in error.errors())
+        raise UsageError(f"{listed.place}: {'; '.join(faults)}") from error
+    except (HarnessError, UsageError) as error:
+        raise UsageError(f"{listed.place}: {error}") from error
+
+
+def _fitted(task: Task, folder: Path, language: Language) -> Task:
     """A task that does not fit its repository is refused before a model is paid to answer it."""
     file = folder / task.path_in_repository
     if not file.resolve().is_relative_to(folder.resolve()):
-        raise UsageError(f"{place}: file_path {task.file_path!r} leaves its repository through a link")
+        raise UsageError(f"file_path {task.file_path!r} leaves its repository through a link")
     try:
         source = file.read_bytes()
-        function = locate(language, task, source).function
     except OSError as error:
-        raise UsageError(f"{place}: cannot read {file}: {error.strerror}") from error
-    except HarnessError as error:
-        raise UsageError(f"{place}: {error}") from error
-    known = {key: value for key, value in task.metadata.items() if value}
-    return task.model_copy(
-        update={
-            "repository_folder": folder,
-            "file_content": task.file_content or source.decode(errors="replace"),
-            "metadata": {**task.metadata, **function.metadata, **known},
-        }
-    )
+        raise UsageError(f"cannot read {file}: {error.strerror}") from error
+    found = locate(language, task, source).function.metadata
+    given = {key: value for key, value in task.metadata.items() if value}
+    content = task.file_content or source.decode(errors="replace")
+    return task.model_copy(update={"file_content": content, "metadata": {**task.metadata, **found, **given}})

@@ -61,7 +61,7 @@ def starter_suite(
         for pointer in listing.task:
             load = partial(_resolve, pointer, by_name[pointer.library], root / name, language_for, libraries)
             entries.append(Entry(name, pointer.id, pointer.library, pointer.symbol, load))
-    return Suite(NAME, entries, digests, [root])
+    return Suite(NAME, entries, digests.__getitem__, [root])
 
 
 def symbol_of(function: Function) -> str:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_xrepotest import Task
+from pytest_xrepotest import Answer, Task
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
 from pytest_xrepotest.run.registry import Registry
 from tests.support.cases import LANGUAGES, case_named, task_record
@@ -43,7 +43,7 @@ def subject(name):
 
 def extract(name, reply, **options):
     task, language, _ = subject(name)
-    found = extract_test(reply, task, language, **options)
+    found = extract_test(Answer(text=reply, **options), task, language)
     return found and found.strip()
 
 
@@ -121,8 +121,8 @@ def test_a_fence_may_be_left_open_or_closed_on_the_last_line(name, ending):
 @each_language
 def test_a_processed_answer_is_kept_unless_it_is_still_a_reply(name):
     code = subject(name)[2]
-    assert extract(name, code, is_code=True) == code
-    assert extract(name, f"Here it is:\n```{name}\n{code}\n", is_code=True) == code
+    assert extract(name, code, form="either") == code
+    assert extract(name, f"Here it is:\n```{name}\n{code}\n", form="either") == code
 
 
 def test_tags_and_fences_inside_strings_are_code():

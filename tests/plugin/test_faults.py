@@ -46,7 +46,7 @@ def test_an_interrupt_writes_what_is_done_and_leaves_no_container(project, worke
     process = start_with_a_sleeper(project, workers)
     _, family = sleeper_in(process)
     wait_until(
-        lambda: any(b'"row"' in log.read_bytes() for log in project.folder.rglob("journal-*.jsonl")), "one is done"
+        lambda: any(b'"row"' in log.read_bytes() for log in project.folder.rglob("detailed*.journal")), "one is done"
     )
     send(process.pid, sent)
     assert finish(process).status == pytest.ExitCode.INTERRUPTED
@@ -72,13 +72,13 @@ def test_a_killed_run_resumes_without_paying_twice(project, served, endpoint):
     os.killpg(process.pid, signal.SIGKILL)
     finish(process)
     released.set()
-    with next(project.folder.rglob("journal-*.jsonl")).open("ab") as journal:
+    with next(project.folder.rglob("detailed*.journal")).open("ab") as journal:
         journal.write(b'{"row": {"task_id": 5, "fun')
     project.run(served, "--xrepotest-concurrency=1")
     assert list(map(task_number, endpoint.requests)) == [0, 1, 2, 3, 3, 4, 5]
     project.run(served, "--xrepotest-cache=off", "--xrepotest-out=unbroken")
     assert project.summary() == project.summary("unbroken")
-    assert list(project.folder.rglob("journal-*")) == []
+    assert list(project.folder.rglob("*.journal")) == []
 
 
 def test_a_cached_rerun_starts_no_container_and_a_change_is_never_stale(project, good_model, endpoint, relay):
@@ -107,17 +107,17 @@ def test_two_runs_share_a_cache_and_a_folder(project, good_model):
 
 
 def test_a_full_disk_stops_the_run_and_corrupts_nothing(project, good_model, endpoint):
-    project.write_tasks(30)
-    project.run(good_model, "-k", "add_29")
+    project.write_tasks(8)
+    project.run(good_model, "-k", "add_7")
     before = project.rows()
-    endpoint.respond = lambda request: f"{spec(task_number(request))}\n{'Some more words. ' * 500}"
+    endpoint.respond = lambda request: f"{spec(task_number(request))}\n{'Some more words. ' * 1000}"
     process = project.start(good_model, "--xrepotest-concurrency=1")
-    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (40_000, 40_000))
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (60_000, 60_000))
     ended = finish(process)
     assert (ended.status, "stopped early: cannot write" in ended.output) == (pytest.ExitCode.INTERRUPTED, True)
     assert project.rows()[-1] == before[0]
     project.run(good_model, "-n2")
-    assert (project.summary()["outcomes"], len(endpoint.requests)) == ({"passed": 30}, 30)
+    assert (project.summary()["outcomes"], len(endpoint.requests)) == ({"passed": 8}, 8)
 
 
 def test_an_engine_that_restarts_under_a_test_costs_no_verdict(project, relay):
@@ -174,7 +174,8 @@ def test_a_wrong_key_stops_the_run_with_one_message(project, served, endpoint, w
 
 def test_a_broken_environment_stops_the_run_early(project, good_model, endpoint):
     project.write_tasks(60)
-    project.write("repos/sums/Gemfile", 'source "https://rubygems.invalid"\ngem "not-installed"\n')
+    source = project.folder / "repos/sums/lib/sums.rb"
+    source.write_text(f'require "not_installed"\n{source.read_text()}')
     ended = project.run(good_model, "--xrepotest-concurrency=2", "--tb=no", "-rN")
     assert ended.status == pytest.ExitCode.INTERRUPTED
     assert "stopped early: 5 tasks in a row failed the same way" in ended.output

@@ -43,7 +43,7 @@ def test_a_run_reports_the_same_with_and_without_xdist(project, served, endpoint
 
     row = project.rows()[0]
     assert row["checks"] == [{"compilation": True, "tests": True, "coverage": True, "invocation": True}]
-    assert (row["coverage_stats"][0]["covered_lines"], row["usage"]["total_tokens"]) == (2, 100)
+    assert (row["coverage_stats"][0]["covered_lines"], row["usage"]["total_tokens"]) == (3, 100)
     assert "mutation_scores" not in row
     responses = project.folder / "data/responses/ruby/standard"
     assert read_jsonl(responses / "prompts.jsonl")[0].keys() == {"task_id", "system_prompt", "prompt"}
@@ -155,13 +155,14 @@ def test_samples_give_pass_at_k(project, served, endpoint):
 
 def test_reruns_name_flaky_tests(project):
     project.write_tasks(2)
-    flaky = spec(1, before="raise 'unlucky' if Random.rand < 0.5")
-    model = project.replay(spec(0), [flaky.replace("unlucky", f"unlucky {number}") for number in range(24)])
-    ended = project.run(model, "--xrepotest-reruns=3", "--xrepotest-samples=24", "-n2")
-    steady, unsteady = ([each["flaky"] for each in row["verdicts"]] for row in project.rows())
-    assert steady[0] is False
-    assert True in unsteady
-    assert "flaky: ruby-1-sums-add_1-sample" in ended.output
+    # A container hands out process ids in order, so a rerun gets a higher one than the first run ever does.
+    first = project.run(project.replay(spec(0, before='puts "pid #{Process.pid}."'), "No."), "-k", "add_0")
+    assert first.status == 0
+    boundary = int(re.search(r"pid (\d+)\.", project.rows()[0]["logs"][0])[1]) + 15
+    model = project.replay(spec(0, before=f"raise 'unlucky' if Process.pid > {boundary}"), spec(1))
+    ended = project.run(model, "--xrepotest-reruns=2", "--xrepotest-cache=off")
+    assert [row["verdicts"][0]["flaky"] for row in project.rows()] == [True, False]
+    assert ("flaky: ruby-0-sums-add_0\n" in ended.output, project.summary()["flaky_rate"]) == (True, 50)
 
 
 def test_mutation_is_reported_and_gated(project):
@@ -183,7 +184,7 @@ def test_coverage_can_be_gated(project):
     ended = project.run(
         project.replay(spec(0, expected=0).replace("add_0(1)", "add_0(-1)")), "--xrepotest-min-coverage=80"
     )
-    assert "line coverage 50.0 is under 80 (missed: 5)" in ended.output
+    assert "line coverage 66.7 is under 80 (missed: 5)" in ended.output
     assert (ended.status, project.outcomes()) == (pytest.ExitCode.TESTS_FAILED, {0: "passed"})
 
 

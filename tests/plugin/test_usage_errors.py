@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_xrepotest.plugin.options import OPTIONS
+from pytest_xrepotest.run.options import OPTIONS
 from pytest_xrepotest.settings import Settings
 from tests.support.cases import write_jsonl
 from tests.support.project import task_record
@@ -60,6 +60,6 @@ def test_a_folder_that_cannot_be_written(project, served, endpoint, option):
     assert_refused(project.run(served, f"{option}=tasks.jsonl/inside"), endpoint, "cannot write")
 
 
-def test_every_setting_but_the_model_has_an_option_and_an_ini_twin(pytestconfig):
-    assert {option.name for option in OPTIONS} == Settings.model_fields.keys() - {"model"}
+def test_every_setting_but_the_model_and_the_key_has_an_option_and_an_ini_twin(pytestconfig):
+    assert {option.name for option in OPTIONS} == Settings.model_fields.keys() - {"model", "api_key"}
     assert all(pytestconfig.getini(option.key) in ("", []) for option in OPTIONS)

@@ -36,14 +36,14 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 
 
 def test_a_torn_event_costs_only_itself(tmp_path):
-    log = journal.Journal(tmp_path)
+    log = journal.Journal(target := tmp_path / "rows.jsonl")
     log.append({"number": 1})
     with pytest.raises(StorageError), room_for(30):
         log.append({"number": 2, "text": "x" * 100})
     log.append({"number": 3})
-    assert journal.abandoned_journals(tmp_path) == []
+    assert journal.abandoned_journals(target) == []
     log.close()
-    assert journal.abandoned_journals(tmp_path) == [log.path]
+    assert journal.abandoned_journals(target) == [log.path]
     assert list(journal.read_events(log.path)) == [{"number": 1}, {"number": 3}]
 
 

@@ -61,7 +61,9 @@ def replayed(project):
 def test_a_task_file_gives_the_same_experiment(project, save):
     def seen():
         plan = plan_for(project)
-        return plan.suite.digests, {name: plan.prompt(plan.task(item.entry)) for name, item in plan.items.items()}
+        return plan.suite.digest("ruby"), {
+            name: plan.prompter.prompt(plan.task(item.entry)) for name, item in plan.items.items()
+        }
 
     clean = seen()
     (project.folder / "tasks.jsonl").write_bytes(save(TASKS))
@@ -100,7 +102,7 @@ def test_a_subset_file_gives_the_same_tasks(project, content):
         ({"task_id": "0"}, r"task_id 0 is already used at .*tasks.jsonl:1"),
         ({"task_id": None}, "task_id is missing"),
         ({"task_id": True}, "task_id True is no whole number"),
-        ({"focal_code": None}, "focal_code: field required"),
+        ({"focal_code": None}, "focal_code is missing"),
         ({"focal_code": "def gone\nend"}, "sums/lib/sums.rb does not hold"),
         ({"language": "cobol"}, "unknown language 'cobol'; choose from go,"),
         ({"file_path": "other/lib/sums.rb"}, "there is no repository 'other'"),

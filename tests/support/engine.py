@@ -38,6 +38,8 @@ class Relay:
         self.flowing.set()
         self.containers_created = 0
         self.refuses_containers = False
+        #: Bytes to replace in what passes, with others of the same length.
+        self.rewrites = {}
         threading.Thread(target=self._accept, daemon=True).start()
 
     def cut(self):
@@ -71,6 +73,8 @@ class Relay:
                     if self.refuses_containers:
                         source.shutdown(socket.SHUT_RDWR)
                         break
+                for old, new in self.rewrites.items():
+                    chunk = chunk.replace(old, new)
                 target.sendall(chunk)
         with suppress(OSError):
             target.shutdown(socket.SHUT_WR)

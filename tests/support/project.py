@@ -5,9 +5,10 @@ import os
 import re
 import signal
 import subprocess
-import sys
+import sysconfig
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from xml.etree import ElementTree
 
 from tests.support.cases import read_jsonl, write_jsonl
@@ -83,9 +84,11 @@ class Project:
 
     def start(self, *arguments, bare=False):
         usual = ["--xrepotest-tasks=tasks.jsonl", "--xrepotest-repos=repos", "--xrepotest-cache=cache"]
-        command = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest", *([] if bare else usual), *arguments]
+        return self.start_program("pytest", "-p", "no:hypothesispytest", *([] if bare else usual), *arguments)
+
+    def start_program(self, name, *arguments):
         return subprocess.Popen(
-            command,
+            [Path(sysconfig.get_path("scripts"), name), *arguments],
             cwd=self.folder,
             env=self.environment,
             stdout=subprocess.PIPE,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pytest_xrepotest.benchmarks.unit import feedback, judging, metrics
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
 from pytest_xrepotest.environments.pool import Environment
-from pytest_xrepotest.prompts import standard_prompt
+from pytest_xrepotest.prompts.rendering import standard_prompt
 from pytest_xrepotest.protocols import Cache, Language
 from pytest_xrepotest.records import Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Judging
@@ -32,13 +32,16 @@ class UnitBenchmark:
     def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
         if len(answer.text) > MOST_REPLY_CHARACTERS:
             return Verdict(outcome=Outcome.NO_CODE, reason=f"the reply has over {MOST_REPLY_CHARACTERS:,} characters")
-        code = extract_test(answer.text, task, language, is_code=answer.is_code)
+        code = extract_test(answer, task, language)
         return code or Verdict(outcome=Outcome.NO_CODE, reason=_WHY_NO_CODE[answer.limit])
 
     def judge(
         self, task: Task, submission: str, language: Language, environment: Environment, cache: Cache, scope: str
     ) -> Verdict:
         return judging.Trial(self._settings, task, submission, language, environment).verdict(cache, scope)
+
+    def control(self, task: Task, language: Language, environment: Environment) -> Verdict:
+        return judging.Trial(self._settings, task, "", language, environment).control()
 
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
         return feedback.shortfall(verdict, gates)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from pytest_xrepotest.protocols import Language
-from pytest_xrepotest.records import Task
+from pytest_xrepotest.records import Answer, Task
 
 _REASONING_TAGS = "think|thinking|thought|reasoning"
 _OPENS_REASONING = re.compile(rf"\s*<({_REASONING_TAGS})>", re.IGNORECASE)
@@ -21,16 +21,10 @@ class _Block:
     code: str
 
 
-def extract_test(reply: str, task: Task, language: Language, *, is_code: bool = False) -> str | None:
-    reply = reply.removeprefix("\ufeff").replace("\r\n", "\n")
-    # XRepoTest's processed files hold the whole reply where it found no closed fence with a tag that it knows.
-    if (
-        is_code
-        and not re.search(r"^```", reply, re.MULTILINE)
-        and not language.parse(reply.encode()).has_error
-        and language.defines_tests(reply)
-    ):
-        return reply
+def extract_test(answer: Answer, task: Task, language: Language) -> str | None:
+    reply = answer.text.removeprefix("\ufeff").replace("\r\n", "\n")
+    if answer.form == "code" or (answer.form == "either" and _is_bare_code(reply, language)):
+        return reply if reply.strip() else None
     blocks, prose = _split(_without_reasoning(reply))
     fenced = [block for block in blocks if block.tag in ("", *language.fence_tags) and block.code.strip()]
     if not any(language.defines_tests(block.code) for block in fenced):
@@ -44,6 +38,13 @@ def extract_test(reply: str, task: Task, language: Language, *, is_code: bool = 
     attempts = [block for block in own if block.tag or any(map(language.opens_code, block.code.split("\n")))]
     attempts = attempts or [block for block in _unfenced(prose, language) if not _is_echo(block.code, task, language)]
     return attempts[-1].code if attempts else None
+
+
+def _is_bare_code(text: str, language: Language) -> bool:
+    """XRepoTest passes on the whole reply where it finds no closed fence with a tag that it knows."""
+    if re.search(r"^\s*(```|</?think)", text, re.MULTILINE) or not language.defines_tests(text):
+        return False
+    return language.opens_code(text.strip().split("\n")[0]) and not language.parse(text.encode()).has_error
 
 
 def _without_reasoning(reply: str) -> str:

@@ -2,6 +2,7 @@
 
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.pool import Environment
+from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.mutation.scoring import score, viable_mutants
 from pytest_xrepotest.protocols import Cache, Evidence, Language
@@ -9,6 +10,8 @@ from pytest_xrepotest.records import Coverage, MutationResult, Outcome, Task, Ve
 from pytest_xrepotest.settings import Judging
 
 _SIGNAL_OFFSET = 128
+#: A limit that a user set low for the model's tests must not condemn a repository.
+_CONTROL_SECONDS = 120
 
 
 def classify(evidence: Evidence) -> tuple[Outcome, str]:
@@ -64,6 +67,17 @@ class Trial:
             mutation=self._mutation(evidence, cache, scope) if passes and self._settings.mutation else None,
             flaky=self._is_flaky(outcome) if passes and self._settings.reruns else None,
         )
+
+    def control(self) -> Verdict:
+        evidence = self._runner.control(self._focal, max(self._settings.timeout, _CONTROL_SECONDS))
+        if evidence is None:
+            return Verdict(outcome=Outcome.PASSED, reason=f"{self._language.title} has no control test")
+        outcome, reason = classify(evidence)
+        if outcome not in (Outcome.PASSED, Outcome.NOT_INVOKED):
+            raise HarnessError(f"a control test does not pass ({reason}): {evidence.log.strip()[-2000:]}")
+        if evidence.measures_coverage and not evidence.lines:
+            raise HarnessError(f"the coverage tool finds no line of {self._task.function_name}")
+        return Verdict(outcome=Outcome.PASSED, unmeasured=() if evidence.measures_coverage else ("line_coverage",))
 
     def _mutation(self, clean: Evidence, cache: Cache, scope: str) -> MutationResult:
         tool, timeout = self._settings.mutation_tool, self._settings.timeout

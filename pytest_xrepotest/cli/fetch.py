@@ -1,0 +1,33 @@
+"""`xrepotest fetch`: download the official dataset."""
+
+import argparse
+
+from pytest_xrepotest.cli.common import Commands, add_languages, settings_from, show
+from pytest_xrepotest.store.hub import Dataset
+from pytest_xrepotest.suites import official
+
+
+def declare(commands: Commands) -> None:
+    parser = commands.add_parser("fetch", help="download the official dataset, and pin its revision")
+    parser.add_argument("--group", choices=(*official.GROUPS, "all"), default="all", help="default: all")
+    add_languages(parser)
+    parser.add_argument("--force", action="store_true", help="download again, from the newest revision")
+    parser.add_argument(
+        "--repo", help="a dataset on the Hugging Face Hub (default: XREPOTEST_HF_REPO, or the official one)"
+    )
+    parser.add_argument("--revision", help="a commit, tag or branch of it")
+    parser.set_defaults(command=_fetch)
+
+
+def _fetch(parsed: argparse.Namespace) -> int:
+    languages = settings_from(parsed).lang or official.LANGUAGES
+    official.check_languages(languages)
+    groups = official.GROUPS if parsed.group == "all" else (parsed.group,)
+    names = [name for group in groups for language in languages for name in official.files_in(group, language)]
+    # The hub's client draws a bar for each download.
+    files = official.OfficialFiles(lambda: Dataset(lambda _: None, parsed.repo, parsed.revision, force=parsed.force))
+    for number, name in enumerate(names, 1):
+        fetched = files.fetch(name, overwrite=bool(parsed.force or parsed.revision or parsed.repo))
+        origin = "{dataset} at {revision}".format(**fetched.origin) if fetched.origin["revision"] else "already there"
+        show(f"[{number}/{len(names)}] {fetched.path} ({origin})")
+    return 0

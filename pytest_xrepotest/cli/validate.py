@@ -1,0 +1,84 @@
+"""`xrepotest validate`: prove that each task's environment can build, run and measure a test."""
+
+import argparse
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+from pytest_xrepotest.cli import common
+from pytest_xrepotest.cli.common import Commands, progress_bar, show
+from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.errors import HarnessError, UsageError
+from pytest_xrepotest.records import Outcome, Verdict
+from pytest_xrepotest.run.examiner import Examiner
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.sandbox.sites import Site
+from pytest_xrepotest.store.cache import cache_in
+from pytest_xrepotest.store.jsonl import write_records
+from pytest_xrepotest.suites import Entry
+
+_SHOWN_CHARACTERS = 400
+
+
+def declare(commands: Commands) -> None:
+    parser = commands.add_parser("validate", help="run a control test for each task")
+    common.add_languages(parser)
+    parser.add_argument("--output", type=Path, help="write the runnable tasks to this file, for --subset")
+    common.add_workers(parser)
+    common.add_options(parser, (*common.SUITE, *common.SELECTION, *common.SANDBOX, "cache"))
+    parser.set_defaults(command=_validate)
+
+
+def _validate(parsed: argparse.Namespace) -> int:
+    plan = Plan(common.settings_from(parsed), Registry(), show, asks=False)
+    entries = [item.entry for item in plan.items.values()]
+    checked = list(zip(entries, _controls(plan, entries, parsed.workers), strict=True))
+    by_repository: dict[str, list[tuple[Entry, Verdict]]] = {}
+    for entry, verdict in checked:
+        by_repository.setdefault(f"{entry.language}/{entry.repository}", []).append((entry, verdict))
+    for repository, results in by_repository.items():
+        _show_repository(repository, results)
+    runnable = [entry for entry, verdict in checked if verdict.outcome is Outcome.PASSED]
+    show(f"{len(runnable)} of {len(entries)} tasks are runnable")
+    if parsed.output:
+        write_records(parsed.output, ({"language": entry.language, "task_id": entry.task_id} for entry in runnable))
+    return int(len(runnable) < len(entries))
+
+
+def _controls(plan: Plan, entries: list[Entry], workers: int) -> list[Verdict]:
+    for entry in entries:
+        plan.provider.toolchain(Site(plan.registry.language(entry.language), entry.repository, plan.suite.in_image))
+    repositories = RepositoryFolders(plan.private_paths)
+    examiner = Examiner(plan.settings, plan.registry, plan.provider, repositories, cache_in(plan.settings.cache))
+
+    def control(entry: Entry) -> Verdict:
+        try:
+            return examiner.control(plan.task(entry))
+        except (HarnessError, UsageError) as error:
+            # A fault of the engine says nothing about the task.
+            if isinstance(error, HarnessError) and error.passing:
+                raise
+            return Verdict(outcome=Outcome.HARNESS_ERROR, reason=" ".join(str(error).split()))
+        finally:
+            bar.update()
+
+    pool = ThreadPoolExecutor(workers)
+    with closing(repositories), closing(examiner), progress_bar("validating", len(entries)) as bar:
+        try:
+            return list(pool.map(control, entries))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _show_repository(repository: str, results: list[tuple[Entry, Verdict]]) -> None:
+    broken: dict[str, list[str]] = {}
+    for entry, verdict in results:
+        if verdict.outcome is not Outcome.PASSED:
+            broken.setdefault(verdict.reason[:_SHOWN_CHARACTERS], []).append(str(entry.task_id))
+    runnable = len(results) - sum(map(len, broken.values()))
+    lacking = sorted({name for _, verdict in results for name in verdict.unmeasured})
+    note = f", but {', '.join(lacking)} cannot be measured" if lacking else ""
+    show(f"{repository}: {runnable} of {len(results)} runnable{note}")
+    for cause, task_ids in broken.items():
+        show(f"  unrunnable: {', '.join(task_ids)}: {cause}")

@@ -1,0 +1,74 @@
+"""A `prompts_responses.jsonl` that is being filled."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.records import Answer, TaskId
+from pytest_xrepotest.run import rows
+from pytest_xrepotest.run.output import Output, read_rows, write_rows
+from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store import journal
+from pytest_xrepotest.store.jsonl import Record
+
+
+class AnswerFile:
+    """Answers go to a journal at once, and into the file when a run closes or the next one opens."""
+
+    def __init__(
+        self, output: Output, path: Path, source: Record, settings: Settings, belongs: Callable[[Record], bool]
+    ) -> None:
+        """If a stored answer neither `belongs` nor records a failure, the file is set aside first."""
+        self._output = output
+        self._path = path
+        self._source = source
+        self._settings = settings
+        with output.exclusive():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            for live in journal.live_journals(path):
+                if next(journal.read_events(live), {}).get("source") != source:
+                    raise UsageError(f"another experiment is running in {path.parent}; add --xrepotest-label=NAME")
+            self._merge()
+            stored = {task_id: row for task_id, row in read_rows(path).items() if rows.holds_answers(row)}
+            #: What is already answered, and need not be asked again.
+            self.kept = {task_id: row for task_id, row in stored.items() if belongs(row)}
+            if len(self.kept) < len(stored) or (not stored and _is_unreadable(path)):
+                output.set_aside([path])
+                write_rows(path, self.kept)
+            self._journal = journal.Journal(path)
+            self._journal.append({"source": source})
+
+    def save(self, task_id: TaskId, prompt: str, sample: int, answer: Answer) -> None:
+        row = rows.response_row(task_id, prompt, {sample: answer}, self._source, self._settings.samples)
+        self._journal.append({"row": row})
+
+    def save_failure(self, task_id: TaskId, prompt: str, cause: str) -> None:
+        self._journal.append({"row": {"task_id": task_id, "prompt": prompt, **rows.failure_fields(cause)}})
+
+    def close(self) -> None:
+        with self._output.exclusive():
+            self._journal.close()
+            self._merge()
+
+    def _merge(self) -> None:
+        with journal.draining(self._path) as events:
+            new_rows = [event["row"] for event in events if "row" in event]
+            stored = read_rows(self._path) if new_rows else {}
+            for row in new_rows:
+                stored[row["task_id"]] = self._combined(stored.get(row["task_id"], {}), row)
+            if new_rows:
+                write_rows(self._path, stored)
+
+    def _combined(self, old: Record, new: Record) -> Record:
+        if not rows.holds_answers(new):
+            return old if rows.holds_answers(old) else new
+        same = all(old.get(key) == new[key] for key in ("source", "prompt"))
+        answers = {**(rows.answers_in(old) if same else {}), **rows.answers_in(new)}
+        samples = max(len(new["answers"]), max(answers) + 1)
+        row = rows.response_row(new["task_id"], new["prompt"], answers, new["source"], samples)
+        return {**row, "usage": rows.usage_record(rows.total_usage(answers.values()), self._settings)}
+
+
+def _is_unreadable(path: Path) -> bool:
+    """Such as one that a user saved in another encoding. It may still hold paid answers."""
+    return path.exists() and path.stat().st_size > 0 and not read_rows(path)

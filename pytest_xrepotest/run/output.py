@@ -1,0 +1,86 @@
+"""The output folder, in XRepoTest's layout."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from pytest_xrepotest.records import TaskId, id_order, normal_id
+from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.files import storage_faults
+from pytest_xrepotest.store.journal import read_events
+from pytest_xrepotest.store.jsonl import Record, write_records
+
+PROMPTS, RESPONSES = "prompts.jsonl", "prompts_responses.jsonl"
+PROCESSED, DETAILED = "processed.jsonl", "detailed_results.jsonl"
+_LONGEST_FOLDER_NAME = 200
+
+
+def folder_name(name: str, longest: int = _LONGEST_FOLDER_NAME) -> str:
+    safe = re.sub(r'[/:\\*?"<>|\x00-\x1f]|^\.', "_", name).encode(errors="replace")
+    if len(safe) <= longest:
+        return safe.decode()
+    return f"{safe[: longest - 9].decode(errors='ignore')}-{digest(name)[:8]}"
+
+
+def variant_name(settings: Settings) -> str:
+    return f"{settings.model}_{settings.label}" if settings.label else settings.model
+
+
+def place_of(settings: Settings, language: str) -> Path:
+    """An experiment's folder, below `responses` and below `results`."""
+    return Path(language, folder_name(settings.mode_folder), folder_name(variant_name(settings)))
+
+
+def root_above(path: Path) -> Path:
+    """The output folder that a file or folder is in, or its own folder if it is in none."""
+    roots = (folder.parent for folder in path.absolute().parents[:4] if folder.name in ("responses", "results"))
+    return next(roots, path.absolute().parent)
+
+
+class Output:
+    def __init__(self, root: Path, progress: Progress) -> None:
+        self.root = root.absolute()
+        self._progress = progress
+        self._aside: Path | None = None
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Runs of several models share a mode's prompts, so one lock covers the whole folder."""
+        with storage_faults(self.root):
+            self.root.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.root / ".xrepotest.lock"):
+                yield
+
+    def set_aside(self, paths: Iterable[Path]) -> None:
+        """Move another experiment's files to a new folder with the same layout, and say where."""
+        moved = [path.absolute() for path in paths if path.exists()]
+        for path in moved:
+            if self._aside is None or (self._aside / path.relative_to(self.root)).exists():
+                self._aside = _unused(self.root / "previous" / time.strftime("%Y%m%d-%H%M%S"))
+            target = self._aside / path.relative_to(self.root)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.rename(target)
+        if moved:
+            self._progress(f"{moved[0]} held another experiment, which is now in {self._aside}")
+
+
+def read_rows(path: Path) -> dict[TaskId, Record]:
+    """The last whole row of each task, from a file that we are about to update."""
+    if not path.exists():
+        return {}
+    return {normal_id(row["task_id"]): row for row in read_events(path) if isinstance(row.get("task_id"), int | str)}
+
+
+def write_rows(path: Path, rows: dict[TaskId, Record]) -> None:
+    write_records(path, (rows[task_id] for task_id in sorted(rows, key=id_order)))
+
+
+def _unused(path: Path) -> Path:
+    candidates = (path.with_name(f"{path.name}-{number}") if number else path for number in range(10**6))
+    return next(candidate for candidate in candidates if not candidate.exists())

@@ -1,0 +1,46 @@
+"""Builds a task's prompt in one mode."""
+
+import inspect
+from contextlib import suppress
+
+from pytest_xrepotest.benchmarks import Benchmark
+from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.prompts.budget import trimmed
+from pytest_xrepotest.records import Prompt, Task
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.settings import Prompting
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.suites.enriched import Enrichment
+from pytest_xrepotest.suites.official import OfficialFiles
+
+
+class Prompter:
+    def __init__(
+        self, settings: Prompting, benchmark: Benchmark, registry: Registry, files: OfficialFiles | None
+    ) -> None:
+        """`files` supply the context of official tasks. Other tasks must bring their own."""
+        self._settings = settings
+        self._benchmark = benchmark
+        self._registry = registry
+        self._mode = registry.prompt_mode(settings)
+        self._enrichment = Enrichment(files, settings.mode, settings.context_size) if files else None
+
+    def prompt(self, task: Task) -> Prompt:
+        language, name = self._registry.language(task.language), self._settings.mode
+        standard = self._benchmark.prompt(task, language)
+        try:
+            prompt = self._mode(self._enrichment.enrich(task) if self._enrichment else task, standard, language)
+        except XRepoTestError:
+            raise
+        except Exception as error:
+            raise UsageError(f"the mode {name!r} failed on task {task.task_id}: {error!r}") from error
+        if not isinstance(prompt, Prompt):
+            raise UsageError(f"the mode {name!r} must return a Prompt, not {type(prompt).__name__}")
+        return trimmed(prompt, standard, self._settings.prompt_budget)
+
+    def template_digest(self, probe: Task) -> str:
+        """A mode is any function, so it is known by its source and by its prompt for one fixed task."""
+        source = ""
+        with suppress(OSError, TypeError):
+            source = inspect.getsource(self._mode)
+        return digest(source, self._settings.prompt_budget, self.prompt(probe).model_dump())[:16]

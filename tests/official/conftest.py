@@ -1,0 +1,41 @@
+import functools
+import shlex
+
+import pytest
+
+from tests.support import official
+from tests.support.hub import Hub
+from tests.support.project import finish
+
+
+@pytest.fixture
+def hub(project):
+    server = Hub()
+    server.commit = server.publish(official.dataset())
+    project.environment = {name: value for name, value in project.environment.items() if not name.startswith("HF_")}
+    project.environment.update(
+        HF_ENDPOINT=server.url,
+        HF_HOME=str(project.folder / "hf"),
+        HF_HUB_DISABLE_TELEMETRY="1",
+        XREPOTEST_HOME=str(project.folder / "home"),
+        XREPOTEST_OFFICIAL_IMAGES=official.IMAGES,
+    )
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="session")
+def stand_in(tmp_path_factory):
+    return functools.cache(lambda language: official.build_image(language, tmp_path_factory.mktemp("recipe")))
+
+
+@pytest.fixture
+def xrepotest(project, hub):
+    """Runs a line of the real command in the project, and checks its exit status."""
+
+    def run(line, status=0, executable="xrepotest"):
+        ended = finish(project.start_program(executable, *shlex.split(line)))
+        assert (ended.status, "Traceback" in ended.output) == (status, False)
+        return ended.output
+
+    return run
