@@ -300,8 +300,10 @@ def test_each_way_to_die_is_told_apart_and_spares_the_next_mutant(trial):
 
 
 @pytest.mark.docker
-def test_viable_agrees_with_judging_the_mutant(trial):
+def test_the_control_passes_and_viable_agrees_with_judging(trial):
     with trial("thorough-test-kills-mutants") as (environment, focal, code):
+        control = environment.runner.control(focal, 10)
+        assert (classify(control)[0], len(control.lines)) == (Outcome.NOT_INVOKED, 7)
         bad, good = edited(focal, "bad", "return $cents;", "return;"), edited(focal, "good", "15", "16")
         assert environment.runner.viable(focal, [bad, good]) == {"good"}
         environment.sandbox.write({f"{environment.sandbox.paths.repo}/{focal.path}": bad.focal.source})

@@ -25,6 +25,7 @@ class Php(Language):
     # A repository with its own vendor folder needs neither Composer nor the system's PHPUnit.
     programs = ("php",)
     version_command = "php --version && php --modules && { phpunit --version 2>/dev/null || true; }"
+    homes_command = "php -r 'echo PHP_PREFIX;'"
 
     def parse(self, source: bytes) -> Node:
         return syntax.parse(source)

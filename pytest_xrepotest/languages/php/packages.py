@@ -105,7 +105,7 @@ class Packages:
 
     def _make_autoloader(self, root: str, *, has_composer: bool) -> None:
         # Published packages often leave out the folders that autoload-dev names.
-        dump = f"{_DUMP_AUTOLOAD} || {_DUMP_AUTOLOAD} --no-dev"
+        dump = f"{_DUMP_AUTOLOAD} --dev || {_DUMP_AUTOLOAD} --no-dev"
         command = dump if has_composer else "mkdir -p vendor && echo '<?php' >vendor/autoload.php"
         made = self._sandbox.build(command, cwd=root, env={**_COMPOSER_SETTINGS, "XDEBUG_MODE": "off"})
         _demand(made, f"Composer cannot make the autoloader of {root}")

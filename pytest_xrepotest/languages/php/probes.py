@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.php.syntax import BLOCKS, LOOPS, body_of
+from pytest_xrepotest.languages.php.syntax import BLOCKS, LOOPS, body_of, code_children
 from pytest_xrepotest.languages.syntax import walk
 from pytest_xrepotest.protocols import Focal, Function
 
@@ -15,6 +15,9 @@ _Insertion = tuple[int, bytes]
 
 _ENTER = rb"\XRepoTest\Probe::enter();"
 _STEP = rb"\XRepoTest\Probe::step();"
+_ANCHORED = frozenset(
+    {"try_statement", "catch_clause", "finally_clause", "for_statement", "switch_statement", "match_expression"}
+)
 
 
 def watched(function: Function) -> list[Splice]:
@@ -43,14 +46,20 @@ def _in_order(insertions: Iterable[_Insertion]) -> list[_Insertion]:
 
 
 def _line_anchors(node: Node) -> Iterator[_Insertion]:
-    """PHP gives the opcodes that follow a block or a `match` the line of the last thing in it, run or not."""
-    if node.type == "match_expression":
-        yield node.start_byte, b"("
-        yield node.end_byte, b" ?? null)"
-    elif node.type in ("try_statement", "catch_clause", "finally_clause", "for_statement"):
-        body = node.child_by_field_name("body")
-        if body is not None and body.type == "compound_statement":
-            yield body.end_byte - 1, b"{}"
+    """PHP gives the opcodes that follow a block or a `match` the line of the last thing in it, run or not.
+
+    So something idle is put last, on the line of the closing brace.
+    """
+    body = node.child_by_field_name("body") if node.type in _ANCHORED else None
+    if body is None or body.children[-1].type != "}" or not (parts := code_children(body)):
+        return
+    if node.type != "match_expression":
+        yield body.end_byte - 1, b"{}"
+    elif value := parts[-1].child_by_field_name("return_expression"):
+        yield value.start_byte, b"true ? ("
+        # The arm's trailing comma becomes an array's.
+        yield value.end_byte, b") : [0"
+        yield body.end_byte - 1, b"][0]"
 
 
 def _loops(body: Node) -> Iterator[Node]:

@@ -4,6 +4,7 @@ import json
 import math
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.php import probes
@@ -16,6 +17,7 @@ from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runne
 from pytest_xrepotest.records import Fate
 from pytest_xrepotest.store.archives import pack_files
 
+_CONTROL_TEST = Path(__file__).parent / "drivers" / "src" / "ControlTest.php"
 _LINT = "php -n -l"
 _LINTS_MANY_FILES_FROM = 80300
 _LOAD_SECONDS = 60
@@ -52,6 +54,11 @@ class PhpRunner(Runner):
             lines=None if report.hits is None else covered_lines(focal.function, report.hits),
             measures_coverage=coverage is not None,
         )
+
+    def control(self, focal: Focal, timeout: float) -> Evidence:
+        if errors := self._focal_errors(self._packages.of(focal.path), focal):
+            return Evidence(compiled=False, log=errors)
+        return self.judge(focal, _CONTROL_TEST.read_text(encoding="utf-8"), timeout)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
         folder = f"{self._sandbox.paths.stage}/lint"

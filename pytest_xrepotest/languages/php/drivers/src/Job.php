@@ -37,7 +37,8 @@ final class Job
         if (self::$current === null) {
             self::$current = new self();
             foreach (json_decode(getenv(self::VARIABLE), true) as $name => $value) {
-                self::$current->$name = $value;
+                // PHP knows a loaded file by its real path.
+                self::$current->$name = $name === 'focal' || $name === 'test' ? (realpath($value) ?: $value) : $value;
             }
         }
         return self::$current;

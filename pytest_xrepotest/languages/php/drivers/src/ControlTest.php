@@ -1,0 +1,14 @@
+<?php
+
+declare(strict_types=1);
+
+namespace XRepoTest;
+
+/** Stands in for an answer, to show that a task can be judged at all. */
+final class ControlTest extends \PHPUnit\Framework\TestCase
+{
+    public function testTheFocalFileCanBeRead(): void
+    {
+        $this->assertFileIsReadable(Job::current()->focal);
+    }
+}
