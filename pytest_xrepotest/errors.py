@@ -32,3 +32,7 @@ class EndpointError(HarnessError):
 
 class RunRefused(HarnessError):
     """No later call can succeed either, as with a wrong key, so a run stops."""
+
+
+class RecordedFailure(HarnessError):
+    """A replayed file holds a failed call in place of an answer. It says nothing about this run's health."""

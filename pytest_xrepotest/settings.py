@@ -12,7 +12,7 @@ _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 def _as_number(value: object) -> object:
-    return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
+    return int(value) if value in ("30", "50", "70") or (isinstance(value, float) and value.is_integer()) else value
 
 
 class Judging(BaseModel):

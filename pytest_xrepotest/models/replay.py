@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from pytest_xrepotest.errors import HarnessError, UsageError
+from pytest_xrepotest.errors import RecordedFailure, UsageError
 from pytest_xrepotest.records import FORMAT_VERSION, Answer, Prompt, Task, TaskId, normal_id
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
@@ -66,7 +66,7 @@ class ReplayModel:
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
         row = self._rows.get((task.language, task.task_id))
         if row and row.failure and sample not in row.answers:
-            raise HarnessError(f"{row.place} records a failed call, not an answer: {row.failure[:300]}")
+            raise RecordedFailure(f"{row.place} records a failed call, not an answer: {row.failure[:300]}")
         return (row.answers.get(sample) if row else None) or Answer(text="", limit="missing")
 
     def _read(self, path: Path, task_ids: Mapping[str, Collection[TaskId]]) -> None:

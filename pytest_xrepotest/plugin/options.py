@@ -10,6 +10,8 @@ from pytest_xrepotest.run.options import LANG, OPTIONS, Option
 if TYPE_CHECKING:
     from pytest_xrepotest.settings import Settings
 
+_NUMBERS = ("AMOUNT", "LINES", "MIB", "N", "PERCENT", "PRICE", "S", "T", "TOKENS")
+
 
 def declare(parser: pytest.Parser) -> None:
     group = parser.getgroup("xrepotest", "judging model-written tests")
@@ -25,8 +27,16 @@ def declare(parser: pytest.Parser) -> None:
         else:
             action = "append" if option.kind == "repeated" else "store"
             group.addoption(option.flag, action=action, metavar=option.metavar, help=option.help)
-        ini_type: Literal["linelist", "string"] = "linelist" if option.kind == "repeated" else "string"
-        parser.addini(option.key, f"as {option.flag}", type=ini_type)
+        parser.addini(option.key, f"as {option.flag}", type=_ini_type(option), default=None)
+
+
+def _ini_type(option: Option) -> Literal["bool", "linelist", "float", "string"]:
+    """In pytest's own TOML table, a value must have its key's type."""
+    if option.kind == "switch":
+        return "bool"
+    if option.kind == "repeated":
+        return "linelist"
+    return "float" if option.metavar in _NUMBERS else "string"
 
 
 def declare_short_lang(parser: pytest.Parser) -> None:
@@ -50,7 +60,5 @@ def read_settings(config: pytest.Config) -> "Settings":
 def _ini_value(config: pytest.Config, option: Option) -> Any:
     try:
         return config.getini(option.key)
-    except TypeError as error:
-        # In pytest's own TOML table an option has one type, which it alone can check.
-        wanted = "a list of strings" if option.kind == "repeated" else "a string, in quotes"
-        raise UsageError(f"{option.key} in {config.inipath} must be {wanted}") from error
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"{option.key} in {config.inipath}: {error}") from error

@@ -13,7 +13,7 @@ from pytest_xrepotest.protocols import Cache
 from pytest_xrepotest.records import Answer, Outcome, Task, Usage, Verdict
 from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent
 from pytest_xrepotest.run.experiment import Experiment
-from pytest_xrepotest.run.ledger import Ledger
+from pytest_xrepotest.run.ledger import Ledger, Reach
 from pytest_xrepotest.run.lookahead import Halted, Lookahead
 from pytest_xrepotest.run.output import Output
 from pytest_xrepotest.run.plan import Plan
@@ -105,13 +105,13 @@ class Controller:
             raise
         return self._received[name]
 
-    def record(self, name: str, verdict: Verdict, *, general_fault: bool = False) -> None:
+    def record(self, name: str, verdict: Verdict, reach: Reach = "task") -> None:
         item, result = self.plan.items[name], Result(self._received.get(name), verdict)
         try:
             self._experiments[item.entry.language].save_result(self.task(name), item.sample, result)
         except StorageError as error:
             self.halt(str(error))
-        if hopeless := self.ledger.record(item, result, general=general_fault):
+        if hopeless := self.ledger.record(item, result, reach):
             self.halt(hopeless)
 
     def forget(self, worker: str) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pytest_xrepotest import errors
 from pytest_xrepotest.records import Answer, Task, Verdict, encodable
 from pytest_xrepotest.run.answers import BudgetSpent
+from pytest_xrepotest.run.ledger import Reach
 from pytest_xrepotest.run.lookahead import Halted
 
 if TYPE_CHECKING:
@@ -17,7 +18,8 @@ Request = tuple[str, tuple[Any, ...]]
 #: An exception's name and its message, or None and a value.
 Reply = tuple[str | None, Any]
 
-_CARRIED = {kind.__name__: kind for kind in (Halted, BudgetSpent, errors.EndpointError, errors.HarnessError)}
+_KINDS = (Halted, BudgetSpent, errors.EndpointError, errors.RecordedFailure, errors.HarnessError)
+_CARRIED = {kind.__name__: kind for kind in _KINDS}
 
 
 class Desk:
@@ -57,8 +59,8 @@ class Desk:
     def _record_repository(self, name: str, fault: str | None) -> None:
         self._controller.ledger.record_repository(self._controller.plan.items[name], fault)
 
-    def _record(self, name: str, verdict: str, general_fault: bool) -> None:
-        self._controller.record(name, Verdict.model_validate_json(verdict), general_fault=general_fault)
+    def _record(self, name: str, verdict: str, reach: Reach) -> None:
+        self._controller.record(name, Verdict.model_validate_json(verdict), reach)
 
     def _cache_get(self, kind: str, key: str) -> str | None:
         return self._controller.cache.get(kind, key)
@@ -97,8 +99,8 @@ class DeskClient:
     def record_repository(self, name: str, fault: str | None) -> None:
         self._call("record_repository", name, fault)
 
-    def record(self, name: str, verdict: Verdict, *, general_fault: bool = False) -> None:
-        self._call("record", name, verdict.model_dump_json(), general_fault)
+    def record(self, name: str, verdict: Verdict, reach: Reach = "task") -> None:
+        self._call("record", name, verdict.model_dump_json(), reach)
 
     def get(self, kind: str, key: str) -> str | None:
         value: str | None = self._call("cache_get", kind, key)

@@ -3,10 +3,14 @@
 import re
 import threading
 from collections.abc import Collection
+from typing import Literal
 
 from pytest_xrepotest.records import Outcome, Verdict
 from pytest_xrepotest.run.rows import Result
 from pytest_xrepotest.run.selection import Item
+
+#: What else a harness error may strike, besides its own item.
+Reach = Literal["task", "repository", "run"]
 
 _SAME_FAILURES_TO_STOP = 5
 #: One broken repository says nothing about the others.
@@ -62,20 +66,18 @@ class Ledger:
             self._judging = {name: owner for name, owner in self._judging.items() if owner != worker}
             self._changed.notify_all()
 
-    def record(self, item: Item, result: Result, *, general: bool) -> str | None:
-        """Return why the run should stop, if it should. A `general` fault does not come from the task."""
+    def record(self, item: Item, result: Result, reach: Reach) -> str | None:
+        """Return why the run should stop, if it should."""
         with self._changed:
             self.results[item.name] = result
             self._judging.pop(item.name, None)
             self._changed.notify_all()
-            if result.verdict.outcome is Outcome.NO_CODE:
-                return None  # It needed no sandbox, so it does not show that sandboxes work.
-            failed = result.verdict.outcome is Outcome.HARNESS_ERROR
+            failed = result.verdict.outcome is Outcome.HARNESS_ERROR and reach != "task"
             cause = re.sub(r"\S*\d\S*", "", result.verdict.reason.replace(item.entry.repository, "")) if failed else ""
             self._streak = [*self._streak, item] if failed and cause == self._streak_cause else [item] * failed
             self._streak_cause = cause
             spread = len(set(map(_repository, self._streak))) >= min(_REPOSITORIES_TO_STOP, len(self._repositories))
-            if len(self._streak) >= _SAME_FAILURES_TO_STOP and (general or spread):
+            if len(self._streak) >= _SAME_FAILURES_TO_STOP and (reach == "run" or spread):
                 return f"{len(self._streak)} tasks in a row failed the same way: {result.verdict.reason}"
             return None
 

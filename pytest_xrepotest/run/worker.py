@@ -3,11 +3,12 @@
 import traceback
 from collections.abc import Callable
 
-from pytest_xrepotest.errors import EndpointError, HarnessError, SandboxError, UsageError
+from pytest_xrepotest.errors import EndpointError, HarnessError, RecordedFailure, SandboxError, UsageError
 from pytest_xrepotest.records import Answer, Outcome, Task, Verdict, printable
 from pytest_xrepotest.run.answers import BudgetSpent
 from pytest_xrepotest.run.desk import DeskClient
 from pytest_xrepotest.run.examiner import Examiner
+from pytest_xrepotest.run.ledger import Reach
 from pytest_xrepotest.run.lookahead import Halted
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox.providers import Provider
@@ -91,5 +92,11 @@ class Worker:
         message = str(error) if expected else f"{error!r}\n{''.join(traceback.format_exception(error))}"
         reason, _, rest = message.partition("\n")
         verdict = Verdict(outcome=Outcome.HARNESS_ERROR, reason=reason, log=rest, unrunnable=unrunnable)
-        self._desk.record(name, verdict, general_fault=isinstance(error, EndpointError | SandboxError | UsageError))
+        self._desk.record(name, verdict, _reach_of(error))
         return verdict
+
+
+def _reach_of(error: Exception) -> Reach:
+    if isinstance(error, RecordedFailure):
+        return "task"
+    return "run" if isinstance(error, EndpointError | SandboxError | UsageError) else "repository"

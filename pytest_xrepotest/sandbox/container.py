@@ -159,8 +159,8 @@ class ContainerSandbox(RestoringSandbox):
                 self._ask(f"stop {user}")
                 if time.monotonic() > deadline:
                     raise SandboxError("a process in the container could not be killed")
-        status, head_size, log = report.split(b"\n", 2)
-        output = limits.join_log(log[: int(head_size)], log[int(head_size) :])
+        status, log = report.split(b"\n", 1)
+        output = limits.join_log(log[: limits.LOG_END_BYTES], log[limits.LOG_END_BYTES :])
         return Completed(int(status), output, seconds, timed_out)
 
     def _thread_times(self) -> limits.ThreadTimes:

@@ -52,8 +52,11 @@ class DockerProvider:
 
     def describe(self, site: Site) -> str:
         name = site.image(self._settings)
+        if name is None:
+            return tag_for(site.language.name, site.language.recipe)
         # Someone else's tag can move to another image.
-        return f"{name} {self._image(site).id[:19]}" if name else tag_for(site.language.name, site.language.recipe)
+        image = self._images.find(name)
+        return f"{name} {image.id[:19]}" if image else name
 
     def toolchain(self, site: Site) -> str:
         return digest(self._image(site).id, dict(site.variables(self._settings)))

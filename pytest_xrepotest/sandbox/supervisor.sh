@@ -77,7 +77,17 @@ stop() {
     as "$1" sh -c 'kill -9 -1' 2>/dev/null
 }
 
+has_entries() {
+    for folder; do
+        for entry in "$folder"/* "$folder"/.[!.]* "$folder"/..?*; do
+            if [ -e "$entry" ] || [ -L "$entry" ]; then return 0; fi
+        done
+    done
+    return 1
+}
+
 empty() {
+    has_entries "$@" || return 0
     find "$@" -mindepth 1 -delete 2>/dev/null || find "$@" -mindepth 1 -maxdepth 1 -exec rm -rf {} +
 }
 
@@ -122,13 +132,13 @@ start() {
     ) </dev/null >/dev/null 2>&1 &
 }
 
-# await SECONDS: print the job's exit status, the size of its log's head, and its log, once it has ended.
+# await SECONDS: print the job's exit status and its log, once it has ended.
 await() {
     while [ ! -s "$control/status" ]; do
         timeout "$1" head -c 1 >/dev/null || return 1
     done 0<>"$control/ended"
     wait
-    cat "$control/status" && wc -c <"$control/head" && cat "$control/head" "$control/tail"
+    read -r status <"$control/status" && echo "$status" && cat "$control/head" "$control/tail"
 }
 
 thread_times() {

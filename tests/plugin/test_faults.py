@@ -215,3 +215,9 @@ def test_answers_and_results_inside_a_repository_are_hidden_from_tests(project):
             "--xrepotest-model=replay:repos/sums/answers.jsonl", *inside, f"--xrepotest-timeout={timeout}"
         )
         assert ended.status == 0
+
+
+def test_failed_calls_in_a_replayed_file_do_not_stop_the_run(project):
+    project.write_tasks(8)
+    project.run(project.replay(*["Error: 429"] * 7, spec(7)))
+    assert project.summary()["outcomes"] == {"harness_error": 7, "passed": 1}

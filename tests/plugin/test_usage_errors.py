@@ -62,4 +62,16 @@ def test_a_folder_that_cannot_be_written(project, served, endpoint, option):
 
 def test_every_setting_but_the_model_and_the_key_has_an_option_and_an_ini_twin(pytestconfig):
     assert {option.name for option in OPTIONS} == Settings.model_fields.keys() - {"model", "api_key"}
-    assert all(pytestconfig.getini(option.key) in ("", []) for option in OPTIONS)
+    assert all(pytestconfig.getini(option.key) is None for option in OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("pytest.ini", "[pytest]\nxrepotest_limit = 2\nxrepotest_samples = 2\nxrepotest_mutation = yes"),
+        ("pyproject.toml", "[tool.pytest]\nxrepotest_limit = 2\nxrepotest_samples = 2\nxrepotest_mutation = true"),
+    ],
+)
+def test_ini_keys_take_their_files_own_types(project, name, text):
+    project.write(name, text)
+    assert "4 tests collected" in project.run("--xrepotest-model=empty", "--xrepotest-min-mutation=5", "--co").output

@@ -1,9 +1,13 @@
 """The contract cases: replies with their right verdicts, and the small repositories that they test."""
 
 import json
+import sys
 from pathlib import Path
 
-import tomli
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 CASES = Path(__file__).parent.parent / "contract_cases"
 LANGUAGES = sorted(folder.name for folder in CASES.iterdir())
@@ -13,9 +17,9 @@ def repos_of(language):
     return CASES / language / "repos"
 
 
-def cases_of(language):
-    files = sorted((CASES / language).glob("*.toml"))
-    return [case for file in files for case in tomli.loads(file.read_text(encoding="utf-8"))["case"]]
+def cases_of(language, pattern="*.toml"):
+    files = sorted((CASES / language).glob(pattern))
+    return [case for file in files for case in tomllib.loads(file.read_text(encoding="utf-8"))["case"]]
 
 
 def case_named(language, name):

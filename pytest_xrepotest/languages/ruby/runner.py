@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.ruby.answers import as_placed, required_features
@@ -13,6 +13,9 @@ from pytest_xrepotest.records import Fate
 from pytest_xrepotest.store.digests import digest
 
 _CHECK_SECONDS = 120
+_CONTROL_SPEC = Path(__file__).with_name("drivers") / "control_spec.rb"
+#: Tells check.rb that the library's main file must load, whatever its name.
+_MAIN_FILE = "*"
 _SHOWN_CHARACTERS = 1500
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
@@ -53,6 +56,10 @@ class RSpecRunner(Runner):
         if not (run.ok or run.timed_out or run.tampered or report.entered):
             self._demand_loading(project, focal, required_features(code))
         return Evidence(True, run.output, run, report.tally, report.entered, report.lines)
+
+    def control(self, focal: Focal, timeout: float) -> Evidence:
+        self._demand_loading(self._project(focal), focal, [_MAIN_FILE])
+        return self.judge(focal, _CONTROL_SPEC.read_text(encoding="utf-8"), timeout)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
         edits = self._stage_edits(focal, mutants)

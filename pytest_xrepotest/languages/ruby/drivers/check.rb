@@ -5,6 +5,7 @@
 #   ruby --disable-gems check.rb PROJECT REQUIRED FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
 #
 # REQUIRED lists what the answer requires. If the library's main file or the spec helper is there, it must load too.
+# A star stands for the main file.
 require_relative "support/focal"
 require_relative "support/project"
 require_relative "support/suite"
@@ -35,7 +36,8 @@ module XRepoTest
     exit!(false) if suite.errors_outside_examples?
 
     usual = Project.settings[:entry_features] + (File.file?("spec/spec_helper.rb") ? ["spec_helper"] : [])
-    exit!(false) if (usual & required.split).any? { |feature| attempt([feature]) == :broken }
+    demanded = required == "*" ? Project.settings[:entry_features] : usual & required.split
+    exit!(false) if demanded.any? { |feature| attempt([feature]) == :broken }
 
     outcomes = [[], *usual.map { |feature| [feature] }].lazy.map { |first| attempt([*first, focal.path]) }
     exit!(outcomes.include?(:loads) || !outcomes.include?(:broken))
