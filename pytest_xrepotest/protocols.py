@@ -145,6 +145,8 @@ class Focal:
     path: str
     source: bytes
     function: Function
+    #: If so, the repository is not to blame when this source does not build or load.
+    is_mutant: bool = False
 
 
 @dataclass(frozen=True)

@@ -47,4 +47,9 @@ def _apply(language: Language, focal: Focal, mutant_id: str, edit: Edit) -> Muta
     function = language.function_at(source, original.start_byte)
     if function is None or (function.node.has_error and not original.has_error):
         return None
-    return Mutant(mutant_id, edit, focal.source.count(b"\n", 0, edit.start) + 1, Focal(focal.path, source, function))
+    return Mutant(
+        mutant_id,
+        edit,
+        focal.source.count(b"\n", 0, edit.start) + 1,
+        Focal(focal.path, source, function, is_mutant=True),
+    )

@@ -20,7 +20,7 @@ _BUILDER = 10001
 # The kernel counts a user's processes across all containers, so each one draws its own runner.
 _RUNNERS = range(20000, 60000)
 # The supervisor's. Builder and runner have none.
-_CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID"]
+_CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID", "SYS_NICE"]
 _STOPS_WITHIN_SECONDS = 30
 
 

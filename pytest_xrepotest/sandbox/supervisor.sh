@@ -4,9 +4,14 @@ builder=$1 runner=$2 repo=$3 processes=$4 log_end=$5
 control=/xrepotest/control
 NL='
 '
+# The supervisor runs this far ahead of its jobs, so that hundreds of busy processes cannot starve it.
+lead=19
+# Loading a locale takes a small program longer than its work. Jobs get the image's own back.
+image_locale=${LC_ALL:+LC_ALL=$LC_ALL}
+export LC_ALL=C
 # Tests may add files to any folder of the repository but these, which are large and not its own.
 foreign='( -name .git -o -name vendor -o -name node_modules )'
-test_files="find $(printf "'%s'" "$repo") /tmp /dev/shm /dev/mqueue -mindepth 1 \
+test_files="LC_ALL=C find $(printf "'%s'" "$repo") /tmp /dev/shm /dev/mqueue -mindepth 1 \
 -user $runner -prune -exec chmod -R u+rwX {} + -o $(printf "'%s' " $foreign) -prune"
 tidy="$test_files 2>/dev/null; $(printf '%s' "$test_files" | sed 's/chmod -R u+rwX/rm -rf/') 2>/dev/null"
 
@@ -17,6 +22,7 @@ as() {
 }
 
 prepare() {
+    renice -n "-$lead" -p $$ >/dev/null 2>&1
     mkdir -p "$control" /xrepotest/cache/home /xrepotest/cache/tmp /xrepotest/tools /xrepotest/stage "$repo"
     chown -R "$builder:$builder" /xrepotest/cache /xrepotest/tools /xrepotest/stage "$repo"
     chmod 700 "$control" /xrepotest/cache
@@ -92,9 +98,10 @@ empty() {
 }
 
 after_test() {
-    find "$repo" /tmp /dev/shm /dev/mqueue -mindepth 1 -user "$runner" -prune -exec rm -rf {} + -o $foreign -prune
-    # A link or a pipe left as a report would mislead or block whoever reads it.
-    find /out -mindepth 1 ! -type f ! -type d -delete -o ! -perm -444 -exec chmod a+rX {} +
+    # In /out, only links and pipes go: left as a report, one would mislead or block whoever reads it.
+    find "$repo" /tmp /dev/shm /dev/mqueue /out -mindepth 1 \
+        -path '/out/*' \( ! -type f ! -type d -exec rm -f {} + -o ! -perm -444 -exec chmod a+rX {} + -o -true \) \
+        -o -user "$runner" -prune -exec rm -rf {} + -o $foreign -prune
     for kind in shm msg sem; do
         if { read -r _ && read -r _; } <"/proc/sysvipc/$kind"; then as "$runner" ipcrm --all; fi
     done
@@ -114,10 +121,11 @@ start() {
                 cd "$folder" || exit 125
                 if [ "$job_user" = "$runner" ]; then
                     ulimit -p "$processes" 2>/dev/null || ulimit -u "$processes"
-                    as "$runner" nice -n 19 env HOME=/tmp TMPDIR=/tmp XREPOTEST_TIDY="$tidy" "$@" sh -c "$command"
+                    set -- HOME=/tmp TMPDIR=/tmp XREPOTEST_TIDY="$tidy" "$@"
                 else
-                    as "$builder" env HOME=/xrepotest/cache/home TMPDIR=/xrepotest/cache/tmp "$@" sh -c "$command"
+                    set -- HOME=/xrepotest/cache/home TMPDIR=/xrepotest/cache/tmp "$@"
                 fi
+                as "$job_user" nice -n $lead env -u LC_ALL $image_locale "$@" sh -c "$command"
             )
             echo $? >"$control/exit"
             stop "$job_user"

@@ -187,7 +187,7 @@ def test_a_mutant_is_viable_only_if_it_compiles(task_for):
 
     def focal_with(statement):
         changed = source.replace(b'return "storm"', statement)
-        return Focal("src/wind.jl", changed, JULIA.functions(changed)[0])
+        return Focal("src/wind.jl", changed, JULIA.functions(changed)[0], is_mutant=True)
 
     focals = {"returns": focal_with(b"return 1"), "jumps": focal_with(b"@goto nowhere")}
     mutants = [Mutant(name, Edit("test", 0, 0, ""), 21, focal) for name, focal in focals.items()]

@@ -257,7 +257,9 @@ def edited(focal, name, old, new):
     start = focal.source.index(old.encode(), focal.function.node.start_byte)
     source = focal.source[:start] + new.encode() + focal.source[start + len(old) :]
     function = PHP.function_at(source, focal.function.node.start_byte)
-    return Mutant(name, Edit(name, start, start + len(old), new), 1, Focal(focal.path, source, function))
+    return Mutant(
+        name, Edit(name, start, start + len(old), new), 1, Focal(focal.path, source, function, is_mutant=True)
+    )
 
 
 @pytest.mark.docker

@@ -3,12 +3,13 @@
 import math
 import shlex
 from collections.abc import Sequence
+from string import Template
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.go import mutation
 from pytest_xrepotest.languages.go.coverage import Instrumented
 from pytest_xrepotest.languages.go.report import Report, parse_fates
-from pytest_xrepotest.languages.go.toolchain import ANSWER_FILES, Toolchain
+from pytest_xrepotest.languages.go.toolchain import ANSWER_FILES, DRIVERS, Toolchain
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 
@@ -48,6 +49,10 @@ class GoRunner(Runner):
         blocks = set(report.numbers("block"))
         lines = instrumented.lines(focal.function, blocks)
         return Evidence(compiled=True, log=run.output, run=run, tally=report.tally(), invoked=bool(blocks), lines=lines)
+
+    def control(self, focal: Focal, timeout: float) -> Evidence:
+        test = Template((DRIVERS / "control.go.in").read_text(encoding="utf-8"))
+        return self.judge(focal, test.substitute(package=focal.function.metadata["package"]), timeout)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
         while mutants:

@@ -38,7 +38,6 @@ class Toolchain:
         #: The probe's name in code. No answer can know it, to call the probe or to clash with it.
         self.probe = f"xrepotest{secrets.token_hex(4)}"
         self.binary = f"{paths.stage}/answer.test"
-        self._created = f"{paths.cache}/created"
         self._environment = {
             "GOCACHE": f"{paths.cache}/go-build",
             "XDG_CONFIG_HOME": f"{paths.cache}/config",
@@ -49,7 +48,7 @@ class Toolchain:
         self._packages: dict[str, _Package] = {}
         self._probes: set[str] = set()
         self._builds = 0
-        prepared = self._build(f"touch {shlex.quote(self._created)} && {self._cache('seed')} && go version")
+        prepared = self._build(f"{self._cache('seed')} && go version")
         if not prepared.ok:
             raise HarnessError(f"the Go toolchain does not work: {prepared.output.strip()}")
 
@@ -98,11 +97,7 @@ class Toolchain:
     def demand_sound(self, focal: Focal, function: str | None) -> None:
         """Raise `HarnessError` unless the package builds with no answer, and with `function` if there is one."""
         package = self._package(focal)
-        if function is not None and package.has_built:
-            return
-        file = shlex.quote(f"{self._sandbox.paths.repo}/{focal.path}")
-        # A caller that has written a mutant there has broken no repository.
-        if self._build(f"find {file} -newer {shlex.quote(self._created)}").output:
+        if focal.is_mutant or (function is not None and package.has_built):
             return
         if function is None:
             problem = self.instrument(focal)[1]

@@ -16,6 +16,7 @@ from pytest_xrepotest.records import Fate
 
 #: Most tests end sooner in the interpreter than they would compile. One that needs more CPU time is run again.
 _INTERPRETED_SECONDS = 3.0
+_CONTROL_TEST = "@test isdir(pwd())"
 _OUT_OF_CPU = 128 + signal.SIGPROF
 #: What these measure is only true of compiled code.
 _NEEDS_COMPILER = re.compile(r"@(allocated|allocations|elapsed|timed)\b")
@@ -63,6 +64,9 @@ class JuliaRunner(Runner):
             invoked=run.marks is not None and run.marks.entered,
             lines=run.marks.lines if run.marks else None,
         )
+
+    def control(self, focal: Focal, timeout: float) -> Evidence:
+        return self.judge(focal, _CONTROL_TEST, timeout)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
         project = self._project(focal)
@@ -132,8 +136,7 @@ class JuliaRunner(Runner):
         run = self._run(project, focal, "", timeout + 60, compiler=False)
         if run.marks is not None:
             return True
-        # The package did load before, so bad syntax now comes from a change to the focal file, such as a mutant.
-        if _BAD_SYNTAX.search(run.process.output):
+        if focal.is_mutant and _BAD_SYNTAX.search(run.process.output):
             return False
         raise HarnessError(f"{focal.function.name} in {focal.path} cannot be measured:\n{run.process.output}")
 

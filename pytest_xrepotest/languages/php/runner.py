@@ -117,20 +117,15 @@ class PhpRunner(Runner):
             return ""
         path = self._full_path(focal)
         check = self._lint(path)
-        if not check.ok and self._was_replaced(path):
+        if not check.ok and focal.is_mutant:
             return check.output or "the focal file does not compile"
         if check.ok:
             job: dict[str, object] = {"classes": declared_classes(focal.source)}
             check = self._packages.run("load.php", package, job, _LOAD_SECONDS)
-        if not check.ok and not self._was_replaced(path):
+        if not check.ok and not focal.is_mutant:
             raise HarnessError(f"{focal.path} does not load even without a test: {check.output.strip()[-2000:]}")
         self._sound_files.add((focal.path, focal.source))
         return ""
-
-    def _was_replaced(self, path: str) -> bool:
-        """The drivers are copied in right after the repository."""
-        newer = shlex.join(["find", path, "-newer", f"{self._sandbox.paths.tools}/judge.php"])
-        return bool(self._sandbox.build(newer).output.strip())
 
     def _lint(self, path: str) -> Completed:
         return self._sandbox.build(f"{_LINT} {shlex.quote(path)}")

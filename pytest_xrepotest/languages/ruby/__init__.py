@@ -1,14 +1,13 @@
 """Ruby, tested with RSpec."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
-
-from tree_sitter import Node
 
 from pytest_xrepotest.languages.ruby import answers, operators, syntax
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
 from pytest_xrepotest.languages.syntax import name_below_call
-from pytest_xrepotest.protocols import Edit, Focal, Function, Language, Runner, Sandbox
+from pytest_xrepotest.protocols import Edit as Edit
+from pytest_xrepotest.protocols import Focal as Focal
+from pytest_xrepotest.protocols import Function, Language, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
 
@@ -26,11 +25,15 @@ class Ruby(Language):
     version_command = """ruby -v -e 'puts Gem::Specification.map(&:full_name).sort'"""
     homes_command = "ruby -e 'puts RbConfig::CONFIG[%(prefix)], Gem.path'"
 
+    parse = staticmethod(syntax.parse)
+    opens_code = staticmethod(answers.opens_code)
+    defines_tests = staticmethod(answers.defines_tests)
+    is_helper = staticmethod(answers.is_helper)
+    join = staticmethod(answers.join)
+    edits = staticmethod(operators.edits)
+
     def __init__(self) -> None:
         self._files = syntax.RecentFiles()
-
-    def parse(self, source: bytes) -> Node:
-        return syntax.parse(source)
 
     def functions(self, source: bytes) -> list[Function]:
         return self._files.functions(source)
@@ -43,23 +46,8 @@ class Ruby(Language):
         module = task.metadata.get("module")
         return f"The code is inside `module {module}`.\n\n{rules}" if module else rules
 
-    def opens_code(self, line: str) -> bool:
-        return answers.opens_code(line)
-
-    def defines_tests(self, block: str) -> bool:
-        return answers.defines_tests(block)
-
-    def is_helper(self, block: str) -> bool:
-        return answers.is_helper(block)
-
-    def join(self, blocks: Sequence[str]) -> str:
-        return answers.join(blocks)
-
     def calls_by_name(self, code: str, name: str) -> bool:
         return name_below_call(syntax.parse(code.encode()), name, calls=("call",), identifiers=("identifier",))
-
-    def edits(self, focal: Focal) -> Iterable[Edit]:
-        return operators.edits(focal)
 
     def runner(self, sandbox: Sandbox) -> Runner:
         return RSpecRunner(sandbox)

@@ -53,7 +53,7 @@ class RSpecRunner(Runner):
         report = parse_report(self._sandbox.read(path) or b"", focal.function.start_line, focal.function.end_line)
         if not report.compiled:
             return Evidence(compiled=False, log=run.output)
-        if not (run.ok or run.timed_out or run.tampered or report.entered):
+        if not (run.ok or run.timed_out or run.tampered or report.entered or focal.is_mutant):
             self._demand_loading(project, focal, required_features(code))
         return Evidence(True, run.output, run, report.tally, report.entered, report.lines)
 

@@ -46,6 +46,9 @@ class RustRunner(Runner):
             self._demand_soundness(crate, focal)
         return evidence
 
+    def control(self, focal: Focal, timeout: float) -> Evidence:
+        return self.judge(focal, _SOUND_TEST, timeout)
+
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
         return self._mutator.viable(focal, mutants)
 
@@ -108,16 +111,9 @@ class RustRunner(Runner):
 
     def _demand_soundness(self, crate: Crate, focal: Focal) -> None:
         """Before an answer takes the blame, see a test that cannot fail build, run and be measured."""
-        if (crate.file, crate.target.options) in self._sound_files:
+        if focal.is_mutant or (crate.file, crate.target.options) in self._sound_files:
             return
-        # The caller may have changed the function, and that is not the repository's fault.
-        self._sandbox.reset()
-        source = self._sandbox.read(crate.file) or b""
-        function = syntax.function_at(source, focal.function.node.start_byte)
-        pristine = Focal(focal.path, source, function) if function else focal
-        home = placement.homes(pristine)[0]
-        evidence = self._attempt(crate, pristine, home, _SOUND_TEST, _SOUND_TEST_SECONDS).evidence
-        self._sandbox.write({crate.file: focal.source})
+        evidence = self._attempt(crate, focal, placement.homes(focal)[0], _SOUND_TEST, _SOUND_TEST_SECONDS).evidence
         if evidence.tally != Tally(passed=1):
             raise HarnessError(f"even an empty test fails in {focal.path}:\n{evidence.log.strip()[:4000]}")
         if not _is_complete(evidence):
