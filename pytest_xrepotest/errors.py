@@ -22,6 +22,10 @@ class SandboxError(HarnessError):
     passing = True
 
 
+class InstallFailed(HarnessError):
+    """A repository's dependencies could not be installed. Other repositories may be fine."""
+
+
 class StorageError(HarnessError):
     """A result or a cache entry could not be written. Going on would lose work, so a run stops."""
 

@@ -143,6 +143,17 @@ class Coverage(_Record):
 
     covered: tuple[int, ...]
     missed: tuple[int, ...]
+    #: Jumps from line to line, where the language's tool measures them. A target below 0 leaves the function.
+    covered_branches: tuple[tuple[int, int], ...] | None = None
+    missed_branches: tuple[tuple[int, int], ...] | None = None
+
+    @property
+    def branch_percent(self) -> float | None:
+        """A function without branches has them all covered as soon as it runs."""
+        if self.covered_branches is None or self.missed_branches is None:
+            return None
+        total = len(self.covered_branches) + len(self.missed_branches)
+        return 100 * len(self.covered_branches) / total if total else 100.0 * bool(self.covered)
 
     @property
     def total_lines(self) -> int:

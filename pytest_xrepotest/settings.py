@@ -32,6 +32,8 @@ class Judging(BaseModel):
     #: Both are by `language` or `language/repository`.
     image: dict[str, str] = {}
     env: dict[str, dict[str, str]] = Field(default={}, repr=False)
+    #: Names of variables and files, never their content.
+    install_secret: tuple[str, ...] = ()
 
     @field_validator("image", "env")
     @classmethod
@@ -64,11 +66,17 @@ class Prompting(BaseModel):
     top_k: _Count | None = None
     #: In tokens.
     prompt_budget: _Count | None = None
+    embedder: str | None = None
+    embedder_api_base: str | None = None
+    #: Shell commands by language.
+    language_server: tuple[tuple[str, str], ...] = ()
 
     @model_validator(mode="after")
     def _check_retrieval_options(self) -> "Prompting":
-        if (self.context_size or self.top_k) and self.mode in ("standard", "file_context", "lsp_context"):
+        if (self.context_size or self.top_k) and self.mode in ("standard", "file_context", "lsp_context", "sliced"):
             raise ValueError(f"--xrepotest-context-size and --xrepotest-top-k are for retrieval, not for {self.mode}")
+        if self.embedder_api_base and not self.embedder:
+            raise ValueError("--xrepotest-embedder-api-base needs the model's name in --xrepotest-embedder")
         return self
 
     @property

@@ -60,3 +60,10 @@ def relay():
     between = Relay()
     yield between
     between.close()
+
+
+@pytest.fixture
+def own_home(monkeypatch, tmp_path):
+    """Checkouts and cached contexts of this test alone."""
+    monkeypatch.setenv("XREPOTEST_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"

@@ -1,6 +1,6 @@
 ARG BASE
 FROM ${BASE}
-RUN install-packages golang-go
+RUN install-packages golang-go gopls
 
 # A new container would spend its first quarter of a minute on the standard library. The runner links
 # this cache into its own. It is a cache for the runner's flags only, so they are the same here.

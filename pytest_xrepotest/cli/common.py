@@ -20,12 +20,12 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 SUITE = ("tasks", "repos", "image", "benchmark")
 SELECTION = ("subset", "limit", "seed")
-PROMPTING = ("mode", "context_size", "top_k", "prompt_budget")
+PROMPTING = ("mode", "context_size", "top_k", "prompt_budget", "embedder", "embedder_api_base", "language_server")
 SAMPLING = ("samples", "label", "temperature", "max_tokens", "reasoning_effort", "extra_body")
 CALLING = ("api_base", "api_key_file", "header", "concurrency", "request_timeout", "retries", "retry_delay", "delay")
 PRICES = ("input_price", "output_price")
 BUDGET = ("budget_tokens", "budget_cost")
-SANDBOX = ("sandbox", "env", "timeout", "build_timeout", "memory")
+SANDBOX = ("sandbox", "env", "install_secret", "timeout", "build_timeout", "memory")
 SCORING = ("mutation", "mutation_tool", "reruns", "fail_under")
 
 #: XRepoTest's names for two of our options.
@@ -52,6 +52,10 @@ def add_languages(parser: argparse.ArgumentParser, *, required: bool = False) ->
     )
 
 
+def add_task_file(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task_file", metavar="TASKS", nargs="?", help="the same as --tasks")
+
+
 def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-n", "--workers", type=positive, default=os.cpu_count() or 1, help="default: one for each core"
@@ -68,12 +72,14 @@ def settings_from(parsed: argparse.Namespace, defaults: dict[str, Any] | None = 
     """As in XRepoTest, the suite is the official one unless another is named."""
     given = ((option, getattr(parsed, option.key, None)) for option in OPTIONS)
     values = {option.name: converted(option, value, Path.cwd()) for option, value in given if value not in (None, "")}
+    if getattr(parsed, "task_file", None):
+        values["tasks"] = converted(_BY_NAME["tasks"], parsed.task_file, Path.cwd())
     return make_settings({"model": "none", "tasks": "official", **(defaults or {}), **values, **fixed}, Path.cwd())
 
 
-def chosen_languages(parsed: argparse.Namespace) -> list[Language]:
+def chosen_languages(parsed: argparse.Namespace, **fixed: Any) -> list[Language]:
     registry = Registry()
-    return [registry.language(name) for name in settings_from(parsed).lang or registry.language_names]
+    return [registry.language(name) for name in settings_from(parsed, **fixed).lang or registry.language_names]
 
 
 def show(message: str) -> None:
@@ -81,6 +87,6 @@ def show(message: str) -> None:
     sys.stdout.flush()
 
 
-def progress_bar(what: str, total: int) -> "tqdm[Any]":
+def progress_bar(what: str, total: int, unit: str = "task") -> "tqdm[Any]":
     # In a log, a bar that redraws ten times a second would bury all else.
-    return tqdm(desc=what, total=total, unit="task", mininterval=0.1 if sys.stderr.isatty() else 30)
+    return tqdm(desc=what, total=total, unit=unit, mininterval=0.1 if sys.stderr.isatty() else 30)

@@ -15,7 +15,7 @@ def declare(commands: Commands) -> None:
     add_languages(build)
     build.set_defaults(command=_build)
     actions.add_parser("list", help="show each image and whether it is current").set_defaults(command=_list)
-    prune = actions.add_parser("prune", help="remove the images of older recipes")
+    prune = actions.add_parser("prune", help="remove the images of older recipes, and the repositories' layers")
     prune.add_argument("--all", action="store_true", help="remove the current ones too")
     prune.set_defaults(command=_prune)
 
@@ -33,6 +33,7 @@ def _list(parsed: argparse.Namespace) -> int:
     current = _current_tags()
     for tag in sorted({*built, *current} - ({bootstrap_tag()} - built.keys())):
         state = "not built" if tag not in built else "current" if tag in current else "outdated"
+        state = "layer" if tag.startswith("xrepotest-layer-") else state
         show(f"{tag:32} {state:10} {f'{built[tag].size / 1e6:6.0f} MB' if tag in built else ''}".rstrip())
     return 0
 

@@ -1,37 +1,45 @@
 """`xrepotest validate`: prove that each task's environment can build, run and measure a test."""
 
 import argparse
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, progress_bar, show
-from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError, UsageError
-from pytest_xrepotest.records import Outcome, Verdict
+from pytest_xrepotest.records import Outcome, Task, Verdict
 from pytest_xrepotest.run.examiner import Examiner
+from pytest_xrepotest.run.ledger import abridged
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.jsonl import write_records
 from pytest_xrepotest.suites import Entry
+from pytest_xrepotest.suites.files import record_of
 
-_SHOWN_CHARACTERS = 400
+_IDS_SHOWN = 8
 
 
 def declare(commands: Commands) -> None:
     parser = commands.add_parser("validate", help="run a control test for each task")
+    common.add_task_file(parser)
     common.add_languages(parser)
-    parser.add_argument("--output", type=Path, help="write the runnable tasks to this file, for --subset")
+    parser.add_argument("--output", "-o", type=Path, help="write the runnable tasks here, for --tasks or --subset")
     common.add_workers(parser)
     common.add_options(parser, (*common.SUITE, *common.SELECTION, *common.SANDBOX, "cache"))
     parser.set_defaults(command=_validate)
 
 
 def _validate(parsed: argparse.Namespace) -> int:
-    plan = Plan(common.settings_from(parsed), Registry(), show, asks=False)
+    runnable, selected = keep_runnable(parsed)
+    return int(runnable < selected)
+
+
+def keep_runnable(parsed: argparse.Namespace) -> tuple[int, int]:
+    """Return how many tasks are runnable, and of how many."""
+    plan = Plan(common.settings_from(parsed, mode="rag_dense"), Registry(), show, asks=False)
     entries = [item.entry for item in plan.items.values()]
     checked = list(zip(entries, _controls(plan, entries, parsed.workers), strict=True))
     by_repository: dict[str, list[tuple[Entry, Verdict]]] = {}
@@ -41,15 +49,15 @@ def _validate(parsed: argparse.Namespace) -> int:
         _show_repository(repository, results)
     runnable = [entry for entry, verdict in checked if verdict.outcome is Outcome.PASSED]
     show(f"{len(runnable)} of {len(entries)} tasks are runnable")
-    if parsed.output:
-        write_records(parsed.output, ({"language": entry.language, "task_id": entry.task_id} for entry in runnable))
-    return int(len(runnable) < len(entries))
+    if parsed.output and runnable:
+        write_records(parsed.output, (record_of(plan.task(entry)) for entry in runnable))
+        show(f"wrote them to {parsed.output}")
+    return len(runnable), len(entries)
 
 
 def _controls(plan: Plan, entries: list[Entry], workers: int) -> list[Verdict]:
-    for entry in entries:
-        plan.provider.toolchain(Site(plan.registry.language(entry.language), entry.repository, plan.suite.in_image))
-    repositories = RepositoryFolders(plan.private_paths)
+    plan.prepare(_loadable(plan, entries))
+    repositories = plan.repositories
     examiner = Examiner(plan.settings, plan.registry, plan.provider, repositories, cache_in(plan.settings.cache))
 
     def control(entry: Entry) -> Verdict:
@@ -71,14 +79,22 @@ def _controls(plan: Plan, entries: list[Entry], workers: int) -> list[Verdict]:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
+def _loadable(plan: Plan, entries: list[Entry]) -> Iterator[Task]:
+    """A task that does not fit its repository is one that cannot run, and no reason to stop."""
+    for entry in entries:
+        with suppress(UsageError):
+            yield plan.task(entry)
+
+
 def _show_repository(repository: str, results: list[tuple[Entry, Verdict]]) -> None:
     broken: dict[str, list[str]] = {}
     for entry, verdict in results:
         if verdict.outcome is not Outcome.PASSED:
-            broken.setdefault(verdict.reason[:_SHOWN_CHARACTERS], []).append(str(entry.task_id))
+            broken.setdefault(abridged(verdict.reason), []).append(str(entry.task_id))
     runnable = len(results) - sum(map(len, broken.values()))
     lacking = sorted({name for _, verdict in results for name in verdict.unmeasured})
     note = f", but {', '.join(lacking)} cannot be measured" if lacking else ""
     show(f"{repository}: {runnable} of {len(results)} runnable{note}")
     for cause, task_ids in broken.items():
-        show(f"  unrunnable: {', '.join(task_ids)}: {cause}")
+        more = f" and {len(task_ids) - _IDS_SHOWN} more" * (len(task_ids) > _IDS_SHOWN)
+        show(f"  unrunnable: {', '.join(task_ids[:_IDS_SHOWN])}{more}: {cause}")

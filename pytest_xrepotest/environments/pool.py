@@ -5,21 +5,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from pytest_xrepotest.environments.layers import Sites
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Language, Repositories, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.providers import Provider
-from pytest_xrepotest.sandbox.sites import Site
+from pytest_xrepotest.sandbox.sites import Layer
 from pytest_xrepotest.store.archives import pack_folder
 
 #: Kept warm beyond one for each thread. Each holds its repository in memory.
 _SPARE = 6
+_Key = tuple[str, str, Layer | None, str]
 
 
 @dataclass(frozen=True)
 class Environment:
-    #: Language, repository name and repository content.
-    key: tuple[str, str, str]
+    #: Where its repository runs, and that repository's content.
+    key: _Key
     sandbox: Sandbox
     runner: Runner
 
@@ -28,6 +30,7 @@ class Environments:
     def __init__(self, provider: Provider, repositories: Repositories) -> None:
         self._provider = provider
         self._repositories = repositories
+        self.sites = Sites(repositories)
         self._lock = threading.Lock()
         self._idle: list[Environment] = []
         self._open: set[Sandbox] = set()
@@ -37,7 +40,7 @@ class Environments:
     @contextmanager
     def lend(self, language: Language, task: Task) -> Iterator[Environment]:
         """After any exception the sandbox is in an unknown state, and is never lent again."""
-        key = (language.name, task.repository, self._repositories.digest(task))
+        key = (language.name, task.repository, self.sites.of(language, task).layer, self._repositories.digest(task))
         environment = self._take_idle(key) or self._create(key, language, task)
         try:
             yield environment
@@ -51,6 +54,15 @@ class Environments:
             oldest = self._idle.pop(0) if len(self._idle) > self._most_lent + _SPARE else None
         if oldest:
             self._discard(oldest.sandbox)
+
+    @contextmanager
+    def bare(self, language: Language, task: Task) -> Iterator[Sandbox]:
+        """A sandbox with the repository and no runner, which no verdict will ever use."""
+        sandbox = self._open_sandbox(language, task)
+        try:
+            yield sandbox
+        finally:
+            self._discard(sandbox)
 
     def drop_idle(self) -> None:
         """What ended one sandbox, such as a restart of the engine, has often ended the others too."""
@@ -69,7 +81,7 @@ class Environments:
         for thread in closing:
             thread.join()
 
-    def _take_idle(self, key: tuple[str, str, str]) -> Environment | None:
+    def _take_idle(self, key: _Key) -> Environment | None:
         with self._lock:
             if self._closed:
                 raise HarnessError("the judge was closed")
@@ -78,9 +90,19 @@ class Environments:
                     return self._idle.pop(index)
         return None
 
-    def _create(self, key: tuple[str, str, str], language: Language, task: Task) -> Environment:
+    def _create(self, key: _Key, language: Language, task: Task) -> Environment:
+        sandbox = self._open_sandbox(language, task)
+        try:
+            if language.drivers:
+                sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
+            return Environment(key, sandbox, language.runner(sandbox))
+        except BaseException:
+            self._discard(sandbox)
+            raise
+
+    def _open_sandbox(self, language: Language, task: Task) -> Sandbox:
         archive = b"" if task.repository_in_image else self._repositories.archive(task)
-        sandbox = self._provider.open(Site.of(language, task), len(archive))
+        sandbox = self._provider.open(self.sites.of(language, task), len(archive))
         try:
             with self._lock:
                 if self._closed:
@@ -88,9 +110,7 @@ class Environments:
                 self._open.add(sandbox)
             if archive:
                 sandbox.unpack(archive, sandbox.paths.repo)
-            if language.drivers:
-                sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
-            return Environment(key, sandbox, language.runner(sandbox))
+            return sandbox
         except BaseException:
             self._discard(sandbox)
             raise

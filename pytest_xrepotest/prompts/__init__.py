@@ -15,4 +15,5 @@ def pytest_xrepotest_prompt_modes(prompting: Prompting) -> Mapping[str, PromptMo
         "lsp_context": partial(modes.lsp_context, prompting),
         "rag_bm25": partial(modes.retrieved, prompting, "rag_bm25", "retrieved_contexts_bm25"),
         "rag_dense": partial(modes.retrieved, prompting, "rag_dense", "retrieved_contexts_unixcoder"),
+        "sliced": partial(modes.sliced, prompting),
     }

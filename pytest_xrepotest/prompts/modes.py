@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.prompts.budget import most_that_fits
+from pytest_xrepotest.prompts.budget import most_that_fits, tokens_in
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Prompt, Task
@@ -14,6 +14,8 @@ from pytest_xrepotest.settings import Prompting
 _TEST_OR_VENDORED = re.compile(
     r"/(tests?|spec|testdata|vendor|node_modules)/|_(test|spec)\.\w+$|Test\.php$|/tests\.rs$"
 )
+#: For a slice, where no budget is given.
+_SLICE_TOKENS = 6000
 
 
 def standard(task: Task, standard: Prompt, language: Language) -> Prompt:
@@ -68,6 +70,18 @@ def retrieved(prompting: Prompting, mode: str, key: str, task: Task, standard: P
     return most_that_fits(standard, best, len(windows), prompting.prompt_budget)
 
 
+def sliced(prompting: Prompting, task: Task, standard: Prompt, language: Language) -> Prompt:
+    if "sliced_context" not in (task.model_extra or {}):
+        raise _lacks(task, "sliced", "sliced_context")
+    found = _records((task.model_extra or {})["sliced_context"])
+    nearest_first = sorted(range(len(found)), key=lambda index: found[index].get("rank", index))
+
+    def nearest(count: int) -> str:
+        return render("sliced.md.jinja", language=language, pieces=[found[at] for at in sorted(nearest_first[:count])])
+
+    return most_that_fits(standard, nearest, len(found), prompting.prompt_budget or tokens_in(standard) + _SLICE_TOKENS)
+
+
 def _lsp_snippets(component: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
     """The most useful kind first, since a budget drops from the end."""
     for argument in _records(component.get("argument_definitions_lsp")):
@@ -92,5 +106,5 @@ def _records(value: object) -> Sequence[Mapping[str, Any]]:
 def _lacks(task: Task, mode: str, key: str) -> UsageError:
     return UsageError(
         f"the mode {mode} needs `{key}`, which task {task.task_id} lacks; "
-        "use the official suite, or a task file of enriched records"
+        "its language has no outline, so it cannot be found in the repository"
     )

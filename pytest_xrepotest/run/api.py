@@ -15,13 +15,15 @@ from pydantic import ValidationError
 from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
-from pytest_xrepotest.run.examiner import Examiner, provider_for
+from pytest_xrepotest.run.examiner import Examiner, code_digest, provider_for
 from pytest_xrepotest.run.prompter import Prompter
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.sources import official_files, open_suite
 from pytest_xrepotest.settings import Judging, Prompting, Settings
 from pytest_xrepotest.store.cache import cache_in
+from pytest_xrepotest.store.folders import user_cache
 
 _Path = str | PathLike[str]
 _Options = TypeVar("_Options", Judging, Prompting)
@@ -37,7 +39,7 @@ def load_tasks(tasks: _Path = "starter", *, repos: _Path | None = None, lang: st
 
 
 def build_prompt(task: Task, mode: str = "standard", **options: Any) -> Prompt:
-    """The prompt that a run with this mode sends. `options` are `context_size`, `top_k` and `prompt_budget`."""
+    """The prompt that a run with this mode sends. `options` are the fields of `settings.Prompting`."""
     return _prompter(_checked(Prompting, {"mode": mode, **options}), task.repository_in_image).prompt(task)
 
 
@@ -45,7 +47,7 @@ class Judge:
     """Judges replies in sandboxes that it keeps warm until it is closed. Safe across threads.
 
     `options` are `timeout`, `build_timeout`, `memory`, `mutation`, `mutation_tool`, `reruns`, `sandbox`,
-    `image` and `env`, as on the command line. Verdicts are cached only in a folder named by `cache`.
+    `image`, `env` and `install_secret`, as on the command line. Verdicts are cached only in a folder named by `cache`.
     """
 
     def __init__(self, *, cache: _Path | None = None, **options: Any) -> None:
@@ -95,7 +97,13 @@ def _described(fault: Any) -> str:
 
 @functools.lru_cache(maxsize=4)
 def _prompter(settings: Prompting, is_official: bool) -> Prompter:
-    return Prompter(settings, benchmark_for(Judging()), _registry(), official_files(_report) if is_official else None)
+    files = official_files(_report) if is_official else None
+    return Prompter(settings, benchmark_for(Judging()), _registry(), files, _workshop)
+
+
+def _workshop() -> Workshop:
+    provider = functools.cache(lambda: provider_for(Judging(), _report))
+    return Workshop(provider, RepositoryFolders(), cache_in(user_cache()), code_digest(Judge), _report)
 
 
 @functools.cache

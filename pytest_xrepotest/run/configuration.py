@@ -40,6 +40,11 @@ def converted(option: Option, given: Any, base: Path) -> Any:
         return dict(map(_header, given))
     if option.name == "image":
         return dict(_parts(option, r"([^=\s]+)=(\S+)", each) for each in given)
+    if option.name == "language_server":
+        pairs = (_parts(option, r"([^=\s]+)=(.+)", each) for each in given)
+        return tuple(sorted({language.lower(): command for language, command in pairs}.items()))
+    if option.name == "install_secret":
+        return tuple(each if re.fullmatch(r"\w+|~.*", each) else str(base / each) for each in map(str.strip, given))
     if option.name == "env":
         variables: dict[str, dict[str, str]] = {}
         for scope, name, value in (_parts(option, r"([^:=\s]+):(\w+)=(.*)", each) for each in given):

@@ -7,19 +7,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError, RunRefused, StorageError, UsageError
 from pytest_xrepotest.protocols import Cache
 from pytest_xrepotest.records import Answer, Outcome, Task, Usage, Verdict
 from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent
 from pytest_xrepotest.run.experiment import Experiment
-from pytest_xrepotest.run.ledger import Ledger, Reach
+from pytest_xrepotest.run.ledger import Ledger, Reach, unrunnable
 from pytest_xrepotest.run.lookahead import Halted, Lookahead
 from pytest_xrepotest.run.output import Output
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.rows import Result
 from pytest_xrepotest.run.summary import summarise
-from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.jsonl import Record
 
@@ -58,7 +56,7 @@ class Controller:
         self.cache: Cache = cache_in(settings.cache)
         self._budget = Budget(settings)
         self._answers = Answers(plan.model, self.cache, self._budget)
-        self.repositories = RepositoryFolders(plan.private_paths)
+        self.repositories = plan.repositories
         self._detailed = detailed
         self._experiments: dict[str, Experiment] = {}
         self._lookahead: Lookahead[Answer] | None = None
@@ -77,8 +75,7 @@ class Controller:
             self.repositories.digest(task)
             tasks.setdefault(task.language, {})[task.task_id] = task
         prompts = {language: Experiment.prompts_for(plan, each.values()) for language, each in tasks.items()}
-        for task in map(self.task, to_judge):
-            plan.provider.toolchain(Site.of(plan.registry.language(task.language), task))
+        uninstalled = plan.prepare(map(self.task, to_judge))
         output = Output(plan.settings.out, plan.progress)
         for language in sorted(tasks):
             self._experiments[language] = Experiment(plan, output, language, prompts[language], self._detailed)
@@ -87,6 +84,9 @@ class Controller:
             self.cache.put("probes", "probe", "")
         self._to_judge = to_judge
         self.ledger = Ledger([items[name] for name in to_judge])
+        for item in map(items.__getitem__, to_judge):
+            if cause := uninstalled.get((item.entry.language, item.entry.repository)):
+                self.ledger.record_repository(item, unrunnable(item.entry.repository, cause))
         concurrency = plan.settings.concurrency
         self._lookahead = Lookahead(to_answer, self._make_answer, concurrency, _WINDOW_PER_CALL * concurrency)
         self._lookahead.start()
@@ -96,14 +96,18 @@ class Controller:
 
     def answer(self, name: str, worker: str) -> Answer:
         """Raise `Halted` once the run has stopped, and `BudgetSpent` for an answer that it cannot pay for."""
-        if self._halted.is_set() or self._lookahead is None:
-            raise Halted
+        self.check_running()
+        assert self._lookahead
         try:
             self._received[name] = self._lookahead.take(name, worker)
         except BudgetSpent as error:
             self._stop_reason = self._stop_reason or str(error)
             raise
         return self._received[name]
+
+    def check_running(self) -> None:
+        if self._halted.is_set() or self._lookahead is None:
+            raise Halted
 
     def record(self, name: str, verdict: Verdict, reach: Reach = "task") -> None:
         item, result = self.plan.items[name], Result(self._received.get(name), verdict)

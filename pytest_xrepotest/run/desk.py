@@ -54,6 +54,7 @@ class Desk:
         return verdict.model_dump_json() if verdict else None
 
     def _claim_repository(self, name: str) -> str | list[str]:
+        self._controller.check_running()
         return self._controller.ledger.claim_repository(self._controller.plan.items[name], self._worker)
 
     def _record_repository(self, name: str, fault: str | None) -> None:

@@ -10,13 +10,12 @@ from pathlib import Path
 import pytest_xrepotest
 from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.environments.pool import Environment, Environments
-from pytest_xrepotest.errors import HarnessError, StorageError
+from pytest_xrepotest.errors import HarnessError, InstallFailed, StorageError
 from pytest_xrepotest.protocols import Cache, Repositories
 from pytest_xrepotest.records import Answer, Task, Verdict
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.sandbox.images import Progress
-from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.settings import Judging, Settings
 from pytest_xrepotest.store.digests import digest, folder_digest
 
@@ -79,7 +78,7 @@ class Examiner:
             try:
                 return self._attempt(task, submission, trial)
             except HarnessError as error:
-                if self._closed or isinstance(error, StorageError):
+                if self._closed or isinstance(error, StorageError | InstallFailed):
                     raise
                 if not error.passing:
                     break
@@ -89,10 +88,12 @@ class Examiner:
 
     def _attempt(self, task: Task, submission: str | None, trial: _Trial) -> Verdict:
         language = self._registry.language(task.language)
-        toolchain = self._provider.toolchain(Site.of(language, task))
-        scope = digest(_code_digest(type(language)), toolchain, task.repository, self._repositories.digest(task))
+        toolchain = self._provider.toolchain(self._environments.sites.of(language, task))
+        scope = digest(code_digest(type(language)), toolchain, task.repository, self._repositories.digest(task))
         target = (task.file_path, task.function_name, task.focal_code, task.function_component.start_line)
-        key = digest(scope, target, submission, self._settings.model_dump(exclude={"sandbox", "image", "env"}))
+        key = digest(
+            scope, target, submission, self._settings.model_dump(exclude={"sandbox", "image", "env", "install_secret"})
+        )
         if kept := self._cache.get("verdicts", key):
             return Verdict.model_validate_json(kept)
         with self._environments.lend(language, task) as environment:
@@ -102,7 +103,7 @@ class Examiner:
 
 
 @functools.cache
-def _code_digest(language: type) -> str:
+def code_digest(language: type) -> str:
     """Stricter than a version number: an edit to the harness or to a plugin's language renews every verdict."""
     own = folder_digest(Path(pytest_xrepotest.__file__).parent)
     return digest(harness_version(), own, Path(inspect.getfile(language)).read_text(encoding="utf-8"))

@@ -1,7 +1,7 @@
 """The prompts, answers and results of one experiment in one language."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from pytest_xrepotest.errors import EndpointError
@@ -43,11 +43,12 @@ class Experiment:
         tasks = list(tasks)
         if plan.prompter is None:
             return {}
-        template = plan.template(tasks[0].language)
         made = {}
-        for task in tasks:
-            made[task.task_id] = rows.prompt_row(task, plan.prompter.prompt(task), template)
-            advance()
+        with closing(plan.prompter):
+            template = plan.template(tasks[0].language)
+            for task in tasks:
+                made[task.task_id] = rows.prompt_row(task, plan.prompter.prompt(task), template)
+                advance()
         return made
 
     def prompt(self, task: Task) -> Prompt:

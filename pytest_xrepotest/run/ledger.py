@@ -5,7 +5,7 @@ import threading
 from collections.abc import Collection
 from typing import Literal
 
-from pytest_xrepotest.records import Outcome, Verdict
+from pytest_xrepotest.records import Outcome, Verdict, printable
 from pytest_xrepotest.run.rows import Result
 from pytest_xrepotest.run.selection import Item
 
@@ -15,6 +15,17 @@ Reach = Literal["task", "repository", "run"]
 _SAME_FAILURES_TO_STOP = 5
 #: One broken repository says nothing about the others.
 _REPOSITORIES_TO_STOP = 3
+_SHOWN_CHARACTERS = 900
+
+
+def unrunnable(repository: str, cause: str) -> str:
+    return f"unrunnable repository {repository}: {abridged(cause)}"
+
+
+def abridged(cause: str) -> str:
+    """On one line. A log's last words say the most."""
+    words, half = " ".join(printable(cause).split()), _SHOWN_CHARACTERS // 2
+    return words if len(words) <= _SHOWN_CHARACTERS else f"{words[:half]} [...] {words[-half:]}"
 
 
 class Ledger:

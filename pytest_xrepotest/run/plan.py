@@ -1,23 +1,29 @@
 """What a run will do, checked before anything is built or paid for."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from pytest_xrepotest.benchmarks import benchmark_for
-from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.environments.layers import Sites
+from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.errors import InstallFailed, UsageError
 from pytest_xrepotest.models import ReferenceModel
 from pytest_xrepotest.models.replay import ReplayModel
+from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.protocols import Model
 from pytest_xrepotest.records import Task, TaskId, id_order
-from pytest_xrepotest.run.examiner import harness_version, provider_for
+from pytest_xrepotest.run.examiner import code_digest, harness_version, provider_for
 from pytest_xrepotest.run.prompter import Prompter
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.selection import select
 from pytest_xrepotest.run.sources import official_files, open_suite
+from pytest_xrepotest.sandbox import credentials
 from pytest_xrepotest.sandbox.images import Progress
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.suites import Entry, official
@@ -33,7 +39,9 @@ class Plan:
         self.progress = progress
         self.benchmark = benchmark_for(settings)
         files = official_files(progress) if settings.tasks == official.NAME else None
-        self.prompter = Prompter(settings, self.benchmark, registry, files) if asks else None
+        self.prompter = Prompter(settings, self.benchmark, registry, files, self.workshop) if asks else None
+        self._templates: dict[str, str] = {}
+        credentials.gather(settings.install_secret)
         self._check_thresholds()
         registry.check_mutation_tool(settings.mutation_tool)
         self.suite = open_suite(settings, registry, lambda: self.provider, progress)
@@ -44,6 +52,27 @@ class Plan:
     @cached_property
     def provider(self) -> Provider:
         return provider_for(self.settings, self.progress)
+
+    @cached_property
+    def repositories(self) -> RepositoryFolders:
+        return RepositoryFolders(self.private_paths)
+
+    def workshop(self) -> Workshop:
+        """What it takes to find a prompt's context in a repository."""
+        cache = cache_in(self.settings.cache)
+        return Workshop(lambda: self.provider, self.repositories, cache, code_digest(Plan), self.progress)
+
+    def prepare(self, tasks: Iterable[Task]) -> dict[tuple[str, str], str]:
+        """Make each image and layer. Return why dependencies could not be installed, by language and repository."""
+        sites, faults = Sites(self.repositories), {}
+        for task in tasks:
+            try:
+                self.provider.toolchain(sites.of(self.registry.language(task.language), task))
+            except InstallFailed as error:
+                if (task.language, task.repository) not in faults:
+                    self.progress(str(error))
+                faults[task.language, task.repository] = str(error)
+        return faults
 
     @cached_property
     def model(self) -> Model:
@@ -61,7 +90,8 @@ class Plan:
         settings = self.settings
         written = (settings.out / name for name in ("results", "responses", "previous", ".xrepotest.lock"))
         named = (settings.cache, settings.api_key_file, *self.suite.files, *self._answer_files)
-        return [*written, *filter(None, named)]
+        secrets = (Path(each.partition("=")[0]).expanduser() for each in settings.install_secret if "/" in each)
+        return [*written, *filter(None, named), *secrets]
 
     def task(self, entry: Entry) -> Task:
         key = (entry.language, entry.task_id)
@@ -78,8 +108,10 @@ class Plan:
             raise UsageError(f"the model `reference` needs a `reference_answer`, and task {task.task_id} has none")
 
     def template(self, language: str) -> str | None:
-        first = min(self._entries(language), key=lambda entry: id_order(entry.task_id))
-        return self.prompter.template_digest(self.task(first)) if self.prompter else None
+        if self.prompter and language not in self._templates:
+            first = min(self._entries(language), key=lambda entry: id_order(entry.task_id))
+            self._templates[language] = self.prompter.template_digest(self.task(first))
+        return self._templates.get(language)
 
     def source_of_answers(self, language: str) -> Record:
         """Stored answers that say where they came from keep that, so that stages add up to the same experiment."""
@@ -102,7 +134,7 @@ class Plan:
             "mode": settings.mode_folder,
             **self.source_of_answers(language),
             "samples": settings.samples,
-            **settings.judging.model_dump(exclude={"image", "env"}),
+            **settings.judging.model_dump(exclude={"image", "env", "install_secret"}),
             "sandbox": self.provider.name,
             "image": self.provider.describe(Site(self.registry.language(language), in_image=suite.in_image)),
             "repository_images": {

@@ -1,11 +1,14 @@
 """Builds a task's prompt in one mode."""
 
 import inspect
+from collections.abc import Callable
 from contextlib import suppress
 
 from pytest_xrepotest.benchmarks import Benchmark
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.prompts.budget import trimmed
+from pytest_xrepotest.prompts.context.enricher import Enricher
+from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.records import Prompt, Task
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.settings import Prompting
@@ -16,20 +19,28 @@ from pytest_xrepotest.suites.official import OfficialFiles
 
 class Prompter:
     def __init__(
-        self, settings: Prompting, benchmark: Benchmark, registry: Registry, files: OfficialFiles | None
+        self,
+        settings: Prompting,
+        benchmark: Benchmark,
+        registry: Registry,
+        files: OfficialFiles | None,
+        workshop: Callable[[], Workshop],
     ) -> None:
-        """`files` supply the context of official tasks. Other tasks must bring their own."""
+        """`files` supply the context of official tasks. For other tasks, it is found in their repository."""
         self._settings = settings
         self._benchmark = benchmark
         self._registry = registry
         self._mode = registry.prompt_mode(settings)
         self._enrichment = Enrichment(files, settings.mode, settings.context_size) if files else None
+        self._enricher = Enricher(settings, workshop)
+        registry.check_languages(dict(settings.language_server))
 
     def prompt(self, task: Task) -> Prompt:
         language, name = self._registry.language(task.language), self._settings.mode
         standard = self._benchmark.prompt(task, language)
         try:
-            prompt = self._mode(self._enrichment.enrich(task) if self._enrichment else task, standard, language)
+            published = self._enrichment.enrich(task) if self._enrichment else task
+            prompt = self._mode(self._enricher.enrich(published, language, name), standard, language)
         except XRepoTestError:
             raise
         except Exception as error:
@@ -38,9 +49,14 @@ class Prompter:
             raise UsageError(f"the mode {name!r} must return a Prompt, not {type(prompt).__name__}")
         return trimmed(prompt, standard, self._settings.prompt_budget)
 
+    def close(self) -> None:
+        """Let go of indexes and servers. A later prompt makes them again."""
+        self._enricher.close()
+
     def template_digest(self, probe: Task) -> str:
         """A mode is any function, so it is known by its source and by its prompt for one fixed task."""
         source = ""
         with suppress(OSError, TypeError):
             source = inspect.getsource(self._mode)
-        return digest(source, self._settings.prompt_budget, self.prompt(probe).model_dump())[:16]
+        chosen = self._settings.model_dump(include={"prompt_budget", "embedder", "language_server"})
+        return digest(source, chosen, self.prompt(probe).model_dump())[:16]

@@ -135,7 +135,9 @@ def _checks(verdict: Verdict) -> Record:
 def _coverage_stats(verdict: Verdict) -> Record | None:
     if verdict.coverage is None:
         return None
+    branches = verdict.coverage.branch_percent
     return {
+        **({} if branches is None else {"branch_coverage": round(branches, 2)}),
         "covered_lines": len(verdict.coverage.covered),
         "total_lines": verdict.coverage.total_lines,
         "line_coverage": round(verdict.line_coverage, 2),

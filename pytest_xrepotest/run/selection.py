@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,6 +44,22 @@ def select(entries: Sequence[Entry], settings: Settings) -> dict[str, Item]:
             name = f"{name}-{digest(entry.task_id)[:6]}" if name in items else name
             items[name] = Item(name, entry, sample)
     return items
+
+
+def find_entry(items: Mapping[str, Item], wanted: str) -> Entry:
+    """By an item's name or node id, by `LANG-ID`, by a task's id, or by its function's name."""
+    name = re.sub(r"^.*test_task\[|\]$|-sample\d+(?=\]?$)", "", wanted.strip())
+    matches = [
+        item
+        for item in items.values()
+        if name in (item.name, str(item.entry.task_id), f"{item.entry.language}-{item.entry.task_id}")
+    ]
+    matches = matches or [item for item in items.values() if f".{item.entry.function_name}".endswith(f".{name}")]
+    if not matches:
+        raise UsageError(f"the suite has no task {wanted!r}; --xrepotest-tasks names another suite")
+    if len(matches) > 1:
+        raise UsageError(f"{wanted!r} can mean {', '.join(item.name for item in matches[:10])}; name one of them")
+    return matches[0].entry
 
 
 def _plain(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 
 from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.records import Outcome, Verdict
@@ -20,6 +21,7 @@ def summarise(tasks: Sequence[Mapping[int, Result]], settings: Settings) -> Reco
     return {
         "total_samples": len(tasks),
         **benchmark_for(settings).metrics(by_task, settings.samples),
+        **_branch_coverage(by_task),
         **_mutation_testing(verdicts),
         "judged": len(results) - outcomes[Outcome.HARNESS_ERROR.value],
         "harness_errors": outcomes[Outcome.HARNESS_ERROR.value],
@@ -31,6 +33,16 @@ def summarise(tasks: Sequence[Mapping[int, Result]], settings: Settings) -> Reco
         "served_models": sorted({answer.served_model for answer in answers if answer.served_model}),
         "dropped_fields": sorted({name for answer in answers for name in answer.dropped_fields}),
     }
+
+
+def _branch_coverage(tasks: Sequence[Sequence[Verdict]]) -> Record:
+    """Only where every coverage report has branches, so that it never stands for some of a run's languages."""
+    judged = [[each for each in samples if each.outcome is not Outcome.HARNESS_ERROR] for samples in tasks]
+    reported = [each.coverage.branch_percent for samples in judged for each in samples if each.coverage]
+    if not reported or None in reported:
+        return {}
+    scores = ([(each.coverage and each.coverage.branch_percent) or 0.0 for each in samples] for samples in judged)
+    return {"branch_coverage": fmean(fmean(samples) for samples in scores if samples)}
 
 
 def _mutation_testing(verdicts: Sequence[Verdict]) -> Record:

@@ -4,17 +4,15 @@ import traceback
 from collections.abc import Callable
 
 from pytest_xrepotest.errors import EndpointError, HarnessError, RecordedFailure, SandboxError, UsageError
-from pytest_xrepotest.records import Answer, Outcome, Task, Verdict, printable
+from pytest_xrepotest.records import Answer, Outcome, Task, Verdict
 from pytest_xrepotest.run.answers import BudgetSpent
 from pytest_xrepotest.run.desk import DeskClient
 from pytest_xrepotest.run.examiner import Examiner
-from pytest_xrepotest.run.ledger import Reach
+from pytest_xrepotest.run.ledger import Reach, unrunnable
 from pytest_xrepotest.run.lookahead import Halted
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.settings import Judging
-
-_SHOWN_CHARACTERS = 600
 
 
 class Worker:
@@ -82,8 +80,8 @@ class Worker:
                 except HarnessError as error:
                     if error.passing or self._closed:
                         raise
-                    cause = " ".join(printable(str(error)).split())
-            return (fault := f"unrunnable repository {task.repository}: {cause[:_SHOWN_CHARACTERS]}")
+                    cause = str(error)
+            return (fault := unrunnable(task.repository, cause))
         finally:
             self._desk.record_repository(name, fault)
 

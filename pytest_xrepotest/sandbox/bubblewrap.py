@@ -10,7 +10,11 @@ from pytest_xrepotest.sandbox.limits import DISK_BYTES
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # The rest of /etc describes the host and its users, and holds secrets.
-_SYSTEM_SETTINGS = ("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "php", "php.d", "php.ini")
+_SYSTEM_SETTINGS = (
+    *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "php", "php.d", "php.ini"),
+    # Public certificates. Composer does not start without them, even offline.
+    *("ssl/certs", "pki/tls/certs", "pki/ca-trust/extracted"),
+)
 
 
 def fault() -> str | None:

@@ -15,6 +15,7 @@ from pytest_xrepotest.sandbox import limits, reaper
 from pytest_xrepotest.sandbox.base import RestoringSandbox
 from pytest_xrepotest.sandbox.channel import Channel, words
 from pytest_xrepotest.sandbox.engine import engine_faults
+from pytest_xrepotest.sandbox.streams import Process
 
 _BUILDER = 10001
 # The kernel counts a user's processes across all containers, so each one draws its own runner.
@@ -76,6 +77,13 @@ class ContainerSandbox(RestoringSandbox):
         self._demand("empty /out" if self._repo_is_open else "empty /out && open_repo")
         self._repo_is_open = True
         return self._job(self._runner, command, cwd, env, timeout)
+
+    def start(self, command: str, *, cwd: str | None = None, terminal: bool = False) -> Process:
+        """Start a shell command as the builder, to talk to. It ends with the sandbox or with the next `build`."""
+        env = {"HOME": f"{self.paths.cache}/home", "TMPDIR": f"{self.paths.cache}/tmp"}
+        user, folder = f"{_BUILDER}:{_BUILDER}", cwd or self.paths.repo
+        line = ["sh", "-c", command]
+        return Process(self._client, self.container_id, line, user=user, cwd=folder, env=env, terminal=terminal)
 
     def as_root(self, function: str, *arguments: str) -> str:
         """Run one of the supervisor's functions that look into the image. They may take as long as a build."""

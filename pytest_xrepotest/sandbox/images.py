@@ -5,7 +5,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import certifi
@@ -33,6 +33,7 @@ class Image:
     id: str
     size: int
     architecture: str = ""
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 def base_tag() -> str:
@@ -59,20 +60,20 @@ class Images:
                 details = self._client.inspect_image(tag)  # type: ignore[no-untyped-call]
             except docker.errors.ImageNotFound:
                 return None
-        return Image(tag, details["Id"], details["Size"], details["Architecture"])
+        return Image(tag, details["Id"], details["Size"], details["Architecture"], details["Config"]["Labels"] or {})
 
     def ensure(self, name: str, recipe: Path) -> Image:
         tag = tag_for(name, recipe)
-        return self._once(tag, lambda: self._build(tag, recipe, {"BASE": self.ensure_base().tag}))
+        return self.once(tag, lambda: self._build(tag, recipe, {"BASE": self.ensure_base().tag}))
 
     def pulled(self, tag: str) -> Image:
-        return self._once(tag, lambda: self._pull(tag))
+        return self.once(tag, lambda: self._pull(tag))
 
     def opened(self, image: Image, folders: Sequence[str]) -> Image:
         recipe = shipped("images") / "opened"
         tag = f"xrepotest-opened:{digest(image.id, folders, folder_digest(recipe))[:12]}"
         arguments = {"IMAGE": image.id, "FOLDERS": " ".join(folders)}
-        return self._once(tag, lambda: self._build(tag, recipe, arguments))
+        return self.once(tag, lambda: self._build(tag, recipe, arguments))
 
     def ours(self) -> list[Image]:
         with engine_faults("listing images"):
@@ -82,7 +83,8 @@ class Images:
         return sorted((image for image in images if image.tag.startswith("xrepotest-")), key=lambda image: image.tag)
 
     def prune(self, is_unwanted: Callable[[str], bool]) -> None:
-        for image in self.ours():
+        # Those that build on others go first.
+        for image in sorted(self.ours(), key=lambda each: -each.size):
             if not is_unwanted(image.tag):
                 continue
             with engine_faults(f"removing {image.tag}"):
@@ -92,7 +94,8 @@ class Images:
                 except docker.errors.APIError as error:
                     self._progress(f"kept {image.tag}: {error.explanation}")
 
-    def _once(self, tag: str, build: Callable[[], None]) -> Image:
+    def once(self, tag: str, build: Callable[[], None]) -> Image:
+        """Other processes that want the same image wait for it."""
         if image := self.find(tag):
             return image
         locks = user_cache() / "locks"
@@ -106,7 +109,7 @@ class Images:
 
     def ensure_base(self) -> Image:
         tag = base_tag()
-        return self._once(tag, lambda: self._build(tag, shipped("images") / "base", {"DEBIAN": self._debian()}))
+        return self.once(tag, lambda: self._build(tag, shipped("images") / "base", {"DEBIAN": self._debian()}))
 
     def _debian(self) -> str:
         if self.find(_OFFICIAL_DEBIAN):
@@ -146,7 +149,7 @@ class Images:
     ) -> None:
         self._progress(f"building {tag} (only on first use)")
         started = time.monotonic()
-        context = {**unpack_files(pack_folder(recipe)), "host-ca.crt": _host_certificates(), **(extra or {})}
+        context = {**unpack_files(pack_folder(recipe)), "host-ca.crt": host_certificates(), **(extra or {})}
         proxies = {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
         recent: deque[str] = deque(maxlen=25)
         with engine_faults(f"building {tag}"):
@@ -170,7 +173,7 @@ class Images:
         self._progress(f"built {tag} in {time.monotonic() - started:.0f} s")
 
 
-def _host_certificates() -> bytes:
+def host_certificates() -> bytes:
     """What the host trusts, for recipes that download over TLS from behind a company's proxy."""
     named = (os.environ.get(variable, "") for variable in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"))
     bundles = (*named, "/etc/ssl/certs/ca-certificates.crt", certifi.where())

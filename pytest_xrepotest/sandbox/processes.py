@@ -1,6 +1,7 @@
 """Runs a command on this machine under the sandbox's limits."""
 
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -38,7 +39,8 @@ class Job:
         def look() -> limits.ThreadTimes:
             family = list(_family(self._process.pid))
             # Without a control group, a limit on each process says nothing about their sum.
-            if sum(map(_private_bytes, family)) > memory_bytes or is_over_quota():
+            measures = (_private_bytes, _proportional_bytes)
+            if all(sum(map(measure, family)) > memory_bytes for measure in measures) or is_over_quota():
                 self.kill()
             return dict(times for pid in family for times in _thread_times(pid))
 
@@ -90,3 +92,12 @@ def _private_bytes(pid: int) -> int:
     except OSError:
         return 0
     return (int(resident) - int(shared)) * os.sysconf("SC_PAGE_SIZE")
+
+
+def _proportional_bytes(pid: int) -> int:
+    """Slower to read, but it counts a page that forks still share only once."""
+    try:
+        found = re.search(r"^Pss:\s+(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)
+    except OSError:
+        found = None
+    return 1024 * int(found[1]) if found else _private_bytes(pid)

@@ -1,19 +1,21 @@
 """Chooses between Docker and the host, and opens sandboxes there."""
 
 import threading
+import time
 from dataclasses import replace
 from typing import Protocol
 
 import docker
 
-from pytest_xrepotest.errors import HarnessError, UsageError
+from pytest_xrepotest.errors import HarnessError, InstallFailed, UsageError
 from pytest_xrepotest.protocols import Sandbox
-from pytest_xrepotest.sandbox import bubblewrap, engine, foreign, reaper
+from pytest_xrepotest.sandbox import bubblewrap, credentials, engine, foreign, reaper
 from pytest_xrepotest.sandbox.container import ContainerSandbox
 from pytest_xrepotest.sandbox.images import Image, Images, Progress, tag_for
+from pytest_xrepotest.sandbox.installing import ADDED, ADDED_LABEL, Installation, layer_tag
 from pytest_xrepotest.sandbox.limits import Limits
 from pytest_xrepotest.sandbox.local import LocalProvider
-from pytest_xrepotest.sandbox.sites import IMAGE_REPOSITORIES, Site
+from pytest_xrepotest.sandbox.sites import IMAGE_REPOSITORIES, Layer, Site
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.digests import digest
 
@@ -44,6 +46,7 @@ class DockerProvider:
         self._images = Images(client, progress)
         self._lock = threading.RLock()
         self._ready: dict[tuple[str, str | None], Image] = {}
+        self._layers: dict[Layer, Image | InstallFailed] = {}
         self._surveys: dict[str, tuple[Image, foreign.Survey]] = {}
         with engine.engine_faults("asking for its architecture"):
             self._architecture = client.version()["Arch"]
@@ -71,17 +74,48 @@ class DockerProvider:
             if site.in_image and (folder := found.folder_of(site.repository)) is None:
                 raise HarnessError(f"{site.image(self._settings)} has no {IMAGE_REPOSITORIES}/{site.repository}")
             repository_bytes = found.repositories[folder] if folder else repository_bytes
-        variables = site.variables(self._settings)
+        variables, added = site.variables(self._settings), int(image.labels.get(ADDED_LABEL, 0))
+        repository_bytes += added
         sandbox = ContainerSandbox(self._client, image.id, site.repository, repository_bytes, allowed, variables)
         try:
             if folder:
                 sandbox.as_root("adopt", f"{IMAGE_REPOSITORIES}/{folder}")
+            if added:
+                sandbox.as_root("restore", ADDED)
         except BaseException:
             sandbox.close()
             raise
         return sandbox
 
     def _image(self, site: Site) -> Image:
+        """An image that the user names is taken as it is."""
+        base = self._language_image(site)
+        if site.layer is None or site.image(self._settings):
+            return base
+        with self._lock:
+            if site.layer not in self._layers:
+                try:
+                    self._layers[site.layer] = self._layered(base, site, site.layer)
+                except InstallFailed as error:
+                    self._layers[site.layer] = error
+            made = self._layers[site.layer]
+        if isinstance(made, InstallFailed):
+            raise InstallFailed(str(made))
+        return made
+
+    def _layered(self, base: Image, site: Site, layer: Layer) -> Image:
+        tag = layer_tag(base, site, layer)
+
+        def install() -> None:
+            known, started = credentials.gather(self._settings.install_secret, layer.host_variables), time.monotonic()
+            self._progress(f"installing the dependencies of {site.repository} (again only when its manifests change)")
+            allowed = Limits(self._settings.memory, self._settings.build_timeout)
+            Installation(self._client, site, layer, known).commit(base, tag, allowed)
+            self._progress(f"built {tag} in {time.monotonic() - started:.0f} s")
+
+        return self._images.once(tag, install)
+
+    def _language_image(self, site: Site) -> Image:
         language, name = site.language, site.image(self._settings)
         with self._lock:
             if (language.name, name) not in self._ready:

@@ -1,16 +1,32 @@
 """Which image and variables a repository's tests run with."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from pytest_xrepotest.protocols import Language
-from pytest_xrepotest.records import Task
 from pytest_xrepotest.settings import Judging
 
 #: Where XRepoTest's images keep their repositories.
 IMAGE_REPOSITORIES = "/app/repo_data"
 _OFFICIAL_IMAGES = "dungxg502/xrepotest-{lang}:latest"
+#: In memory while a layer is made, so that the credentials there never reach it.
+INSTALL_HOME = "/run/install"
+INSTALL_SCRIPT = f"{INSTALL_HOME}/install"
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """What is installed on top of a language's image for one repository."""
+
+    #: A hash of the repository's files that decide it.
+    manifests: str
+    #: Shell commands, one of which may run `script` as `INSTALL_SCRIPT`.
+    steps: tuple[str, ...]
+    script: bytes
+    variables: Mapping[str, str]
+    host_variables: str
+    archive: Callable[[], bytes]
 
 
 @dataclass(frozen=True)
@@ -19,10 +35,7 @@ class Site:
     repository: str = ""
     #: The repository comes with the image, rather than from the user's machine.
     in_image: bool = False
-
-    @classmethod
-    def of(cls, language: Language, task: Task) -> "Site":
-        return cls(language, task.repository, task.repository_in_image)
+    layer: Layer | None = None
 
     def image(self, settings: Judging) -> str | None:
         """None stands for the image that we build."""

@@ -68,6 +68,11 @@ adopt() {
     tar -cf - -C "$1" --exclude=.git --mode=u+rwX,go+rX,go-w . | as "$builder" tar -xmf - -C "$repo"
 }
 
+# restore ARCHIVE: what an install added to the repository.
+restore() {
+    as "$builder" tar -xmf "$1" -C "$repo"
+}
+
 # send PATH MOST
 send() {
     [ -f "$1" ] && head -c "$2" "$1"

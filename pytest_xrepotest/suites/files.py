@@ -10,9 +10,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from pytest_xrepotest.environments.focal import locate
+from pytest_xrepotest.environments.origins import origin_in
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task, TaskId, encodable, normal_id
+from pytest_xrepotest.store import git
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.suites import Entry, Suite
@@ -25,6 +27,7 @@ _LEAVES_REPOSITORY = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)|[\x00-\x1f]")
 class _Listed:
     """A record with just enough checked to list it. The rest waits until its task is selected."""
 
+    file: Path
     place: str
     language: str
     task_id: TaskId
@@ -44,6 +47,7 @@ def file_suite(
     """An empty `wanted` takes every language."""
     seen: dict[tuple[str, TaskId], str] = {}
     find_repository = cache(partial(_repository_folder, repos))
+    find_origin = cache(_origin_folder)
     entries = []
     by_language: dict[str, list[_Listed]] = {}
     for listed in (each for file in files for each in _listing(file, wanted)):
@@ -52,8 +56,13 @@ def file_suite(
         if wanted and listed.language not in wanted:
             continue
         repository = listed.file_path.partition("/")[0]
+        folder: Callable[[], Path | None]
         try:
-            folder = None if in_image else find_repository(listed.language, repository)
+            origin = origin_in(listed.record)
+            if repos is None and (origin.path or origin.url):
+                folder = partial(find_origin, origin.path, origin.url, origin.commit, listed.file.parent)
+            else:
+                folder = partial(_as_it_is, None if in_image else find_repository(listed.language, repository))
         except UsageError as error:
             raise UsageError(f"{listed.place}: {error}") from error
         load = partial(_load, listed, folder, language_for)
@@ -67,6 +76,17 @@ def file_suite(
         raise UsageError(f"{named} has no {', '.join(missing)} tasks, only {present}")
     name = files[0].name if len(files) == 1 else files[0].parent.name
     return Suite(name, entries, lambda language: _content_digest(by_language[language]), files, in_image)
+
+
+def record_of(task: Task) -> Record:
+    """What a task file must hold to give this task again, with nothing beside it."""
+    record = task.model_dump(mode="json", exclude={"repository_in_image"})
+    origin = origin_in(record)
+    if task.repository_folder and not (origin.path or origin.url):
+        given = record["origin"] if isinstance(record.get("origin"), dict) else {}
+        record["origin"] = {**given, "path": str(task.repository_folder.absolute())}
+    answer = {} if task.reference_answer is None else {"reference_answer": task.reference_answer}
+    return {**record, **answer, "format_version": FORMAT_VERSION}
 
 
 def encodable_value(value: Any) -> Any:
@@ -100,6 +120,7 @@ def _listing(file: Path, wanted: Collection[str]) -> Iterator[_Listed]:
                 raise ValueError(f"format_version {record['format_version']!r} needs a newer pytest-xrepotest")
             _text(record, "focal_code")
             listed = _Listed(
+                file,
                 place,
                 _text(record, "language", implied_language).lower(),
                 normal_id(record.get("task_id") if with_ids else position),
@@ -152,10 +173,24 @@ def _repository_folder(repos: Path | None, language: str, name: str) -> Path:
     raise UsageError(f"there is no repository {name!r} in {repos}")
 
 
-def _load(listed: _Listed, folder: Path | None, language_for: Callable[[str], Language]) -> Task:
+def _origin_folder(path: str | None, url: str | None, commit: str | None, beside: Path) -> Path:
+    """The folder that was crawled, as it is now. Where that is gone, the commit that was crawled."""
+    if path and (beside / path).is_dir():
+        return beside / path
+    if url is None:
+        raise UsageError(f"the repository {path} is not there; name the folder that holds it with --xrepotest-repos")
+    return git.checkout(url, commit)[0]
+
+
+def _as_it_is(folder: Path | None) -> Path | None:
+    return folder
+
+
+def _load(listed: _Listed, find_folder: Callable[[], Path | None], language_for: Callable[[str], Language]) -> Task:
     checked = {name: getattr(listed, name) for name in ("language", "task_id", "file_path", "function_name")}
-    placed = {"repository_folder": folder, "repository_in_image": folder is None}
     try:
+        folder = find_folder()
+        placed = {"repository_folder": folder, "repository_in_image": folder is None}
         language = language_for(listed.language)
         task = Task.model_validate({**encodable_value(listed.record), **checked, **placed})
         return task if folder is None else _fitted(task, folder, language)

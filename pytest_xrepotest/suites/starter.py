@@ -1,7 +1,6 @@
 """The starter suite: pointers into real libraries, which are downloaded on first use."""
 
 import hashlib
-import sys
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
@@ -14,13 +13,9 @@ from pytest_xrepotest.protocols import Function, Language
 from pytest_xrepotest.records import FunctionComponent, Task
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
+from pytest_xrepotest.store.toml import read_toml
 from pytest_xrepotest.suites import Entry, Suite
 from pytest_xrepotest.suites.libraries import Libraries, Library
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 NAME = "starter"
 
@@ -55,7 +50,7 @@ def starter_suite(
         raise UsageError(f"the starter suite has no {', '.join(missing)} tasks, only {', '.join(present)}")
     entries, digests = [], {}
     for name in filter(lambda each: not wanted or each in wanted, present):
-        listing = Listing.model_validate(tomllib.loads((root / name / "tasks.toml").read_text(encoding="utf-8")))
+        listing = Listing.model_validate(read_toml(root / name / "tasks.toml", "list of tasks"))
         by_name = {library.name: library for library in listing.library}
         digests[name] = digest([pointer.model_dump(exclude={"answer"}) for pointer in listing.task])
         for pointer in listing.task:

@@ -46,7 +46,7 @@ def test_a_run_reports_the_same_with_and_without_xdist(project, served, endpoint
     assert (row["coverage_stats"][0]["covered_lines"], row["usage"]["total_tokens"]) == (3, 100)
     assert "mutation_scores" not in row
     responses = project.folder / "data/responses/ruby/standard"
-    assert read_jsonl(responses / "prompts.jsonl")[0].keys() == {"task_id", "system_prompt", "prompt"}
+    assert read_jsonl(responses / "prompts.jsonl")[0].keys() >= {"task_id", "system_prompt", "prompt"}
     for file in (responses / "org_tiny_1b/prompts_responses.jsonl", project.result_file("processed.jsonl")):
         project.run(f"--xrepotest-model=replay:{file}", f"--xrepotest-out={file.stem}")
         assert project.outcomes(file.stem) == project.outcomes()

@@ -100,7 +100,12 @@ def _coverage(evidence: Evidence) -> Coverage | None:
     if evidence.lines is None:
         return None
     covered = {line for line, ran in evidence.lines.items() if ran and evidence.invoked}
-    return Coverage(covered=tuple(sorted(covered)), missed=tuple(sorted(evidence.lines.keys() - covered)))
+    lines = Coverage(covered=tuple(sorted(covered)), missed=tuple(sorted(evidence.lines.keys() - covered)))
+    if evidence.branches is None:
+        return lines
+    taken = {branch for branch, ran in evidence.branches.items() if ran and evidence.invoked}
+    missed = evidence.branches.keys() - taken
+    return lines.model_copy(update={"covered_branches": tuple(sorted(taken)), "missed_branches": tuple(sorted(missed))})
 
 
 def _ending(status: int) -> str:

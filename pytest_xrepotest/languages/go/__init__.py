@@ -3,16 +3,15 @@
 from pathlib import Path, PurePosixPath
 from string import Template
 
-from pytest_xrepotest.languages.go import answers, operators, syntax
+from pytest_xrepotest.languages.go import answers, installing, operators, outline, placing, syntax
 from pytest_xrepotest.languages.go.runner import GoRunner
 from pytest_xrepotest.languages.go.toolchain import DRIVERS
 from pytest_xrepotest.languages.syntax import name_below_call
-from pytest_xrepotest.protocols import Edit as Edit
-from pytest_xrepotest.protocols import Focal as Focal
-from pytest_xrepotest.protocols import Function as Function
-from pytest_xrepotest.protocols import Language, Runner, Sandbox
+from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
+
+_SEED_CACHE = 'mkdir -p ~/.cache/go-build && cp -Rsn "${XREPOTEST_GO_CACHE:-/none}/." ~/.cache/go-build 2>/dev/null'
 
 
 class Go(Language):
@@ -25,6 +24,10 @@ class Go(Language):
     programs = ("go", "setsid")
     version_command = "go version"
     homes_command = "go env GOROOT"
+    outline = outline.OUTLINE
+    installer = installing.INSTALLER
+    server = LanguageServer("GOPROXY=off GOTOOLCHAIN=local gopls serve")
+    shell_setup = "export GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-gcflags=all=-dwarf=false; " + _SEED_CACHE
 
     parse = staticmethod(syntax.parse)
     functions = staticmethod(syntax.functions)
@@ -33,6 +36,7 @@ class Go(Language):
     defines_tests = staticmethod(answers.defines_tests)
     is_helper = staticmethod(answers.is_helper)
     join = staticmethod(answers.join)
+    placement = staticmethod(placing.placement)
     edits = staticmethod(operators.edits)
 
     def rules(self, task: Task) -> str:

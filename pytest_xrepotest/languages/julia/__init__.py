@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from pytest_xrepotest.languages.julia import answers, operators, syntax
+from pytest_xrepotest.languages.julia import answers, installing, operators, outline, syntax
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
-from pytest_xrepotest.protocols import Edit as Edit
-from pytest_xrepotest.protocols import Focal as Focal
-from pytest_xrepotest.protocols import Function, Language, Runner, Sandbox
+from pytest_xrepotest.languages.manifests import inside, nearest_with, table_of
+from pytest_xrepotest.protocols import Files, Focal, Function, Language, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
 
@@ -24,6 +23,9 @@ class Julia(Language):
     dependency_folders = ("/root/.julia",)
     version_command = "julia --version"
     homes_command = "julia --startup-file=no --compile=min -e 'println(dirname(Sys.BINDIR))'"
+    outline = outline.OUTLINE
+    installer = installing.INSTALLER
+    shell_setup = 'export JULIA_DEPOT_PATH="$HOME/.julia:${JULIA_DEPOT_PATH:-}"'
 
     parse = staticmethod(syntax.parse)
     opens_code = staticmethod(answers.opens_code)
@@ -42,6 +44,13 @@ class Julia(Language):
         folders = task.file_path.split("/")[:-1]
         project = folders[max(folders.index("src") - 1, 0)] if "src" in folders else task.repository
         return (_HOME / "rules.md").read_text(encoding="utf-8").format(project=project).strip()
+
+    def placement(self, files: Files, focal: Focal, code: str, label: str) -> Placement:
+        root, test = nearest_with(files, focal.path, *installing.PROJECT_FILES) or ".", f"test/{label}_test.jl"
+        names = (table_of(files, root, file).get("name") for file in installing.PROJECT_FILES)
+        loaded = ", ".join(["Test", *map(str, filter(None, names))])
+        source = f"using {loaded}\n\n{code.rstrip()}\n"
+        return Placement({inside(root, test): source.encode()}, root, f"julia --project {test}")
 
     def runner(self, sandbox: Sandbox) -> Runner:
         return JuliaRunner(sandbox)

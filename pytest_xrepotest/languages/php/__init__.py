@@ -3,10 +3,8 @@
 from pathlib import Path
 from string import Template
 
-from pytest_xrepotest.languages.php import answers, operators, syntax
+from pytest_xrepotest.languages.php import answers, installing, operators, outline, placing, syntax
 from pytest_xrepotest.languages.php.runner import PhpRunner
-from pytest_xrepotest.protocols import Edit as Edit
-from pytest_xrepotest.protocols import Focal as Focal
 from pytest_xrepotest.protocols import Function, Language, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
@@ -25,6 +23,8 @@ class Php(Language):
     programs = ("php",)
     version_command = "php --version && php --modules && { phpunit --version 2>/dev/null || true; }"
     homes_command = "php -r 'echo PHP_PREFIX;'"
+    outline = outline.OUTLINE
+    installer = installing.INSTALLER
 
     parse = staticmethod(syntax.parse)
     function_at = staticmethod(syntax.function_at)
@@ -33,6 +33,7 @@ class Php(Language):
     is_helper = staticmethod(answers.is_helper)
     join = staticmethod(answers.join)
     calls_by_name = staticmethod(answers.calls_by_name)
+    placement = staticmethod(placing.placement)
     edits = staticmethod(operators.edits)
 
     def functions(self, source: bytes) -> list[Function]:

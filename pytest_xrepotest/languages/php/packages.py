@@ -83,13 +83,15 @@ class Packages:
         }
 
     def _prepare(self, folder: PurePosixPath, *, has_composer: bool) -> Package:
-        root, autoloader = self._path(folder), self._path(folder / "vendor/autoload.php")
+        root = self._path(folder)
         vendors = [folder]
         if not self._has(folder / "vendor/autoload.php"):
             # A package inside a monorepo finds its dependencies in the outer project.
             vendors[:0] = [outer for outer in folder.parents if self._is_installed(outer)][:1]
-            self._make_autoloader(root, has_composer=has_composer)
-            self._made_autoloaders.add(autoloader)
+            for each in vendors:
+                if not self._has(each / "vendor/autoload.php"):
+                    self._make_autoloader(self._path(each), has_composer=has_composer)
+                    self._made_autoloaders.add(self._path(each / "vendor/autoload.php"))
         brings_phpunit = any(self._has(each / "vendor/phpunit/phpunit/composer.json") for each in vendors)
         if not brings_phpunit and self.toolchain.framework is None:
             raise HarnessError(f"there is no PHPUnit in {root}/vendor, and none on the PATH")
@@ -123,7 +125,8 @@ class Packages:
 
     def _is_installed(self, folder: PurePosixPath) -> bool:
         autoloader = folder / "vendor/autoload.php"
-        return self._path(autoloader) not in self._made_autoloaders and self._has(autoloader)
+        is_its_own = self._path(autoloader) not in self._made_autoloaders and self._has(autoloader)
+        return is_its_own or self._has(folder / "vendor/composer/installed.json")
 
     def _has(self, path: PurePosixPath) -> bool:
         return self._sandbox.read(self._path(path)) is not None

@@ -1,12 +1,11 @@
 """Reading PHP source: its tree, its functions and its classes."""
 
 import functools
-import threading
-from bisect import bisect_left
 
 import tree_sitter_php
-from tree_sitter import Language, Node, Parser, Tree
+from tree_sitter import Language, Node, Parser
 
+from pytest_xrepotest.languages.reparsing import Reparser
 from pytest_xrepotest.languages.syntax import ancestors, field_text, walk
 from pytest_xrepotest.protocols import Function
 
@@ -17,7 +16,7 @@ LOOPS = frozenset({"while_statement", "do_statement", "for_statement", "foreach_
 BLOCKS = frozenset({"compound_statement", "colon_block"})
 
 _GRAMMAR = Language(tree_sitter_php.language_php())
-_latest = threading.local()
+_REPARSER = Reparser(_GRAMMAR)
 
 
 def parse(source: bytes) -> Node:
@@ -31,7 +30,7 @@ def functions(source: bytes) -> tuple[Function, ...]:
 
 
 def function_at(source: bytes, start: int) -> Function | None:
-    node = _reparse(source).root_node.descendant_for_byte_range(start, start + 1)
+    node = _REPARSER.parse(source).descendant_for_byte_range(start, start + 1)
     while node is not None and node.start_byte == start:
         if node.type in FUNCTIONS:
             return _function(node)
@@ -93,26 +92,3 @@ def _header(node: Node) -> str:
     parts = [child for child in node.children if child.type not in ("attribute_list", "comment")]
     written = (node.text or b"")[parts[0].start_byte - node.start_byte : parts[-1].start_byte - node.start_byte]
     return " ".join(written.decode(errors="replace").split())
-
-
-def _reparse(source: bytes) -> Tree:
-    """Mutants of one file come in a row and differ little, so most of the last tree can be used again."""
-    old_source, tree = getattr(_latest, "parsed", (b"", None))
-    parser = Parser(_GRAMMAR)
-    if tree is not None:
-        lengths = range(1, min(len(source), len(old_source)) + 1)
-        start = bisect_left(lengths, True, key=lambda size: source[:size] != old_source[:size])
-        kept = bisect_left(lengths[: len(lengths) - start], True, key=lambda size: source[-size:] != old_source[-size:])
-        old_end, new_end = len(old_source) - kept, len(source) - kept
-        tree = tree.copy()
-        tree.edit(start, old_end, new_end, _point(source, start), _point(old_source, old_end), _point(source, new_end))
-        tree = parser.parse(source, tree)
-    # Recovery from an error can depend on the old tree, and a task's mutants must not.
-    if tree is None or tree.root_node.has_error:
-        tree = parser.parse(source)
-    _latest.parsed = (source, tree)
-    return tree
-
-
-def _point(source: bytes, offset: int) -> tuple[int, int]:
-    return source.count(b"\n", 0, offset), offset - source.rfind(b"\n", 0, offset) - 1

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from pytest_xrepotest.languages.ruby import answers, operators, syntax
+from pytest_xrepotest.languages.manifests import inside, nearest_with
+from pytest_xrepotest.languages.ruby import answers, installing, operators, outline, syntax
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
 from pytest_xrepotest.languages.syntax import name_below_call
-from pytest_xrepotest.protocols import Edit as Edit
-from pytest_xrepotest.protocols import Focal as Focal
-from pytest_xrepotest.protocols import Function, Language, Runner, Sandbox
+from pytest_xrepotest.protocols import Files, Focal, Function, Language, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
 
@@ -24,6 +23,8 @@ class Ruby(Language):
     programs = ("ruby",)
     version_command = """ruby -v -e 'puts Gem::Specification.map(&:full_name).sort'"""
     homes_command = "ruby -e 'puts RbConfig::CONFIG[%(prefix)], Gem.path'"
+    outline = outline.OUTLINE
+    installer = installing.INSTALLER
 
     parse = staticmethod(syntax.parse)
     opens_code = staticmethod(answers.opens_code)
@@ -48,6 +49,10 @@ class Ruby(Language):
 
     def calls_by_name(self, code: str, name: str) -> bool:
         return name_below_call(syntax.parse(code.encode()), name, calls=("call",), identifiers=("identifier",))
+
+    def placement(self, files: Files, focal: Focal, code: str, label: str) -> Placement:
+        root, spec = nearest_with(files, focal.path, "Gemfile") or ".", f"spec/{label}_spec.rb"
+        return Placement({inside(root, spec): f"{answers.as_placed(code).rstrip()}\n".encode()}, root, f"rspec {spec}")
 
     def runner(self, sandbox: Sandbox) -> Runner:
         return RSpecRunner(sandbox)

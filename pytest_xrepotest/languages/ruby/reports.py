@@ -1,15 +1,12 @@
 """Reads what the drivers wrote. A test can write there too, so any bytes may come."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from pytest_xrepotest.protocols import Tally
-from pytest_xrepotest.records import Fate
 
 _TALLY = re.compile(rb"tally (\d{1,9}) (\d{1,9}) (\d{1,9})")
 _LINE_COUNT = re.compile(rb"(\d{1,9}):(\d{1,20})")
-_FATES = {fate.value.encode(): fate for fate in Fate if fate is not Fate.UNREACHED}
 
 
 @dataclass(frozen=True)
@@ -21,7 +18,7 @@ class Report:
 
 
 def parse_report(content: bytes, first_line: int, last_line: int) -> Report:
-    records = _whole_lines(content)
+    records = content.split(b"\n")[:-1]
     entered = b"entered" in records
     tallies = [record for record in records if record.startswith(b"tally")]
     # The driver writes one. With two, there is no telling which is the test's own.
@@ -34,13 +31,3 @@ def parse_report(content: bytes, first_line: int, last_line: int) -> Report:
         # Ruby counts the `def` line when the file loads. It stands for entering the method instead.
         lines[first_line] = entered
     return Report(records != [b"syntax-error"], entered, Tally(*map(int, counts.groups())) if counts else None, lines)
-
-
-def parse_fates(content: bytes, ids: Collection[str]) -> dict[str, Fate]:
-    pairs = (record.partition(b" ") for record in _whole_lines(content))
-    fates = {name.decode(errors="replace"): _FATES[fate] for name, _, fate in pairs if fate in _FATES}
-    return {name: fate for name, fate in fates.items() if name in ids}
-
-
-def _whole_lines(content: bytes) -> list[bytes]:
-    return content.split(b"\n")[:-1]

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.fates import run_in_turns
 from pytest_xrepotest.languages.ruby.answers import as_placed, required_features
-from pytest_xrepotest.languages.ruby.reports import parse_fates, parse_report
-from pytest_xrepotest.protocols import Evidence, Focal, Mutant, Runner, Sandbox
+from pytest_xrepotest.languages.ruby.reports import parse_report
+from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 from pytest_xrepotest.store.digests import digest
 
@@ -74,19 +75,17 @@ class RSpecRunner(Runner):
     ) -> dict[str, Fate]:
         project = self._project(focal)
         path = f"{self._paths.out}/fates"
-        fates: dict[str, Fate] = {}
-        while waiting := [mutant for mutant in mutants if mutant.id not in fates]:
+
+        def run(waiting: Sequence[Mutant]) -> tuple[Completed, bytes]:
             self._sandbox.write({project.spec: as_placed(code).encode()})
             edits = self._stage_edits(focal, waiting)
             command = self._driver(
                 "mutate", project.prepared, path, self._paths.repo, edits, timeout, *self._place(focal)
             )
-            run = self._sandbox.run(command, timeout=timeout * (len(waiting) + 2), cwd=project.root, env=_ENVIRONMENT)
-            fates |= parse_fates(self._sandbox.read(path) or b"", {mutant.id for mutant in waiting})
-            # The mutant in whose turn the driver ended took it down. The others get a new one.
-            if culprit := next((mutant for mutant in waiting if mutant.id not in fates), None):
-                fates[culprit.id] = Fate.TIMEOUT if run.timed_out else Fate.CRASH
-        return fates
+            ended = self._sandbox.run(command, timeout=timeout * (len(waiting) + 2), cwd=project.root, env=_ENVIRONMENT)
+            return ended, self._sandbox.read(path) or b""
+
+        return run_in_turns(mutants, run)
 
     def _project(self, focal: Focal) -> _Project:
         folder = PurePosixPath(focal.path).parent

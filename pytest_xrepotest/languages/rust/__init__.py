@@ -2,16 +2,21 @@
 
 from pathlib import Path
 
-from pytest_xrepotest.languages.rust import answers, operators, syntax
+from pytest_xrepotest.languages.rust import answers, installing, operators, outline, placement, syntax
 from pytest_xrepotest.languages.rust.runner import RustRunner
-from pytest_xrepotest.protocols import Edit as Edit
-from pytest_xrepotest.protocols import Focal as Focal
-from pytest_xrepotest.protocols import Function as Function
-from pytest_xrepotest.protocols import Language, Runner, Sandbox
+from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
 
 _HERE = Path(__file__).parent
+# Finding names needs no build, and no analysis ahead of a request.
+_SERVER_OPTIONS = {
+    "checkOnSave": False,
+    "cachePriming": {"enable": False},
+    "cargo": {"buildScripts": {"enable": False}},
+    "procMacro": {"enable": False},
+    "diagnostics": {"enable": False},
+}
 
 
 class Rust(Language):
@@ -26,6 +31,10 @@ class Rust(Language):
     homes_command = "rustc --print sysroot"
     dependency_folders = ("/usr/local/cargo/registry", "/usr/local/cargo/git")
     mutation_tools = ("cargo-mutants",)
+    outline = outline.OUTLINE
+    installer = installing.INSTALLER
+    server = LanguageServer("CARGO_NET_OFFLINE=true rust-analyzer", _SERVER_OPTIONS, announces_readiness=True)
+    shell_setup = 'export CARGO_NET_OFFLINE=true CARGO_TARGET_DIR="$HOME/target"'
 
     parse = staticmethod(syntax.parse)
     functions = staticmethod(syntax.functions)
@@ -36,6 +45,7 @@ class Rust(Language):
     is_helper = staticmethod(answers.is_helper)
     join = staticmethod(answers.join)
     calls_by_name = staticmethod(answers.calls_by_name)
+    placement = staticmethod(placement.kept)
     edits = staticmethod(operators.edits)
 
     def rules(self, task: Task) -> str:

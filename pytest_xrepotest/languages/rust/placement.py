@@ -1,5 +1,6 @@
 """Puts an answer into the focal file."""
 
+import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from tree_sitter import Node
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.syntax import Splice
 from pytest_xrepotest.languages.syntax import ancestors, field_text, text
-from pytest_xrepotest.protocols import Focal
+from pytest_xrepotest.protocols import Files, Focal, Placement
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,23 @@ def place(source: bytes, home: Node, code: str, changes: Iterable[Splice] = ()) 
     return Placed(before + answer + b"\n" + after, range(first, first + answer.count(b"\n") + 1))
 
 
+def kept(files: Files, focal: Focal, code: str, label: str) -> Placement:
+    """As a developer would add it: in a module of its own, beside the file's other tests."""
+    outer, *inner = homes(focal)
+    named_from_outside = any(f"{field_text(body.parent or body, 'name')}::" in code for body in inner)
+    home = outer if named_from_outside or not inner else inner[0]
+    end, name = len(focal.source) if home == outer else home.end_byte - 1, f"{label}_tests".encode()
+    answer, root = code.strip().encode(), syntax.parse(code.strip().encode())
+    modules = [node.child_by_field_name("name") or node for node in root.children if node.type == "mod_item"]
+    if _is_module_body(root) or not modules:
+        answer = b"#[cfg(test)]\nmod %s {\n%s\n#[allow(unused_imports)]\nuse super::*;\n}" % (name, answer)
+    else:
+        renamed = ((node.start_byte, node.end_byte, name + b"_more" * at) for at, node in enumerate(modules))
+        answer = syntax.spliced(answer, renamed)
+    source = b"%s\n\n%s\n%s" % (focal.source[:end].rstrip(), answer, focal.source[end:])
+    return Placement({focal.path: source}, posixpath.dirname(focal.path) or ".", f"cargo test {name.decode()}")
+
+
 def allow_warnings(root: Node) -> list[Splice]:
     """A file's `#![deny(warnings)]` outranks the command line, but not a later attribute."""
     inner = [node for node in root.children if node.type == "inner_attribute_item"]
@@ -45,9 +63,13 @@ def allow_warnings(root: Node) -> list[Splice]:
     return [(inner[-1].end_byte, inner[-1].end_byte, b" #![allow(warnings, unused)]")]
 
 
+def _is_module_body(root: Node) -> bool:
+    return any(syntax.is_test(node) or syntax.is_inner(node) for node in root.children)
+
+
 def _fitted(answer: bytes, home: Node) -> bytes:
     root = syntax.parse(answer)
-    is_module_body = any(syntax.is_test(node) or syntax.is_inner(node) for node in root.children)
+    is_module_body = _is_module_body(root)
     neighbours = [] if is_module_body else syntax.parts(home)
     taken = {field_text(item, "name") for item in neighbours if item.type == "mod_item"}
     renamed = []

@@ -119,10 +119,15 @@ def items(root: Node) -> Iterator[Node]:
             waiting += parts(body)[::-1]
 
 
+def inline_tests(root: Node) -> Iterator[Node]:
+    return (item for item in items(root) if is_test(item) or _is_for_tests(item))
+
+
 def without_tests(source: str) -> str:
     content = source.encode(errors="replace")
-    tests = (item for item in items(parse(content)) if is_test(item) or _is_for_tests(item))
-    kept = spliced(content, ((start_with_attributes(item), item.end_byte, b"") for item in tests))
+    kept = spliced(
+        content, ((start_with_attributes(item), item.end_byte, b"") for item in inline_tests(parse(content)))
+    )
     return source if kept == content else kept.decode().rstrip() + "\n"
 
 

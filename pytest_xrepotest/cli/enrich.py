@@ -1,0 +1,56 @@
+"""`xrepotest enrich`: write tasks with the context of the prompt modes."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from pytest_xrepotest.cli import common
+from pytest_xrepotest.cli.common import Commands, progress_bar, show
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.prompts.context.enricher import KEYS, Enricher
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.store.jsonl import Record, write_records
+from pytest_xrepotest.suites.files import record_of
+
+MODES = tuple(KEYS)
+OPTIONS = ("context_size", "top_k", "embedder", "embedder_api_base", "language_server")
+
+
+def declare(commands: Commands) -> None:
+    parser = commands.add_parser("enrich", help="add the context of prompt modes to tasks")
+    common.add_task_file(parser)
+    common.add_languages(parser)
+    described = f"repeated or with commas (default: {', '.join(MODES)})"
+    parser.add_argument("--mode", dest="modes", metavar="MODE", action="append", help=described)
+    parser.add_argument("--output", "-o", type=Path, help="default: the task file itself")
+    common.add_options(parser, (*common.SUITE, *common.SELECTION, *common.SANDBOX, *OPTIONS, "cache"))
+    parser.set_defaults(command=_enrich)
+
+
+def _enrich(parsed: argparse.Namespace) -> int:
+    modes = [mode.strip() for each in parsed.modes or MODES for mode in each.split(",")]
+    if unknown := [mode for mode in modes if mode not in MODES]:
+        raise UsageError(f"the mode {unknown[0]!r} has no context to add; choose from {', '.join(MODES)}")
+    return add_context(parsed, modes)
+
+
+def add_context(parsed: argparse.Namespace, modes: Sequence[str]) -> int:
+    settings = common.settings_from(parsed, {"tasks": "starter"}, mode="rag_dense")
+    if not parsed.output and (not Path(settings.tasks).is_file() or settings.lang or settings.subset or settings.limit):
+        raise UsageError("add --output: only a whole task file can be enriched in place")
+    plan, output = Plan(settings, Registry(), show, asks=False), parsed.output or Path(settings.tasks)
+    tasks = plan.tasks()
+
+    def records(enricher: Enricher) -> Iterator[Record]:
+        for task in tasks:
+            for mode in modes:
+                task = enricher.enrich(task, plan.registry.language(task.language), mode)
+            yield record_of(task)
+            bar.update()
+
+    with closing(Enricher(settings, plan.workshop)) as enricher, progress_bar("enriching", len(tasks)) as bar:
+        write_records(output, records(enricher))
+    show(f"wrote {len(tasks)} tasks with the context of {', '.join(modes)} to {output}")
+    return 0

@@ -1,0 +1,78 @@
+"""`xrepotest shell`: a shell in a task's environment, with an answer in place."""
+
+import argparse
+import shlex
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from pytest_xrepotest.cli import common
+from pytest_xrepotest.cli.common import Commands, positive
+from pytest_xrepotest.environments.files import SandboxFiles
+from pytest_xrepotest.environments.focal import locate
+from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.protocols import Placement, Sandbox
+from pytest_xrepotest.records import Answer, Prompt, Task, printable
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.run.selection import find_entry
+from pytest_xrepotest.sandbox import terminal
+from pytest_xrepotest.sandbox.container import ContainerSandbox
+from pytest_xrepotest.store.archives import pack_files
+from pytest_xrepotest.store.jsonl import read_text
+
+_SHELL = 'exec "$(command -v bash || echo sh)"'
+
+
+def declare(commands: Commands) -> None:
+    parser = commands.add_parser("shell", help="open a shell in a task's environment")
+    parser.add_argument("task", metavar="TASK", help="a task's id, LANG-ID, an item's name, or a function's name")
+    parser.add_argument("--answer", help="reference, replay:FILE, or a file that holds a reply or a test")
+    parser.add_argument("--sample", type=positive, default=1, help="which of a replayed task's answers (default: 1)")
+    parser.add_argument("-c", "--command", dest="line", metavar="COMMAND", help="run this instead of a shell")
+    common.add_languages(parser)
+    common.add_options(parser, (*common.SUITE, "env", "install_secret", "build_timeout", "memory"))
+    parser.set_defaults(command=_shell)
+
+
+def _shell(parsed: argparse.Namespace) -> int:
+    given = parsed.answer or "empty"
+    is_model = given in ("reference", "empty") or given.startswith("replay:") or given.endswith(".jsonl")
+    model = "empty" if not is_model else f"replay:{given.removeprefix('replay:')}" if "." in given else given
+    settings = common.settings_from(parsed, {"tasks": "starter"}, model=model, sandbox="docker")
+    plan = Plan(settings, Registry(), _tell, asks=False)
+    task = plan.task(find_entry(plan.items, parsed.task))
+    plan.check_answerable(task)
+    stored = plan.model.answer(task, Prompt(system="", user=""), parsed.sample - 1)
+    answer = stored if is_model else Answer(text=read_text(Path(given), "answer"), form="either")
+    language = plan.registry.language(task.language)
+    code = plan.benchmark.submission(task, answer, language)
+    if parsed.answer and not isinstance(code, str):
+        raise UsageError(f"{parsed.answer} gives task {task.task_id} no test: {code.reason}")
+    with Environments(plan.provider, plan.repositories).bare(language, task) as sandbox:
+        assert isinstance(sandbox, ContainerSandbox)
+        placed = _place(plan, sandbox, task, code) if isinstance(code, str) else Placement({}, ".", "")
+        _tell(f"{task.function_name} is in {sandbox.paths.repo}/{task.path_in_repository}. Changes end with the shell.")
+        if placed.files:
+            _tell(f"The answer is in {', '.join(placed.files)}. `run-answer` runs it with: {placed.command}")
+        folder = f"{sandbox.paths.repo}/{placed.folder}"
+        script = f"#!/bin/sh\ncd {shlex.quote(folder)} && {{ {placed.command or 'false'}; }}\n"
+        sandbox.unpack(pack_files({"run-answer": script.encode()}, mode=0o755), f"{sandbox.paths.tools}/bin")
+        line = f'{language.shell_setup}\nexport PATH="$PATH:{sandbox.paths.tools}/bin"\n{parsed.line or _SHELL}'
+        with closing(sandbox.start(line, cwd=folder, terminal=terminal.is_interactive())) as process:
+            return terminal.converse(process)
+
+
+def _place(plan: Plan, sandbox: Sandbox, task: Task, code: str) -> Placement:
+    language, files = plan.registry.language(task.language), SandboxFiles(sandbox)
+    placed = language.placement(files, locate(language, task, files.get(task.path_in_repository)), code, "answer")
+    if placed is None:
+        raise UsageError(f"the {language.title} plugin does not say where a test goes")
+    # Unlike `write`, this leaves them to the shell's user.
+    sandbox.unpack(pack_files(placed.files), sandbox.paths.repo)
+    return placed
+
+
+def _tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)

@@ -1,0 +1,159 @@
+"""Finds a repository's functions, and makes task records of those that pass the filters."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timezone
+from pathlib import Path
+
+from pytest_xrepotest.curation.filters import Filters
+from pytest_xrepotest.curation.licences import licence_of
+from pytest_xrepotest.curation.sources import Source
+from pytest_xrepotest.environments.origins import Setup
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.syntax import ancestors, field_text
+from pytest_xrepotest.protocols import Function, Language, Outline
+from pytest_xrepotest.store import git
+from pytest_xrepotest.store.archives import walk_folder
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.suites.files import FORMAT_VERSION
+
+#: Each record holds its whole file, so a larger one would fill the task file with copies.
+_MOST_FILE_BYTES = 2_000_000
+#: A spreadsheet and JavaScript both keep this many digits exact.
+_ID_DIGITS = 15
+
+
+@dataclass
+class Counts:
+    """Of one repository in one language."""
+
+    kept: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    #: Files that were read only in part or not at all, with the reason.
+    troubled: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def found(self) -> int:
+        return self.kept + self.dropped.total()
+
+
+class Crawl:
+    def __init__(
+        self, source: Source, languages: Sequence[Language], filters: Filters, setup: Setup | None = None
+    ) -> None:
+        if filters.since and not source.commit:
+            raise UsageError(f"--since reads git's history, and {source.folder} has none")
+        self._source = source
+        self._filters = filters
+        self._outlines = [(language, language.outline) for language in languages if language.outline]
+        self._is_shallow = bool(source.commit) and git.is_shallow(source.folder)
+        self._origin = {
+            "path": str(source.folder) if source.is_local else None,
+            "url": source.url,
+            "commit": source.commit,
+            "licence": licence_of(source.folder / source.subfolder, source.folder),
+            **({"subfolder": source.subfolder} if source.subfolder else {}),
+            **({"setup": setup.model_dump(mode="json")} if setup else {}),
+        }
+        self.counts: dict[str, Counts] = {}
+
+    def files(self) -> list[tuple[str, Language, Outline]]:
+        """Those of a known language that git does not ignore."""
+        folder = self._source.folder
+        ignored = {folder / each for each in git.ignored_in(folder) if each} if self._source.commit else set()
+        paths = (each for each in walk_folder(folder / self._source.subfolder, ignored) if not each.is_symlink())
+        return [
+            (path.relative_to(folder).as_posix(), language, outline)
+            for path in paths
+            for language, outline in self._outlines
+            if path.name.endswith(outline.suffixes) and path.is_file()
+        ]
+
+    def records(
+        self, path: str, language: Language, outline: Outline, on_drop: Callable[[Record], object]
+    ) -> Iterator[Record]:
+        counts = self.counts.setdefault(language.name, Counts())
+        try:
+            source = _read(self._source.folder / path, path)
+        except (OSError, ValueError) as error:
+            counts.troubled[path] = getattr(error, "strerror", None) or str(error)
+            return
+        role, functions = role_of(path, outline, self._source.subfolder, source), language.functions(source)
+        root = [*ancestors(functions[0].node)][-1] if functions else language.parse(source)
+        if root.has_error and role != "test":
+            counts.troubled[path] = "has syntax errors, or syntax that the grammar lacks"
+        tests, content, dates = list(outline.inline_tests(root)), source.decode(errors="replace"), None
+        twins: Counter[str] = Counter()
+        outer_end = 0
+        for function in functions:
+            nested, outer_end = function.node.start_byte < outer_end, max(outer_end, function.node.end_byte)
+            identity = _identity(self._source.name, path, function)
+            twins[identity] += 1
+            changed = None
+            if (fault := self._filters.fault(outline, function, role, tests, nested)) is None:
+                dates = dates or self._dates(path)
+                fault = self._filters.fault_of_date(changed := dates(function))
+            if fault:
+                counts.dropped[fault] += 1
+                place = {"file_path": f"{self._source.name}/{path}", "line": function.start_line}
+                on_drop({**place, "function_name": function.name, "reason": fault})
+                continue
+            counts.kept += 1
+            task_id = int(digest(identity, twins[identity]), 16) % 10**_ID_DIGITS
+            origin = {**self._origin, "last_changed": changed and changed.isoformat()}
+            yield {
+                "task_id": task_id,
+                **_record(f"{self._source.name}/{path}", content, language, function),
+                "origin": origin,
+            }
+
+    def _dates(self, path: str) -> Callable[[Function], date | None]:
+        if not self._source.commit:
+            return lambda _: None
+        times: Mapping[int, float] | None = git.line_times(self._source.folder, path, shallow=self._is_shallow)
+
+        def last_change(function: Function) -> date | None:
+            lines = range(function.start_line, function.end_line + 1)
+            # A file that git does not track yet is as new as can be.
+            latest = (
+                time.time() if times is None else max((times[each] for each in lines if each in times), default=None)
+            )
+            return None if latest is None else datetime.fromtimestamp(latest, timezone.utc).date()
+
+        return last_change
+
+
+def _read(file: Path, path: str) -> bytes:
+    if not path.isprintable() or "\\" in path:
+        raise ValueError("its name cannot stand in a task file")
+    if file.stat().st_size > _MOST_FILE_BYTES:
+        raise ValueError(f"is over {_MOST_FILE_BYTES // 10**6} MB")
+    source = file.read_bytes()
+    if b"\0" in source:
+        raise ValueError("is not text in UTF-8")
+    return source
+
+
+def _identity(repository: str, path: str, function: Function) -> str:
+    """Neither its lines nor its body are in it, so only renaming, moving or a new signature changes a task's id."""
+    holders = [each for each in ancestors(function.node) if each.child_by_field_name("body")]
+    scope = [field_text(each, name) for each in holders for name in ("name", "trait", "type")]
+    return digest(repository, path, list(filter(None, scope)), "".join(function.signature.split()))
+
+
+def _record(file_path: str, content: str, language: Language, function: Function) -> Record:
+    lines = {"start_line": function.start_line, "end_line": function.end_line}
+    return {
+        "function_name": function.name,
+        "file_path": file_path,
+        "focal_code": function.text,
+        "file_content": content,
+        "language": language.name,
+        "function_component": {"name": function.name, "signature": function.signature, **lines},
+        "metadata": dict(function.metadata),
+        "format_version": FORMAT_VERSION,
+    }

@@ -1,0 +1,76 @@
+"""Decides what a repository's image layer holds, and what tells it from every other."""
+
+import fnmatch
+import hashlib
+import re
+import shlex
+import threading
+from functools import partial
+
+from pytest_xrepotest.environments.origins import SETUP_FILE, Origin, Setup, checked, origin_of
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.protocols import Files, Language, Repositories
+from pytest_xrepotest.records import Task
+from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site
+from pytest_xrepotest.store.archives import ArchivedFiles
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.toml import parse_toml
+
+
+class Sites:
+    def __init__(self, repositories: Repositories) -> None:
+        self._repositories = repositories
+        self._lock = threading.Lock()
+        self._known: dict[tuple[str, ...], Site] = {}
+
+    def of(self, language: Language, task: Task) -> Site:
+        if task.repository_in_image:
+            return Site(language, task.repository, in_image=True)
+        origin = origin_of(task)
+        key = (language.name, task.repository, self._repositories.digest(task), origin.subfolder, repr(origin.setup))
+        with self._lock:
+            if key not in self._known:
+                self._known[key] = Site(language, task.repository, layer=self._layer(language, task, origin))
+            return self._known[key]
+
+    def _layer(self, language: Language, task: Task, origin: Origin) -> Layer | None:
+        files = ArchivedFiles(self._repositories.archive(task))
+        setup = origin.setup or _own_setup(files, task.repository)
+        installer = language.installer if setup.install else None
+        projects = installer.projects(files, partial(_is_wanted, origin.subfolder)) if installer else ()
+        installer = installer if projects else None
+        steps = [
+            *([shlex.join(["install-packages", *setup.packages])] if setup.packages else []),
+            *setup.before_install,
+            *([shlex.join([INSTALL_SCRIPT, *projects])] if installer else []),
+            *setup.after_install,
+        ]
+        if not steps and not setup.env:
+            return None
+        patterns = [*map(fnmatch.translate, setup.watch), *([f".*({installer.manifests})"] if installer else [])]
+        watched = (path for path in files if any(re.fullmatch(pattern, path) for pattern in patterns))
+        return Layer(
+            manifests=digest({path: hashlib.sha256(files[path]).hexdigest() for path in watched}),
+            steps=tuple(steps),
+            script=installer.script.read_bytes() if installer else b"",
+            variables={**(installer.variables if installer else {}), **setup.env},
+            host_variables=language.installer.host_variables if language.installer else "",
+            archive=partial(self._repositories.archive, task),
+        )
+
+
+def _own_setup(files: Files, repository: str) -> Setup:
+    place, content = f"{repository}/{SETUP_FILE}", files.get(SETUP_FILE, b"")
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+        return checked(Setup, parse_toml(text), place)
+    except ValueError as error:
+        raise UsageError(f"{place}: not valid TOML: {error}") from error
+
+
+def _is_wanted(subfolder: str, project: str) -> bool:
+    """A project that holds the subfolder, or one inside it that is no test or example."""
+    if project == "." or f"{subfolder}/".startswith(f"{project}/"):
+        return True
+    return (not subfolder or project.startswith(f"{subfolder}/")) and role_of(f"{project}/", None, subfolder) == "code"

@@ -1,0 +1,68 @@
+"""Where a task's repository came from, and what it needs beyond its own manifests."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.records import Task
+
+#: At the top of a repository.
+SETUP_FILE = "xrepotest.toml"
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+_Texts = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+_Package = Annotated[str, Field(pattern=r"^[a-z0-9][a-zA-Z0-9+.:=~/-]*$")]
+_Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
+_Checked = TypeVar("_Checked", bound=BaseModel)
+
+
+class Setup(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    format_version: Literal[1] = 1
+    #: Debian's.
+    packages: Annotated[tuple[_Package, ...], BeforeValidator(_as_list)] = ()
+    before_install: _Texts = ()
+    #: Whether the language's package manager runs.
+    install: bool = True
+    after_install: _Texts = ()
+    env: dict[_Variable, str] = {}
+    #: Patterns of more files whose change renews the layer.
+    watch: _Texts = ()
+
+
+class Origin(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="ignore")
+
+    path: str | None = None
+    url: str | None = None
+    commit: str | None = None
+    #: The part of the repository that was crawled.
+    subfolder: str = ""
+    #: Takes the place of the repository's own file.
+    setup: Setup | None = None
+
+
+def origin_in(record: Mapping[str, Any]) -> Origin:
+    """Someone else's records may use the key for something else."""
+    origin = record.get("origin")
+    given = {key: value for key, value in origin.items() if value is not None} if isinstance(origin, dict) else {}
+    return checked(Origin, given, "origin")
+
+
+def origin_of(task: Task) -> Origin:
+    return origin_in(task.model_extra or {})
+
+
+def checked(kind: type[_Checked], values: Mapping[str, Any], place: str) -> _Checked:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}" for fault in error.errors())
+        raise UsageError(f"{place}: {'; '.join(faults)}") from error

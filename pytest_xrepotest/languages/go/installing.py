@@ -1,0 +1,35 @@
+"""Which of a repository's modules need others downloaded."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from pytest_xrepotest.languages.manifests import folders_with, inside, text_of, upwards
+from pytest_xrepotest.protocols import DEPENDENCIES, Files, Installer
+
+_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
+_REQUIRED = re.compile(r'^\s*(?:require\s+)?"?([^\s"]+)"?\s+v\d\S*\s*(?://.*)?$', re.MULTILINE)
+_REPLACED_BY_A_FOLDER = re.compile(r"(\S+)(?:\s+v\S+)?\s+=>\s+\.")
+
+
+def _projects(files: Files, wanted: Callable[[str], bool]) -> list[str]:
+    folders = folders_with(files, "go.mod")
+    own = {name for folder in folders for name in _MODULE.findall(text_of(files, folder, "go.mod"))}
+
+    def needs_downloads(folder: str) -> bool:
+        manifest = text_of(files, folder, "go.mod")
+        workspaces = [each for each in upwards(folder) if inside(each, "go.work") in files][:1]
+        at_hand = {*_REPLACED_BY_A_FOLDER.findall(manifest), *(own if workspaces else ())}
+        is_vendored = any(inside(each, "vendor/modules.txt") in files for each in (folder, *workspaces))
+        return not is_vendored and bool(set(_REQUIRED.findall(manifest)) - at_hand - {"retract"})
+
+    return [folder for folder in folders if wanted(folder) and needs_downloads(folder)]
+
+
+INSTALLER = Installer(
+    manifests=r"go\.(mod|sum|work|work\.sum)",
+    projects=_projects,
+    script=Path(__file__).parent / "setup/install.sh",
+    variables={"GOMODCACHE": f"{DEPENDENCIES}/modules"},
+    host_variables=r"GO(PROXY|PRIVATE|NOPROXY|SUMDB|NOSUMDB|INSECURE|AUTH)",
+)

@@ -1,0 +1,53 @@
+"""Reading a repository's manifests. One that cannot be read counts as empty: the build will say what is wrong."""
+
+import json
+import posixpath
+from collections.abc import Iterator
+from typing import Any
+
+from pytest_xrepotest.protocols import Files
+from pytest_xrepotest.store.toml import parse_toml
+
+
+def folders_with(files: Files, *names: str) -> list[str]:
+    """The repository's top is `.`. Outer folders come first."""
+    found = {posixpath.dirname(path) or "." for path in files if posixpath.basename(path) in names}
+    return sorted(found, key=lambda folder: (folder != ".", folder.count("/"), folder))
+
+
+def inside(folder: str, name: str) -> str:
+    return posixpath.normpath(f"{folder}/{name}")
+
+
+def upwards(folder: str) -> Iterator[str]:
+    """A folder, and each that holds it."""
+    while folder not in ("", "."):
+        yield folder
+        folder = posixpath.dirname(folder)
+    yield "."
+
+
+def nearest_with(files: Files, path: str, *names: str) -> str | None:
+    """The closest folder above a file that has one of the named files."""
+    folders = upwards(posixpath.dirname(path))
+    return next((folder for folder in folders if any(inside(folder, name) in files for name in names)), None)
+
+
+def text_of(files: Files, folder: str, name: str) -> str:
+    return files.get(inside(folder, name), b"").decode("utf-8-sig", errors="replace")
+
+
+def table_of(files: Files, folder: str, name: str) -> dict[str, Any]:
+    """Of a TOML or JSON file."""
+    text = text_of(files, folder, name)
+    try:
+        return table(json.loads(text) if name.endswith(".json") else parse_toml(text))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def table(value: Any, *keys: str) -> dict[str, Any]:
+    """The table at a path of keys, or an empty one."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}

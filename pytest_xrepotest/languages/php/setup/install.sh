@@ -1,0 +1,12 @@
+#!/bin/sh
+# install.sh FOLDER...: fills each package's vendor folder.
+set -eu
+export COMPOSER_ALLOW_SUPERUSER=1 COMPOSER_CAFILE="$SSL_CERT_FILE" COMPOSER_HOME="$HOME/.composer"
+export COMPOSER_ROOT_VERSION="${COMPOSER_ROOT_VERSION:-1.0.0}" COMPOSER_VENDOR_DIR=vendor
+[ -e "$COMPOSER_HOME" ] || [ ! -d "$HOME/.config/composer" ] || COMPOSER_HOME=$HOME/.config/composer
+for folder; do
+    if grep -qE '"type": *"(vcs|git)"' "$folder/composer.json"; then install-packages git >/dev/null; fi
+    composer --working-dir="$folder" install --no-dev --no-scripts --no-interaction --no-progress --no-ansi
+    # The runner makes it anew, since a class map would miss what is added to the sources later.
+    rm "$folder/vendor/autoload.php"
+done

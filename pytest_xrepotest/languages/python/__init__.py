@@ -1,0 +1,60 @@
+"""Python, with pytest and coverage.py."""
+
+import shlex
+from pathlib import Path, PurePosixPath
+from string import Template
+
+from pytest_xrepotest.languages.python import answers, installing, operators, outline, syntax
+from pytest_xrepotest.languages.python.layout import layout_of
+from pytest_xrepotest.languages.python.runner import PytestRunner
+from pytest_xrepotest.languages.syntax import name_below_call
+from pytest_xrepotest.protocols import Files, Focal, Language, LanguageServer, Placement, Runner, Sandbox
+from pytest_xrepotest.records import Task
+from pytest_xrepotest.store.folders import shipped
+
+_HERE = Path(__file__).parent
+
+
+class Python(Language):
+    name = "python"
+    title = "Python"
+    fence_tags = ("python", "py", "python3", "pytest")
+    framework = "pytest"
+    recipe = shipped("images") / "python"
+    drivers = _HERE / "drivers"
+    programs = ("python3",)
+    version_command = "python3 --version && python3 -m pytest --version && python3 -m coverage --version"
+    homes_command = "python3 -c 'import sys; print(sys.prefix); print(sys.base_prefix)'"
+    outline = outline.OUTLINE
+    installer = installing.INSTALLER
+    server = LanguageServer("pylsp")
+
+    parse = staticmethod(syntax.parse)
+    opens_code = staticmethod(answers.opens_code)
+    defines_tests = staticmethod(answers.defines_tests)
+    is_helper = staticmethod(answers.is_helper)
+    join = staticmethod(answers.join)
+    edits = staticmethod(operators.edits)
+    functions = staticmethod(syntax.functions)
+    function_at = staticmethod(syntax.function_at)
+
+    def rules(self, task: Task) -> str:
+        folder = task.repository_folder
+        module = layout_of(task.path_in_repository, lambda path: bool(folder and (folder / path).is_file())).module
+        return Template((_HERE / "rules.md").read_text(encoding="utf-8")).substitute(module=module)
+
+    def calls_by_name(self, code: str, name: str) -> bool:
+        return name_below_call(syntax.parse(code.encode()), name, calls=("call",), identifiers=("identifier",))
+
+    def placement(self, files: Files, focal: Focal, code: str, label: str) -> Placement:
+        layout, test = layout_of(focal.path, files.__contains__), f"tests/test_{label}.py"
+        search = ":".join(str(PurePosixPath(each).relative_to(layout.root)) for each in layout.import_folders)
+        command = f"PYTHONPATH={shlex.quote(search)} python3 -m pytest {test}"
+        return Placement({str(PurePosixPath(layout.root, test)): f"{code.rstrip()}\n".encode()}, layout.root, command)
+
+    def runner(self, sandbox: Sandbox) -> Runner:
+        return PytestRunner(sandbox)
+
+
+def language() -> Language:
+    return Python()

@@ -1,0 +1,74 @@
+"""Finds the functions in Python source."""
+
+import tree_sitter_python
+from tree_sitter import Language, Node, Parser
+
+from pytest_xrepotest.languages.reparsing import Reparser
+from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.protocols import Function
+
+_GRAMMAR = Language(tree_sitter_python.language())
+_REPARSER = Reparser(_GRAMMAR)
+# No `def` can stand below these, and they hold most of a file's nodes.
+_LEAF_STATEMENTS = ("expression_statement", "return_statement", "parameters", "assignment", "call")
+
+
+def parse(source: bytes) -> Node:
+    return Parser(_GRAMMAR).parse(source).root_node
+
+
+def functions(source: bytes) -> list[Function]:
+    nodes = walk(parse(source), skip=_LEAF_STATEMENTS)
+    return [_function(node) for node in nodes if node.type == "function_definition"]
+
+
+def function_at(source: bytes, start: int) -> Function | None:
+    node = _REPARSER.parse(source).descendant_for_byte_range(start, start + 1)
+    while node is not None and node.start_byte == start:
+        if definition_in(node).type == "function_definition":
+            return _function(definition_in(node))
+        node = node.parent
+    return None
+
+
+def definition_in(node: Node) -> Node:
+    """Without its decorators."""
+    return (node.child_by_field_name("definition") if node.type == "decorated_definition" else None) or node
+
+
+def with_decorators(definition: Node) -> Node:
+    return definition.parent if definition.parent and definition.parent.type == "decorated_definition" else definition
+
+
+def parts(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if not child.is_extra] if node else []
+
+
+def docstring(definition: Node) -> Node | None:
+    first = parts(definition.child_by_field_name("body"))[:1]
+    only = parts(first[0]) if first and first[0].type == "expression_statement" else []
+    return first[0] if len(only) == 1 and only[0].type in ("string", "concatenated_string") else None
+
+
+def statements(function: Function) -> list[Node]:
+    """Those of the body, without the docstring."""
+    definition = definition_in(function.node)
+    return parts(definition.child_by_field_name("body"))[bool(docstring(definition)) :]
+
+
+def header(definition: Node) -> str:
+    colon = next((child for child in definition.children if child.type == ":"), definition)
+    return " ".join(
+        (definition.text or b"")[: colon.start_byte - definition.start_byte].decode(errors="replace").split()
+    )
+
+
+def _function(definition: Node) -> Function:
+    scopes = (each for each in ancestors(definition) if each.type in ("class_definition", "function_definition"))
+    owner = next(scopes, None)
+    owner = owner if owner and owner.type == "class_definition" else None
+    metadata = {
+        "class_name": text(owner and owner.child_by_field_name("name")),
+        "class_signature": header(owner) if owner else "",
+    }
+    return Function(field_text(definition, "name"), with_decorators(definition), header(definition), metadata)

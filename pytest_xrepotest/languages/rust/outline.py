@@ -1,0 +1,46 @@
+"""What Rust's source files declare."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.rust import syntax
+from pytest_xrepotest.languages.syntax import field_text, text
+from pytest_xrepotest.protocols import Declaration, Function, Outline
+
+_TYPES = ("struct_item", "enum_item", "union_item", "trait_item", "type_item")
+
+
+def _is_public(function: Function) -> bool:
+    """The methods of a trait carry no `pub` of their own."""
+    owner = function.node.parent.parent if function.node.parent else None
+    is_of_trait = owner is not None and (owner.type == "trait_item" or bool(owner.child_by_field_name("trait")))
+    return is_of_trait or text(function.node.children[0]) == "pub"
+
+
+def _documentation(function: Function) -> Node | None:
+    return next((node for node in syntax.preamble(function.node) if node.child_by_field_name("outer")), None)
+
+
+def _declarations(root: Node) -> Iterator[Declaration]:
+    for item in syntax.items(root):
+        members = syntax.parts(syntax.body_of(item)) if item.type == "impl_item" else []
+        for node in (item, *members):
+            if node.type in ("const_item", "static_item", "macro_definition") or (node is item and node.type in _TYPES):
+                yield Declaration(field_text(node, "name"), node, is_type=node.type in _TYPES)
+
+
+OUTLINE = Outline(
+    suffixes=(".rs",),
+    test_files=r"(^|/)(tests?|test_\w+|\w+_tests?)\.rs$",
+    scripts=r"(^|/)(?<!src/)build\.rs$",
+    inline_tests=lambda root: (node for item in syntax.inline_tests(root) for node in (item, *syntax.preamble(item))),
+    is_public=_is_public,
+    entry_points=("main",),
+    documentation=_documentation,
+    declarations=_declarations,
+    names=("identifier", "type_identifier", "field_identifier"),
+    opaque=("attribute_item", "lifetime"),
+    aliases=("use_as_clause",),
+    constructors=("new",),
+)

@@ -1,0 +1,1 @@
+"""Finds what a prompt mode shows of a repository, in the record formats that XRepoTest published."""

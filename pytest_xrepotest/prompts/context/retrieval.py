@@ -1,0 +1,53 @@
+"""Finds the windows of a repository that resemble a function. Each index is built once, on first use."""
+
+from functools import cached_property
+
+import numpy as np
+
+from pytest_xrepotest.prompts.context.bm25 import Bm25
+from pytest_xrepotest.prompts.context.corpus import Corpus
+from pytest_xrepotest.prompts.context.embedding import Embedder, Vectors
+from pytest_xrepotest.prompts.context.windows import Windows
+from pytest_xrepotest.protocols import Focal
+from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.store.jsonl import Record
+
+_WINDOWS_BETWEEN_NOTES = 2000
+
+
+class Retriever:
+    def __init__(self, corpus: Corpus, window_size: int, embedder: Embedder, progress: Progress) -> None:
+        self._repository = corpus.repository
+        self._windows = Windows(corpus, window_size)
+        self._embedder = embedder
+        self._progress = progress
+
+    def by_words(self, focal: Focal, count: int) -> list[Record]:
+        """Words are what white space parts, as in the published records."""
+        if not self._windows:
+            return []
+        return self._windows.best(self._bm25.get_scores(focal.function.text.split()), focal, count, "bm25_score")
+
+    def by_meaning(self, focal: Focal, count: int) -> list[Record]:
+        if not self._windows:
+            return []
+        query = self._embedder.embed([focal.function.text])[0]
+        return self._windows.best(self._vectors @ query, focal, count, "unixcoder_score")
+
+    @cached_property
+    def _bm25(self) -> Bm25:
+        return Bm25(text.split() for text in self._windows.texts())
+
+    @cached_property
+    def _vectors(self) -> Vectors:
+        vectors, done, noted = None, 0, -_WINDOWS_BETWEEN_NOTES
+        for texts in self._windows.by_file():
+            if done - noted >= _WINDOWS_BETWEEN_NOTES:
+                self._progress(f"embedding {self._repository}: {done} of {len(self._windows)} windows")
+                noted = done
+            made = self._embedder.embed(texts)
+            vectors = np.empty((len(self._windows), made.shape[1]), np.float32) if vectors is None else vectors
+            vectors[done : done + len(texts)] = made
+            done += len(texts)
+        assert vectors is not None
+        return vectors

@@ -1,0 +1,33 @@
+"""What the parts of the harness ask of each other. Plugins implement the same interfaces."""
+
+from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer
+from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Runner, Tally
+from pytest_xrepotest.protocols.languages import Language, Placement
+from pytest_xrepotest.protocols.outlines import Declaration, LanguageServer, Outline
+from pytest_xrepotest.protocols.runs import Cache, Model, PromptMode, Repositories
+from pytest_xrepotest.protocols.sandboxes import Completed, Paths, Sandbox
+
+__all__ = [
+    "DEPENDENCIES",
+    "Cache",
+    "Completed",
+    "Declaration",
+    "Edit",
+    "Evidence",
+    "Files",
+    "Focal",
+    "Function",
+    "Installer",
+    "Language",
+    "LanguageServer",
+    "Model",
+    "Mutant",
+    "Outline",
+    "Paths",
+    "Placement",
+    "PromptMode",
+    "Repositories",
+    "Runner",
+    "Sandbox",
+    "Tally",
+]

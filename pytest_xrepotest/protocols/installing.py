@@ -1,0 +1,24 @@
+"""How a language's own package manager gets a repository's dependencies."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+#: A repository's files, by their path with forward slashes.
+Files = Mapping[str, bytes]
+#: The folder of an image layer that holds what was installed.
+DEPENDENCIES = "/opt/dependencies"
+
+
+@dataclass(frozen=True)
+class Installer:
+    #: Matches the end of the paths that decide what is installed. While those files stay, so does the layer.
+    manifests: str
+    #: The folders to install in, among those that the second argument accepts. With none, no layer is made.
+    projects: Callable[[Files, Callable[[str], bool]], Sequence[str]]
+    #: Runs as root, with the network, in a copy of the repository. Its arguments are those folders.
+    script: Path
+    #: Set while installing, building and testing. `$NAME` stands for the image's own value.
+    variables: Mapping[str, str] = field(default_factory=dict)
+    #: Matches the host's variables that name registries and their credentials. Only the script sees them.
+    host_variables: str = ""

@@ -1,0 +1,132 @@
+"""A function, its mutants, and what running a test against them shows."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from pytest_xrepotest.protocols.sandboxes import Completed
+from pytest_xrepotest.records import Fate, MutationResult
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function or method in a source file."""
+
+    name: str
+    #: The whole definition, without a doc comment before it.
+    node: Node
+    signature: str
+    #: XRepoTest's keys: `class_name`, `class_signature`, and `package`, `module` or `namespace`.
+    metadata: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def start_line(self) -> int:
+        return self.node.start_point.row + 1
+
+    @property
+    def end_line(self) -> int:
+        return self.node.end_point.row + 1
+
+    @property
+    def text(self) -> str:
+        return (self.node.text or b"").decode(errors="replace")
+
+
+@dataclass(frozen=True)
+class Focal:
+    """A task's function, found in the repository's copy of its file."""
+
+    #: Relative to the repository.
+    path: str
+    source: bytes
+    function: Function
+    #: If so, the repository is not to blame when this source does not build or load.
+    is_mutant: bool = False
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The counts in a test framework's complete, structured report. Errors count as failed."""
+
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one build and one run showed. The benchmark, not the language, turns it into an outcome."""
+
+    compiled: bool
+    log: str
+    #: The test process; None if it never started.
+    run: Completed | None = None
+    #: None without a complete report.
+    tally: Tally | None = None
+    invoked: bool = False
+    #: Each executable line of the focal function, from 1, and whether it ran. None without a report.
+    lines: Mapping[int, bool] | None = None
+    #: False where the environment lacks the tool that measures coverage.
+    measures_coverage: bool = True
+    #: Each jump from a line with several, as its line and its target, and whether it was taken. None if not measured.
+    branches: Mapping[tuple[int, int], bool] | None = None
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replaces the bytes from `start` to `end` of a source file."""
+
+    operator: str
+    start: int
+    end: int
+    replacement: str
+
+
+@dataclass(frozen=True)
+class Mutant:
+    """A focal file with one edit inside the function. Every line keeps its number."""
+
+    id: str
+    edit: Edit
+    #: The line where the edit starts, from 1.
+    line: int
+    #: The file after the edit, with the function found in it again.
+    focal: Focal
+
+
+class Runner(ABC):
+    """Judges tests in one warm sandbox. The caller resets the sandbox after each answer."""
+
+    @abstractmethod
+    def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
+        """Build and run a test once, against `focal.source`, which is already in the repository.
+
+        Raise `HarnessError` where the repository or the toolchain is at fault rather than the test.
+        """
+
+    @abstractmethod
+    def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
+        """The ids of the mutants that build."""
+
+    @abstractmethod
+    def run_mutants(
+        self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
+    ) -> dict[str, Fate]:
+        """Run a test that has just passed (`clean`) against each viable mutant, in the order given.
+
+        Some of the mutants change nothing. They expose a test that reads the switch, so treat all alike.
+        """
+
+    def control(self, focal: Focal, timeout: float) -> Evidence | None:
+        """Judge a test that must pass wherever the focal file builds and loads. None if there is no such test."""
+        return None
+
+    def run_mutation_tool(self, tool: str, focal: Focal, code: str, timeout: float) -> MutationResult:
+        """Score a passing test with one of the language's `mutation_tools` instead of our mutants."""
+        raise NotImplementedError(tool)

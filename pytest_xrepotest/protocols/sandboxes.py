@@ -1,0 +1,71 @@
+"""Where tests are built and run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Paths:
+    """Folders inside a sandbox."""
+
+    #: The repository. The builder owns it; a test can add files there but change none.
+    repo: str
+    #: The builder's own, kept between tasks. Tests cannot read it.
+    cache: str
+    #: Written by the builder, read by tests, kept between tasks: drivers, and what is built once.
+    tools: str
+    #: Written by the builder, read by tests, emptied by `reset`: whatever stems from one answer.
+    stage: str
+    #: Written by a test run, for its reports. Emptied before the next run.
+    out: str
+
+
+@dataclass(frozen=True)
+class Completed:
+    #: As a shell gives it: 128 + N after signal N.
+    status: int
+    #: Standard output and error together; only the head and the tail if there was much.
+    output: str
+    #: Wall time, less the time spent waiting for a core where that is known.
+    seconds: float
+    timed_out: bool = False
+    #: The repository's files changed. Only a sandbox that cannot prevent that ever says so.
+    tampered: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0 and not self.timed_out
+
+
+class Sandbox(Protocol):
+    """A warm place to build and run tests for one repository. Faults raise `HarnessError`."""
+
+    paths: Paths
+
+    def unpack(self, archive: bytes, folder: str) -> None:
+        """Extract a tar archive for the builder, for good."""
+
+    def write(self, files: Mapping[str, bytes | None]) -> None:
+        """Set files by absolute path until the next `reset`. None removes one."""
+
+    def read(self, path: str) -> bytes | None:
+        """Return a regular file's content, or None where there is none or it is too large."""
+
+    def build(self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None) -> Completed:
+        """Run a shell command as the builder, under the build time limit. Never run a test this way."""
+
+    def run(
+        self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
+    ) -> Completed:
+        """Run a shell command as the untrusted user. Its processes and files, but for `paths.out`, end with it.
+
+        `$XREPOTEST_TIDY` holds a shell command that removes those files earlier, for a driver
+        that runs a test several times.
+        """
+
+    def reset(self) -> None:
+        """Undo `write`, and empty `paths.stage` and `paths.out`."""
+
+    def close(self) -> None:
+        """End the sandbox. Safe to call twice, and from another thread."""

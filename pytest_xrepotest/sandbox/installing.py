@@ -1,0 +1,130 @@
+"""Makes a repository's layer: the only step with a network.
+
+It runs in a container that is then committed, since a Dockerfile's arguments would stay in the image's history.
+"""
+
+import re
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+import docker
+
+from pytest_xrepotest.errors import InstallFailed, SandboxError
+from pytest_xrepotest.protocols import DEPENDENCIES
+from pytest_xrepotest.sandbox import limits, reaper
+from pytest_xrepotest.sandbox.credentials import Credentials
+from pytest_xrepotest.sandbox.engine import engine_faults
+from pytest_xrepotest.sandbox.images import Image, host_certificates
+from pytest_xrepotest.sandbox.sites import INSTALL_HOME, INSTALL_SCRIPT, Layer, Site
+from pytest_xrepotest.sandbox.streams import Process
+from pytest_xrepotest.store.archives import pack_files
+from pytest_xrepotest.store.digests import digest
+
+#: What the install added to the repository, such as a lock file or a vendor folder, and its size in bytes.
+ADDED, ADDED_LABEL = f"{DEPENDENCIES}/added.tar", "xrepotest.added"
+_SEAL = Path(__file__).with_name("seal-layer.sh")
+_TRUST_VARIABLES = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT")
+_TIMED_OUT = (124, 137)
+_LINES_SHOWN = 25
+
+
+def layer_tag(base: Image, site: Site, layer: Layer) -> str:
+    # Installed files can hold the repository's path, and so its name.
+    content = (site.repository, layer.manifests, layer.steps, layer.script.hex(), dict(layer.variables))
+    name = "-".join(re.findall("[a-z0-9]+", site.repository.lower()))[:40] or "repository"
+    return f"xrepotest-layer-{name}:{digest(base.id, _SEAL.read_text(), *content)[:12]}"
+
+
+class Installation:
+    def __init__(self, client: docker.APIClient, site: Site, layer: Layer, credentials: Credentials) -> None:
+        self._client: Any = client
+        self._site = site
+        self._layer = layer
+        self._credentials = credentials
+        self._repo = f"/work/{site.repository}"
+
+    def commit(self, base: Image, tag: str, allowed: limits.Limits) -> None:
+        self._deadline = time.monotonic() + allowed.build_timeout
+        with engine_faults("creating a container"):
+            self._container = self._create(base, allowed)
+        try:
+            with engine_faults(f"installing the dependencies of {self._site.repository}"):
+                self._client.start(self._container)
+                added = self._install()
+                repository, _, version = tag.partition(":")
+                labels = {"Labels": {ADDED_LABEL: added, reaper.OWNER_LABEL: ""}}
+                # The engine says nothing while it reads a large layer.
+                patience, self._client.timeout = self._client.timeout, allowed.build_timeout
+                try:
+                    self._client.commit(self._container, repository, version, conf=labels)
+                finally:
+                    self._client.timeout = patience
+        finally:
+            with suppress(SandboxError), engine_faults("removing a container"):
+                self._client.remove_container(self._container, force=True, v=True)
+
+    def _create(self, base: Image, allowed: limits.Limits) -> str:
+        inherited = dict(each.split("=", 1) for each in self._client.inspect_image(base.id)["Config"]["Env"] or ())
+        variables = {
+            name: re.sub(r"\$(\w+)", lambda found: inherited.get(found[1], found[0]), value)
+            for name, value in self._layer.variables.items()
+        }
+        created = self._client.create_container(
+            base.id,
+            # However the run ends, the container does too.
+            ["sleep", str(int(2 * allowed.build_timeout))],
+            environment=variables,
+            labels={reaper.OWNER_LABEL: reaper.owner()},
+            use_config_proxy=False,
+            host_config=self._client.create_host_config(
+                auto_remove=True,
+                # Behind a VPN or a local proxy, only the host's network reaches the registries.
+                network_mode="host",
+                cap_drop=["NET_RAW"],
+                security_opt=["no-new-privileges"],
+                mem_limit=allowed.memory_mib * limits.MIB,
+                tmpfs={INSTALL_HOME: "exec,mode=700"},
+            ),
+        )
+        return str(created["Id"])
+
+    def _install(self) -> str:
+        own = {
+            Path(INSTALL_SCRIPT).name: self._layer.script,
+            "seal": _SEAL.read_bytes(),
+            "host-ca.crt": host_certificates(),
+            "secrets": "".join(f"{each}\n" for each in self._credentials.searchable).encode(),
+        }
+        self._unpack(pack_files({**self._credentials.files, **own}, mode=0o700), INSTALL_HOME)
+        self._unpack(self._layer.archive(), self._repo)
+        self._run(["sh", f"{INSTALL_HOME}/seal", "before", DEPENDENCIES], "listing its files")
+        for step in self._layer.steps:
+            doing = "its package manager" if step.startswith(INSTALL_SCRIPT) else f"`{step}`"
+            self._run(["sh", "-ec", step], doing)
+        return self._run(["sh", f"{INSTALL_HOME}/seal", "after", DEPENDENCIES], "the last check").split()[-1]
+
+    def _unpack(self, archive: bytes, folder: str) -> None:
+        script = f'mkdir -p "$1" && head -c {len(archive)} | {{ tar -xmf - -C "$1" && cat >/dev/null; }}'
+        self._run(["sh", "-c", script, "sh", folder], "copying its files", archive)
+
+    def _run(self, command: Sequence[str], doing: str, given: bytes = b"") -> str:
+        trust = dict.fromkeys(_TRUST_VARIABLES, f"{INSTALL_HOME}/host-ca.crt")
+        env = {**trust, "HOME": INSTALL_HOME, "GIT_TERMINAL_PROMPT": "0", **self._credentials.variables}
+        limited = ["timeout", "--kill-after=5", f"{max(1.0, self._deadline - time.monotonic()):.0f}", *command]
+        log = b""
+        with closing(Process(self._client, self._container, limited, cwd="/" if given else self._repo, env=env)) as job:
+            job.write(given)
+            job.end_input()
+            for _, chunk in job.output():
+                log = (log + chunk)[-limits.LOG_END_BYTES :]
+            status = job.status()
+        lines = [line for line in self._credentials.redact(log.decode(errors="replace")).splitlines() if line.strip()]
+        if status:
+            late = status in _TIMED_OUT and time.monotonic() >= self._deadline - 1
+            how = "ran over --xrepotest-build-timeout" if late else f"failed with status {status}"
+            problem = f"cannot install the dependencies of {self._site.repository}: {doing} {how}"
+            raise InstallFailed("\n".join([self._credentials.redact(problem), *lines[-_LINES_SHOWN:]]))
+        return "\n".join(lines)

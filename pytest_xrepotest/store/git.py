@@ -1,0 +1,134 @@
+"""What the `git` command knows: checkouts of a revision, the files that a folder tracks, and when lines changed."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from filelock import FileLock
+
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.files import storage_faults
+from pytest_xrepotest.store.folders import user_cache
+
+_URL = re.compile(r"(https?|ssh|git|file)://\S.*|\w[\w.-]*@\w[\w.-]*:\S+")
+_USER_INFO = re.compile(r"(?<=://)[^/@\s]+@")
+_BLAMED = re.compile(r"([0-9a-f]{40,64}) \d+ (\d+) (\d+)")
+
+
+def is_url(text: str) -> bool:
+    return _URL.fullmatch(text) is not None
+
+
+def without_credentials(text: str) -> str:
+    """An SSH user is no secret, and is needed."""
+    return (
+        text if text.startswith("ssh://") and not re.match(r"ssh://[^/@]*:[^/@]*@", text) else _USER_INFO.sub("", text)
+    )
+
+
+def checkout(url: str, revision: str | None) -> tuple[Path, str]:
+    """A folder in the user's cache that holds the revision with its history, and the revision's commit."""
+    public = without_credentials(url)
+    if not is_url(url) or (revision or "").startswith("-"):
+        raise UsageError(f"{public!r} at {revision!r} is no git URL and revision")
+    home = user_cache() / "checkouts" / digest(public)[:16]
+    if revision and re.fullmatch(r"[0-9a-f]{40,64}", revision) and (home / revision).is_dir():
+        return home / revision, revision
+    with storage_faults(home):
+        home.mkdir(parents=True, exist_ok=True)
+        with FileLock(home / "lock"):
+            commit = _fetch(home / "history", url, revision or "HEAD")
+            if not (home / commit).is_dir():
+                with tempfile.TemporaryDirectory(dir=home) as scratch:
+                    _lay_out(home / "history", commit, public, Path(scratch, "tree")).rename(home / commit)
+    return home / commit, commit
+
+
+def head_of(folder: Path) -> str | None:
+    """None for a folder that git does not track."""
+    tracked = shutil.which("git") and _ask(folder, "ls-files", "--", ".")
+    return _ask(folder, "rev-parse", "--verify", "--quiet", "HEAD").strip() or None if tracked else None
+
+
+def remote_of(folder: Path) -> str | None:
+    """Only for the top of a checkout, which is what a clone gives."""
+    url = _ask(folder, "remote", "get-url", "origin").strip()
+    return without_credentials(url) if is_url(url) and not _ask(folder, "rev-parse", "--show-prefix").strip() else None
+
+
+def ignored_in(folder: Path) -> set[str]:
+    """Files, and folders with a slash at their end."""
+    return set(_ask(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0"))
+
+
+def is_shallow(folder: Path) -> bool:
+    return _ask(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
+
+
+def line_times(folder: Path, path: str, *, shallow: bool) -> dict[int, int] | None:
+    """When each line was written, in seconds. Lines older than a shallow history are left out. None if untracked."""
+    blamed = _ask(folder, "blame", "--incremental", "-w", *(() if shallow else ("--root",)), "--", path)
+    times: dict[str, int] = {}
+    commit, runs = "", []
+    for line in blamed.split("\n"):
+        if found := _BLAMED.fullmatch(line):
+            commit = found[1]
+            runs.append((commit, range(int(found[2]), int(found[2]) + int(found[3]))))
+        elif line.startswith("author-time "):
+            times[commit] = int(line.split()[1])
+        elif line == "boundary":
+            del times[commit]
+    return {line: times[commit] for commit, lines in runs if commit in times for line in lines} if runs else None
+
+
+def _fetch(history: Path, url: str, revision: str) -> str:
+    """The URL is given on each call, so that a credential in it is never stored."""
+    public = without_credentials(url)
+    _demand(history.parent, "init", "--quiet", "--bare", history.name, problem="cannot make a git repository")
+    fetch = ("fetch", "--quiet", "--force", "--prune", "--no-write-fetch-head", "--", url)
+    everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+    default = ("+HEAD:refs/default",) * (revision == "HEAD")
+    _demand(history, *fetch, *everything, *default, problem=f"cannot fetch {public}")
+    name = "refs/default" if default else revision
+    if not (commit := _ask(history, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}").strip()):
+        # A pull request's head, or a commit that no branch holds.
+        _demand(history, *fetch, f"+{revision}:refs/wanted", problem=f"{public} has no revision {revision!r}")
+        commit = _ask(history, "rev-parse", "refs/wanted^{commit}").strip()
+    _demand(history, "update-ref", f"refs/kept/{commit}", commit, problem=f"cannot keep {commit}")
+    return commit
+
+
+def _lay_out(history: Path, commit: str, url: str, tree: Path) -> Path:
+    problem = f"cannot check out {commit} of {url}"
+    _demand(history, "clone", "--quiet", "--shared", "--no-checkout", ".", str(tree), problem=problem)
+    _demand(tree, "-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", commit, problem=problem)
+    _demand(tree, "remote", "set-url", "origin", url, problem=problem)
+    # A submodule that cannot be had mostly holds test data. If it holds code, the build says so.
+    _ask(tree, "submodule", "update", "--init", "--recursive", "--quiet")
+    return tree
+
+
+def _ask(folder: Path, *arguments: str) -> str:
+    """Empty if git fails."""
+    done = _run(folder, arguments)
+    return "" if done.returncode else os.fsdecode(done.stdout)
+
+
+def _demand(folder: Path, *arguments: str, problem: str) -> None:
+    if (done := _run(folder, arguments)).returncode:
+        raise UsageError(f"{problem}: {_USER_INFO.sub('', ' '.join(done.stderr.decode(errors='replace').split()))}")
+
+
+def _run(folder: Path, arguments: tuple[str, ...]) -> subprocess.CompletedProcess[bytes]:
+    # Inside a git hook, these would point every call at the hook's repository.
+    inherited = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    variables = {**inherited, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
+    try:
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=variables, check=False)
+    except FileNotFoundError as error:
+        raise UsageError("a repository at a URL needs the `git` command; install it") from error

@@ -1,0 +1,1 @@
+raise RuntimeError("the conftest of the repository was loaded")

@@ -1,0 +1,3 @@
+from kiln.firing import Kiln, stage
+
+__all__ = ["Kiln", "stage"]

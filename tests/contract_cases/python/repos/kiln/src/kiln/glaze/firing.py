@@ -1,0 +1,2 @@
+def stage(coats):
+    return "thin" if coats < 2 else "thick"

@@ -1,0 +1,1 @@
+SHRINKAGE = 0.2

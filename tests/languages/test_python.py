@@ -1,0 +1,123 @@
+"""What is particular to Python. The contract cases cover the verdicts."""
+
+import ast
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.python import language
+from pytest_xrepotest.languages.python.layout import layout_of
+from pytest_xrepotest.languages.python.reports import parse_report
+from pytest_xrepotest.mutation.mutants import mutants_of
+from pytest_xrepotest.protocols import Focal, Tally
+from pytest_xrepotest.records import Fate
+from tests.support.cases import case_named
+from tests.support.rebuilding import disagreements, environments, mutants_of_task
+from tests.support.shops import ANSWERS, copy_shop, total_task, write_files
+
+seeded = settings(derandomize=True, database=None, deadline=None)
+own_lines = st.integers(10, 20)
+
+
+def mutated(source):
+    focal = Focal("a.py", source.encode(), language().functions(source.encode())[0])
+    return [(mutant.edit.operator, mutant.focal.source.decode()) for mutant in mutants_of(language(), focal)]
+
+
+@seeded
+@given(st.dictionaries(own_lines, st.booleans()), st.dictionaries(st.tuples(own_lines, st.integers(-9, 20)), st.booleans()))
+def test_a_report_round_trips(lines, branches):
+    words = [*(f"{line}:{ran:d}" for line, ran in lines.items()), *(f"{a}>{b}:{ran:d}" for (a, b), ran in branches.items())]
+    report = parse_report(f"entered\ntally 3 2 1\ncoverage 9:1 {' '.join(words)}\n".encode(), 10, 20)
+    assert (report.entered, report.tally, report.lines, report.branches) == (True, Tally(3, 2, 1), lines, branches)
+
+
+@seeded
+@given(st.binary() | st.lists(st.sampled_from([b"coverage ", b"tally ", b"\n", b":", b">", b"7", b"9" * 5000])).map(b"".join))
+def test_garbage_gives_no_pass_and_no_foreign_line(content):
+    report = parse_report(content, 10, 20)
+    assert report.tally is None
+    assert set(report.lines or ()) <= set(range(10, 21))
+
+
+@pytest.mark.parametrize(
+    ("path", "others", "root", "module"),
+    [
+        ("tool.py", "", ".", "tool"),
+        ("src/a/b/__init__.py", "pyproject.toml src/a/__init__.py", ".", "a.b"),
+        ("src/space/a/b.py", "setup.py src/space/a/__init__.py", ".", "space.a.b"),
+        ("libs/x/a/b.py", "pyproject.toml libs/x/pyproject.toml libs/x/a/__init__.py", "libs/x", "a.b"),
+        ("a/lib/b.py", "a/__init__.py a/lib/__init__.py a/setup.py", ".", "a.lib.b"),
+        ("my-scripts/b.py", "", ".", "b"),
+    ],
+)
+def test_a_file_is_imported_by_its_real_name(path, others, root, module):
+    layout = layout_of(path, {path, *others.split()}.__contains__)
+    assert (layout.root, layout.module) == (root, module)
+
+
+@pytest.mark.parametrize(
+    ("body", "operator", "changed"),
+    [
+        ("return a // b", "arithmetic", "return a * b"),
+        ("return a < b <= 3", "boundary", "return a < b < 3"),
+        ("return a not in b", "comparison", "return a in b"),
+        ("return a is not b", "comparison", "return a is b"),
+        ("return a and b", "logic", "return a or b"),
+        ("return not a", "negation", "return (a)"),
+        ("return [c for c in a if c]", "remove_branch", "return [c for c in a if (False)]"),
+        ("return b'x'", "constant", 'return b""'),
+        ("a.append(b)", "remove_statement", "pass"),
+        ("yield a", "replace_body", "return; yield"),
+    ],
+)
+def test_operators(body, operator, changed):
+    assert (operator, f"def f(a, b):\n    {changed}\n") in mutated(f"def f(a, b):\n    {body}\n")
+
+
+def test_docstrings_messages_and_annotations_are_left_alone():
+    source = 'def f(a: "x" = 1):\n    "Text."\n    b: list["y"] = a\n    raise E("a %s" % b)\n'
+    assert {operator for operator, _ in mutated(source)} == {"replace_body", "remove_statement"}
+
+
+def test_every_mutant_compiles_and_keeps_the_lines():
+    source = 'def f(a):\n    if (a and\n        a > 1): a.b(\n  1); c = 2\n    return ("x"\n "y"), -a\nafter = 1\n'
+    found = mutated(source)
+    assert len(found) > 10
+    assert {ast.parse(text).body[-1].lineno for _, text in found} == {7}
+
+
+@pytest.mark.docker
+def test_branches_are_measured(judges, task_for):
+    case = case_named("python", "partial-coverage-counts-excluded-lines")
+    coverage = judges().judge(task_for("python", case), case["reply"]).coverage
+    assert (coverage.covered, coverage.covered_branches) == ((6, 8, 9), ((6, 8), (8, 9)))
+    assert coverage.branch_percent == pytest.approx(100 / 3)
+
+
+@pytest.mark.docker
+def test_a_kill_has_its_cause_and_agrees_with_a_fresh_run(judges, task_for):
+    case = case_named("python", "mutants-that-loop-in-a-cached-function")
+    task = task_for("python", case)
+    verdict = judges(mutation=True).judge(task, case["reply"])
+    assert {mutant.fate for mutant in verdict.mutation.mutants} == {Fate.ASSERTION, Fate.TIMEOUT}
+    with environments() as pool:
+        assert disagreements(pool, task, verdict, mutants_of_task(task)[:6], timeout=3) == []
+
+
+@pytest.mark.docker
+def test_a_module_that_cannot_be_imported_is_not_the_models_fault(judges, tmp_path):
+    shop = write_files(copy_shop("python", tmp_path), {"src/shop/__init__.py": "import not_installed\n"})
+    with pytest.raises(HarnessError, match="not_installed"):
+        judges().judge(total_task(tmp_path, shop), ANSWERS["python"])
+
+
+@pytest.mark.docker
+def test_a_library_that_pytest_uses_is_the_repositorys_copy(judges, tmp_path):
+    source = 'def strip(text):\n    "Strips."\n' + "    text = text.strip()\n" * 3 + "    return text\n"
+    classes = "class IniConfig: pass\nclass ParseError(Exception): pass\n"
+    task = total_task(tmp_path, write_files(tmp_path / "ini", {"iniconfig/__init__.py": classes + source}))
+    answer = "import iniconfig\n\ndef test_strip():\n    assert iniconfig.strip(' a') == 'a'"
+    assert judges().judge(task, answer).line_coverage == 100
