@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from pytest_xrepotest.protocols import Language, Model, PromptMode
+    from pytest_xrepotest.protocols import Agent, Language, Model, PromptMode
     from pytest_xrepotest.settings import Prompting, Settings
 
 hookspec = pluggy.HookspecMarker("pytest")
@@ -22,6 +22,11 @@ def pytest_xrepotest_prompt_modes(prompting: Prompting) -> Mapping[str, PromptMo
 @hookspec
 def pytest_xrepotest_languages() -> Mapping[str, Callable[[], Language]] | None:
     """Return, by the name that `--lang` takes, a function that makes each language."""
+
+
+@hookspec
+def pytest_xrepotest_agents() -> Mapping[str, Agent] | None:
+    """Return coding agents by the name that follows `--xrepotest-model=agent:`."""
 
 
 @hookspec(firstresult=True)

@@ -91,16 +91,38 @@ class Prompt(_Record):
 class Usage(_Record):
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    #: What an agent says that it spent, in its provider's currency.
+    reported_cost: float | None = None
 
     @property
     def total_tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
+        costs = [each.reported_cost for each in (self, other) if each.reported_cost is not None]
         return Usage(
+            reported_cost=round(sum(costs), 10) if costs else None,
             prompt_tokens=self.prompt_tokens + other.prompt_tokens,
             completion_tokens=self.completion_tokens + other.completion_tokens,
         )
+
+
+class AgentSession(_Record):
+    ending: Literal["completed", "timeout", "max_turns", "crashed"]
+    #: None where it was stopped.
+    status: int | None = None
+    seconds: float
+    turns: int | None = None
+    #: Its standard output and error.
+    transcript: str = ""
+    errors: str = ""
+
+
+class Advice(_Record):
+    """What a model is told about an answer that fell short."""
+
+    text: str
+    shows_mutants: bool = False
 
 
 class Answer(_Record):
@@ -108,13 +130,19 @@ class Answer(_Record):
 
     text: str
     #: Why the reply is short or empty through no fault of the harness.
-    limit: Literal["truncated", "refused", "context_exceeded", "missing"] | None = None
+    limit: Literal["truncated", "refused", "context_exceeded", "missing", "out_of_time", "out_of_turns"] | None = None
     #: `code` was already taken out of a reply. XRepoTest's processed files hold `either`, unmarked.
     form: Literal["reply", "code", "either"] = "reply"
     usage: Usage = Usage()
     served_model: str | None = None
     #: Request fields that the endpoint refused, and that the call went without.
     dropped_fields: tuple[str, ...] = ()
+    #: From 1. A later round's prompt had `feedback` added.
+    round: int = 1
+    feedback: str = ""
+    #: Surviving mutants were shown on the way to it, so its mutation score is no blind measure.
+    saw_mutants: bool = False
+    session: AgentSession | None = None
 
     @field_validator("text", mode="before")
     @classmethod

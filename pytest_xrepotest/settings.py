@@ -1,9 +1,12 @@
 """The options of a run, checked. Their help texts are in `run/options.py`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator, model_validator
+
+if TYPE_CHECKING:
+    from pytest_xrepotest.records import Usage
 
 _Seconds = Annotated[float, Field(gt=0, le=86400)]
 _Percent = Annotated[float, Field(ge=0, le=100)]
@@ -100,6 +103,9 @@ class Settings(Judging, Gates, Prompting):
     seed: int = 0
     subset: Path | None = None
     samples: _Count = 1
+    repair: Annotated[int, Field(ge=0, le=100)] = 0
+    #: The names of the mode's and the model's folder, where they are not the usual ones.
+    folders: tuple[str, str] | None = None
     fail_under: dict[str, _Percent] = {}
 
     api_base: str | None = None
@@ -117,16 +123,30 @@ class Settings(Judging, Gates, Prompting):
     retry_delay: _Amount = 1.0
     delay: _Amount = 0.0
 
+    agents: Path | None = None
+    agent_timeout: _Seconds = 1800.0
+    agent_turns: _Count = 50
+    agent_network: str = "bridge"
+
     #: For a million tokens.
     input_price: _Amount | None = None
     output_price: _Amount | None = None
     budget_tokens: _Count | None = None
     budget_cost: _Amount | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _agents_need_room(cls, values: Any) -> Any:
+        """Each has a container and builds in it."""
+        is_agent = isinstance(values, dict) and str(values.get("model")).startswith("agent:")
+        return {"concurrency": 4, **values} if is_agent else values
+
     @model_validator(mode="after")
     def _check_combinations(self) -> "Settings":
         if self.min_mutation and not self.mutation:
             raise ValueError("--xrepotest-min-mutation needs --xrepotest-mutation")
+        if self.repair and (self.model in ("reference", "empty") or self.model.startswith("replay:")):
+            raise ValueError(f"--xrepotest-repair needs a model that reads its prompt, and {self.model} does not")
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("give both --xrepotest-input-price and --xrepotest-output-price, or neither")
         if self.budget_cost is not None and self.input_price is None:
@@ -135,11 +155,11 @@ class Settings(Judging, Gates, Prompting):
             raise ValueError(f"--xrepotest-extra-body cannot set {', '.join(reserved)}")
         return self
 
-    def cost(self, prompt_tokens: int, completion_tokens: int) -> float | None:
-        """In the prices' currency; None without prices."""
+    def cost(self, usage: "Usage") -> float | None:
+        """In the prices' currency. Without prices, what an agent reported, if it did."""
         if self.input_price is None or self.output_price is None:
-            return None
-        return (prompt_tokens * self.input_price + completion_tokens * self.output_price) / 1e6
+            return usage.reported_cost
+        return (usage.prompt_tokens * self.input_price + usage.completion_tokens * self.output_price) / 1e6
 
     @property
     def judging(self) -> Judging:

@@ -7,7 +7,7 @@ from pytest_xrepotest.benchmarks.unit import UnitBenchmark
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Cache, Language
-from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
+from pytest_xrepotest.records import Advice, Answer, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Judging
 
 
@@ -28,6 +28,12 @@ class Benchmark(Protocol):
 
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
         """Why a verdict falls short, or None if it does not."""
+
+    def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
+        """What to tell the model, or None if another round could not help."""
+
+    def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
+        """The greater, the better."""
 
     def metrics(self, verdicts: Sequence[Sequence[Verdict]], samples: int) -> Mapping[str, float | None]:
         """Rates in percent over each task's samples. None stands for what was not measured."""

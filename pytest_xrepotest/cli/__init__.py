@@ -4,7 +4,20 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from pytest_xrepotest.cli import build, crawl, doctor, enrich, fetch, images, shell, stages, validate
+from pytest_xrepotest.cli import (
+    agentic,
+    build,
+    crawl,
+    doctor,
+    enrich,
+    export,
+    fetch,
+    images,
+    repair,
+    shell,
+    stages,
+    validate,
+)
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.run.examiner import harness_version
@@ -17,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="xrepotest", description="Measure how well models write tests.")
     parser.add_argument("--version", action="version", version=f"pytest-xrepotest {harness_version()}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (stages, fetch, crawl, build, validate, enrich, shell, images, doctor):
+    for module in (stages, repair, agentic, export, fetch, crawl, build, validate, enrich, shell, images, doctor):
         module.declare(commands)
     parsed = parser.parse_args(arguments)
     try:

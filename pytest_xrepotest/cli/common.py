@@ -26,6 +26,8 @@ CALLING = ("api_base", "api_key_file", "header", "concurrency", "request_timeout
 PRICES = ("input_price", "output_price")
 BUDGET = ("budget_tokens", "budget_cost")
 SANDBOX = ("sandbox", "env", "install_secret", "timeout", "build_timeout", "memory")
+REPAIR = ("repair", "min_coverage", "min_mutation")
+AGENTS = ("agents", "agent_timeout", "agent_turns", "agent_network")
 SCORING = ("mutation", "mutation_tool", "reruns", "fail_under")
 
 #: XRepoTest's names for two of our options.
@@ -66,6 +68,10 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def count(text: str) -> int:
+    return 0 if text == "0" else positive(text)
 
 
 def settings_from(parsed: argparse.Namespace, defaults: dict[str, Any] | None = None, **fixed: Any) -> Settings:

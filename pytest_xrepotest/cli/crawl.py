@@ -30,7 +30,9 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--config", type=Path, help="stands in for the repositories' own xrepotest.toml")
     parser.add_argument("--dropped", type=Path, metavar="FILE", help="list each dropped function here, with the reason")
     filters = parser.add_argument_group("filters")
-    filters.add_argument("--min-lines", type=_count, metavar="N", help="without comments and blank lines (default: 5)")
+    filters.add_argument(
+        "--min-lines", type=common.count, metavar="N", help="without comments and blank lines (default: 5)"
+    )
     filters.add_argument("--max-lines", type=positive, metavar="N", help="default: 80")
     filters.add_argument("--visibility", choices=("public", "all"), help="default: public")
     filters.add_argument("--require-docstring", action="store_true", help="or a comment directly above")
@@ -108,10 +110,6 @@ def _show_counts(repository: str, by_language: dict[str, Counts]) -> None:
             show(f"  {path} {trouble}")
         if len(counts.troubled) > _FILES_SHOWN:
             show(f"  and {len(counts.troubled) - _FILES_SHOWN} more files that were not read in full")
-
-
-def _count(text: str) -> int:
-    return 0 if text == "0" else positive(text)
 
 
 def _day(text: str) -> date:

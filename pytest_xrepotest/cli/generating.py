@@ -88,14 +88,21 @@ def responses(parsed: argparse.Namespace) -> int:
 def preprocess_file(parsed: argparse.Namespace) -> int:
     source, registry = parsed.input_directory, Registry()
     language = (
-        (parsed.language or "").lower() or _language_in_path(source, registry) or _language_in_fences(source, registry)
+        (parsed.language or "").lower() or language_in_path(source, registry) or language_in_fences(source, registry)
     )
     target = parsed.output_directory or processed_path(source)
     extract_tests(source, target, settings_from(parsed, lang=(language,)), registry, parsed.max_tests)
     return 0
 
 
-def extract_tests(source: Path, target: Path, settings: Settings, registry: Registry, most_tests: int | None) -> None:
+def extract_tests(
+    source: Path,
+    target: Path,
+    settings: Settings,
+    registry: Registry,
+    most_tests: int | None,
+    say: Callable[[str], None] = show,
+) -> None:
     language = registry.language(settings.lang[0])
     records = [record for _, record in read_records(source, "answers file")]
     longest = max(map(samples_in, records), default=0)
@@ -104,11 +111,11 @@ def extract_tests(source: Path, target: Path, settings: Settings, registry: Regi
         most_tests = longest if any("source" in record for record in records) else _MOST_TESTS
     task_for = None
     try:
-        task_for = _task_finder(Plan(settings, registry, show, asks=False))
+        task_for = _task_finder(Plan(settings, registry, say, asks=False))
     except UsageError as error:
-        show(f"warning: {error}. Without the tasks, an echo of the source is known by the prompt alone.")
+        say(f"warning: {error}. Without the tasks, an echo of the source is known by the prompt alone.")
     count = preprocess(source, target, language, benchmark_for(settings), task_for, most_tests)
-    show(f"wrote the tests of {count} tasks to {target}")
+    say(f"wrote the tests of {count} tasks to {target}")
 
 
 def _task_finder(plan: Plan) -> Callable[[TaskId], Task | None]:
@@ -118,7 +125,7 @@ def _task_finder(plan: Plan) -> Callable[[TaskId], Task | None]:
 
 def _model_for(asked: PromptFile, settings: Settings, registry: Registry) -> tuple[Model, Callable[[TaskId], Task]]:
     """An endpoint needs only the prompts. Other models look at the task, so they need the suite."""
-    model, language = registry.model(settings), _language_in_path(asked.path, registry)
+    model, language = registry.model(settings), language_in_path(asked.path, registry)
     if isinstance(model, EndpointModel):
         return model, lambda task_id: task_of_prompt(language or "", task_id, "")
     if language is None:
@@ -135,12 +142,12 @@ def _model_for(asked: PromptFile, settings: Settings, registry: Registry) -> tup
     return plan.model, tasks.__getitem__
 
 
-def _language_in_path(path: Path, registry: Registry) -> str | None:
-    folders = (folder.name.lower() for folder in path.absolute().parents[:4])
+def language_in_path(path: Path, registry: Registry) -> str | None:
+    folders = (folder.name.lower() for folder in path.absolute().parents[:5])
     return next((name for name in folders if name in registry.language_names), None)
 
 
-def _language_in_fences(path: Path, registry: Registry) -> str:
+def language_in_fences(path: Path, registry: Registry) -> str:
     owners = {tag: name for name in registry.language_names for tag in registry.language(name).fence_tags}
     replies = (str(record.get("response")) for _, record in read_records(path, "answers file"))
     votes = Counter(owners[tag] for reply in replies for tag in re.findall(r"```(\w+)", reply.lower()) if tag in owners)

@@ -32,7 +32,7 @@ def run(parsed: argparse.Namespace) -> int:
         detailed = settings.out / "results" / place_of(settings, settings.lang[0]) / parsed.output_file
     plan = Plan(settings, Registry(), show)
     show(f"model {variant_name(settings)} ({plan.model.description})")
-    return _judge(plan, parsed.workers, detailed)
+    return judge(plan, parsed.workers, detailed)
 
 
 def evaluate(parsed: argparse.Namespace) -> int:
@@ -86,10 +86,10 @@ def _evaluate(place: Path, settings: Settings, registry: Registry, parsed: argpa
         extract_tests(replies, tests, settings, registry, None)
     samples = max((samples_in(record) for _, record in read_records(tests, "answers file")), default=1) or 1
     stored = settings.model_copy(update={"model": f"replay:{tests}", "samples": samples})
-    return _judge(Plan(stored, registry, show, asks=False), parsed.workers, tests.with_name(parsed.output_file))
+    return judge(Plan(stored, registry, show, asks=False), parsed.workers, tests.with_name(parsed.output_file))
 
 
-def _judge(plan: Plan, workers: int, detailed: Path | None) -> int:
+def judge(plan: Plan, workers: int, detailed: Path | None) -> int:
     """As in XRepoTest, a test that fails is a result and no failure of the command."""
     settings = plan.settings
     with ExitStack() as shown:

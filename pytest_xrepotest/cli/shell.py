@@ -1,13 +1,13 @@
 """`xrepotest shell`: a shell in a task's environment, with an answer in place."""
 
 import argparse
-import shlex
 import sys
 from contextlib import closing
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, positive
+from pytest_xrepotest.environments.by_hand import provide_runner
 from pytest_xrepotest.environments.files import SandboxFiles
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.pool import Environments
@@ -57,9 +57,7 @@ def _shell(parsed: argparse.Namespace) -> int:
         if placed.files:
             _tell(f"The answer is in {', '.join(placed.files)}. `run-answer` runs it with: {placed.command}")
         folder = f"{sandbox.paths.repo}/{placed.folder}"
-        script = f"#!/bin/sh\ncd {shlex.quote(folder)} && {{ {placed.command or 'false'}; }}\n"
-        sandbox.unpack(pack_files({"run-answer": script.encode()}, mode=0o755), f"{sandbox.paths.tools}/bin")
-        line = f'{language.shell_setup}\nexport PATH="$PATH:{sandbox.paths.tools}/bin"\n{parsed.line or _SHELL}'
+        line = provide_runner(sandbox, language, placed) + (parsed.line or _SHELL)
         with closing(sandbox.start(line, cwd=folder, terminal=terminal.is_interactive())) as process:
             return terminal.converse(process)
 

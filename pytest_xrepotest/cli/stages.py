@@ -15,7 +15,7 @@ def declare(commands: Commands) -> None:
     _add_split(run)
     _add_max_tests(run)
     _add_judging(run)
-    add_options(run, (*common.SUITE, *common.SELECTION, *common.PROMPTING))
+    add_options(run, (*common.SUITE, *common.SELECTION, *common.PROMPTING, *common.REPAIR, *common.AGENTS))
     run.set_defaults(command=judging.run)
 
     prompts = commands.add_parser("prompts", help="stage 1: write a prompt for each task")

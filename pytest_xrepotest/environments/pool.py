@@ -3,14 +3,14 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_xrepotest.environments.layers import Sites
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Language, Repositories, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.providers import Provider
-from pytest_xrepotest.sandbox.sites import Layer
+from pytest_xrepotest.sandbox.sites import Layer, Wiring
 from pytest_xrepotest.store.archives import pack_folder
 
 #: Kept warm beyond one for each thread. Each holds its repository in memory.
@@ -56,9 +56,9 @@ class Environments:
             self._discard(oldest.sandbox)
 
     @contextmanager
-    def bare(self, language: Language, task: Task) -> Iterator[Sandbox]:
+    def bare(self, language: Language, task: Task, wiring: Wiring | None = None) -> Iterator[Sandbox]:
         """A sandbox with the repository and no runner, which no verdict will ever use."""
-        sandbox = self._open_sandbox(language, task)
+        sandbox = self._open_sandbox(language, task, wiring)
         try:
             yield sandbox
         finally:
@@ -100,9 +100,9 @@ class Environments:
             self._discard(sandbox)
             raise
 
-    def _open_sandbox(self, language: Language, task: Task) -> Sandbox:
+    def _open_sandbox(self, language: Language, task: Task, wiring: Wiring | None = None) -> Sandbox:
         archive = b"" if task.repository_in_image else self._repositories.archive(task)
-        sandbox = self._provider.open(self.sites.of(language, task), len(archive))
+        sandbox = self._provider.open(replace(self.sites.of(language, task), wiring=wiring), len(archive))
         try:
             with self._lock:
                 if self._closed:

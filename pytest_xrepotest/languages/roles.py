@@ -20,6 +20,10 @@ _GENERATED_MARK = re.compile(
 _HEAD_BYTES = 1500
 
 
+def is_vendored(path: str) -> bool:
+    return re.search(_FOLDERS["vendored"], path, re.IGNORECASE) is not None
+
+
 def role_of(path: str, outline: Outline | None, subfolder: str = "", source: bytes = b"") -> Role:
     """The names above a `subfolder` that a user chose say nothing. A file's `source` may say that it is generated."""
     path = path.removeprefix(f"{subfolder}/")

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import pluggy
 
-from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.models.replay import ReplayModel
 from pytest_xrepotest.protocols import Model
@@ -31,7 +30,8 @@ class EmptyModel:
 
 
 @pluggy.HookimplMarker("pytest")(trylast=True)
-def pytest_xrepotest_model(settings: Settings) -> Model:
+def pytest_xrepotest_model(settings: Settings) -> Model | None:
+    """None for an agent, since those come from a hook of their own."""
     kind, colon, argument = settings.model.partition(":")
     if settings.model == "reference":
         return ReferenceModel()
@@ -39,6 +39,4 @@ def pytest_xrepotest_model(settings: Settings) -> Model:
         return EmptyModel()
     if kind == "replay":
         return ReplayModel(argument)
-    if kind == "agent" and colon:
-        raise UsageError(f"no plugin provides the model {settings.model!r}")
-    return EndpointModel(settings)
+    return None if kind == "agent" and colon else EndpointModel(settings)

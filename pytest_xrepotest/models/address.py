@@ -76,7 +76,7 @@ def _base_and_key(settings: Settings) -> tuple[str, str | None]:
     if settings.api_key:
         key, holder = settings.api_key.get_secret_value().strip(), "--api_key"
     elif settings.api_key_file:
-        key, holder = _read_key(settings.api_key_file), str(settings.api_key_file)
+        key, holder = read_key(settings.api_key_file), str(settings.api_key_file)
     else:
         key, holder = os.environ.get("OPENAI_API_KEY", "").strip(), "OPENAI_API_KEY"
     if not base and not key:
@@ -90,7 +90,7 @@ def _base_and_key(settings: Settings) -> tuple[str, str | None]:
     return base or _OPENAI, key or None
 
 
-def _read_key(path: Path) -> str:
+def read_key(path: Path) -> str:
     try:
         content = path.read_bytes()
     except OSError as error:

@@ -58,10 +58,13 @@ def _as_controller(config: pytest.Config, plan: Plan) -> None:
         # Workers must not choose a sandbox for themselves, or one experiment could mix two.
         "judging": settings.judging.model_copy(update={"sandbox": provider.name}).model_dump_json(),
         "gates": settings.gates.model_dump_json(),
+        "repairs": bool(settings.repair),
     }
     config.pluginmanager.register(controlling, "xrepotest-controlling")
     config.pluginmanager.register(DistributionPlugin(config, controlling, briefing), "xrepotest-distribution")
-    _add_judging(config, JudgingPlugin(names, worker, settings, settings, controlling.select))
+    _add_judging(
+        config, JudgingPlugin(names, worker, settings, settings, controlling.select, repairs=bool(settings.repair))
+    )
     _warn_of_a_moved_root(config)
 
 
@@ -72,7 +75,9 @@ def _as_worker(config: pytest.Config, registry: Registry, briefing: dict[str, An
     # The alarm closes when the controller finishes or dies. Callbacks must not block execnet's own thread.
     briefing["alarm"].setcallback(lambda _: threading.Thread(target=worker.close).start(), endmarker=None)
     _add_collection(config, briefing["module_id"], briefing["names"])
-    _add_judging(config, JudgingPlugin(briefing["names"], worker, settings, gates, line.announce))
+    _add_judging(
+        config, JudgingPlugin(briefing["names"], worker, settings, gates, line.announce, repairs=briefing["repairs"])
+    )
 
 
 def _add_collection(config: pytest.Config, module_id: str, names: list[str]) -> None:

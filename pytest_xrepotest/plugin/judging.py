@@ -27,7 +27,10 @@ class JudgingPlugin:
         settings: Judging,
         gates: Gates,
         announce: Callable[[Selection], None],
+        *,
+        repairs: bool = False,
     ) -> None:
+        self._repairs = repairs
         self.item_names = item_names
         self._worker = worker
         self._benchmark = benchmark_for(settings)
@@ -39,6 +42,8 @@ class JudgingPlugin:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._session = session
         to_answer, to_judge = _names_using(session, {"answer", "verdict"}), _names_using(session, {"verdict"})
+        # Only judging tells which round's answer is the best.
+        to_judge = to_answer if self._repairs else to_judge
         self._to_judge = set(to_judge.values())
         self._announce((list(dict.fromkeys(to_answer.values())), list(dict.fromkeys(to_judge.values())), to_judge))
 
@@ -52,20 +57,26 @@ class JudgingPlugin:
 
     def answer(self, name: str) -> Answer:
         with self._as_pytest_outcomes():
+            if self._repairs:
+                return self._judged(name, self._worker.task(name))[0]
             return self._worker.answer(name, to_be_judged=name in self._to_judge)
 
     def verdict(self, name: str, node: pytest.Item) -> Verdict:
         task = self.task(name)
         node.user_properties += [("language", task.language), ("task_id", printable(str(task.task_id)))]
         with self._as_pytest_outcomes(node):
-            answer, verdict = self._worker.verdict(name, task)
-            if answer is None or verdict.outcome is Outcome.HARNESS_ERROR:
-                raise HarnessError(f"{verdict.reason}\n{verdict.log}".strip())
-        node.user_properties += _properties(answer, verdict)
+            answer, verdict = self._judged(name, task)
+        node.user_properties += _properties(answer, verdict) + [("best_round", answer.round)] * self._repairs
         return verdict
 
     def shortfall(self, verdict: Verdict) -> str | None:
         return self._benchmark.feedback(verdict, self._gates)
+
+    def _judged(self, name: str, task: Task) -> tuple[Answer, Verdict]:
+        answer, verdict = self._worker.verdict(name, task)
+        if answer is None or verdict.outcome is Outcome.HARNESS_ERROR:
+            raise HarnessError(f"{verdict.reason}\n{verdict.log}".strip())
+        return answer, verdict
 
     @contextmanager
     def _as_pytest_outcomes(self, node: pytest.Item | None = None) -> Iterator[None]:
@@ -103,6 +114,7 @@ def _properties(answer: Answer, verdict: Verdict) -> list[tuple[str, object]]:
         "invoked": verdict.invoked,
         "line_coverage": round(verdict.line_coverage, 2) if measured else None,
         "mutation_score": round(verdict.mutation_score, 2) if verdict.mutation else None,
+        "mutants_as_feedback": answer.saw_mutants or None,
         "flaky": verdict.flaky,
         "answer_limit": answer.limit,
         "prompt_tokens": answer.usage.prompt_tokens,

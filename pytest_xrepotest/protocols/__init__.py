@@ -1,5 +1,6 @@
 """What the parts of the harness ask of each other. Plugins implement the same interfaces."""
 
+from pytest_xrepotest.protocols.agents import Agent, AgentCredential, AgentOutput
 from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer
 from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Runner, Tally
 from pytest_xrepotest.protocols.languages import Language, Placement
@@ -9,6 +10,9 @@ from pytest_xrepotest.protocols.sandboxes import Completed, Paths, Sandbox
 
 __all__ = [
     "DEPENDENCIES",
+    "Agent",
+    "AgentCredential",
+    "AgentOutput",
     "Cache",
     "Completed",
     "Declaration",

@@ -109,7 +109,10 @@ class Language(ABC):
         """The mutation operators, applied to the focal function's body."""
 
     def placement(self, files: Files, focal: Focal, code: str, label: str) -> Placement | None:
-        """Put a test beside the repository's own, under a name made from `label`, a lower-case identifier."""
+        """Put a test beside the repository's own, under a name made from `label`, a lower-case identifier.
+
+        With no `code`, the first file is the one to write a test in.
+        """
         return None
 
     @abstractmethod

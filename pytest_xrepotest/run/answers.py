@@ -17,7 +17,7 @@ class BudgetSpent(Exception):
 
 
 class Budget:
-    """Counts this run's own calls. Cached answers are free."""
+    """Counts this run's own calls, and keeps those in flight within the limit. Cached answers are free."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -46,13 +46,15 @@ class Budget:
             self.spent += usage
 
     def _has_room(self) -> bool:
+        if self._in_flight >= self._settings.concurrency:
+            return False
         if not self._in_flight or (self._settings.budget_tokens is None and self._settings.budget_cost is None):
             return True
         return bool(self.spent.total_tokens) and self._share_used() * (1 + self._in_flight / self._calls) < 1
 
     def _share_used(self) -> float:
         tokens, money = self._settings.budget_tokens, self._settings.budget_cost
-        cost = self._settings.cost(self.spent.prompt_tokens, self.spent.completion_tokens) or 0
+        cost = self._settings.cost(self.spent) or 0
         by_money = 0 if money is None else cost / money if money else 1
         return max(self.spent.total_tokens / tokens if tokens else 0, by_money)
 

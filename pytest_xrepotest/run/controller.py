@@ -1,25 +1,27 @@
 """Owns what a run shares: tasks, model calls, the budget, caches and result files. Workers only judge."""
 
 import threading
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError, RunRefused, StorageError, UsageError
+from pytest_xrepotest.models.agents.model import AgentModel
 from pytest_xrepotest.protocols import Cache
-from pytest_xrepotest.records import Answer, Outcome, Task, Usage, Verdict
+from pytest_xrepotest.records import Answer, Outcome, Prompt, Task, Usage, Verdict
+from pytest_xrepotest.run import rounds
 from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent
 from pytest_xrepotest.run.experiment import Experiment
 from pytest_xrepotest.run.ledger import Ledger, Reach, unrunnable
 from pytest_xrepotest.run.lookahead import Halted, Lookahead
 from pytest_xrepotest.run.output import Output
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.rows import Result
 from pytest_xrepotest.run.summary import summarise
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.results import Result, Round
 
 #: Answers that may wait to be judged, for each call in flight. More would waste money under `-x`.
 _WINDOW_PER_CALL = 2
@@ -57,10 +59,14 @@ class Controller:
         self._budget = Budget(settings)
         self._answers = Answers(plan.model, self.cache, self._budget)
         self.repositories = plan.repositories
+        if isinstance(plan.model, AgentModel):
+            plan.model.equip(plan.provider, self.repositories, plan.registry.language)
         self._detailed = detailed
         self._experiments: dict[str, Experiment] = {}
         self._lookahead: Lookahead[Answer] | None = None
         self._received: dict[str, Answer] = {}
+        #: For an item in repair: the rounds that are judged, and the answer that is not yet.
+        self._repairing: dict[str, tuple[list[Round], Answer]] = {}
         self._to_judge: Sequence[str] = ()
         self.ledger = Ledger(())
         self._stop_reason: str | None = None
@@ -98,19 +104,44 @@ class Controller:
         """Raise `Halted` once the run has stopped, and `BudgetSpent` for an answer that it cannot pay for."""
         self.check_running()
         assert self._lookahead
-        try:
+        with self._noting_the_budget():
             self._received[name] = self._lookahead.take(name, worker)
-        except BudgetSpent as error:
-            self._stop_reason = self._stop_reason or str(error)
-            raise
         return self._received[name]
+
+    def submit(self, name: str, number: int, verdict: Verdict) -> Answer | None:
+        """Take the verdict of a round. Return the next round's answer, or None once the item has its result."""
+        plan, task = self.plan, self.task(name)
+        if not plan.settings.repair:
+            self.record(name, verdict)
+            return None
+        # A worker that takes over from a crashed one starts again at the first round.
+        earlier, answer = self._repairing[name] if number > 1 else ([], self._received[name])
+        done, gates = [*earlier, Round(answer, verdict)], plan.settings.gates
+        first, language = self._experiments[task.language].prompt(task), plan.registry.language(task.language)
+        following = rounds.next_round(task, language, first, done, plan.benchmark, gates)
+        if following is None or number > plan.settings.repair:
+            self._repairing.pop(name, None)
+            self._keep(name, rounds.best_of(done, plan.benchmark, gates), "task")
+            return None
+        try:
+            self.check_running()
+            with self._noting_the_budget():
+                self._repairing[name] = done, self._ask(name, following.prompt, following.marked)
+        except (BudgetSpent, Halted):
+            self.ledger.give_up(name)
+            raise
+        return self._repairing[name][1]
 
     def check_running(self) -> None:
         if self._halted.is_set() or self._lookahead is None:
             raise Halted
 
     def record(self, name: str, verdict: Verdict, reach: Reach = "task") -> None:
-        item, result = self.plan.items[name], Result(self._received.get(name), verdict)
+        judged = self._repairing.pop(name, ((), None))[0]
+        self._keep(name, Result(self._received.get(name), verdict, tuple(judged)), reach)
+
+    def _keep(self, name: str, result: Result, reach: Reach) -> None:
+        item = self.plan.items[name]
         try:
             self._experiments[item.entry.language].save_result(self.task(name), item.sample, result)
         except StorageError as error:
@@ -138,6 +169,8 @@ class Controller:
         try:
             with ExitStack() as closing:
                 closing.callback(self.repositories.close)
+                if isinstance(self.plan.model, AgentModel):
+                    closing.callback(self.plan.model.close)
                 for experiment in self._experiments.values():
                     closing.callback(experiment.close)
         except StorageError as error:
@@ -145,17 +178,29 @@ class Controller:
         return self._totals()
 
     def _make_answer(self, name: str) -> Answer:
-        item, task = self.plan.items[name], self.task(name)
+        task = self.task(name)
         experiment = self._experiments[task.language]
-        if cause := self.ledger.fault_of_repository(item):
+        if cause := self.ledger.fault_of_repository(self.plan.items[name]):
             raise HarnessError(cause)
+        with experiment.noting_failure(task):
+            return self._ask(name, experiment.prompt(task), lambda answer: answer)
+
+    def _ask(self, name: str, prompt: Prompt, marked: Callable[[Answer], Answer]) -> Answer:
+        task, sample = self.task(name), self.plan.items[name].sample
+        save = partial(self._experiments[task.language].save_answer, task, sample)
         try:
-            with experiment.noting_failure(task):
-                save = partial(experiment.save_answer, task, item.sample)
-                return self._answers.get(task, experiment.prompt(task), item.sample, save)
+            return marked(self._answers.get(task, prompt, sample, lambda answer: save(marked(answer))))
         except (RunRefused, StorageError, UsageError) as error:
             self.halt(str(error))
             raise Halted from error
+
+    @contextmanager
+    def _noting_the_budget(self) -> Iterator[None]:
+        try:
+            yield
+        except BudgetSpent as error:
+            self._stop_reason = self._stop_reason or str(error)
+            raise
 
     def _totals(self) -> Totals:
         results = dict(self.ledger.results)

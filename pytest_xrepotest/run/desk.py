@@ -49,9 +49,15 @@ class Desk:
     def _answer(self, name: str) -> str:
         return self._controller.answer(name, self._worker).model_dump_json()
 
-    def _claim(self, name: str) -> str | None:
-        verdict = self._controller.ledger.claim(name, self._worker)
-        return verdict.model_dump_json() if verdict else None
+    def _claim(self, name: str) -> tuple[str | None, str] | None:
+        result = self._controller.ledger.claim(name, self._worker)
+        if result is None:
+            return None
+        return result.answer.model_dump_json() if result.answer else None, result.verdict.model_dump_json()
+
+    def _submit(self, name: str, number: int, verdict: str) -> str | None:
+        following = self._controller.submit(name, number, Verdict.model_validate_json(verdict))
+        return following.model_dump_json() if following else None
 
     def _claim_repository(self, name: str) -> str | list[str]:
         self._controller.check_running()
@@ -89,9 +95,17 @@ class DeskClient:
     def answer(self, name: str) -> Answer:
         return Answer.model_validate_json(self._call("answer", name))
 
-    def claim(self, name: str) -> Verdict | None:
-        verdict = self._call("claim", name)
-        return Verdict.model_validate_json(verdict) if verdict else None
+    def claim(self, name: str) -> tuple[Answer | None, Verdict] | None:
+        known = self._call("claim", name)
+        return (
+            (known[0] and Answer.model_validate_json(known[0]), Verdict.model_validate_json(known[1]))
+            if known
+            else None
+        )
+
+    def submit(self, name: str, number: int, verdict: Verdict) -> Answer | None:
+        following = self._call("submit", name, number, verdict.model_dump_json())
+        return Answer.model_validate_json(following) if following else None
 
     def claim_repository(self, name: str) -> str | list[str]:
         known_or_to_try: str | list[str] = self._call("claim_repository", name)

@@ -7,11 +7,13 @@ from pathlib import Path
 from pytest_xrepotest.errors import EndpointError
 from pytest_xrepotest.records import Answer, Prompt, Task, TaskId
 from pytest_xrepotest.run import rows
+from pytest_xrepotest.run.agent_log import META, TRANSCRIPTS, AgentLog
 from pytest_xrepotest.run.answer_file import AnswerFile
 from pytest_xrepotest.run.output import DETAILED, PROMPTS, RESPONSES, Output, place_of, read_rows, write_rows
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.result_files import ResultFiles
 from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.results import Result
 
 _PromptRows = Mapping[TaskId, Record]
 
@@ -20,7 +22,8 @@ class Experiment:
     def __init__(self, plan: Plan, output: Output, language: str, prompts: _PromptRows, detailed: Path | None) -> None:
         settings, place = plan.settings, place_of(plan.settings, language)
         self._prompts = prompts
-        self._answers: AnswerFile | None = None
+        self._answers: list[AnswerFile] = []
+        self._agent_log = AgentLog(output.root / "responses" / place)
         detailed = detailed or output.root / "results" / place / DETAILED
         with ExitStack() as opened:
             self._results = ResultFiles(output, detailed, plan.provenance(language), settings, asks=bool(plan.prompter))
@@ -31,8 +34,13 @@ class Experiment:
                 def belongs(row: Record) -> bool:
                     return row.get("source") == source and row["prompt"] == prompts.get(row["task_id"], row)["prompt"]
 
-                self._answers = AnswerFile(output, responses, source, settings, belongs)
-                opened.callback(self._answers.close)
+                later = (responses.with_stem(f"{responses.stem}_round{at + 2}") for at in range(settings.repair))
+                for path in (responses, *later):
+                    self._answers.append(AnswerFile(output, path, source, settings, belongs))
+                    opened.callback(self._answers[-1].close)
+                if not self._answers[0].kept:
+                    with output.exclusive():
+                        output.set_aside([responses.with_name(META), responses.with_name(TRANSCRIPTS)])
                 store_prompts(output, responses.parent.with_name(PROMPTS), prompts)
             self.close = opened.pop_all().close
         self.summary = self._results.summary
@@ -57,7 +65,8 @@ class Experiment:
 
     def save_answer(self, task: Task, sample: int, answer: Answer) -> None:
         if self._answers:
-            self._answers.save(task.task_id, self.prompt(task).user, sample, answer)
+            self._answers[answer.round - 1].save(task.task_id, self.prompt(task).user, sample, answer)
+            self._agent_log.save(task.task_id, sample, answer)
 
     @contextmanager
     def noting_failure(self, task: Task) -> Iterator[None]:
@@ -65,10 +74,10 @@ class Experiment:
             yield
         except EndpointError as error:
             if self._answers:
-                self._answers.save_failure(task.task_id, self.prompt(task).user, str(error))
+                self._answers[0].save_failure(task.task_id, self.prompt(task).user, str(error))
             raise
 
-    def save_result(self, task: Task, sample: int, result: rows.Result) -> None:
+    def save_result(self, task: Task, sample: int, result: Result) -> None:
         self._results.save(task, sample, result)
 
 

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Collection
 from typing import Literal
 
-from pytest_xrepotest.records import Outcome, Verdict, printable
-from pytest_xrepotest.run.rows import Result
+from pytest_xrepotest.records import Outcome, printable
 from pytest_xrepotest.run.selection import Item
+from pytest_xrepotest.store.results import Result
 
 #: What else a harness error may strike, besides its own item.
 Reach = Literal["task", "repository", "run"]
@@ -40,12 +40,12 @@ class Ledger:
         self._streak_cause = ""
         self.results: dict[str, Result] = {}
 
-    def claim(self, name: str, worker: str) -> Verdict | None:
-        """The item's verdict if it has or is about to get one. Otherwise `worker` must now judge it."""
+    def claim(self, name: str, worker: str) -> Result | None:
+        """The item's result if it has or is about to get one. Otherwise `worker` must now judge it."""
         with self._changed:
             self._changed.wait_for(lambda: self._judging.get(name, worker) == worker)
             if name in self.results:
-                return self.results[name].verdict
+                return self.results[name]
             self._judging[name] = worker
             return None
 
@@ -71,6 +71,11 @@ class Ledger:
 
     def fault_of_repository(self, item: Item) -> str | None:
         return self._repository_faults.get(_repository(item))
+
+    def give_up(self, name: str) -> None:
+        with self._changed:
+            self._judging.pop(name, None)
+            self._changed.notify_all()
 
     def release(self, worker: str) -> None:
         with self._changed:

@@ -34,12 +34,12 @@ def variant_name(settings: Settings) -> str:
 
 def place_of(settings: Settings, language: str) -> Path:
     """An experiment's folder, below `responses` and below `results`."""
-    return Path(language, folder_name(settings.mode_folder), folder_name(variant_name(settings)))
+    return Path(language, *map(folder_name, settings.folders or (settings.mode_folder, variant_name(settings))))
 
 
 def root_above(path: Path) -> Path:
     """The output folder that a file or folder is in, or its own folder if it is in none."""
-    roots = (folder.parent for folder in path.absolute().parents[:4] if folder.name in ("responses", "results"))
+    roots = (folder.parent for folder in path.absolute().parents[:5] if folder.name in ("responses", "results"))
     return next(roots, path.absolute().parent)
 
 

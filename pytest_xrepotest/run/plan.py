@@ -131,9 +131,11 @@ class Plan:
             "evaluator": f"pytest-xrepotest {harness_version()}",
             "language": language,
             "suite": {"name": suite.name, **size, **suite.origins.get(language, {})},
-            "mode": settings.mode_folder,
+            "mode": settings.folders[0] if settings.folders else settings.mode_folder,
             **self.source_of_answers(language),
             "samples": settings.samples,
+            # The gates decide what the model is told.
+            **({"repair": {"rounds": settings.repair, **settings.gates.model_dump()}} if settings.repair else {}),
             **settings.judging.model_dump(exclude={"image", "env", "install_secret"}),
             "sandbox": self.provider.name,
             "image": self.provider.describe(Site(self.registry.language(language), in_image=suite.in_image)),

@@ -1,6 +1,7 @@
 """Languages, prompt modes and models, gathered from the hooks."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -8,6 +9,9 @@ import pluggy
 
 from pytest_xrepotest import hookspecs, languages, models, prompts
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.models import agents
+from pytest_xrepotest.models.agents.model import AgentModel
+from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Model, PromptMode
 from pytest_xrepotest.settings import Prompting, Settings
 
@@ -27,7 +31,7 @@ class Registry:
         manager.add_hookspecs(hookspecs)
         if plugins is None:
             plugins = [entry.load() for entry in entry_points(group="pytest11")]
-        for plugin in (languages, prompts, models, *plugins):
+        for plugin in (languages, prompts, models, agents, *plugins):
             if any(name.startswith(_PREFIX) for name in dir(plugin)):
                 manager.register(plugin, name=f"{getattr(plugin, '__name__', type(plugin).__name__)}-{id(plugin)}")
         self._hook = manager.hook
@@ -58,8 +62,12 @@ class Registry:
         return mode
 
     def model(self, settings: Settings) -> Model:
-        model: Model = self._hook.pytest_xrepotest_model(settings=settings)
-        return model
+        model: Model | None = self._hook.pytest_xrepotest_model(settings=settings)
+        if model is not None:
+            return model
+        known = _merged(self._hook.pytest_xrepotest_agents())
+        added = agents.read_agents(settings.agents, known) if settings.agents else {}
+        return AgentModel(settings, {**known, **added}, partial(render, "agent.md.jinja"))
 
 
 def _merged(newest_first: list[Mapping[str, Any]]) -> dict[str, Any]:

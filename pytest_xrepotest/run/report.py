@@ -15,6 +15,9 @@ def summary_lines(totals: Totals, settings: Settings) -> Iterator[str]:
     overall = totals.overall
     yield _first_line(totals)
     yield from _table(totals)
+    yield from _rounds(overall)
+    if overall.get("mutants_as_feedback"):
+        yield f"mutation scores are not blind: {overall['mutants_as_feedback']} results had mutants as feedback"
     if overall["outcomes"]:
         yield f"outcomes: {_counts(overall['outcomes'])}"
     yield from (reason for summary in totals.by_language.values() for reason in summary["unrunnable"].values())
@@ -54,16 +57,35 @@ def _first_line(totals: Totals) -> str:
 
 def _table(totals: Totals) -> Iterator[str]:
     overall = totals.overall
-    metrics = [*_ALWAYS_SHOWN, *(name for name in overall if name in _SHOWN_IF_MEASURED or name.startswith("pass@"))]
+    metrics = _shown(overall)
     # Answers that were cut short or refused lower a score, so their counts stand beside it.
     limits = list(overall["answer_limits"])
     summaries = {**totals.by_language, **({"all": overall} if len(totals.by_language) > 1 else {})}
     rows = [["language", "tasks", *metrics, *limits]]
     for name, summary in summaries.items():
-        rates = ("n/a" if summary[metric] is None else f"{summary[metric]:.1f}" for metric in metrics)
+        rates = (_rate(summary[metric]) for metric in metrics)
         counts = (str(summary["answer_limits"].get(limit, 0)) for limit in limits)
         rows.append([name, str(summary["total_samples"]), *rates, *counts])
     yield from _aligned(rows)
+
+
+def _rounds(overall: Record) -> Iterator[str]:
+    """The best result so far, and what each round added to the bill."""
+    rounds, metrics = overall.get("rounds", ()), _shown(overall)
+    has_cost = "cost" in overall["usage"]
+    rows = [["round", "answers", *metrics, "tokens", *["cost"] * has_cost]]
+    for each in rounds:
+        spent = [f"{each['usage']['total_tokens']:,}", *[f"{each['usage'].get('cost', 0):.4f}"] * has_cost]
+        rows.append([str(each["round"]), str(each["answers"]), *(_rate(each[metric]) for metric in metrics), *spent])
+    yield from _aligned(rows) if rounds else ()
+
+
+def _shown(overall: Record) -> list[str]:
+    return [*_ALWAYS_SHOWN, *(name for name in overall if name in _SHOWN_IF_MEASURED or name.startswith("pass@"))]
+
+
+def _rate(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.1f}"
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -82,5 +104,5 @@ def _usage_line(totals: Totals, settings: Settings) -> str:
     line += f", cost {usage['cost']:.4f}" if "cost" in usage else ""
     if spent.total_tokens == usage["total_tokens"]:
         return line
-    cost = settings.cost(spent.prompt_tokens, spent.completion_tokens)
+    cost = settings.cost(spent)
     return f"{line}; this run's own calls used {spent.total_tokens:,}" + ("" if cost is None else f", cost {cost:.4f}")

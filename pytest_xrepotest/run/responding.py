@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError, RunRefused, StorageError, UsageError
 from pytest_xrepotest.protocols import Model
-from pytest_xrepotest.records import Prompt, Task, TaskId, encodable, normal_id
+from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, encodable, normal_id
 from pytest_xrepotest.run import rows
 from pytest_xrepotest.run.answer_file import AnswerFile
 from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent
@@ -71,18 +71,24 @@ class Responder:
         self._progress = progress
 
     def respond(
-        self, asked: PromptFile, model: Model, task_for: Callable[[TaskId], Task], advance: Callable[[], object]
+        self,
+        asked: PromptFile,
+        model: Model,
+        task_for: Callable[[TaskId], Task],
+        advance: Callable[[], object],
+        path: Path | None = None,
+        given: Mapping[TaskId, Answer] | None = None,
     ) -> Responded:
-        """As in XRepoTest, a stored answer is kept and a stored failure is asked again."""
+        """As in XRepoTest, a stored answer is kept and a stored failure is asked again. `given` ones need no call."""
         settings = self._settings
         source = source_record(dict(model.identity), settings, asked.template)
-        path = asked.path.parent / folder_name(variant_name(settings)) / f"{asked.path.stem}_responses.jsonl"
+        path = path or asked.path.parent / folder_name(variant_name(settings)) / f"{asked.path.stem}_responses.jsonl"
 
         def belongs(row: Record) -> bool:
             prompt = asked.prompts.get(normal_id(row["task_id"]))
             return row.get("source", source) == source and (prompt is None or row.get("prompt") == prompt.user)
 
-        output = Output(root_above(asked.path), self._progress)
+        output = Output(root_above(path), self._progress)
         file = AnswerFile(output, path, source, settings, belongs)
         answers = Answers(model, cache_in(settings.cache), self._budget)
         slots = {
@@ -95,7 +101,9 @@ class Responder:
             task_id, sample = slots[name]
             prompt = asked.prompts[task_id]
             try:
-                if sample not in rows.answers_in(file.kept.get(task_id, {})):
+                if given and task_id in given:
+                    file.save(task_id, prompt.user, sample, given[task_id])
+                elif sample not in rows.answers_in(file.kept.get(task_id, {})):
                     answers.get(task_for(task_id), prompt, sample, partial(file.save, task_id, prompt.user, sample))
             except (RunRefused, StorageError) as error:
                 stopped.append(str(error))

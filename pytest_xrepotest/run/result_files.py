@@ -12,6 +12,7 @@ from pytest_xrepotest.store import journal
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import read_json, write_json
 from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.results import Result, results_in
 
 
 def summary_beside(detailed: Path) -> Path:
@@ -38,7 +39,7 @@ class ResultFiles:
             self._merge()
             self._journal = journal.Journal(detailed)
 
-    def save(self, task: Task, sample: int, result: rows.Result) -> None:
+    def save(self, task: Task, sample: int, result: Result) -> None:
         record = task.model_dump(mode="json", exclude={"repository_in_image"})
         self._journal.append({"row": rows.detailed_row(record, {sample: result}, self._settings)})
 
@@ -72,11 +73,11 @@ class ResultFiles:
 
     def _update(self, new_rows: list[Record]) -> None:
         records = read_rows(self._detailed)
-        results = {task_id: rows.results_in(row) for task_id, row in records.items()}
+        results = {task_id: results_in(row) for task_id, row in records.items()}
         for row in new_rows:
             records[row["task_id"]] = row
             samples = results.setdefault(row["task_id"], {})
-            for sample, result in rows.results_in(row).items():
+            for sample, result in results_in(row).items():
                 if _is_judged(result.verdict) or sample not in samples or not _is_judged(samples[sample].verdict):
                     samples[sample] = result
         settings = self._settings

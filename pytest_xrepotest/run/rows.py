@@ -1,7 +1,6 @@
 """Rows of the result files: XRepoTest's keys with their types, and ours beside them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from pytest_xrepotest.errors import UsageError
@@ -9,21 +8,19 @@ from pytest_xrepotest.models.replay import read_row
 from pytest_xrepotest.records import FORMAT_VERSION, Answer, Fate, MutationResult, Prompt, Task, TaskId, Usage, Verdict
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.results import Result, Round
 
 _IN_ORIGINAL_KEYS = {"test", "log", "outcome"}
-
-
-@dataclass(frozen=True)
-class Result:
-    """One sample of one task. The answer is None where the call failed."""
-
-    answer: Answer | None
-    verdict: Verdict
+_OPTIONAL = ("round", "feedback", "saw_mutants", "session")
 
 
 def usage_record(usage: Usage, settings: Settings) -> Record:
-    cost = settings.cost(usage.prompt_tokens, usage.completion_tokens)
-    return {**usage.model_dump(), "total_tokens": usage.total_tokens, **({} if cost is None else {"cost": cost})}
+    cost = settings.cost(usage)
+    return {
+        **usage.model_dump(exclude={"reported_cost"}),
+        "total_tokens": usage.total_tokens,
+        **({} if cost is None else {"cost": cost}),
+    }
 
 
 def total_usage(answers: Iterable[Answer | None]) -> Usage:
@@ -92,23 +89,13 @@ def detailed_row(task: Record, results: Mapping[int, Result], settings: Settings
         "samples": samples,
         "verdicts": [verdict.model_dump(mode="json", exclude=_IN_ORIGINAL_KEYS) for verdict in verdicts],
         "answers": [_answer_note(results[sample].answer) for sample in samples],
-        "usage": usage_record(total_usage(results[sample].answer for sample in samples), settings),
+        "usage": usage_record(total_usage(each for sample in samples for each in results[sample].answers), settings),
     }
+    if settings.repair:
+        row["rounds"] = [list(map(_round_note, results[sample].rounds)) for sample in samples]
     if not settings.mutation:
         del row["mutation_scores"]
     return row
-
-
-def results_in(row: Record) -> dict[int, Result]:
-    """The answers come back without their text, which is in the responses file."""
-    columns = (row[key] for key in ("samples", "answers", "verdicts", "test", "logs", "outcomes"))
-    return {
-        sample: Result(
-            None if note is None else Answer(text="", **note),
-            Verdict(test=test, log=log or "", outcome=outcome, **rest),
-        )
-        for sample, note, rest, test, log, outcome in zip(*columns, strict=True)
-    }
 
 
 def processed_from(task_id: TaskId, results: Mapping[int, Result], source: Record, settings: Settings) -> Record:
@@ -119,7 +106,16 @@ def processed_from(task_id: TaskId, results: Mapping[int, Result], source: Recor
 
 
 def _answer_note(answer: Answer | None) -> Record | None:
-    return answer.model_dump(mode="json", exclude={"text"}) if answer else None
+    """Without the long texts, which have files of their own, and without what only repair and agents add."""
+    if answer is None:
+        return None
+    unset = {name: True for name in _OPTIONAL if getattr(answer, name) == Answer.model_fields[name].default}
+    left_out: Any = {"text": True, "session": {"transcript", "errors"}, **unset}
+    return answer.model_dump(mode="json", exclude=left_out)
+
+
+def _round_note(each: Round) -> Record:
+    return {"answer": _answer_note(each.answer), "verdict": each.verdict.model_dump(mode="json")}
 
 
 def _checks(verdict: Verdict) -> Record:

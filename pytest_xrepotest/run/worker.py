@@ -36,23 +36,20 @@ class Worker:
             raise
 
     def verdict(self, name: str, task: Task) -> tuple[Answer | None, Verdict]:
-        """A fault of ours comes back as the outcome `harness_error`."""
-        answer = None
+        """The best round's. A fault of ours comes back as the outcome `harness_error`."""
         try:
             if fault := self._repository_fault(name, task):
-                return None, self._desk.claim(name) or self._record_fault(name, HarnessError(fault), task.repository)
+                return self._desk.claim(name) or (None, self._record_fault(name, HarnessError(fault), task.repository))
             answer = self._desk.answer(name)
-            if known := self._desk.claim(name):
-                return answer, known
-            verdict = self._examining().judge(task, answer)
+            while (result := self._desk.claim(name)) is None:
+                answer = self._desk.submit(name, answer.round, self._examining().judge(task, answer)) or answer
+            return result
         except (Halted, BudgetSpent):
             raise
         except Exception as error:
             if self._closed:
                 raise Halted from error
-            return answer, self._desk.claim(name) or self._record_fault(name, error)
-        self._desk.record(name, verdict)
-        return answer, verdict
+            return self._desk.claim(name) or (None, self._record_fault(name, error))
 
     def close(self) -> None:
         """From another thread, this also ends the test that is running."""

@@ -15,8 +15,11 @@ from pytest_xrepotest.sandbox import limits, reaper
 from pytest_xrepotest.sandbox.base import RestoringSandbox
 from pytest_xrepotest.sandbox.channel import Channel, words
 from pytest_xrepotest.sandbox.engine import engine_faults
+from pytest_xrepotest.sandbox.sites import Wiring
 from pytest_xrepotest.sandbox.streams import Process
 
+#: The builder's.
+HOME = "/xrepotest/cache/home"
 _BUILDER = 10001
 # The kernel counts a user's processes across all containers, so each one draws its own runner.
 _RUNNERS = range(20000, 60000)
@@ -34,6 +37,7 @@ class ContainerSandbox(RestoringSandbox):
         repository_bytes: int,
         allowed: limits.Limits,
         variables: Mapping[str, str] | None = None,
+        wiring: Wiring | None = None,
     ) -> None:
         super().__init__()
         self.paths = Paths(
@@ -49,7 +53,7 @@ class ContainerSandbox(RestoringSandbox):
         self._repo_is_open = False
         self._channel: Channel | None = None
         with engine_faults("creating a container"):
-            self.container_id = self._create(image, repository_bytes, dict(variables or {}))
+            self.container_id = self._create(image, repository_bytes, dict(variables or {}), wiring)
         try:
             with engine_faults("starting a container"):
                 attached = client.attach_socket(self.container_id, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
@@ -78,9 +82,11 @@ class ContainerSandbox(RestoringSandbox):
         self._repo_is_open = True
         return self._job(self._runner, command, cwd, env, timeout)
 
-    def start(self, command: str, *, cwd: str | None = None, terminal: bool = False) -> Process:
+    def start(
+        self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None, terminal: bool = False
+    ) -> Process:
         """Start a shell command as the builder, to talk to. It ends with the sandbox or with the next `build`."""
-        env = {"HOME": f"{self.paths.cache}/home", "TMPDIR": f"{self.paths.cache}/tmp"}
+        env = {"HOME": HOME, "TMPDIR": f"{self.paths.cache}/tmp", **(env or {})}
         user, folder = f"{_BUILDER}:{_BUILDER}", cwd or self.paths.repo
         line = ["sh", "-c", command]
         return Process(self._client, self.container_id, line, user=user, cwd=folder, env=env, terminal=terminal)
@@ -111,7 +117,7 @@ class ContainerSandbox(RestoringSandbox):
     def _empty_folders(self) -> None:
         self._demand(words("empty", self.paths.stage, self.paths.out))
 
-    def _create(self, image: str, repository_bytes: int, variables: dict[str, str]) -> str:
+    def _create(self, image: str, repository_bytes: int, variables: dict[str, str], wiring: Wiring | None) -> str:
         script = Path(__file__).with_name("supervisor.sh").read_text()
         arguments = (_BUILDER, self._runner, self.paths.repo, limits.PROCESSES, limits.LOG_END_BYTES)
         # Small files take whole pages, so a repository needs more room than its archive.
@@ -131,7 +137,10 @@ class ContainerSandbox(RestoringSandbox):
             use_config_proxy=False,
             host_config=self._client.create_host_config(
                 auto_remove=True,
-                network_mode="none",
+                network_mode=wiring.network if wiring else "none",
+                volumes_from=[f"{wiring.lender}:ro"] if wiring else None,
+                # The engine would answer for outside names, which is a way out.
+                dns=["127.0.0.1"] if wiring else None,
                 read_only=True,
                 cap_drop=["ALL"],
                 cap_add=_CAPABILITIES,

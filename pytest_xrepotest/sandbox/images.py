@@ -75,6 +75,17 @@ class Images:
         arguments = {"IMAGE": image.id, "FOLDERS": " ".join(folders)}
         return self.once(tag, lambda: self._build(tag, recipe, arguments))
 
+    def with_hidden(self, image: Image, folder: str) -> Image:
+        """Only root can enter the folder."""
+        recipe = shipped("images") / "hidden"
+        tag = f"xrepotest-hidden:{digest(image.id, folder, folder_digest(recipe))[:12]}"
+        return self.once(tag, lambda: self._build(tag, recipe, {"IMAGE": image.id, "FOLDER": folder}))
+
+    def agent(self, packages: Sequence[str], install: Sequence[str]) -> Image:
+        recipe, arguments = shipped("images") / "agent", {"PACKAGES": " ".join(packages), "INSTALL": "\n".join(install)}
+        tag = f"xrepotest-agent:{digest(base_tag(), folder_digest(recipe), arguments)[:12]}"
+        return self.once(tag, lambda: self._build(tag, recipe, {"BASE": self.ensure_base().tag, **arguments}))
+
     def ours(self) -> list[Image]:
         with engine_faults("listing images"):
             listed = self._client.images(filters={"label": _LABEL})

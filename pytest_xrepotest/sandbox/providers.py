@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -11,6 +12,7 @@ from pytest_xrepotest.errors import HarnessError, InstallFailed, UsageError
 from pytest_xrepotest.protocols import Sandbox
 from pytest_xrepotest.sandbox import bubblewrap, credentials, engine, foreign, reaper
 from pytest_xrepotest.sandbox.container import ContainerSandbox
+from pytest_xrepotest.sandbox.gateway import Gateway
 from pytest_xrepotest.sandbox.images import Image, Images, Progress, tag_for
 from pytest_xrepotest.sandbox.installing import ADDED, ADDED_LABEL, Installation, layer_tag
 from pytest_xrepotest.sandbox.limits import Limits
@@ -74,9 +76,13 @@ class DockerProvider:
             if site.in_image and (folder := found.folder_of(site.repository)) is None:
                 raise HarnessError(f"{site.image(self._settings)} has no {IMAGE_REPOSITORIES}/{site.repository}")
             repository_bytes = found.repositories[folder] if folder else repository_bytes
+            if site.wiring and found.repositories:
+                image = self._images.with_hidden(image, IMAGE_REPOSITORIES)
         variables, added = site.variables(self._settings), int(image.labels.get(ADDED_LABEL, 0))
         repository_bytes += added
-        sandbox = ContainerSandbox(self._client, image.id, site.repository, repository_bytes, allowed, variables)
+        sandbox = ContainerSandbox(
+            self._client, image.id, site.repository, repository_bytes, allowed, variables, site.wiring
+        )
         try:
             if folder:
                 sandbox.as_root("adopt", f"{IMAGE_REPOSITORIES}/{folder}")
@@ -86,6 +92,9 @@ class DockerProvider:
             sandbox.close()
             raise
         return sandbox
+
+    def gateway(self, packages: Sequence[str], install: Sequence[str], hosts: Sequence[str], uplink: str) -> Gateway:
+        return Gateway(self._client, lambda: self._images.agent(packages, install), hosts, uplink)
 
     def _image(self, site: Site) -> Image:
         """An image that the user names is taken as it is."""

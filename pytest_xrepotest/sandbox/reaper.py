@@ -1,4 +1,4 @@
-"""Removes containers that a killed run left behind.
+"""Removes containers and networks that a killed run left behind.
 
 A running container ends by itself when its run's connection closes. This covers the rest: one that
 was created but never started, or whose engine missed the closing.
@@ -33,6 +33,11 @@ def reap(client: docker.APIClient) -> None:
             # The engine or another run may be removing it too.
             with suppress(docker.errors.APIError):
                 client.remove_container(container["Id"], force=True, v=True)
+    for network in client.networks(filters={"label": OWNER_LABEL}):
+        space, _, pid = network["Labels"][OWNER_LABEL].rpartition("/")
+        if space == process_space() and pid.isdigit() and not is_alive(int(pid)):
+            with suppress(docker.errors.APIError):
+                client.remove_network(network["Id"])
 
 
 def process_space() -> str:

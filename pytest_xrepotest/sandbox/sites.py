@@ -30,12 +30,24 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class Wiring:
+    """What an agent's container has and a judging one has not."""
+
+    network: str
+    #: A container whose volumes it can read.
+    lender: str
+    #: They name the proxy.
+    variables: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class Site:
     language: Language
     repository: str = ""
     #: The repository comes with the image, rather than from the user's machine.
     in_image: bool = False
     layer: Layer | None = None
+    wiring: Wiring | None = None
 
     def image(self, settings: Judging) -> str | None:
         """None stands for the image that we build."""

@@ -11,9 +11,8 @@ image_locale=${LC_ALL:+LC_ALL=$LC_ALL}
 export LC_ALL=C
 # Tests may add files to any folder of the repository but these, which are large and not its own.
 foreign='( -name .git -o -name vendor -o -name node_modules )'
-test_files="LC_ALL=C find $(printf "'%s'" "$repo") /tmp /dev/shm /dev/mqueue -mindepth 1 \
--user $runner -prune -exec chmod -R u+rwX {} + -o $(printf "'%s' " $foreign) -prune"
-tidy="$test_files 2>/dev/null; $(printf '%s' "$test_files" | sed 's/chmod -R u+rwX/rm -rf/') 2>/dev/null"
+tidy="LC_ALL=C find $(printf "'%s'" "$repo") /tmp /dev/shm /dev/mqueue -mindepth 1 -user $runner -prune \
+-exec sh -c 'chmod -R u+rwX \"\$@\"; rm -rf \"\$@\"' sh {} + -o $(printf "'%s' " $foreign) -prune 2>/dev/null"
 
 as() {
     user=$1

@@ -27,3 +27,8 @@ def original_checkout(start: Path) -> Path | None:
 def default_output(start: Path) -> Path:
     checkout = original_checkout(start)
     return checkout / _ORIGINAL_DATA if checkout else start / "data"
+
+
+def subsets_folder(out: Path) -> Path:
+    """Where XRepoTest keeps its subsets, if `out` is its data folder."""
+    return out.parent / "agentic/task_subsets" if out.as_posix().endswith(_ORIGINAL_DATA) else out / "task_subsets"

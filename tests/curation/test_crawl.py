@@ -65,7 +65,9 @@ def test_no_filters_keeps_every_function_outside_tests(tmp_path, output, languag
     ],
 )
 def test_filters(tmp_path, output, options, kept):
-    nested = "def outer():\n" + "".join(f"    {line}\n" for line in function("inner").splitlines()) + "    return inner\n"
+    nested = (
+        "def outer():\n" + "".join(f"    {line}\n" for line in function("inner").splitlines()) + "    return inner\n"
+    )
     commented = function("four", 4).replace("\n", '\n    """Text.\n\n    More.\n    """\n    # A note.\n\n', 1)
     sizes = (function("five"), commented, function("eighty", 80), function("long", 81), function("_hidden"), nested)
     files = {
@@ -90,7 +92,9 @@ def test_ids_stay_when_other_code_changes(tmp_path, output):
         return {(each["function_name"], each["metadata"]["class_signature"]): each["task_id"] for each in records}
 
     before = ids()
-    write_files(repository, {"0.rs": "fn first() {}", "a.rs": "fn new() {}\n" + twins[1].replace("{}", "{ 1; }") + twins[0]})
+    write_files(
+        repository, {"0.rs": "fn first() {}", "a.rs": "fn new() {}\n" + twins[1].replace("{}", "{ 1; }") + twins[0]}
+    )
     assert len(set(before.values())) == 2
     assert before.items() < ids().items()
 

@@ -48,7 +48,9 @@ def tasks_of(repository, *options):
 @pytest.mark.docker
 @pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
-def test_a_private_registry_serves_a_layer_that_holds_no_credential(language, registry, repository, monkeypatch, capsys):
+def test_a_private_registry_serves_a_layer_that_holds_no_credential(
+    language, registry, repository, monkeypatch, capsys
+):
     customer = getattr(packages, language)(registry)
     for name, value in customer.variables.items():
         monkeypatch.setenv(name, value)
@@ -129,7 +131,9 @@ def test_an_install_that_stores_a_credential_makes_no_layer(repository, monkeypa
 
 @pytest.mark.docker
 def test_validation_drops_the_tasks_that_cannot_run(tmp_path, capsys):
-    shop = write_files(copy_shop("python", tmp_path), {"src/shop/gpu.py": "import cuda\n\ndef burn():\n    return 1 + 1\n"})
+    shop = write_files(
+        copy_shop("python", tmp_path), {"src/shop/gpu.py": "import cuda\n\ndef burn():\n    return 1 + 1\n"}
+    )
     records = crawl(tmp_path / "tasks.jsonl", shop, "--min-lines=2", "--validate", "--cache=off")
     assert "burn" not in [record["function_name"] for record in records]
     said = capsys.readouterr().out

@@ -27,15 +27,23 @@ def mutated(source):
 
 
 @seeded
-@given(st.dictionaries(own_lines, st.booleans()), st.dictionaries(st.tuples(own_lines, st.integers(-9, 20)), st.booleans()))
+@given(
+    st.dictionaries(own_lines, st.booleans()), st.dictionaries(st.tuples(own_lines, st.integers(-9, 20)), st.booleans())
+)
 def test_a_report_round_trips(lines, branches):
-    words = [*(f"{line}:{ran:d}" for line, ran in lines.items()), *(f"{a}>{b}:{ran:d}" for (a, b), ran in branches.items())]
+    words = [
+        *(f"{line}:{ran:d}" for line, ran in lines.items()),
+        *(f"{a}>{b}:{ran:d}" for (a, b), ran in branches.items()),
+    ]
     report = parse_report(f"entered\ntally 3 2 1\ncoverage 9:1 {' '.join(words)}\n".encode(), 10, 20)
     assert (report.entered, report.tally, report.lines, report.branches) == (True, Tally(3, 2, 1), lines, branches)
 
 
 @seeded
-@given(st.binary() | st.lists(st.sampled_from([b"coverage ", b"tally ", b"\n", b":", b">", b"7", b"9" * 5000])).map(b"".join))
+@given(
+    st.binary()
+    | st.lists(st.sampled_from([b"coverage ", b"tally ", b"\n", b":", b">", b"7", b"9" * 5000])).map(b"".join)
+)
 def test_garbage_gives_no_pass_and_no_foreign_line(content):
     report = parse_report(content, 10, 20)
     assert report.tally is None

@@ -1,11 +1,9 @@
 import functools
-import shlex
 
 import pytest
 
 from tests.support import official
 from tests.support.hub import Hub
-from tests.support.project import finish
 
 
 @pytest.fixture
@@ -31,11 +29,4 @@ def stand_in(tmp_path_factory):
 
 @pytest.fixture
 def xrepotest(project, hub):
-    """Runs a line of the real command in the project, and checks its exit status."""
-
-    def run(line, status=0, executable="xrepotest"):
-        ended = finish(project.start_program(executable, *shlex.split(line)))
-        assert (ended.status, "Traceback" in ended.output) == (status, False)
-        return ended.output
-
-    return run
+    return project.command

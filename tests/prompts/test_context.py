@@ -79,7 +79,9 @@ def check_lsp_record(folder, task, resolver, *options):
     assert "7001" in references
     assert not re.search("OWN_TEST|VENDORED|empty_total", shown)
     if task.language != "ruby":
-        (argument,) = (each for each in record["function_component"]["argument_definitions_lsp"] if "cart" in each["name"])
+        (argument,) = (
+            each for each in record["function_component"]["argument_definitions_lsp"] if "cart" in each["name"]
+        )
         assert CART.search(argument["definitions"][0]["definition"])
 
 
@@ -103,7 +105,12 @@ def test_a_configured_server_knows_types_that_the_index_cannot_and_its_failure_i
     record = enriched(tmp_path, "--mode=lsp_context", "--language-server=python=python3 -m pylsp")
     assert record["lsp_extraction"]["resolver"] == "python3 -m pylsp"
     assert re.findall(r"(\w+) here", json.dumps(record["function_component"])) == ["Dog"]
-    arguments = ["enrich", str(tmp_path / "tasks.jsonl"), "--mode=lsp_context", "--language-server=python=no-such-server"]
+    arguments = [
+        "enrich",
+        str(tmp_path / "tasks.jsonl"),
+        "--mode=lsp_context",
+        "--language-server=python=no-such-server",
+    ]
     assert main(arguments) == 1
     assert "no-such-server: not found" in capsys.readouterr().err
 
@@ -149,8 +156,14 @@ def test_records_have_the_published_format_and_are_cached(library, endpoint, mon
         assert (len(windows), scores) == (20, sorted(scores, reverse=True))
         assert windows[0]["metadata"] == [
             {
-                **{"fpath_tuple": ["app", "lead.py"], "repo": "app", "type": "repo_context", "line_no": 0},
-                **{"start_line_no": 0, "end_line_no": 3, "window_size": 30, "slice_size": 10},
+                "fpath_tuple": ["app", "lead.py"],
+                "repo": "app",
+                "type": "repo_context",
+                "line_no": 0,
+                "start_line_no": 0,
+                "end_line_no": 3,
+                "window_size": 30,
+                "slice_size": 10,
             }
         ]
     with monkeypatch.context() as patched:
@@ -187,4 +200,6 @@ def test_the_inverted_index_gives_the_librarys_scores(monkeypatch, seed):
     draw = random.Random(seed)
     documents = [[str(int(draw.expovariate(0.1))) for _ in range(draw.randint(1, 40))] for _ in range(60)]
     query = [*documents[0], "unknown"]
-    np.testing.assert_allclose(bm25.Bm25(documents).get_scores(query), BM25Okapi(documents).get_scores(query), atol=1e-4)
+    np.testing.assert_allclose(
+        bm25.Bm25(documents).get_scores(query), BM25Okapi(documents).get_scores(query), atol=1e-4
+    )

@@ -48,7 +48,9 @@ def test_each_prompt_holds_its_context_and_no_reference_answer(tmp_path, endpoin
             assert prompt.endswith(standard)
             assert not only_in_answer & lines(prompt)
             assert all(lines(each) & in_repository for each in quoted)
-            assert any("".join(task.focal_code.split()) in "".join(each.split()) for each in quoted) == (mode == "file_context")
+            assert any("".join(task.focal_code.split()) in "".join(each.split()) for each in quoted) == (
+                mode == "file_context"
+            )
             with_context[mode] += bool(quoted)
     assert [with_context[mode] for mode in ("file_context", "rag_bm25", "rag_dense")] == [len(tasks)] * 3
     assert min(with_context["lsp_context"], with_context["sliced"]) >= len(tasks) / 2

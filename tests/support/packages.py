@@ -89,7 +89,9 @@ def _tree_hash(files):
     for name in {path.partition("/")[0] for path in files}:
         inside = {path.partition("/")[2]: text for path, text in files.items() if path.startswith(f"{name}/")}
         digest = bytes.fromhex(_tree_hash(inside)) if inside else _git_hash(b"blob", files[name].encode())
-        entries.append((name + "/" * bool(inside), b"%s %s\0%s" % (b"40000" if inside else b"100644", name.encode(), digest)))
+        entries.append(
+            (name + "/" * bool(inside), b"%s %s\0%s" % (b"40000" if inside else b"100644", name.encode(), digest))
+        )
     return _git_hash(b"tree", b"".join(entry for _, entry in sorted(entries))).hex()
 
 
@@ -108,18 +110,26 @@ def python(registry):
     name = "/money-1.0-py3-none-any.whl"
     registry.files = {"/simple/money/": f'<a href="{name}">{name[1:]}</a>', name: _zip(wheel)}
     return Customer(
-        {"requirements.txt": "money\n", "till.py": "import money\n\ndef price(euros):\n    return money.cents(euros)\n"},
+        {
+            "requirements.txt": "money\n",
+            "till.py": "import money\n\ndef price(euros):\n    return money.cents(euros)\n",
+        },
         "from till import price\n\ndef test_price():\n    assert price(2) == 200",
         {"PIP_INDEX_URL": f"https://me:{PASSWORD}@{registry.host}/simple"},
     )
 
 
 def go(registry):
-    manifest, source = "module example.org/money\n", "package money\n\nfunc Cents(euros int) int { return 100 * euros }\n"
+    manifest, source = (
+        "module example.org/money\n",
+        "package money\n\nfunc Cents(euros int) int { return 100 * euros }\n",
+    )
     module = {"example.org/money@v1.0.0/go.mod": manifest, "example.org/money@v1.0.0/money.go": source}
     served = {"info": '{"Version": "v1.0.0"}', "mod": manifest, "zip": _zip(module)}
     registry.files = {f"/example.org/money/@v/v1.0.0.{kind}": content for kind, content in served.items()}
-    sums = f"example.org/money v1.0.0 {_go_sum(module)}\nexample.org/money v1.0.0/go.mod {_go_sum({'go.mod': manifest})}\n"
+    sums = (
+        f"example.org/money v1.0.0 {_go_sum(module)}\nexample.org/money v1.0.0/go.mod {_go_sum({'go.mod': manifest})}\n"
+    )
     return Customer(
         {
             "go.work": "go 1.22\n\nuse (\n\t./till\n\t./fees\n)\n",
@@ -152,7 +162,8 @@ def rust(registry):
             '[workspace.dependencies]\nmoney = { version = "1", registry = "acme" }\n',
             "fees/Cargo.toml": package.format("fees"),
             "fees/src/lib.rs": "pub const FLAT: i64 = 0;\n",
-            "till/Cargo.toml": package.format("till") + '[dependencies]\nmoney.workspace = true\nfees.path = "../fees"\n',
+            "till/Cargo.toml": package.format("till")
+            + '[dependencies]\nmoney.workspace = true\nfees.path = "../fees"\n',
             "till/src/lib.rs": "pub fn price(euros: i64) -> i64 {\n    money::cents(euros) + fees::FLAT\n}\n",
         },
         "#[test]\nfn prices() { assert_eq!(price(2), 200); }",
@@ -165,7 +176,9 @@ def php(registry):
     listed = {**package, "dist": {"type": "zip", "url": f"{registry.url}/money.zip"}}
     registry.files = {
         "/packages.json": json.dumps({"packages": {"acme/money": {"1.0.0": listed}}}),
-        "/money.zip": _zip({"composer.json": json.dumps(package), "money.php": "<?php function cents($e) { return 100 * $e; }"}),
+        "/money.zip": _zip(
+            {"composer.json": json.dumps(package), "money.php": "<?php function cents($e) { return 100 * $e; }"}
+        ),
     }
     manifest = {
         "require": {"acme/money": "^1"},
@@ -175,7 +188,7 @@ def php(registry):
     return Customer(
         {
             "composer.json": json.dumps(manifest),
-            "src/Till.php": "<?php\nclass Till {\n    static function price($euros) {\n        return cents($euros);\n    }\n}\n",
+            "src/Till.php": "<?php\nclass Till {\n static function price($euros) {\n  return cents($euros);\n }\n}\n",
         },
         "<?php\nclass PriceTest extends PHPUnit\\Framework\\TestCase {\n"
         "    function testPrice() { $this->assertSame(200, Till::price(2)); }\n}",
@@ -206,9 +219,13 @@ def ruby(registry):
 
 def julia(registry):
     named = f'name = "Money"\nuuid = "{_MONEY_UUID}"\n'
-    package = {"Project.toml": named + 'version = "1.0.0"\n', "src/Money.jl": "module Money\ncents(euros) = 100euros\nend\n"}
+    package = {
+        "Project.toml": named + 'version = "1.0.0"\n',
+        "src/Money.jl": "module Money\ncents(euros) = 100euros\nend\n",
+    }
     index = {
-        "Registry.toml": f'name = "Acme"\nuuid = "{_REGISTRY_UUID}"\n[packages]\n{_MONEY_UUID} = {{ name = "Money", path = "M" }}\n',
+        "Registry.toml": f'name = "Acme"\nuuid = "{_REGISTRY_UUID}"\n'
+        f'[packages]\n{_MONEY_UUID} = {{ name = "Money", path = "M" }}\n',
         "M/Package.toml": named + f'repo = "{registry.url}/money.git"\n',
         "M/Versions.toml": f'["1.0.0"]\ngit-tree-sha1 = "{_tree_hash(package)}"\n',
     }

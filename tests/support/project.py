@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sysconfig
@@ -47,7 +48,9 @@ def wait_until(condition, what):
 
 
 def clean_environment(**variables):
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("OPENAI_", "PYTEST_"))}
+    """No test may spend a developer's own keys."""
+    private = ("OPENAI_", "ANTHROPIC_", "CLAUDE", "CODEX_", "GEMINI_", "GOOGLE_", "OPENROUTER_", "PYTEST_")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(private)}
     return {**inherited, "COLUMNS": "200", **variables}
 
 
@@ -101,6 +104,12 @@ class Project:
 
     def run(self, *arguments, bare=False):
         return finish(self.start(*arguments, bare=bare))
+
+    def command(self, line, status=0, executable="xrepotest"):
+        """Run a line of the real command, check its exit status, and return its output."""
+        ended = finish(self.start_program(executable, *shlex.split(line)))
+        assert (ended.status, "Traceback" in ended.output) == (status, False)
+        return ended.output
 
     def result_file(self, name, out="data"):
         (path,) = (self.folder / out / "results").rglob(name)

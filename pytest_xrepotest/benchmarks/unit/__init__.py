@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from pytest_xrepotest.benchmarks.unit import feedback, judging, metrics
+from pytest_xrepotest.benchmarks.unit import feedback, judging, metrics, repair
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.prompts.rendering import standard_prompt
 from pytest_xrepotest.protocols import Cache, Language
-from pytest_xrepotest.records import Answer, Outcome, Prompt, Task, Verdict
+from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Judging
 
 #: Real replies stay under a fiftieth of this.
@@ -18,6 +18,8 @@ _WHY_NO_CODE = {
     "refused": "the model or a content filter refused",
     "context_exceeded": "the prompt is longer than the model's context",
     "missing": "there is no answer for this task",
+    "out_of_time": "the agent ran out of time before it wrote a test",
+    "out_of_turns": "the agent ran out of turns before it wrote a test",
     None: "the reply holds no code",
 }
 
@@ -45,6 +47,12 @@ class UnitBenchmark:
 
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
         return feedback.shortfall(verdict, gates)
+
+    def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
+        return repair.advice(task, language, verdict, gates)
+
+    def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
+        return repair.rank(verdict, gates)
 
     def metrics(self, verdicts: Sequence[Sequence[Verdict]], samples: int) -> Mapping[str, float | None]:
         return metrics.rates(verdicts, samples, self._settings)

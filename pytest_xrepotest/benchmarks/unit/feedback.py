@@ -8,28 +8,32 @@ _SHOWN_CHARACTERS = 12_000
 
 def shortfall(verdict: Verdict, gates: Gates) -> str | None:
     """The first line gives the cause; the test, its log and the surviving mutants follow."""
-    causes = _causes(verdict, gates)
-    if not causes:
+    found = causes(verdict, gates)
+    if not found:
         return None
     sections = {
         "generated test": printable(verdict.test),
         "log": "" if verdict.tests_passed else verdict.log,
         "surviving mutants": printable(_survivors(verdict.mutation)),
     }
-    shown = (f"--- {title} ---\n{_ends(text.strip())}" for title, text in sections.items() if text.strip())
-    return "\n\n".join(["; ".join(causes), *shown])
+    shown = (
+        f"--- {title} ---\n{ends_of(text.strip(), _SHOWN_CHARACTERS)}"
+        for title, text in sections.items()
+        if text.strip()
+    )
+    return "\n\n".join(["; ".join(found), *shown])
 
 
-def _causes(verdict: Verdict, gates: Gates) -> list[str]:
+def causes(verdict: Verdict, gates: Gates) -> list[str]:
     if verdict.outcome is not Outcome.PASSED:
         return [f"{verdict.outcome}: {verdict.reason}"]
-    causes = []
+    found = []
     if verdict.line_coverage < gates.min_coverage:
         missed = ", ".join(map(str, verdict.coverage.missed)) if verdict.coverage else "not measured"
-        causes.append(f"line coverage {verdict.line_coverage:.1f} is under {gates.min_coverage:g} (missed: {missed})")
+        found.append(f"line coverage {verdict.line_coverage:.1f} is under {gates.min_coverage:g} (missed: {missed})")
     if verdict.mutation_score < gates.min_mutation:
-        causes.append(f"mutation score {verdict.mutation_score:.1f} is under {gates.min_mutation:g}")
-    return causes
+        found.append(f"mutation score {verdict.mutation_score:.1f} is under {gates.min_mutation:g}")
+    return found
 
 
 def _survivors(result: MutationResult | None) -> str:
@@ -40,8 +44,5 @@ def _survivors(result: MutationResult | None) -> str:
     return "\n\n".join(filter(None, [result.note, *shown]))
 
 
-def _ends(text: str) -> str:
-    if len(text) <= _SHOWN_CHARACTERS:
-        return text
-    half = _SHOWN_CHARACTERS // 2
-    return f"{text[:half]}\n[... the result files hold more ...]\n{text[-half:]}"
+def ends_of(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}\n[... cut here ...]\n{text[-most // 2 :]}"

@@ -23,7 +23,8 @@ def placement(files: Files, focal: Focal, code: str, label: str) -> Placement:
         # The last word of a file's name can be a build constraint, such as `_windows`.
         placed[posixpath.join(folder, f"{label}_{number + 1}_test.go")] = renamed.rstrip() + b"\n"
     tests = sorted(name for source in placed.values() for name in _declared(source) if name.startswith("Test"))
-    return Placement(placed, folder or ".", shlex.join(["go", "test", "-run", f"^({'|'.join(tests)})$", "."]))
+    only = ["-run", f"^({'|'.join(tests)})$"] if tests else []
+    return Placement(placed, folder or ".", shlex.join(["go", "test", *only, "."]))
 
 
 def _declared(source: bytes) -> set[str]:

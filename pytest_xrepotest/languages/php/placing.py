@@ -12,8 +12,9 @@ from pytest_xrepotest.protocols import Files, Focal, Placement
 def placement(files: Files, focal: Focal, code: str, label: str) -> Placement:
     """PHPUnit runs only the class that is named as its file is."""
     root = nearest_with(files, focal.path, "composer.json")
-    source = answer_file(code, has_composer=root is not None).source
     name = f"{label.title().replace('_', '')}Test"
+    blank = f"<?php\n\nclass {name} extends PHPUnit\\Framework\\TestCase\n{{\n}}"
+    source = answer_file(code or blank, has_composer=root is not None).source
     nodes = list(walk(parse(source)))
     classes = (node for node in nodes if node.type == "class_declaration" and not text(node).startswith("abstract"))
     old = next((field_text(node, "name") for node in classes if "test" in field_text(node, "body").lower()), None)

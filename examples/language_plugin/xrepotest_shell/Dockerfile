@@ -1,0 +1,3 @@
+# The base has Bash already. A real language would add: RUN install-packages NAME...
+ARG BASE
+FROM ${BASE}

@@ -1,0 +1,119 @@
+"""An agent as a model. Each answer is one session in a container of its own."""
+
+import shlex
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from typing import Literal
+
+from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.errors import EndpointError, UsageError
+from pytest_xrepotest.models.agents.launch import PROMPT_FILE, Launch
+from pytest_xrepotest.models.agents.transcript import Transcript
+from pytest_xrepotest.models.agents.workspace import Workspace
+from pytest_xrepotest.protocols import Agent, Language, Repositories
+from pytest_xrepotest.records import AgentSession, Answer, Prompt, Task
+from pytest_xrepotest.sandbox.container import HOME, ContainerSandbox
+from pytest_xrepotest.sandbox.gateway import AGENT_FOLDER, Gateway
+from pytest_xrepotest.sandbox.providers import DockerProvider, Provider
+from pytest_xrepotest.sandbox.streams import STDOUT, Process
+from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store.archives import pack_files
+from pytest_xrepotest.store.digests import digest
+
+_Ending = Literal["completed", "timeout", "max_turns", "crashed"]
+_LIMITS = {"timeout": "out_of_time", "max_turns": "out_of_turns"}
+
+
+class AgentModel:
+    cacheable = True
+
+    def __init__(self, settings: Settings, agents: Mapping[str, Agent], instruct: Callable[..., str]) -> None:
+        """`instruct` makes the agent's prompt of a task's."""
+        self._name, _, model = settings.model.removeprefix("agent:").partition(":")
+        if self._name not in agents:
+            raise UsageError(f"unknown agent {self._name!r}; choose from {', '.join(sorted(agents))}")
+        self._settings, self._agent, self._instruct = settings, agents[self._name], instruct
+        self._launch = Launch(self._name, self._agent, model, settings, HOME)
+        self._gateway: Gateway | None = None
+        self.description = f"an agent that can reach {', '.join(self._launch.hosts) or 'nothing'}"
+        self.identity: Mapping[str, object] = {
+            "model": settings.model,
+            "agent": digest(
+                self._agent.model_dump(), instruct(prompt=Prompt(system="", user=""), repo="", file="", inline=False)
+            )[:16],
+            "endpoint": settings.api_base,
+            "sampling": settings.model_dump(include={"reasoning_effort", "agent_timeout", "agent_turns"}),
+        }
+
+    def equip(self, provider: Provider, repositories: Repositories, language_for: Callable[[str], Language]) -> None:
+        """Before the first answer. Nothing is installed or started until one is missing from the cache."""
+        if not isinstance(provider, DockerProvider):
+            raise UsageError("an agent works in a container, so it needs Docker")
+        self._gateway = provider.gateway(
+            self._agent.packages, self._agent.install, self._launch.hosts, self._settings.agent_network
+        )
+        self._environments = Environments(provider, repositories)
+        self._language_for = language_for
+
+    def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
+        if self._gateway is None:
+            raise UsageError("an agent needs the tasks' repositories; use `xrepotest run` or pytest")
+        language, wiring = self._language_for(task.language), self._gateway.wiring()
+        with self._environments.bare(language, task, wiring) as sandbox:
+            assert isinstance(sandbox, ContainerSandbox)
+            workspace = Workspace(sandbox, language, task)
+            asked = self._instruct(
+                prompt=prompt, repo=sandbox.paths.repo, file=workspace.file, inline=workspace.is_inline
+            )
+            sandbox.unpack(pack_files({**self._launch.files, PROMPT_FILE: asked.encode()}, mode=0o600), HOME)
+            launch = f"exec {shlex.join(self._launch.command)} <~/{PROMPT_FILE}"
+            line = f'export PATH="{AGENT_FOLDER}/bin:$PATH"\n{workspace.setup}{launch}'
+            transcript, started = Transcript(self._agent.output), time.monotonic()
+            with closing(sandbox.start(line, env={**wiring.variables, **self._launch.variables})) as process:
+                ending, status = self._follow(process, transcript)
+            seconds = round(time.monotonic() - started, 2)
+            # Any build ends all of the builder's processes, so nothing can still write.
+            sandbox.build("true")
+            test = self._launch.redact(workspace.test())
+        said, errors = map(self._launch.redact, (transcript.text, transcript.errors.decode(errors="replace")))
+        if ending == "crashed":
+            cause = " ".join(f"{said[-700:]} {errors[-500:]}".split())
+            raise EndpointError(f"the agent {self._name} exited with status {status}: {cause or 'no output'}")
+        session = AgentSession(
+            ending=ending, status=status, seconds=seconds, turns=transcript.turns, transcript=said, errors=errors
+        )
+        fence = "`" * max(3, *(len(line) - len(line.lstrip("`")) + 1 for line in test.split("\n")))
+        text = f"{fence}{language.fence_tags[0]}\n{test.rstrip()}\n{fence}" if test else ""
+        return Answer.model_validate(
+            {"text": text, "limit": _LIMITS.get(ending), "usage": transcript.usage, "session": session}
+        )
+
+    def close(self) -> None:
+        if self._gateway:
+            self._environments.close()
+            self._gateway.close()
+
+    def _follow(self, process: Process, transcript: Transcript) -> tuple[_Ending, int | None]:
+        overdue = threading.Event()
+
+        def cut_off() -> None:
+            overdue.set()
+            process.close()
+
+        timer = threading.Timer(self._settings.agent_timeout, cut_off)
+        timer.daemon = True
+        timer.start()
+        try:
+            for stream, chunk in process.output():
+                (transcript.add if stream == STDOUT else transcript.add_errors)(chunk)
+                if (transcript.turns or 0) > self._settings.agent_turns:
+                    return "max_turns", None
+        finally:
+            timer.cancel()
+        if overdue.is_set():
+            # One that never got a reply was kept waiting by its provider, which is no verdict on it.
+            return "crashed" if transcript.turns == 0 else "timeout", None
+        status = process.status()
+        return "max_turns" if transcript.is_out_of_turns else "crashed" if status else "completed", status
