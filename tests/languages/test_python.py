@@ -125,7 +125,7 @@ def test_a_module_that_cannot_be_imported_is_not_the_models_fault(judges, tmp_pa
 @pytest.mark.docker
 def test_a_library_that_pytest_uses_is_the_repositorys_copy(judges, tmp_path):
     source = 'def strip(text):\n    "Strips."\n' + "    text = text.strip()\n" * 3 + "    return text\n"
-    classes = "class IniConfig: pass\nclass ParseError(Exception): pass\n"
+    classes = "class IniConfig: pass\nclass ParseError(Exception): pass\nSectionWrapper = None\n"
     task = total_task(tmp_path, write_files(tmp_path / "ini", {"iniconfig/__init__.py": classes + source}))
     answer = "import iniconfig\n\ndef test_strip():\n    assert iniconfig.strip(' a') == 'a'"
     assert judges().judge(task, answer).line_coverage == 100

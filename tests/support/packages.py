@@ -18,7 +18,8 @@ from pytest_xrepotest.store.archives import pack_files
 
 PASSWORD = "s3cret-0f-the-registry"
 _ACCEPTED = (f"Basic {base64.b64encode(f'me:{PASSWORD}'.encode()).decode()}", f"Bearer {PASSWORD}", PASSWORD)
-_MONEY_UUID, _REGISTRY_UUID = "0b6c8f0e-52f1-4c7e-8a11-2f0d6d1f0a02", "7c1e9a44-3d52-4b1f-b0c3-9e8a5d1f0a03"
+# The second is the id of the General registry, which Pkg would otherwise fetch from GitHub.
+_MONEY_UUID, _REGISTRY_UUID = "0b6c8f0e-52f1-4c7e-8a11-2f0d6d1f0a02", "23338594-aafe-5451-b93e-139f81909106"
 
 
 class PrivateRegistry(ThreadingHTTPServer):
@@ -27,7 +28,7 @@ class PrivateRegistry(ThreadingHTTPServer):
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), _Handler)
         authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        authority.issue_cert("127.0.0.1").configure_cert(context)
+        authority.issue_cert("127.0.0.1", "localhost").configure_cert(context)
         self.socket = context.wrap_socket(self.socket, server_side=True)
         self.certificates = folder / "trusted.pem"
         self.certificates.write_bytes(host_certificates() + authority.cert_pem.bytes())
@@ -115,7 +116,8 @@ def python(registry):
             "till.py": "import money\n\ndef price(euros):\n    return money.cents(euros)\n",
         },
         "from till import price\n\ndef test_price():\n    assert price(2) == 200",
-        {"PIP_INDEX_URL": f"https://me:{PASSWORD}@{registry.host}/simple"},
+        # Debian's pip cannot check a certificate against an address.
+        {"PIP_INDEX_URL": f"https://me:{PASSWORD}@localhost:{registry.server_port}/simple"},
     )
 
 
@@ -224,7 +226,7 @@ def julia(registry):
         "src/Money.jl": "module Money\ncents(euros) = 100euros\nend\n",
     }
     index = {
-        "Registry.toml": f'name = "Acme"\nuuid = "{_REGISTRY_UUID}"\n'
+        "Registry.toml": f'name = "General"\nuuid = "{_REGISTRY_UUID}"\n'
         f'[packages]\n{_MONEY_UUID} = {{ name = "Money", path = "M" }}\n',
         "M/Package.toml": named + f'repo = "{registry.url}/money.git"\n',
         "M/Versions.toml": f'["1.0.0"]\ngit-tree-sha1 = "{_tree_hash(package)}"\n',

@@ -1,5 +1,6 @@
 """Takes the test out of a model's reply. Nothing in it is ever mended."""
 
+import itertools
 import re
 import textwrap
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ _OPENS_REASONING = re.compile(rf"\s*<({_REASONING_TAGS})>", re.IGNORECASE)
 _CLOSES_REASONING = re.compile(rf"</({_REASONING_TAGS})>", re.IGNORECASE)
 _OPENING_FENCE = re.compile(r"(?P<indent>[ \t>]*|[^`]*[:.] ?)(?P<fence>`{3,}|~{3,})(?P<info>[^`]*)")
 _CLOSES_CODE = re.compile(r"\s*(end\b[\s)\]}]*|[)\]}][\s)\]};,]*|\?>)\s*((#|//).*)?$")
+_CONTINUES_BLOCK = re.compile(r"\s*$|(    |\t)(?!\s*[-*] )")
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,10 @@ def _unfenced(lines: list[str], language: Language) -> list[_Block]:
         for index, line in enumerate(lines[first:], first)
         if language.opens_code(line) or _CLOSES_CODE.match(line) or (line[:1] in (" ", "\t") and _ends_like_code(line))
     )
-    return [_Block("", textwrap.dedent("\n".join(lines[first : last + 1])))]
+    # Where indentation makes the blocks, nothing closes the last one.
+    is_open = lines[last][:1] in (" ", "\t") or lines[last].rstrip().endswith(":")
+    rest = itertools.takewhile(_CONTINUES_BLOCK.match, lines[last + 1 :]) if is_open else ()
+    return [_Block("", textwrap.dedent("\n".join([*lines[first : last + 1], *rest]).rstrip()))]
 
 
 def _ends_like_code(line: str) -> bool:

@@ -69,7 +69,9 @@ class _Onnx:
         described = json.loads(self._file("tokenizer.json").read_bytes())
         # The file's own settings are for batches, and often shorter than the model allows.
         cut = {"direction": "Right", "max_length": _MOST_TOKENS, "strategy": "LongestFirst", "stride": 0}
-        tokenizer = Tokenizer.from_str(json.dumps({**described, "padding": None, "truncation": cut}))
+        read: Any = Tokenizer.from_str(json.dumps({**described, "padding": None, "truncation": cut}))
+        # Python 3.10 gets a version before 1.0, which has no such step.
+        tokenizer = read.compile() if hasattr(read, "compile") else read
         return tokenizer, onnxruntime.InferenceSession(self._file(*_WEIGHTS), providers=["CPUExecutionProvider"])
 
     def _file(self, *names: str) -> Path:

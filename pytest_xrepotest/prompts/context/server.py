@@ -15,6 +15,7 @@ from lsprotocol import types
 from pygls import io_
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.client import LanguageClient
+from pygls.protocol import LanguageServerProtocol
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.prompts.context.analysis import Location
@@ -34,11 +35,18 @@ _STATUS = "experimental/serverStatus"
 logging.getLogger("pygls").addHandler(logging.NullHandler())
 
 
+class _UntypedReplies(LanguageServerProtocol):
+    """pygls drops a reply that does not fit its types, as pylsp's first does not, and waits for ever."""
+
+    def get_result_type(self, method: str) -> None:  # type: ignore[override]
+        return None
+
+
 class ServerResolver:
     def __init__(self, sandbox: ContainerSandbox, server: LanguageServer, corpus: Corpus) -> None:
         self._sandbox, self._server, self._corpus = sandbox, server, corpus
         self._process = sandbox.start(server.command)
-        self._client = LanguageClient("pytest-xrepotest", "1")
+        self._client = LanguageClient("pytest-xrepotest", "1", _UntypedReplies)
         self._ended, self._ready, self._said = threading.Event(), threading.Event(), b""
         self._opened: set[str] = set()
         self._outside: dict[str, SourceFile | None] = {}
@@ -96,11 +104,11 @@ class ServerResolver:
     def _locations(self, method: str, asked: object) -> list[Location]:
         reply = self._request(method, asked) or []
         found = []
-        for each in reply if isinstance(reply, list | tuple) else [reply]:
-            is_link = isinstance(each, types.LocationLink)
-            uri, span = (each.target_uri, each.target_selection_range) if is_link else (each.uri, each.range)
+        for each in reply if isinstance(reply, list) else [reply]:
+            uri = _part(each, "uri") or _part(each, "targetUri")
+            span = _part(each, "range") or _part(each, "targetSelectionRange")
             path = str(PurePosixPath(unquote(urlsplit(uri).path)))
-            found.append((path.removeprefix(f"{self._sandbox.paths.repo}/"), span.start.line))
+            found.append((path.removeprefix(f"{self._sandbox.paths.repo}/"), _part(_part(span, "start"), "line")))
         return found
 
     def _request(self, method: str, asked: object) -> Any:
@@ -153,3 +161,8 @@ class ServerResolver:
 
 def _uri(path: str) -> str:
     return f"file://{quote(path)}"
+
+
+def _part(value: Any, name: str) -> Any:
+    """pygls makes an object of a reply, but leaves those in a list as they are."""
+    return value.get(name) if isinstance(value, dict) else getattr(value, name, None)

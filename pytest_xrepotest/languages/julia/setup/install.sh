@@ -11,7 +11,12 @@ for folder; do
     # A package that does not load is for the control test to name.
     julia --startup-file=no --color=no --project="$folder" -e '
         import Pkg
-        Pkg.instantiate()
+        try
+            Pkg.instantiate()
+        catch problem
+            showerror(stderr, problem)
+            exit(1)
+        end
         try Pkg.precompile(collect(keys(Pkg.project().dependencies))) catch end'
 done
 rm -rf "$depot/servers" "$depot/logs" "$depot/registries" "$depot/clones" "$depot/scratchspaces"

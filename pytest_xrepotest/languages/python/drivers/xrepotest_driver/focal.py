@@ -15,12 +15,14 @@ from typing import Any
 from .job import Job
 
 _MONITORING_ID = 4
-_REAL_PATH = os.path.realpath
+# Tests often patch `os`, and a mock must not see these calls.
+_STAT = os.stat
 
 
 class Focal:
     def __init__(self, job: Job) -> None:
-        self.path = _REAL_PATH(job.focal)
+        self.path = os.path.realpath(job.focal)
+        self._identity = _STAT(self.path)[1:3]
         self.source = Path(job.focal).read_bytes()
         self._before, self._after = self.source[: job.start], self.source[job.end :]
         self.original = self.source[job.start : job.end]
@@ -47,7 +49,13 @@ class Focal:
         """Lambdas and comprehensions can start on the same line, but their names are in angle brackets."""
         if code.co_firstlineno != self.first_line or code.co_name.startswith("<"):
             return False
-        return _REAL_PATH(code.co_filename) == self.path
+        return self.is_file(code.co_filename)
+
+    def is_file(self, path: str) -> bool:
+        try:
+            return _STAT(path)[1:3] == self._identity
+        except (OSError, ValueError):
+            return False
 
     def watch(self, on_entry: Callable[[FrameType], bool]) -> None:
         """`on_entry` gets the function's frame each time, until it returns True."""

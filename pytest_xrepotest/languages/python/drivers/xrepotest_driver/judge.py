@@ -35,6 +35,13 @@ class Tally:
         if not report.passed:
             self._outcomes[report.nodeid] = report.outcome
 
+    def pytest_internalerror(self) -> None:
+        self._unfinished = None
+
+    def pytest_keyboard_interrupt(self) -> None:
+        """pytest also stops this way after an error in collection, and that is a complete report."""
+        self._unfinished = self._unfinished if "failed" in self._outcomes.values() else None
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         # After an error in collection, pytest runs nothing.
         self._unfinished = 0 if "failed" in self._outcomes.values() else len(session.items)
@@ -68,14 +75,17 @@ def main(job: Job) -> None:
     from .measuring import Meter
     from .session import run_pytest
 
-    focal, entered = Focal(job), threading.Event()
+    focal, entered, ran_before = Focal(job), threading.Event(), threading.Event()
     meter = Meter(focal)
 
     def on_entry(frame: FrameType) -> bool:
-        if not entered.is_set() and _is_the_tests_doing(frame, job):
+        if not _is_the_tests_doing(frame, job):
+            ran_before.set()
+        elif not entered.is_set():
             entered.set()
             _WRITE(report, b"entered\n")
-            meter.enter()
+            if ran_before.is_set():
+                meter.forget()
         return entered.is_set()
 
     def start_measuring() -> None:

@@ -17,6 +17,7 @@ _AFTER_ENTRY = "test"
 class Meter:
     def __init__(self, focal: Focal) -> None:
         self._focal = focal
+        self._has_forgotten = False
         # All that needs the file system is done now, before a test can replace a part of it with a mock.
         self._copy = Path(tempfile.mkdtemp(prefix="xrepotest-")) / "focal.py"
         text = focal.alone(focal.original)
@@ -27,15 +28,17 @@ class Meter:
     def start(self) -> None:
         self._tracing.start()
 
-    def enter(self) -> None:
-        """What ran earlier, while the library loaded, does not count."""
+    def forget(self) -> None:
+        """What has run so far does not count."""
+        self._has_forgotten = True
         self._tracing.switch_context(_AFTER_ENTRY)
 
     def finish(self, entered: bool) -> str:
         """`LINE:RAN` for each executable line, and `LINE>TARGET:TAKEN` for each branch."""
         self._tracing.stop()
         traced = self._tracing.get_data()
-        traced.set_query_context(_AFTER_ENTRY)
+        if self._has_forgotten:
+            traced.set_query_context(_AFTER_ENTRY)
         own = range(self._focal.first_line, self._focal.last_line + 1)
         arcs = [arc for arc in traced.arcs(self._focal.path) or () if abs(arc[0]) in own and abs(arc[1]) in own]
         reporting, report = _coverage([]), self._copy.with_suffix(".json")

@@ -6,7 +6,6 @@ import __future__
 import ast
 import builtins
 import gc
-import os
 import warnings
 from collections.abc import Callable, Iterator
 from importlib.machinery import SourceFileLoader
@@ -52,7 +51,7 @@ class Switch:
         usual = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
-            if os.path.realpath(loader.path) != self._focal.path:
+            if not self._focal.is_file(loader.path):
                 return usual(loader, name)
             tree = ast.parse(self._focal.file_with(function))
             self._counting_steps(tree, ())
