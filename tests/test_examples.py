@@ -28,7 +28,12 @@ def test_the_language_plugin_crawls_prompts_and_judges(project, pytestconfig):
     replies = [f"```bash\ntest_it() {{\n  {check}\n}}\n```" for check in checks]
     greet = read_jsonl(project.folder / "shell.jsonl")[1]["task_id"]
     write_jsonl(project.folder / "answers.jsonl", [{"task_id": greet, "response": replies}])
-    options = ("--xrepotest-tasks=shell.jsonl", "--xrepotest-mode=sliced", "--xrepotest-samples=4", "--xrepotest-cache=off")
+    options = (
+        "--xrepotest-tasks=shell.jsonl",
+        "--xrepotest-mode=sliced",
+        "--xrepotest-samples=4",
+        "--xrepotest-cache=off",
+    )
     project.run("--xrepotest-model=replay:answers.jsonl", *options, "-k", "greet", bare=True)
     assert project.rows()[0]["outcomes"] == ["passed", "failed", "not_invoked", "compile_error"]
     assert "shout() {" in read_jsonl(next(project.folder.rglob("prompts.jsonl")))[0]["prompt"]

@@ -59,7 +59,7 @@ def read_results(path: Path) -> Iterator[tuple[TaskId, Record, dict[int, Result]
                 raise ValueError(f"task_id {task_id!r} has two rows")
             seen.add(task_id)
             results = results_in(row)
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:300]
             raise UsageError(f"{path}:{line}: not a row of results: {cause}") from error
         yield task_id, {key: value for key, value in row.items() if key not in _RESULT_KEYS}, results

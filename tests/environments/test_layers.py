@@ -6,7 +6,7 @@ import secrets
 import docker
 import pytest
 
-from pytest_xrepotest import Judge, Outcome, UsageError, load_tasks
+from pytest_xrepotest import Judge, Outcome, UsageError, build_prompt, load_tasks
 from pytest_xrepotest.cli import main
 from pytest_xrepotest.environments.layers import Sites
 from pytest_xrepotest.environments.repositories import RepositoryFolders
@@ -60,6 +60,9 @@ def test_a_private_registry_serves_a_layer_that_holds_no_credential(
     with Judge(install_secret=named, sandbox="docker") as judge:
         verdict = judge.judge(task, customer.answer)
     assert verdict.outcome is Outcome.PASSED, verdict.log
+
+    if Registry([]).language(language).server:
+        assert "100 * euros" in build_prompt(task, "lsp_context").user
 
     registry.served.clear()
     source = repository / task.path_in_repository

@@ -122,7 +122,7 @@ def test_the_makers_binary_writes_a_test_through_the_proxy_and_reaches_nothing_e
         "provider=\\.",
         "proxied=[^=]*403",
         "tunnelled=[^=]*403",
-        "direct=[^=]*unreachable",
+        "direct=[^=]*(unreachable|timed out)",
         "own_tests=0",
     ):
         assert re.search(shown, session["said"]), shown

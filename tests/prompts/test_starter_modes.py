@@ -13,12 +13,12 @@ pytestmark = [pytest.mark.docker, pytest.mark.slow]
 MODES = ("file_context", "lsp_context", "rag_bm25", "rag_dense", "sliced")
 #: A function, and a piece of a definition that it uses directly.
 USES = {
-    "go": ("Ordinal", ""),
-    "julia": ("", ""),
-    "php": ("", ""),
-    "python": ("pluralize", "UNCOUNTABLES = "),
-    "ruby": ("", ""),
-    "rust": ("", ""),
+    "go": ("humanateBytes", "func logn("),
+    "julia": ("_mean", "_mean_promote(x::T"),
+    "php": ("usort", "function normalize("),
+    "python": ("parameterize", "def transliterate("),
+    "ruby": ("old_diff", "def encode("),
+    "rust": ("generic_jaro_winkler", "pub fn generic_jaro<"),
 }
 
 

@@ -38,7 +38,7 @@ logging.getLogger("pygls").addHandler(logging.NullHandler())
 class _UntypedReplies(LanguageServerProtocol):
     """pygls drops a reply that does not fit its types, as pylsp's first does not, and waits for ever."""
 
-    def get_result_type(self, method: str) -> None:  # type: ignore[override]
+    def get_result_type(self, method: str) -> None:
         return None
 
 

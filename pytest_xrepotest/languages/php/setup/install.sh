@@ -4,9 +4,13 @@ set -eu
 export COMPOSER_ALLOW_SUPERUSER=1 COMPOSER_CAFILE="$SSL_CERT_FILE" COMPOSER_HOME="$HOME/.composer"
 export COMPOSER_ROOT_VERSION="${COMPOSER_ROOT_VERSION:-1.0.0}" COMPOSER_VENDOR_DIR=vendor
 [ -e "$COMPOSER_HOME" ] || [ ! -d "$HOME/.config/composer" ] || COMPOSER_HOME=$HOME/.config/composer
+install() { composer --working-dir="$folder" install --no-dev --no-scripts --no-interaction --no-progress --no-ansi; }
 for folder; do
-    if grep -qE '"type": *"(vcs|git)"' "$folder/composer.json"; then install-packages git >/dev/null; fi
-    composer --working-dir="$folder" install --no-dev --no-scripts --no-interaction --no-progress --no-ansi
+    if ! install >"$HOME/log" 2>&1; then
+        grep -qE 'git( was|:) not found' "$HOME/log" || { cat "$HOME/log" && exit 1; }
+        install-packages git >/dev/null
+        install
+    fi
     # The runner makes it anew, since a class map would miss what is added to the sources later.
     rm "$folder/vendor/autoload.php"
 done
