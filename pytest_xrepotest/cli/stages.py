@@ -22,7 +22,7 @@ def declare(commands: Commands) -> None:
     add_languages(prompts, required=True)
     _add_split(prompts)
     prompts.add_argument("--output_dir", "--output-dir", type=Path, help="default: the mode's folder below --out")
-    add_options(prompts, (*common.SUITE, *common.SELECTION, *common.PROMPTING, "out"))
+    add_options(prompts, (*common.SUITE, *common.SELECTION, *common.PROMPTING, "out", "cache"))
     prompts.set_defaults(command=generating.prompts)
 
     responses = commands.add_parser("responses", help="stage 2: get a model's replies to files of prompts")

@@ -106,5 +106,5 @@ def _records(value: object) -> Sequence[Mapping[str, Any]]:
 def _lacks(task: Task, mode: str, key: str) -> UsageError:
     return UsageError(
         f"the mode {mode} needs `{key}`, which task {task.task_id} lacks; "
-        "its language has no outline, so it cannot be found in the repository"
+        "finding it takes the task's repository, and a language with an outline"
     )

@@ -33,7 +33,7 @@ class Image:
     id: str
     size: int
     architecture: str = ""
-    labels: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 def base_tag() -> str:
@@ -60,7 +60,8 @@ class Images:
                 details = self._client.inspect_image(tag)  # type: ignore[no-untyped-call]
             except docker.errors.ImageNotFound:
                 return None
-        return Image(tag, details["Id"], details["Size"], details["Architecture"], details["Config"]["Labels"] or {})
+        labels = (details.get("Config") or {}).get("Labels") or {}
+        return Image(tag, details["Id"], details["Size"], details["Architecture"], labels)
 
     def ensure(self, name: str, recipe: Path) -> Image:
         tag = tag_for(name, recipe)

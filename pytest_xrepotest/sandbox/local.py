@@ -186,7 +186,8 @@ class LocalSandbox(RestoringSandbox):
         return [*mounts, *bubblewrap.writable(self._on_host(paths.out), paths.out)]
 
     def _rlimits(self) -> str:
-        settings = ["ulimit -c 0", f"ulimit -f {limits.DISK_BYTES // _ULIMIT_BLOCK}"]
+        # With the signal ignored, a file that grows too large gives an error, as a full disk does.
+        settings = ["ulimit -c 0", "trap '' XFSZ", f"ulimit -f {limits.DISK_BYTES // _ULIMIT_BLOCK}"]
         # Outside a namespace of its own, the count would include all of the user's other processes.
         if self._isolated:
             settings.append(f"ulimit -u {limits.PROCESSES} 2>/dev/null || ulimit -p {limits.PROCESSES}")

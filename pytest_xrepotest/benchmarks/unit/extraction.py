@@ -99,11 +99,17 @@ def _fenced_code(lines: Iterator[str], fence: str, margin: str) -> str:
         # A fence set further in is part of the code: a doc comment, or a string that holds Markdown.
         if bare.startswith(fence) and not bare.strip(fence[0]) and not line.startswith(("    ", "\t")):
             break
-        if bare.endswith(fence) and _CLOSES_CODE.match(last := line.rstrip().rstrip(fence[0])):
+        if bare.endswith(fence) and _could_be_last(last := line.rstrip().rstrip(fence[0])):
             code.append(last)
             break
         code.append(line)
     return "\n".join(code).strip("\n")
+
+
+def _could_be_last(line: str) -> bool:
+    """Where indentation makes the blocks, the last line is any statement, but not a comment or an open string."""
+    is_statement = re.fullmatch(r"\s+(assert .*|[\w.]+\(.*\)\s*)", line) is not None
+    return bool(_CLOSES_CODE.match(line)) or (is_statement and not any(line.count(quote) % 2 for quote in "\"'`"))
 
 
 def _unfenced(lines: list[str], language: Language) -> list[_Block]:

@@ -38,7 +38,8 @@ class Enricher:
         self._lock = threading.Lock()
 
     def enrich(self, task: Task, language: Language, mode: str) -> Task:
-        if mode not in KEYS or language.outline is None or self._has(task, mode):
+        has_repository = task.repository_folder or task.repository_in_image
+        if mode not in KEYS or language.outline is None or not has_repository or self._has(task, mode):
             return task
         with self._lock:
             workshop = self._workshop = self._workshop or self._make_workshop()
