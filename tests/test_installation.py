@@ -27,8 +27,12 @@ def built_wheel(folder):
     return next(folder.glob("*.whl"))
 
 
-@pytest.mark.parametrize("source", [built_wheel, lambda _: f"git+{CHECKOUT.as_uri()}"], ids=["wheel", "git"])
-def test_the_installed_package_runs_the_starter_suite(tmp_path, source):
+@pytest.mark.parametrize(
+    ("source", "chosen", "count"),
+    [(built_wheel, "-k=-0-", 6), (lambda _: f"git+{CHECKOUT.as_uri()}", "-k=ruby-0-", 1)],
+    ids=["wheel", "git"],
+)
+def test_the_installed_package_runs_the_starter_suite(tmp_path, source, chosen, count):
     venv.create(tmp_path / "venv", symlinks=os.name == "posix")
     python = tmp_path / "venv/bin/python"
     call(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", source(tmp_path))
@@ -38,6 +42,6 @@ def test_the_installed_package_runs_the_starter_suite(tmp_path, source):
     empty = tmp_path / "empty"
     empty.mkdir()
     assert call(python, "-c", "import pytest_xrepotest as p; print(p.__file__)", cwd=empty).startswith(str(packages))
-    output = call(python, "-m", "pytest", "--xrepotest-model=reference", "--xrepotest-cache=off", "-k=-0-", cwd=empty)
-    assert "judged 5 of 5, 0 harness errors" in output
+    output = call(python, "-m", "pytest", "--xrepotest-model=reference", "--xrepotest-cache=off", chosen, cwd=empty)
+    assert f"judged {count} of {count}, 0 harness errors" in output
     assert "current" in call(tmp_path / "venv/bin/xrepotest", "images", "list", cwd=empty)

@@ -11,7 +11,7 @@ from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.sandbox.images import Images
 from pytest_xrepotest.store.archives import pack_files
 from tests.support import official
-from tests.support.cases import LANGUAGES, read_jsonl, write_jsonl
+from tests.support.cases import read_jsonl, write_jsonl
 from tests.support.registry import ImageRegistry
 
 pytestmark = pytest.mark.docker
@@ -24,7 +24,7 @@ def run_official(project, language, reply, *arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", official.FOCAL_FILES)
 def test_a_task_runs_offline_with_the_dependencies_that_root_installed(project, hub, stand_in, language):
     stand_in(language)
     ended = run_official(

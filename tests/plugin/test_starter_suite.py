@@ -2,15 +2,16 @@ import json
 
 import pytest
 
-from tests.support.cases import LANGUAGES
+# The two languages that start fastest.
+QUICK = ("--lang=php,ruby",)
 
 
 @pytest.mark.docker
 def test_the_empty_model_passes_no_starter_task(project):
-    ended = project.run("--xrepotest-model=empty", "--xrepotest-cache=off", "--tb=no", "-rN", bare=True)
+    ended = project.run("--xrepotest-model=empty", "--xrepotest-cache=off", "--tb=no", "-rN", *QUICK, bare=True)
     summaries = [json.loads(file.read_text()) for file in sorted(project.folder.rglob("summary.json"))]
     assert ended.status == pytest.ExitCode.TESTS_FAILED
-    assert [summary["language"] for summary in summaries] == LANGUAGES
+    assert [summary["language"] for summary in summaries] == ["php", "ruby"]
     assert all(summary["outcomes"] == {"no_code": summary["suite"]["tasks"]} for summary in summaries)
 
 

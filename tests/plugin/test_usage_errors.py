@@ -19,7 +19,7 @@ def assert_refused(ended, endpoint, message):
 @pytest.mark.parametrize(
     ("argument", "message"),
     [
-        ("--lang=cobol", "unknown language 'cobol'; choose from go, julia, php, ruby, rust"),
+        ("--lang=cobol", "unknown language 'cobol'; choose from go, julia, php, python, ruby, rust"),
         ("--lang=go", "has no go tasks, only ruby"),
         ("--xrepotest-mode=magic", "unknown mode 'magic'; choose from file_context,"),
         ("--xrepotest-tasks=gone.jsonl", "gone.jsonl does not exist"),
@@ -60,8 +60,8 @@ def test_a_folder_that_cannot_be_written(project, served, endpoint, option):
     assert_refused(project.run(served, f"{option}=tasks.jsonl/inside"), endpoint, "cannot write")
 
 
-def test_every_setting_but_the_model_and_the_key_has_an_option_and_an_ini_twin(pytestconfig):
-    assert {option.name for option in OPTIONS} == Settings.model_fields.keys() - {"model", "api_key"}
+def test_every_setting_that_users_choose_has_an_option_and_an_ini_twin(pytestconfig):
+    assert {option.name for option in OPTIONS} == Settings.model_fields.keys() - {"model", "api_key", "folders"}
     assert all(pytestconfig.getini(option.key) is None for option in OPTIONS)
 
 

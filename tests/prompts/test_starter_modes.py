@@ -38,8 +38,8 @@ def test_each_prompt_holds_its_context_and_no_reference_answer(tmp_path, endpoin
     for task in tasks:
         files = (file for file in task.repository_folder.rglob(f"*.{task.file_path.rpartition('.')[2]}"))
         in_repository = lines("\n".join(file.read_text(errors="replace") for file in files))
-        standard = prompts["standard"][task.task_id]
-        only_in_answer = {line for line in lines(task.reference_answer) - in_repository if len(line) > 30}
+        whole, standard = "\n".join(in_repository), prompts["standard"][task.task_id]
+        only_in_answer = {line for line in lines(task.reference_answer) - in_repository if len(line) > 20}
         assert lines(task.focal_code) <= lines(standard)
         assert only_in_answer
         for mode in MODES:
@@ -47,7 +47,8 @@ def test_each_prompt_holds_its_context_and_no_reference_answer(tmp_path, endpoin
             quoted = [each for _, each in re.findall(r"(?ms)^(```+)\w+\n(.*?)\n\1$", prompt.removesuffix(standard))]
             assert prompt.endswith(standard)
             assert not only_in_answer & lines(prompt)
-            assert all(lines(each) & in_repository for each in quoted)
+            # A definition is quoted without the comment that follows it on its line.
+            assert all(any(line in whole for line in lines(each)) for each in quoted)
             assert any("".join(task.focal_code.split()) in "".join(each.split()) for each in quoted) == (
                 mode == "file_context"
             )

@@ -7,11 +7,20 @@ from pathlib import Path
 
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.images import Images, host_certificates
+from pytest_xrepotest.store.archives import pack_files, pack_folder, unpack_files
+from pytest_xrepotest.store.digests import digest, folder_digest
 from pytest_xrepotest.suites import official
 
 FIXTURES = Path(__file__).parent.parent / "fixtures/official"
 IMAGES = "xrepotest-standin-{lang}:latest"
+VARIABLES = {
+    "go": ["GOPATH=/go", "XREPOTEST_GO_CACHE="],
+    "julia": [],
+    "php": ["XDEBUG_MODE=coverage"],
+    "ruby": ["COVERAGE=true"],
+    "rust": ["CARGO_HOME=/usr/local/cargo"],
+}
 FOCAL_FILES = {
     "go": ["shop-main/shop.go"],
     "julia": ["Shop.jl/src/Shop.jl"],
@@ -100,14 +109,30 @@ def dataset():
 
 
 def build_image(name, scratch):
-    client = connect()
+    client = connect(patience=600)
     images = Images(client, print)
     recipe = shutil.copytree(FIXTURES / name, scratch / name)
-    toolchain = images.ensure(name, Registry([]).language(name).recipe).tag
-    (recipe / "Dockerfile").write_text((recipe / "Dockerfile").read_text().replace("LANGUAGE_IMAGE", toolchain))
+    toolchain = images.ensure(name, Registry([]).language(name).recipe)
     if name == "go":
         _pack_go_module(recipe / "money")
-    client.tag(images.ensure(f"standin-{name}", recipe).id, *IMAGES.format(lang=name).split(":"))
+    files = {**unpack_files(pack_folder(recipe)), "host-ca.crt": host_certificates()}
+    tag = f"xrepotest-standin-{name}:{digest(toolchain.id, folder_digest(recipe), VARIABLES[name])[:12]}"
+    image = images.once(tag, lambda: _install(client, toolchain, files, VARIABLES[name], tag))
+    client.tag(image.id, *IMAGES.format(lang=name).split(":"))
+
+
+def _install(client, toolchain, files, variables, tag):
+    """One commit, since each step of a Dockerfile can read the whole of a large image."""
+    command = ["sh", "-c", "cd /recipe && sh install.sh && rm -r /recipe"]
+    network = client.create_host_config(network_mode="host")
+    container = client.create_container(toolchain.id, command, environment=variables, host_config=network)
+    try:
+        client.put_archive(container, "/", pack_files({f"recipe/{path}": data for path, data in files.items()}))
+        client.start(container)
+        assert client.wait(container)["StatusCode"] == 0, client.logs(container).decode()
+        client.commit(container, *tag.split(":"), changes=["WORKDIR /app", 'CMD ["sh"]'])
+    finally:
+        client.remove_container(container, force=True)
 
 
 def _pack_go_module(folder):
