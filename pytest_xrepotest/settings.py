@@ -96,11 +96,14 @@ class Settings(Judging, Gates, Prompting):
     repos: Path | None = None
     out: Path = Path("data")
     label: str | None = None
+    html: Path | None = None
     #: None turns the cache off.
     cache: Path | None = None
 
     limit: _Count | None = None
     seed: int = 0
+    #: Which of how many, from 1.
+    shard: tuple[_Count, _Count] | None = None
     subset: Path | None = None
     samples: _Count = 1
     repair: Annotated[int, Field(ge=0, le=100)] = 0
@@ -147,6 +150,8 @@ class Settings(Judging, Gates, Prompting):
             raise ValueError("--xrepotest-min-mutation needs --xrepotest-mutation")
         if self.repair and (self.model in ("reference", "empty") or self.model.startswith("replay:")):
             raise ValueError(f"--xrepotest-repair needs a model that reads its prompt, and {self.model} does not")
+        if self.shard and self.shard[0] > self.shard[1]:
+            raise ValueError("--xrepotest-shard={}/{}: shards count from 1 up to their number".format(*self.shard))
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("give both --xrepotest-input-price and --xrepotest-output-price, or neither")
         if self.budget_cost is not None and self.input_price is None:

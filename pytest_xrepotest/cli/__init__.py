@@ -1,11 +1,13 @@
 """The `xrepotest` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
 from pytest_xrepotest.cli import (
     agentic,
+    analyze,
     build,
     crawl,
     doctor,
@@ -13,7 +15,10 @@ from pytest_xrepotest.cli import (
     export,
     fetch,
     images,
+    matrix,
+    merge,
     repair,
+    reports,
     shell,
     stages,
     validate,
@@ -30,7 +35,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="xrepotest", description="Measure how well models write tests.")
     parser.add_argument("--version", action="version", version=f"pytest-xrepotest {harness_version()}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (stages, repair, agentic, export, fetch, crawl, build, validate, enrich, shell, images, doctor):
+    for module in (
+        stages,
+        matrix,
+        merge,
+        reports,
+        analyze,
+        repair,
+        agentic,
+        export,
+        fetch,
+        crawl,
+        build,
+        validate,
+        enrich,
+        shell,
+        images,
+        doctor,
+    ):
         module.declare(commands)
     parsed = parser.parse_args(arguments)
     try:
@@ -40,6 +62,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The command's options are pytest's without the prefix.
         print(f"xrepotest: error: {printable(str(error)).replace('--xrepotest-', '--')}", file=sys.stderr)
         return _MISUSED if isinstance(error, UsageError) else _FAILED
+    except BrokenPipeError:
+        # As after `| head`. Python would complain again when it flushes at its end.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _FAILED
     except KeyboardInterrupt:
         return _INTERRUPTED
 

@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,7 +20,7 @@ from pytest_xrepotest.settings import Settings
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 SUITE = ("tasks", "repos", "image", "benchmark")
-SELECTION = ("subset", "limit", "seed")
+SELECTION = ("subset", "limit", "seed", "shard")
 PROMPTING = ("mode", "context_size", "top_k", "prompt_budget", "embedder", "embedder_api_base", "language_server")
 SAMPLING = ("samples", "label", "temperature", "max_tokens", "reasoning_effort", "extra_body")
 CALLING = ("api_base", "api_key_file", "header", "concurrency", "request_timeout", "retries", "retry_delay", "delay")
@@ -72,6 +73,13 @@ def positive(text: str) -> int:
 
 def count(text: str) -> int:
     return 0 if text == "0" else positive(text)
+
+
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(f"{text}-01-01"[:10] if len(text) in (4, 7) else text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date such as 2025-06-30") from None
 
 
 def settings_from(parsed: argparse.Namespace, defaults: dict[str, Any] | None = None, **fixed: Any) -> Settings:

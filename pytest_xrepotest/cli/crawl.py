@@ -3,7 +3,6 @@
 import argparse
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 
 from pytest_xrepotest.cli import common, enrich, validate
@@ -36,7 +35,9 @@ def declare(commands: Commands) -> None:
     filters.add_argument("--max-lines", type=positive, metavar="N", help="default: 80")
     filters.add_argument("--visibility", choices=("public", "all"), help="default: public")
     filters.add_argument("--require-docstring", action="store_true", help="or a comment directly above")
-    filters.add_argument("--since", type=_day, metavar="DATE", help="only functions changed on or after YYYY-MM-DD")
+    filters.add_argument(
+        "--since", type=common.day, metavar="DATE", help="only functions changed on or after YYYY-MM-DD"
+    )
     filters.add_argument("--include", type=_kinds, action="extend", metavar="KIND", help=f"of {', '.join(KINDS)}")
     filters.add_argument("--no-filters", action="store_true", help="keep every function outside tests")
     further = parser.add_argument_group("further steps, which a run otherwise takes when it needs them")
@@ -110,13 +111,6 @@ def _show_counts(repository: str, by_language: dict[str, Counts]) -> None:
             show(f"  {path} {trouble}")
         if len(counts.troubled) > _FILES_SHOWN:
             show(f"  and {len(counts.troubled) - _FILES_SHOWN} more files that were not read in full")
-
-
-def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(f"{text}-01-01"[:10] if len(text) in (4, 7) else text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a date such as 2025-06-30") from None
 
 
 def _kinds(text: str) -> Sequence[str]:

@@ -11,6 +11,7 @@ from pytest_xrepotest.run.exporting import Change, changes, patch_of
 from pytest_xrepotest.run.output import DETAILED
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.run.revisiting import suite_of
 from pytest_xrepotest.store.files import read_json, write_atomically
 from pytest_xrepotest.store.results import read_results
 
@@ -58,14 +59,12 @@ def _export(parsed: argparse.Namespace) -> int:
 
 
 def _passing(parsed: argparse.Namespace, file: Path) -> list[tuple[Plan, Task, tuple[float, ...], str]]:
-    """Unless the suite is a published one, the rows are the task file."""
     rows, wanted = list(read_results(file)), common.settings_from(parsed, mutation=True).lang
     summary = read_json(file.with_name("summary.json"))
     language = str(summary.get("language") or (rows and rows[0][1].get("language")) or "").lower()
     if not rows or (wanted and language not in wanted):
         return []
-    suite = summary.get("suite", {}).get("name", "official")
-    default = suite if suite in ("starter", "official") and not parsed.xrepotest_repos else str(file)
+    default = suite_of(file, has_repos=bool(parsed.xrepotest_repos))
     plan = Plan(
         common.settings_from(parsed, {"tasks": default}, lang=(language,), mutation=True), Registry(), show, asks=False
     )

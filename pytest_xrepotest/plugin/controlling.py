@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,8 @@ from pytest_xrepotest.records import printable
 from pytest_xrepotest.run import report
 from pytest_xrepotest.run.controller import Controller, Totals
 from pytest_xrepotest.run.interrupts import sigterm_as_interrupt
-from pytest_xrepotest.run.output import variant_name
+from pytest_xrepotest.run.output import DETAILED, variant_name
+from pytest_xrepotest.run.reporting import write_reports
 
 #: After `-x`, calls in flight are already paid for, so they get this many seconds to be saved.
 _GRACE_SECONDS = 5.0
@@ -34,6 +36,7 @@ class ControllingPlugin:
         self._started = self._interrupted = self._other_tests_failed = False
         self._failures = 0
         self._totals: Totals | None = None
+        self._report_line = ""
 
     def select(self, selection: Selection) -> None:
         self.selection = self.selection or selection
@@ -85,6 +88,8 @@ class ControllingPlugin:
         if totals.selected or totals.stop_reason:
             self._totals = totals
             session.exitstatus = self._exit_status(totals, session.exitstatus)
+            if self._settings.html and totals.folders:
+                self._write_report(self._settings.html, totals, session)
         elif self._settings.fail_under and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
 
@@ -96,11 +101,22 @@ class ControllingPlugin:
         terminalreporter.section(printable(f"xrepotest: {variant_name(self._settings)}, {self._settings.mode_folder}"))
         for line in report.summary_lines(totals, self._settings):
             terminalreporter.line(line)
+        if self._report_line:
+            terminalreporter.line(printable(self._report_line))
         if totals.stop_reason:
             terminalreporter.line(printable(f"stopped early: {totals.stop_reason}"), red=True, bold=True)
         if self._settings.fail_under:
             missed = report.missed_thresholds(totals, self._settings)
             terminalreporter.line(f"fail-under: {'; '.join(missed) or 'met'}", red=bool(missed), green=not missed)
+
+    def _write_report(self, path: Path, totals: Totals, session: pytest.Session) -> None:
+        try:
+            write_reports(
+                (folder / DETAILED for folder in totals.folders), {"html": path}, self.controller.plan.registry
+            )
+            self._report_line = f"report: {path}"
+        except XRepoTestError as error:
+            self._report_line, session.exitstatus = f"no report: {error}", pytest.ExitCode.INTERRUPTED
 
     def _exit_status(self, totals: Totals, status: int | pytest.ExitCode) -> int | pytest.ExitCode:
         if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):

@@ -35,6 +35,14 @@ class DistributionPlugin:
         threading.Thread(target=self._serve, args=(desk, node.gateway.id), name="xrepotest-desk", daemon=True).start()
 
     @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
+        """Each worker gets one stretch of the items, and so whole repositories, until it must help another."""
+        from xdist.scheduler import WorkStealingScheduling
+
+        self._survive_lost_machines()
+        return WorkStealingScheduling(config, log) if config.getvalue("dist") == "load" else None
+
+    @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self) -> None:
         self._controlling.start()
 
@@ -72,6 +80,21 @@ class DistributionPlugin:
             with suppress(OSError):
                 alarm.close()
         self._drop_retried_junit_cases()
+
+    def _survive_lost_machines(self) -> None:
+        """xdist replaces a lost worker, and ends the run if it cannot, as when the worker's machine is gone."""
+        session: Any = self._config.pluginmanager.get_plugin("dsession")
+        replace = session._clone_node
+
+        def replace_if_possible(node: Any) -> None:
+            try:
+                replace(node)
+            except Exception as error:
+                session.report_line(
+                    f"xrepotest: going on without that worker, which cannot be started again: {error!r}"
+                )
+
+        session._clone_node = replace_if_possible
 
     def _serve(self, channel: Any, worker: str) -> None:
         desk = Desk(self._controlling.controller, worker)

@@ -1,6 +1,7 @@
 """What the parts of the harness ask of each other. Plugins implement the same interfaces."""
 
 from pytest_xrepotest.protocols.agents import Agent, AgentCredential, AgentOutput
+from pytest_xrepotest.protocols.failures import Failure
 from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer
 from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Runner, Tally
 from pytest_xrepotest.protocols.languages import Language, Placement
@@ -18,6 +19,7 @@ __all__ = [
     "Declaration",
     "Edit",
     "Evidence",
+    "Failure",
     "Files",
     "Focal",
     "Function",

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pytest_xrepotest.protocols.failures import Signs
 from pytest_xrepotest.protocols.installing import Files, Installer
 from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Runner
 from pytest_xrepotest.protocols.outlines import LanguageServer, Outline
@@ -63,6 +64,8 @@ class Language(ABC):
     server: LanguageServer | None = None
     #: Shell commands that make the toolchain ready for use by hand, offline, with a writable `$HOME`.
     shell_setup: str = ""
+    #: Without any, a failure's kind follows from its outcome alone.
+    failure_signs: Signs = ()
 
     @abstractmethod
     def parse(self, source: bytes) -> Node:

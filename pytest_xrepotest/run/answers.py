@@ -59,6 +59,11 @@ class Budget:
         return max(self.spent.total_tokens / tokens if tokens else 0, by_money)
 
 
+def answer_key(model: Model, task: Task, prompt: Prompt, sample: int) -> str:
+    """The task is in it so that two tasks with one prompt cannot race to fill one entry."""
+    return digest(dict(model.identity), prompt.system, prompt.user, sample, task.language, task.task_id)
+
+
 class Answers:
     def __init__(self, model: Model, cache: Cache, budget: Budget) -> None:
         self._model = model
@@ -67,8 +72,7 @@ class Answers:
 
     def get(self, task: Task, prompt: Prompt, sample: int, save: Callable[[Answer], None]) -> Answer:
         """`save` also gets the answer, even when the cache's disk is full."""
-        # The task is in the key so that two tasks with one prompt cannot race to fill one entry.
-        key = digest(dict(self._model.identity), prompt.system, prompt.user, sample, task.language, task.task_id)
+        key = answer_key(self._model, task, prompt, sample)
         kept = self._cache.get("answers", key) if self._model.cacheable else None
         answer = Answer.model_validate_json(kept) if kept else self._ask(task, prompt, sample)
         try:

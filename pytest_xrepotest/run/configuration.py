@@ -38,6 +38,8 @@ def converted(option: Option, given: Any, base: Path) -> Any:
         return dict(_threshold(pair) for each in given for pair in each.split(",") if pair.strip())
     if option.name == "header":
         return dict(map(_header, given))
+    if option.name == "shard":
+        return _parts(option, r"(\d+)\s*/\s*(\d+)", given)
     if option.name == "image":
         return dict(_parts(option, r"([^=\s]+)=(\S+)", each) for each in given)
     if option.name == "language_server":

@@ -18,6 +18,7 @@ from pytest_xrepotest.run.ledger import Ledger, Reach, unrunnable
 from pytest_xrepotest.run.lookahead import Halted, Lookahead
 from pytest_xrepotest.run.output import Output
 from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.run.shards import leave_note
 from pytest_xrepotest.run.summary import summarise
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.jsonl import Record
@@ -85,6 +86,7 @@ class Controller:
         output = Output(plan.settings.out, plan.progress)
         for language in sorted(tasks):
             self._experiments[language] = Experiment(plan, output, language, prompts[language], self._detailed)
+        leave_note(plan)
         if plan.settings.cache:
             # A cache that cannot be written should stop the run before it pays for an answer, not after.
             self.cache.put("probes", "probe", "")

@@ -4,18 +4,15 @@ import difflib
 import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_xrepotest.environments.files import SandboxFiles
 from pytest_xrepotest.environments.focal import locate
-from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.store.archives import ArchivedFiles
+from pytest_xrepotest.run.revisiting import files_of
 
 
 @dataclass(frozen=True)
@@ -30,12 +27,8 @@ class Change:
 def changes(plan: Plan, tests: list[tuple[Task, str]]) -> Iterator[Change]:
     """Of one repository's tasks. No file of the repository's own is replaced, though one may be added to."""
     first = tests[0][0]
-    with ExitStack() as opened:
-        if first.repository_in_image:
-            sandbox = Environments(plan.provider, plan.repositories).bare(plan.registry.language(first.language), first)
-            original: Any = SandboxFiles(opened.enter_context(sandbox))
-        else:
-            original = ArchivedFiles(plan.repositories.archive(first))
+    with files_of(plan, first) as files:
+        original: Any = files
         written: dict[str, bytes] = {}
         labels: set[str] = set()
         for task, code in tests:

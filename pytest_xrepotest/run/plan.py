@@ -103,6 +103,10 @@ class Plan:
         """The selected ones."""
         return [self.task(item.entry) for item in self.items.values() if item.sample == 0]
 
+    def selection_digest(self) -> str:
+        """The same in every shard of a run."""
+        return digest(list(select(self.suite.entries, self.settings.model_copy(update={"shard": None}))))[:16]
+
     def check_answerable(self, task: Task) -> None:
         if isinstance(self.model, ReferenceModel) and task.reference_answer is None:
             raise UsageError(f"the model `reference` needs a `reference_answer`, and task {task.task_id} has none")

@@ -12,13 +12,7 @@ from pytest_xrepotest.store import journal
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import read_json, write_json
 from pytest_xrepotest.store.jsonl import Record
-from pytest_xrepotest.store.results import Result, results_in
-
-
-def summary_beside(detailed: Path) -> Path:
-    """XRepoTest's rule for the summary's name."""
-    suffix = detailed.stem.removeprefix(Path(DETAILED).stem)
-    return detailed.with_name(f"summary{'' if suffix[:1] in ('', '_') else '_'}{suffix}.json")
+from pytest_xrepotest.store.results import Result, results_in, summary_beside
 
 
 class ResultFiles:

@@ -35,7 +35,14 @@ def select(entries: Sequence[Entry], settings: Settings) -> dict[str, Item]:
     first_of: dict[tuple[str, str], int] = {}
     by_id = sorted(entries, key=lambda entry: (entry.language, id_order(entry.task_id)))
     items: dict[str, Item] = {}
-    for entry in sorted(by_id, key=lambda each: first_of.setdefault((each.language, each.repository), len(first_of))):
+    ordered = sorted(by_id, key=lambda each: first_of.setdefault((each.language, each.repository), len(first_of)))
+    if settings.shard:
+        # One stretch each, so that a shard builds few images and repositories.
+        number, count = settings.shard
+        if count > len(ordered):
+            raise UsageError(f"--xrepotest-shard: {len(ordered)} tasks are too few for {count} shards")
+        ordered = ordered[(number - 1) * len(ordered) // count : number * len(ordered) // count]
+    for entry in ordered:
         stem = "-".join(
             map(_plain, (entry.language, str(entry.task_id), entry.repository, _spoken(entry.function_name)))
         )

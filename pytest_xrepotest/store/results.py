@@ -49,6 +49,12 @@ class Result:
         return [each.answer for each in self.rounds] or list(filter(None, [self.answer]))
 
 
+def summary_beside(detailed: Path) -> Path:
+    """XRepoTest's rule for the summary's name."""
+    suffix = detailed.stem.removeprefix("detailed_results")
+    return detailed.with_name(f"summary{'' if suffix[:1] in ('', '_') else '_'}{suffix}.json")
+
+
 def read_results(path: Path) -> Iterator[tuple[TaskId, Record, dict[int, Result]]]:
     """Each task's id, its record, and its results by sample."""
     seen: set[TaskId] = set()

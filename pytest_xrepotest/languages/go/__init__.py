@@ -5,6 +5,7 @@ from string import Template
 
 from pytest_xrepotest.languages.go import answers, installing, operators, outline, placing, syntax
 from pytest_xrepotest.languages.go.runner import GoRunner
+from pytest_xrepotest.languages.go.signs import SIGNS
 from pytest_xrepotest.languages.go.toolchain import DRIVERS
 from pytest_xrepotest.languages.syntax import name_below_call
 from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
@@ -26,6 +27,7 @@ class Go(Language):
     homes_command = "go env GOROOT"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    failure_signs = SIGNS
     server = LanguageServer("GOPROXY=off GOTOOLCHAIN=local gopls serve")
     shell_setup = "export GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-gcflags=all=-dwarf=false; " + _SEED_CACHE
 

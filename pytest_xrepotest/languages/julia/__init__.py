@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pytest_xrepotest.languages.julia import answers, installing, operators, outline, syntax
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
+from pytest_xrepotest.languages.julia.signs import SIGNS
 from pytest_xrepotest.languages.manifests import inside, nearest_with, table_of
 from pytest_xrepotest.protocols import Files, Focal, Function, Language, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
@@ -25,6 +26,7 @@ class Julia(Language):
     homes_command = "julia --startup-file=no --compile=min -e 'println(dirname(Sys.BINDIR))'"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    failure_signs = SIGNS
     shell_setup = 'export JULIA_DEPOT_PATH="$HOME/.julia:${JULIA_DEPOT_PATH:-}"'
 
     parse = staticmethod(syntax.parse)

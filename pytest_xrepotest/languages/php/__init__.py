@@ -5,6 +5,7 @@ from string import Template
 
 from pytest_xrepotest.languages.php import answers, installing, operators, outline, placing, syntax
 from pytest_xrepotest.languages.php.runner import PhpRunner
+from pytest_xrepotest.languages.php.signs import SIGNS
 from pytest_xrepotest.protocols import Function, Language, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
@@ -25,6 +26,7 @@ class Php(Language):
     homes_command = "php -r 'echo PHP_PREFIX;'"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    failure_signs = SIGNS
 
     parse = staticmethod(syntax.parse)
     function_at = staticmethod(syntax.function_at)

@@ -7,6 +7,7 @@ from string import Template
 from pytest_xrepotest.languages.python import answers, installing, operators, outline, syntax
 from pytest_xrepotest.languages.python.layout import layout_of
 from pytest_xrepotest.languages.python.runner import PytestRunner
+from pytest_xrepotest.languages.python.signs import SIGNS
 from pytest_xrepotest.languages.syntax import name_below_call
 from pytest_xrepotest.protocols import Files, Focal, Language, LanguageServer, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
@@ -27,6 +28,7 @@ class Python(Language):
     homes_command = "python3 -c 'import sys; print(sys.prefix); print(sys.base_prefix)'"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    failure_signs = SIGNS
     server = LanguageServer("pylsp")
 
     parse = staticmethod(syntax.parse)

@@ -5,6 +5,7 @@ from pathlib import Path
 from pytest_xrepotest.languages.manifests import inside, nearest_with
 from pytest_xrepotest.languages.ruby import answers, installing, operators, outline, syntax
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
+from pytest_xrepotest.languages.ruby.signs import SIGNS
 from pytest_xrepotest.languages.syntax import name_below_call
 from pytest_xrepotest.protocols import Files, Focal, Function, Language, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
@@ -25,6 +26,7 @@ class Ruby(Language):
     homes_command = "ruby -e 'puts RbConfig::CONFIG[%(prefix)], Gem.path'"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    failure_signs = SIGNS
 
     parse = staticmethod(syntax.parse)
     opens_code = staticmethod(answers.opens_code)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pytest_xrepotest.languages.rust import answers, installing, operators, outline, placement, syntax
 from pytest_xrepotest.languages.rust.runner import RustRunner
+from pytest_xrepotest.languages.rust.signs import SIGNS
 from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
@@ -33,6 +34,7 @@ class Rust(Language):
     mutation_tools = ("cargo-mutants",)
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    failure_signs = SIGNS
     server = LanguageServer("CARGO_NET_OFFLINE=true rust-analyzer", _SERVER_OPTIONS, announces_readiness=True)
     shell_setup = 'export CARGO_NET_OFFLINE=true CARGO_TARGET_DIR="$HOME/target"'
 

@@ -1,0 +1,1 @@
+"""Statistics and reports over stored results, ours or XRepoTest's."""

@@ -1,0 +1,150 @@
+"""Scores by kind of task, and how the models' results relate to each other."""
+
+import csv
+import itertools
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from datetime import date
+from pathlib import Path
+
+from pytest_xrepotest.analysis import inference
+from pytest_xrepotest.analysis.leaderboard import ALL, COUNTS, POOLED, counts, metrics_of, scopes, scores, standings
+from pytest_xrepotest.analysis.stored import Board, StoredTask, tasks_in
+from pytest_xrepotest.analysis.tables import Cell, Table, precise
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.records import Outcome
+from pytest_xrepotest.store.jsonl import read_text
+
+#: As XRepoTest's paper sorts its repositories.
+_DOMAINS = {
+    "Scientific Computing": "burn-main distributions.jl statsbase.jl quantecon.jl turing.jl dataframes.jl",
+    "Data Structure & Algorithm": "go-master rust-master datastructures.jl",
+    "Developer Tool": "cli-main ollama-main cobra-main alacritty-master starship-master ripgrep-master nom shoryuken",
+    "Web/Framework": "chi-master hugo-master client_golang hyper httparty pundit grape hanami",
+    "Testing & Mocking": "faker mockery rspec-core capybara",
+    "Utilities": "zap uuid carbon csv php-parser phpmailer flysystem monolog dotenv hashie rom",
+}
+DOMAINS = {repository: domain for domain, listed in _DOMAINS.items() for repository in listed.split()}
+UNKNOWN = "unknown"
+_COEFFICIENTS = ("Pearson", "Spearman", "Kendall")
+
+
+def by_group(board: Board, metric: str, name: str, group_of: Callable[[StoredTask], str]) -> Iterator[Table]:
+    """Where a model's tasks fall into two known groups, `p` tells whether their scores differ."""
+    rows: list[list[Cell]] = []
+    for entrant, results in board.entrants.items():
+        groups: dict[str, list[StoredTask]] = {}
+        for task in tasks_in(results):
+            groups.setdefault(group_of(task), []).append(task)
+        known = [scores(tasks, metric) for group, tasks in groups.items() if group != UNKNOWN]
+        p = inference.unpaired_test(*known) if len(known) == 2 else None
+        rows += [
+            [entrant, group, *counts(tasks), inference.estimate(scores(tasks, metric)), precise(p)]
+            for group, tasks in sorted(groups.items())
+        ]
+    note = f"In percent, with 95% intervals. p is for a model whose tasks fall into two groups. {POOLED}"
+    yield Table(f"{board.title}: by {name}", ["model", name, *COUNTS, metric, "p"], rows, note)
+
+
+def side_of(cutoff: date, task: StoredTask) -> str:
+    origin = task.record.get("origin")
+    changed = origin.get("last_changed") if isinstance(origin, dict) else None
+    return UNKNOWN if not changed else f"from {cutoff}" if str(changed) >= cutoff.isoformat() else f"before {cutoff}"
+
+
+def overlap(board: Board) -> Iterator[Table]:
+    """Over the tasks that were judged for every model."""
+    outcomes = {name: {task.function: task for task in tasks_in(own)} for name, own in board.entrants.items()}
+    every = set().union(*outcomes.values())
+    shared = [key for key in every if all(key in own and own[key].scores for own in outcomes.values())]
+    solvers = (
+        tuple(
+            name for name, own in outcomes.items() if any(each.outcome is Outcome.PASSED for each in own[key].verdicts)
+        )
+        for key in shared
+    )
+    found = sorted(Counter(solvers).items(), key=lambda each: (-each[1], each[0]))
+    rows: list[list[Cell]] = [[" + ".join(names) or "none", count, len(shared), len(every)] for names, count in found]
+    note = f"Solved: a sample passed and invoked the function. Only tasks judged for every model count. {POOLED}"
+    yield Table(f"{board.title}: overlap", ["solved by exactly", "tasks", *COUNTS], rows, note)
+
+
+def uninvoked(board: Board) -> Iterator[Table]:
+    rows: list[list[Cell]] = []
+    for scope, (entrant, results) in itertools.product(scopes(board), board.entrants.items()):
+        tasks = tasks_in(each for each in results if scope in (ALL, each.language))
+        hollow = [100.0 * (not each.invoked) for task in tasks for each in task.verdicts if each.tests_passed]
+        rows += [[scope, entrant, *counts(tasks), len(hollow), hollow.count(100), inference.estimate(hollow)]] * bool(
+            tasks
+        )
+    columns = ["language", "model", *COUNTS, "passing answers", "not invoked", "share"]
+    yield Table(
+        f"{board.title}: passing without invoking",
+        columns,
+        rows,
+        f"The share is in percent, with a 95% interval. {POOLED}",
+    )
+
+
+def correlation(board: Board, outside: Mapping[str, Mapping[str, str]]) -> Iterator[Table]:
+    """Across models. `outside` holds other scores by column, then by model."""
+    ranked = standings(board, scopes(board)[0])
+    series = {
+        metric: {each.entrant: found.value for each in ranked if (found := each.estimates[metric])}
+        for metric in metrics_of(board)
+    }
+    pairs = [*itertools.combinations(series, 2), *itertools.product(series, [f"outside: {each}" for each in outside])]
+    for column, by_model in outside.items():
+        given = {_folded(model): value for model, value in by_model.items() if value}
+        series[f"outside: {column}"] = {
+            each.entrant: _number(given[key], column)
+            for each in ranked
+            if (key := _folded(each.results[0].model)) in given
+        }
+    rows: list[list[Cell]] = []
+    for a, b in pairs:
+        shared = [each for each in ranked if each.entrant in series[a] and each.entrant in series[b]]
+        found_coefficients = inference.correlations(
+            *([series[side][each.entrant] for each in shared] for side in (a, b))
+        )
+        rows.append(
+            [
+                a,
+                b,
+                len(shared),
+                *counts([task for each in shared for task in tasks_in(each.results)]),
+                *map(precise, found_coefficients),
+            ]
+        )
+    note = f"Over the models that ran in every language; it takes three. {POOLED}"
+    yield Table(f"{board.title}: correlation", ["score", "against", "models", *COUNTS, *_COEFFICIENTS], rows, note)
+
+
+def read_columns(path: Path, what: str) -> dict[str, dict[str, str]]:
+    """A CSV file with a header: each further column, by the names in the first."""
+    lines = [line for line in read_text(path, what).replace("\ufeff", "").splitlines() if line.strip(" \t,;\x1a")]
+    mark = max(",;\t", key=lambda each: sum(each in line for line in lines))
+    rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=mark, skipinitialspace=True)]
+    # A title, or a spreadsheet's `sep=` line, can stand above the header.
+    header, *body = [row for row in rows if len(list(filter(None, row))) > 1] or [[]]
+    if not body or len({row[0] for row in body}) < len(body) or any(any(row[len(header) :]) for row in body):
+        raise UsageError(
+            f"{path}: the {what} needs a header of two or more columns, and one row for each name that fits it"
+        )
+    return {name: {row[0]: "".join(row[at : at + 1]) for row in body} for at, name in enumerate(header) if at and name}
+
+
+def _folded(model: str) -> str:
+    """As a model's name and its folder's are both spelled."""
+    return "".join(filter(str.isalnum, model.lower()))
+
+
+def _number(text: str, column: str) -> float:
+    try:
+        number = float(text.removesuffix("%").replace(",", "." if len(text.rpartition(",")[2]) != 3 else "?"))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise UsageError(f"the score {text!r} in the column {column} is no number; write it as 12.5, or leave it empty")
+    return number

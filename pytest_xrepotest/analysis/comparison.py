@@ -1,0 +1,162 @@
+"""Whether two sets of results differ by more than chance, task by task."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from pytest_xrepotest.analysis import inference
+from pytest_xrepotest.analysis.inference import Estimate
+from pytest_xrepotest.analysis.leaderboard import ALL, POOLED
+from pytest_xrepotest.analysis.stored import Board, Stored, StoredTask, tasks_in
+from pytest_xrepotest.analysis.tables import Cell, Table, precise
+from pytest_xrepotest.errors import UsageError
+
+_Pair = tuple[StoredTask, StoredTask]
+_COLUMNS = (
+    "judged in both",
+    "selected in either",
+    "first",
+    "second",
+    "difference",
+    "by repository",
+    "won",
+    "lost",
+    "p",
+)
+_NOTE = (
+    "The difference is the second less the first, in points, with 95% bootstrap intervals over tasks and over whole "
+    f"repositories. Adjusted p is Benjamini and Hochberg's, over the rows that have one. {POOLED}"
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    metric: str
+    alpha: float = 0.05
+    seed: int = 42
+
+
+class Comparison:
+    def __init__(self, first: Sequence[Stored], second: Sequence[Stored], question: Question) -> None:
+        self._question, metric = question, question.metric
+        every, self._selected = _paired(tasks_in(first), tasks_in(second))
+        self.pairs = [(a, b) for a, b in every if metric in a.scores and metric in b.scores]
+        self._before, self._after = ([pair[side].scores[metric] for pair in self.pairs] for side in (0, 1))
+        self._changes = [after - before for before, after in zip(self._before, self._after, strict=True)]
+        self.won, self.lost = (
+            [b for (_, b), change in zip(self.pairs, self._changes, strict=True) if sign * change > 1e-9]
+            for sign in (1, -1)
+        )
+        self.test, self.p = inference.paired_test(self._before, self._after)
+        self._by_repository = inference.bootstrap(
+            self._changes, question.seed, [(a.language, a.repository) for a, _ in self.pairs]
+        )
+
+    @property
+    def is_regression(self) -> bool:
+        return self.p < self._question.alpha and fmean(self._changes) < 0
+
+    def row(self) -> list[Cell]:
+        change = fmean(self._changes)
+        by_task = Estimate(change, inference.bootstrap(self._changes, self._question.seed))
+        by_repository = Estimate(change, self._by_repository) if self._by_repository else None
+        means = (fmean(self._before), fmean(self._after))
+        return [
+            len(self.pairs),
+            self._selected,
+            *means,
+            by_task,
+            by_repository,
+            len(self.won),
+            len(self.lost),
+            precise(self.p),
+        ]
+
+    def sentence(self, first: str, second: str) -> str:
+        change, metric = fmean(self._changes), self._question.metric
+        facts = f"{fmean(self._after):.1f} against {fmean(self._before):.1f} on {len(self.pairs)} tasks"
+        facts += f", {self.test} p = {self.p:.3g}"
+        if self.p >= self._question.alpha:
+            return f"The difference in {metric} between {second} and {first} could be chance: {facts}."
+        said = (
+            f"{second} is {'better' if change > 0 else 'worse'} than {first} in {metric}, by more than chance: {facts}."
+        )
+        is_local = self._by_repository and self._by_repository[0] <= 0 <= self._by_repository[1]
+        return said + " It varies so much among repositories that it may not hold for others." * bool(is_local)
+
+
+def compare(first: Sequence[Stored], second: Sequence[Stored], question: Question) -> tuple[Comparison, Table]:
+    """The comparison over all languages, and a table that also has each of them."""
+    for side in (first, second):
+        if len({each.language for each in side}) < len(side):
+            raise UsageError(
+                f"one side holds several results in a language: {', '.join(str(each.file.parent) for each in side)}"
+            )
+    whole = Comparison(first, second, question)
+    if not whole.pairs:
+        raise UsageError(f"no task has {question.metric} on both sides")
+    languages = sorted({a.language for a, _ in whole.pairs})
+    parts = {
+        language: Comparison(_in_language(first, language), _in_language(second, language), question)
+        for language in (languages if len(languages) > 1 else ())
+    }
+    adjusted = inference.corrected([each.p for each in parts.values()])
+    rows: list[list[Cell]] = [[ALL if parts else languages[0], *whole.row(), None]]
+    rows += [[language, *each.row(), precise(p)] for (language, each), p in zip(parts.items(), adjusted, strict=True)]
+    return whole, Table(question.metric, ["language", *_COLUMNS, "adjusted p"], rows, _NOTE)
+
+
+def warnings(first: Sequence[Stored], second: Sequence[Stored]) -> Iterator[str]:
+    for a, b in itertools.product(first, second):
+        sides = {
+            "evaluators": (a.evaluator, b.evaluator),
+            "suites": tuple(str(each.suite.get("digest") or each.suite.get("name")) for each in (a, b)),
+            **{
+                name: (a.summary.get(key), b.summary.get(key))
+                for name, key in (("images", "image"), ("time limits", "timeout"))
+            },
+        }
+        differing = (
+            f"the {name} differ ({x} and {y})" for name, (x, y) in sides.items() if x != y and None not in (x, y)
+        )
+        yield from (f"in {a.language}, {each}" for each in differing if a.language == b.language)
+
+
+def significance(board: Board, question: Question) -> Iterator[Table]:
+    """Every pair of a board's models."""
+    pairs = itertools.combinations(board.entrants.items(), 2)
+    found = [(a, b, each) for (a, first), (b, second) in pairs if (each := Comparison(first, second, question)).pairs]
+    adjusted = inference.corrected([each.p for _, _, each in found])
+    rows: list[list[Cell]] = [
+        [a, b, *each.row(), precise(p), "yes" if p < question.alpha else "no"]
+        for (a, b, each), p in zip(found, adjusted, strict=True)
+    ]
+    yield Table(
+        f"{board.title}: {question.metric}",
+        ["first model", "second model", *_COLUMNS, "adjusted p", "real"],
+        rows,
+        _NOTE,
+    )
+
+
+def _paired(first: Sequence[StoredTask], second: Sequence[StoredTask]) -> tuple[list[_Pair], int]:
+    """With the number of tasks on either side. Rows that XRepoTest renumbered go by their function, not their id."""
+    by_id, by_function = (
+        {(each.language, each.task_id): each for each in second},
+        {each.function: each for each in second},
+    )
+    pairs = []
+    for task in first:
+        namesake = by_id.get((task.language, task.task_id))
+        if (
+            other := namesake
+            if namesake and namesake.function[:3] == task.function[:3]
+            else by_function.get(task.function)
+        ):
+            pairs.append((task, other))
+    return pairs, len(first) + len(second) - len(pairs)
+
+
+def _in_language(results: Sequence[Stored], language: str) -> list[Stored]:
+    return [each for each in results if each.language == language]

@@ -1,0 +1,99 @@
+"""Intervals and tests, all SciPy's. Values are in percent, one for each task."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+
+import numpy as np
+from scipy import stats
+
+Interval = tuple[float, float]
+_DRAWS = 10_000
+_DRAWS_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    #: At 95%. None for a single value.
+    interval: Interval | None
+
+
+def is_binary(*samples: Sequence[float]) -> bool:
+    return all(value in (0, 100) for values in samples for value in values)
+
+
+def estimate(values: Sequence[float]) -> Estimate | None:
+    """Wilson's interval for a rate, and Student's for any other mean."""
+    if not values:
+        return None
+    mean = fmean(values)
+    if is_binary(values):
+        low, high = stats.binomtest(values.count(100), len(values)).proportion_ci(method="wilson")
+        return Estimate(mean, (100 * float(low), 100 * float(high)))
+    if len(values) == 1:
+        return Estimate(mean, None)
+    reach = float(stats.t.ppf(0.975, len(values) - 1)) * stdev(values) / len(values) ** 0.5
+    return Estimate(mean, (max(0.0, mean - reach), min(100.0, mean + reach)))
+
+
+def mcnemar(won: int, lost: int) -> float:
+    """The exact two-sided p-value, from the pairs that differ."""
+    return float(stats.binomtest(won, won + lost).pvalue) if won + lost else 1.0
+
+
+def paired_test(first: Sequence[float], second: Sequence[float]) -> tuple[str, float]:
+    """The test's name and its p-value."""
+    changes = [round(after - before, 9) for before, after in zip(first, second, strict=True)]
+    if is_binary(first, second) or not any(changes):
+        return "exact McNemar", mcnemar(sum(each > 0 for each in changes), sum(each < 0 for each in changes))
+    return "Wilcoxon signed-rank", float(stats.wilcoxon([each for each in changes if each]).pvalue)
+
+
+def unpaired_test(first: Sequence[float], second: Sequence[float]) -> float | None:
+    """Fisher's exact test for rates, and Mann and Whitney's for other scores."""
+    if not (first and second):
+        return None
+    if is_binary(first, second):
+        return float(
+            stats.fisher_exact(np.array([[each.count(100), each.count(0)] for each in (first, second)])).pvalue
+        )
+    return float(stats.mannwhitneyu(first, second).pvalue)
+
+
+def bootstrap(values: Sequence[float], seed: int, clusters: Sequence[Hashable] | None = None) -> Interval | None:
+    """The 95% percentile interval of the mean. With `clusters`, those are drawn whole. None with under two."""
+    members: dict[Hashable, list[float]] = defaultdict(list)
+    for cluster, value in zip(clusters or range(len(values)), values, strict=True):
+        members[cluster].append(value)
+    if len(members) < 2:
+        return None
+    sums, sizes = (np.array([measure(each) for each in members.values()], float) for measure in (sum, len))
+    found = stats.bootstrap(
+        (sums, sizes),
+        lambda drawn, counts, axis: drawn.sum(axis) / counts.sum(axis),
+        paired=True,
+        method="percentile",
+        n_resamples=_DRAWS,
+        batch=_DRAWS_AT_ONCE,
+        rng=np.random.default_rng(seed),
+    ).confidence_interval
+    return float(found.low), float(found.high)
+
+
+def corrected(p_values: Sequence[float]) -> list[float]:
+    """Benjamini and Hochberg's adjustment for many comparisons."""
+    return [float(each) for each in np.atleast_1d(stats.false_discovery_control(p_values))] if p_values else []
+
+
+def correlations(first: Sequence[float], second: Sequence[float]) -> list[float | None]:
+    """Pearson's, Spearman's and Kendall's. None with under three pairs, or where one side never varies."""
+    if len(first) < 3 or len(set(first)) == 1 or len(set(second)) == 1:
+        return [None] * 3
+    pearson, spearman, kendall = (
+        stats.pearsonr(first, second),
+        stats.spearmanr(first, second),
+        stats.kendalltau(first, second),
+    )
+    return [float(pearson.statistic), float(spearman.statistic), float(kendall.statistic)]

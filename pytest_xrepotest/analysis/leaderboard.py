@@ -1,0 +1,89 @@
+"""Who did best, by model, mode and language."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from pytest_xrepotest.analysis.inference import Estimate, estimate
+from pytest_xrepotest.analysis.stored import ORIGINAL, Board, Stored, StoredTask, tasks_in
+from pytest_xrepotest.analysis.tables import Cell, Table, precise
+
+ALL = "all"
+#: What ranks, unless a user names another.
+MAIN_METRIC = "passed_rate"
+METRICS = (MAIN_METRIC, "compiled_rate", "test_pass_rate", "invocation_rate", "line_coverage", "mutation_score")
+COUNTS = ("judged", "selected")
+POOLED = "Languages are pooled: each judged task weighs the same."
+
+
+@dataclass(frozen=True)
+class Standing:
+    entrant: str
+    #: Or `ALL`.
+    language: str
+    results: list[Stored]
+    estimates: dict[str, Estimate | None]
+
+    @property
+    def cost(self) -> float | None:
+        costs = [each.summary.get("usage", {}).get("cost") for each in self.results]
+        return None if None in costs else float(sum(costs))
+
+    @property
+    def tokens(self) -> int:
+        return sum(each.summary.get("usage", {}).get("total_tokens", 0) for each in self.results)
+
+
+def counts(tasks: Sequence[StoredTask]) -> list[Cell]:
+    return [sum(bool(task.scores) for task in tasks), len(tasks)]
+
+
+def scores(tasks: Sequence[StoredTask], metric: str) -> list[float]:
+    """Empty unless every judged task has the metric, so that it never stands for a part of them."""
+    judged = [task.scores for task in tasks if task.scores]
+    return [each[metric] for each in judged] if all(metric in each for each in judged) else []
+
+
+def metrics_of(board: Board) -> list[str]:
+    return [metric for metric in METRICS if any(scores(each.tasks, metric) for each in board.results)]
+
+
+def standings(board: Board, language: str) -> list[Standing]:
+    """The best first. Over all languages, only those stand that ran in each of them."""
+    found, metrics = [], metrics_of(board)
+    for entrant, results in board.entrants.items():
+        own = [each for each in results if language in (ALL, each.language)]
+        if len(own) == (len(board.languages) if language == ALL else 1):
+            found.append(
+                Standing(entrant, language, own, {each: estimate(scores(tasks_in(own), each)) for each in metrics})
+            )
+    return sorted(found, key=lambda each: -(each.estimates.get(MAIN_METRIC) or Estimate(-1, None)).value)
+
+
+def scopes(board: Board) -> list[str]:
+    return [*[ALL] * (len(board.languages) > 1), *board.languages]
+
+
+def note(board: Board) -> str:
+    by_name = " XRepoTest counts a function as invoked where its name occurs in a call." * (
+        board.results[0].evaluator == ORIGINAL
+    )
+    return (
+        f"In percent, with 95% intervals. passed_rate counts tests that pass and invoke the function. {POOLED}{by_name}"
+    )
+
+
+def leaderboard(board: Board) -> Iterator[Table]:
+    metrics = metrics_of(board)
+    rows = [
+        [
+            each.language,
+            each.entrant,
+            *counts(tasks_in(each.results)),
+            *map(each.estimates.get, metrics),
+            each.tokens,
+            precise(each.cost),
+        ]
+        for scope in scopes(board)
+        for each in standings(board, scope)
+    ]
+    yield Table(board.title, ["language", "model", *COUNTS, *metrics, "tokens", "cost"], rows, note(board))

@@ -1,0 +1,158 @@
+"""What the report's script gets to show."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+from pytest_xrepotest.analysis import leaderboard
+from pytest_xrepotest.analysis.failures import classify
+from pytest_xrepotest.analysis.stored import Board, Stored, StoredTask, tasks_in
+from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.records import Outcome, TaskId, Verdict, id_order, normal_id
+from pytest_xrepotest.store.jsonl import Record, read_records
+from pytest_xrepotest.store.results import Result
+
+#: How far an answer got. Each stage includes those before it.
+STAGES = ("replied", "compiled", "passed its tests", "invoked the function", "killed a mutant")
+_Answered = list[tuple[int, Stored, StoredTask]]
+
+
+def board_data(board: Board, language_for: Callable[[str], Language]) -> Record:
+    metrics, entrants = leaderboard.metrics_of(board), list(board.entrants)
+    tasks, answers = [], []
+    for at, answered in enumerate(_by_task(board)):
+        first = answered[0][2]
+        tasks.append(
+            [
+                first.language,
+                str(first.task_id),
+                str(first.record.get("file_path")),
+                str(first.record.get("function_name")),
+            ]
+        )
+        for entrant, _, task in answered:
+            verdict = _furthest(task).verdict
+            failure = classify(verdict, language_for(task.language))
+            values = [None if metric not in task.scores else round(task.scores[metric], 1) for metric in metrics]
+            answers.append([at, entrant, verdict.outcome.value, _stage(verdict), failure and failure.value, values])
+    return {
+        "title": board.title,
+        "note": leaderboard.note(board),
+        "metrics": metrics,
+        "stages": STAGES[: len(STAGES) - ("mutation_score" not in metrics)],
+        "entrants": entrants,
+        "standings": {
+            scope: [_standing(each, entrants) for each in leaderboard.standings(board, scope)]
+            for scope in leaderboard.scopes(board)
+        },
+        "tasks": tasks,
+        "answers": answers,
+    }
+
+
+def details(board: Board) -> Iterator[Record]:
+    """In the order of the board's tasks."""
+    rows_of = cache(_rows)
+    for answered in _by_task(board):
+        record, shown = answered[0][2].record, []
+        for entrant, stored, task in answered:
+            for sample, result in task.results.items():
+                number = result.answer.round if result.answer else 1
+                replies, asked = (rows_of(path).get(task.task_id, {}) for path in _files(stored, number))
+                texts = replies.get("response")
+                prompt = [
+                    asked.get("system_prompt"),
+                    replies.get("prompt") or asked.get("prompt"),
+                    result.answer and result.answer.feedback,
+                ]
+                reply = (texts if isinstance(texts, list) else [texts])[sample : sample + 1]
+                about = {
+                    "entrant": entrant,
+                    "sample": sample if len(task.results) > 1 else None,
+                    "rounds": [each.verdict.outcome.value for each in result.rounds],
+                }
+                shown.append(
+                    {
+                        **about,
+                        "prompt": "\n\n".join(map(str, filter(None, prompt))),
+                        "reply": reply[0] if reply else None,
+                        **result.verdict.model_dump(mode="json"),
+                    }
+                )
+        yield {**_function(record), "answers": shown}
+
+
+def _by_task(board: Board) -> list[_Answered]:
+    found: dict[tuple[object, ...], _Answered] = {}
+    for entrant, results in enumerate(board.entrants.values()):
+        for stored in results:
+            for task in stored.tasks:
+                # Ids tell apart the tasks of one function, where they can be trusted.
+                key = (*task.function, task.task_id if stored.summary.get("evaluator") else None)
+                found.setdefault(key, []).append((entrant, stored, task))
+    return sorted(
+        found.values(), key=lambda each: (each[0][2].language, each[0][2].repository, id_order(each[0][2].task_id))
+    )
+
+
+def _standing(standing: leaderboard.Standing, entrants: list[str]) -> Record:
+    tasks = tasks_in(standing.results)
+    reached = [_stage(_furthest(task).verdict) for task in tasks if task.scores]
+    by_round = zip(*(each.summary.get("rounds", ()) for each in standing.results), strict=False)
+    weights = [sum(bool(task.scores) for task in each.tasks) for each in standing.results]
+    return {
+        "entrant": entrants.index(standing.entrant),
+        "counts": leaderboard.counts(tasks),
+        "estimates": [each and [each.value, *(each.interval or ())] for each in standing.estimates.values()],
+        "tokens": standing.tokens,
+        "cost": standing.cost,
+        "funnel": [sum(stage > at for stage in reached) for at in range(len(STAGES))],
+        "rounds": [
+            sum((each[leaderboard.MAIN_METRIC] or 0) * weight for each, weight in zip(rounds, weights, strict=True))
+            / (sum(weights) or 1)
+            for rounds in by_round
+        ],
+    }
+
+
+def _stage(verdict: Verdict) -> int:
+    """How many stages it got through."""
+    killed = bool(verdict.mutation and verdict.mutation.killed)
+    has_code = verdict.outcome not in (Outcome.NO_CODE, Outcome.HARNESS_ERROR)
+    return [has_code, verdict.compiled, verdict.tests_passed, verdict.invoked, killed, False].index(False)
+
+
+def _furthest(task: StoredTask) -> Result:
+    return max(
+        task.results.values(),
+        key=lambda each: (each.verdict.outcome is not Outcome.HARNESS_ERROR, _stage(each.verdict)),
+    )
+
+
+def _files(stored: Stored, round_number: int) -> tuple[Path, Path]:
+    """Those with the replies and with the prompts. An attempt of XRepoTest's repair has replies of its own."""
+    model = stored.file.parent
+    folder = model.parent.parent.parent.parent / "responses" / model.parent.parent.name / model.parent.name / model.name
+    attempt = stored.file.stem.partition("attempt")[2].strip("_")
+    name = (
+        f"repair/prompts_responses_attempt{attempt}"
+        if attempt
+        else "prompts_responses" + f"_round{round_number}" * (round_number > 1)
+    )
+    return folder / f"{name}.jsonl", folder.with_name("prompts.jsonl")
+
+
+def _rows(path: Path) -> dict[TaskId, Record]:
+    rows = (row for _, row in read_records(path, "file of replies")) if path.is_file() else ()
+    return {normal_id(row["task_id"]): row for row in rows if isinstance(row.get("task_id"), int | str)}
+
+
+def _function(record: Record) -> Record:
+    """Its first line is found by the text, since a record's own line numbers can be missing or start from 0."""
+    content, code = (str(record.get(key) or "").replace("\r\n", "\n") for key in ("file_content", "focal_code"))
+    near, lines, at = int((record.get("function_component") or {}).get("start_line") or 1), [], -1
+    while code and (at := content.find(code, at + 1)) >= 0:
+        lines.append(content.count("\n", 0, at) + 1)
+    first = min(lines, key=lambda line: abs(line - near), default=near)
+    opening = content.split("\n")[first - 1] if lines else ""
+    return {"code": opening[: len(opening) - len(opening.lstrip())] + code.lstrip(" \t"), "first_line": first}

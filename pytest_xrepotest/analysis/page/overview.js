@@ -1,0 +1,68 @@
+// The leaderboard and its charts. Every number links to the tasks behind it.
+
+function overview(board, { scope = Object.keys(board.standings)[0] }) {
+  const standings = board.standings[scope] ?? [];
+  const tasksOf = (standing, more) => address({ view: "tasks", entrant: standing.entrant, language: scope === "all" ? "" : scope, ...more });
+  const tabs = Object.keys(board.standings).map((each) => make("a", { href: address({ scope: each }), "aria-current": each === scope }, each));
+  const leaders = standings.map((each) => [
+    make("a", { href: tasksOf(each) }, named(board, each.entrant)),
+    make("a", { href: tasksOf(each) }, each.counts.join(" / ")),
+    ...each.estimates.map((estimate, at) => (estimate ? meter(each, tasksOf(each, { sort: at }), percent(estimate[0]), ...estimate) : "n/a")),
+  ]);
+  const funnel = standings.map((each) => [
+    named(board, each.entrant),
+    each.counts.join(" / "),
+    ...board.stages.map((_, at) => meter(each, tasksOf(each, { stage: at + 1 }), each.funnel[at], (100 * each.funnel[at]) / (each.counts[0] || 1))),
+  ]);
+  const partial = scope === "all" && standings.length < board.entrants.length ? " Models that lack a language are only in the others' tabs." : "";
+  return [
+    card("Leaderboard", make("nav", { class: "controls" }, tabs), table(["model", "judged / selected", ...board.metrics], leaders), note(board.note + partial)),
+    card("Funnel", table(["model", "judged / selected", ...board.stages], funnel), note("Tasks whose best answer got this far. Each stage includes those before it. Languages are pooled.")),
+    make("div", { class: "grid" }, costChart(board, standings, tasksOf), repairChart(board, standings, tasksOf)),
+  ];
+}
+
+function meter(standing, href, label, value, low, high) {
+  const hasRange = low !== undefined;
+  const range = hasRange && make("i", { class: "range", style: `left:${low}%;width:${high - low}%` });
+  const bar = make("span", { class: "bar", style: colour(standing.entrant) }, make("i", { style: `width:${value}%` }), range);
+  return make("a", { class: "cell", href }, make("b", {}, label), hasRange && make("small", {}, ` ${percent(low)}–${percent(high)}`), bar);
+}
+
+function costChart(board, standings, tasksOf) {
+  const isPriced = standings.every((each) => each.cost !== null);
+  const spent = (each) => (isPriced ? each.cost : each.tokens) / (each.counts[0] || 1);
+  const series = standings.filter((each) => each.estimates[0]).map((each) => [each, [[spent(each), each.estimates[0][0]]]]);
+  const most = Math.max(0, ...series.map(([, [[x]]]) => x));
+  if (!most) return null;
+  const ticks = [0, 0.3, 0.6, 0.9, 1.2].map((share) => Number((share * most).toPrecision(2)));
+  return card("Cost against score", chart(board, series, ticks, isPriced ? "cost a task" : "tokens a task", tasksOf));
+}
+
+function repairChart(board, standings, tasksOf) {
+  const series = standings.filter((each) => each.rounds.length).map((each) => [each, each.rounds.map((score, at) => [at + 1, score])]);
+  const ticks = Array.from({ length: Math.max(0, ...series.map(([, points]) => points.length)) }, (_, at) => at + 1);
+  return series.length ? card("Repair", chart(board, series, ticks, "round", tasksOf)) : null;
+}
+
+function chart(board, series, ticks, label, tasksOf) {
+  const x = (value) => 50 + (480 * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
+  const y = (value) => 220 - 2 * value;
+  const grid = [0, 25, 50, 75, 100].map((value) => [
+    make("line", { x1: 50, x2: 530, y1: y(value), y2: y(value) }),
+    make("text", { x: 42, y: y(value) + 4, "text-anchor": "end" }, value),
+  ]);
+  const marks = series.map(([standing, points]) => [
+    make("polyline", { points: points.map(([a, b]) => `${x(a)},${y(b)}`).join(" "), style: colour(standing.entrant) }),
+    points.map(([a, b]) =>
+      make("circle", { cx: x(a), cy: y(b), r: 6, cursor: "pointer", style: colour(standing.entrant), click: () => (location.hash = tasksOf(standing)) },
+        make("title", {}, `${board.entrants[standing.entrant]}: ${percent(b)}`))),
+  ]);
+  const axes = [
+    ticks.map((tick) => make("text", { x: x(tick), y: 238, "text-anchor": "middle" }, tick)),
+    make("text", { x: 290, y: 256, "text-anchor": "middle" }, label),
+    make("text", { x: 50, y: 10 }, board.metrics[0]),
+  ];
+  const legend = series.map(([standing]) => make("small", {}, named(board, standing.entrant), "\u2003"));
+  return [make("svg", { viewBox: "0 0 560 262", role: "img", "aria-label": `${board.metrics[0]} by ${label}` }, grid, axes, marks), make("div", {}, legend)];
+}

@@ -1,0 +1,86 @@
+// The list of tasks, and one task with every model's answer.
+
+const PAGE = 100;
+
+function taskList(board, given) {
+  const list = make("div", {});
+  const change = (name) => (event) => {
+    given = { ...given, shown: undefined, [name]: event.target.value };
+    history.replaceState(null, "", address(given));
+    fill();
+  };
+  const choice = (name, label, options) =>
+    make("select", { name, "aria-label": label, input: change(name) }, [["", label], ...options].map(([value, text]) =>
+      make("option", { value, selected: String(value) === (given[name] ?? "") }, text)));
+  const among = (values) => [...new Set(values)].filter(Boolean).sort().map((each) => [each, each]);
+  const controls = make("div", { class: "controls" },
+    make("input", { type: "search", placeholder: "Search functions, files and ids", value: given.search ?? "", input: change("search") }),
+    choice("entrant", "any model", [...board.entrants.entries()]),
+    choice("language", "any language", among(board.tasks.map(([language]) => language))),
+    choice("outcome", "any outcome", among(board.answers.map((answer) => answer[2]))),
+    choice("failure", "any kind of failure", among(board.answers.map((answer) => answer[4]))),
+    choice("stage", "any stage", board.stages.map((stage, at) => [at + 1, stage])),
+    choice("sort", "by task", board.metrics.map((metric, at) => [at, `by ${metric}`])));
+
+  function fill() {
+    const found = matching(board, given), shown = Number(given.shown ?? PAGE);
+    const numbers = board.metrics.map((metric, at) => [metric, at]).filter(([metric]) => !metric.endsWith("_rate"));
+    const rows = found.slice(0, shown).map(([task, entrant, outcome, , failure, values]) => {
+      const [language, id, path, name] = board.tasks[task];
+      const link = make("a", { href: address({ view: "task", task, entrant }) }, make("b", {}, name), make("br", {}), make("small", {}, `${language}-${id} · ${path}`));
+      return [link, named(board, entrant), badge(outcome), failure ?? "", ...numbers.map(([, at]) => percent(values[at]))];
+    });
+    const judged = found.filter((answer) => answer[2] !== "harness_error").length;
+    const more = found.length > shown && make("a", { href: address({ ...given, shown: 5 * shown }) }, "Show more");
+    list.replaceChildren(note(`${judged} judged of ${found.length} selected`), table(["task", "model", "outcome", "kind of failure", ...numbers.map(([metric]) => metric)], rows), make("p", {}, more));
+  }
+  fill();
+  return card("Tasks", controls, list);
+}
+
+function matching(board, given) {
+  const words = (given.search ?? "").toLowerCase().split(/\s+/);
+  const fits = (name, value) => !given[name] || given[name] === String(value);
+  const found = board.answers.filter(([task, entrant, outcome, stage, failure]) => {
+    const [language, id, path, name] = board.tasks[task];
+    const text = `${language}-${id} ${path} ${name}`.toLowerCase();
+    return fits("entrant", entrant) && fits("language", language) && fits("outcome", outcome) && fits("failure", failure)
+      && stage >= Number(given.stage || 0) && words.every((word) => text.includes(word));
+  });
+  return given.sort ? found.sort((a, b) => (b[5][given.sort] ?? -1) - (a[5][given.sort] ?? -1)) : found;
+}
+
+async function taskView(board, { board: number = 0, task, entrant }) {
+  const [language, id, path, name] = board.tasks[task];
+  const { code, first_line: firstLine, answers } = await unpack(`task-${number}-${task}`);
+  answers.sort((a, b) => (String(b.entrant) === entrant) - (String(a.entrant) === entrant));
+  const legend = ["covered", "missed", "survivor"].map((kind) => [make("span", { class: kind }, ` ${kind === "survivor" ? "surviving mutant" : kind} `), " "]);
+  return [
+    card(name, make("p", { class: "note" }, `${language}-${id} · ${path} · `, legend)),
+    make("div", { class: "grid" }, answers.map((answer) => answerCard(board, answer, code, firstLine))),
+  ];
+}
+
+function answerCard(board, answer, code, firstLine) {
+  const mutants = answer.mutation?.mutants ?? [];
+  const survivors = mutants.filter((mutant) => ["survived", "unreached"].includes(mutant.fate));
+  const lines = code.split(/\r?\n/).map((text, at) => {
+    const line = firstLine + at, kind = ["covered", "missed"].find((each) => answer.coverage?.[each].includes(line));
+    const changes = survivors.filter((mutant) => mutant.line === line).map((mutant) => {
+      const added = mutant.diff.split("\n").filter((each) => each.startsWith("+")).map((each) => each.slice(1).trim());
+      return make("div", { class: "survivor" }, `${text.match(/^\s*/)[0]}↳ ${mutant.operator}: ${added.join(" ")}`);
+    });
+    return [make("div", { class: kind ?? null, "data-line": line }, text), changes];
+  });
+  const facts = [
+    answer.reason,
+    answer.coverage && `${answer.coverage.covered.length} of ${answer.coverage.covered.length + answer.coverage.missed.length} lines`,
+    mutants.length && `${mutants.length - survivors.length} of ${mutants.length} mutants killed`,
+    answer.rounds.length > 1 && `rounds: ${answer.rounds.join(" → ")}`,
+  ];
+  const part = (title, open) => answer[title] && make("details", { open }, make("summary", {}, title), make("pre", {}, String(answer[title])));
+  return make("section", {},
+    make("h3", {}, named(board, answer.entrant), answer.sample !== null && `, sample ${answer.sample + 1}`, " ", badge(answer.outcome)),
+    make("small", {}, facts.filter(Boolean).join(" · ")), make("pre", {}, lines),
+    [part("test", true), part("log", answer.outcome !== "passed"), part("reply", false), part("prompt", false)].filter(Boolean));
+}

@@ -1,0 +1,164 @@
+"""Finds stored results, and sorts them into those that can be ranked together."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.records import Outcome, TaskId, Verdict
+from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.store.files import read_json
+from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.results import Result, read_results, summary_beside
+
+ORIGINAL = "XRepoTest"
+_RESULTS = "detailed_results"
+
+
+@dataclass(frozen=True)
+class StoredTask:
+    language: str
+    task_id: TaskId
+    record: Record
+    results: dict[int, Result]
+    #: In percent, over its judged samples. Empty if it has none.
+    scores: dict[str, float]
+
+    @property
+    def repository(self) -> str:
+        return str(self.record.get("file_path", "")).replace("\\", "/").partition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return f"{self.language}-{self.task_id} {self.record.get('function_name', '')}".strip()
+
+    @property
+    def function(self) -> tuple[object, ...]:
+        """The same in every result of a task, even where XRepoTest renumbered its rows."""
+        line = (self.record.get("function_component") or {}).get("start_line")
+        return self.language, str(self.record.get("file_path")).lower(), self.record.get("function_name"), line
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [each.verdict for each in self.results.values() if each.verdict.outcome is not Outcome.HARNESS_ERROR]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One model's results in one mode and language."""
+
+    file: Path
+    language: str
+    mode: str
+    model: str
+    summary: Record
+    tasks: list[StoredTask]
+
+    @property
+    def evaluator(self) -> str:
+        return str(self.summary.get("evaluator") or ORIGINAL)
+
+    @property
+    def suite(self) -> Record:
+        suite = self.summary.get("suite")
+        return suite if isinstance(suite, dict) else {"name": "official"}
+
+    @property
+    def entrant(self) -> str:
+        return f"{self.model} ({self.mode})" + " [mutants as feedback]" * bool(self.summary.get("mutants_as_feedback"))
+
+
+@dataclass
+class Board:
+    """Results of one evaluator on one suite. Only these are ever ranked or pooled together."""
+
+    results: list[Stored] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        first = self.results[0]
+        content = f" ({first.suite['digest'][:8]})" if first.suite.get("digest") else ""
+        return f"Suite {first.suite.get('name')}{content}, judged by {first.evaluator}"
+
+    @cached_property
+    def languages(self) -> list[str]:
+        return sorted({each.language for each in self.results})
+
+    @cached_property
+    def entrants(self) -> dict[str, list[Stored]]:
+        """By model and mode."""
+        found: dict[tuple[str, str], list[Stored]] = {}
+        for each in self.results:
+            found.setdefault((each.model, each.mode), []).append(each)
+        return {max((each.entrant for each in own), key=len): own for _, own in sorted(found.items())}
+
+    def takes(self, stored: Stored) -> bool:
+        namesakes = [each for each in self.results if each.language == stored.language]
+        first = self.results[0]
+        same_suite = (
+            namesakes[0].suite.get("digest") == stored.suite.get("digest")
+            if namesakes
+            else first.suite.get("name") == stored.suite.get("name")
+        )
+        return first.evaluator == stored.evaluator and same_suite
+
+
+def load(paths: Iterable[Path]) -> list[Stored]:
+    """Files of results, and all that lie below folders, but for earlier experiments that were set aside."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        below = (
+            each for each in sorted(path.rglob(f"{_RESULTS}*.jsonl")) if "previous" not in each.relative_to(path).parts
+        )
+        if not (found := [path] if path.is_file() else list(below)):
+            raise UsageError(f"there is no {_RESULTS}.jsonl in or below {path}")
+        files |= {file.resolve(): path for file in found}
+    loaded: dict[tuple[str, ...], Stored] = {}
+    for file, path in files.items():
+        stored = _load(file)
+        names = (stored.model, f"{stored.model} in {path}", f"{stored.model} in {file}")
+        model = next(name for name in names if (stored.language, stored.mode, name) not in loaded)
+        loaded[stored.language, stored.mode, model] = replace(stored, model=model)
+    return list(loaded.values())
+
+
+def boards_of(results: Sequence[Stored]) -> list[Board]:
+    """A suite has a hash in each language, so the commonest ones of each make the first board."""
+    boards: list[Board] = []
+    uses = Counter((each.evaluator, each.language, each.suite.get("digest")) for each in results)
+    for stored in sorted(results, key=lambda each: -uses[each.evaluator, each.language, each.suite.get("digest")]):
+        if not (fitting := [board for board in boards if board.takes(stored)]):
+            boards.append(Board())
+        (fitting or boards[-1:])[0].results.append(stored)
+    return boards
+
+
+def tasks_in(results: Iterable[Stored]) -> list[StoredTask]:
+    return [task for stored in results for task in stored.tasks]
+
+
+def _load(file: Path) -> Stored:
+    summary, rows = read_json(summary_beside(file)), list(read_results(file))
+    if not rows:
+        raise UsageError(f"{file} holds no results")
+    language = str(summary.get("language") or rows[0][1].get("language") or file.parent.parent.parent.name).lower()
+    variant = file.stem.removeprefix(_RESULTS).strip("_")
+    mutation = summary.get("mutation") or any(
+        each.verdict.mutation for _, _, results in rows for each in results.values()
+    )
+    tasks = list(_scored(language, rows, Judging(benchmark=summary.get("benchmark", "unit"), mutation=bool(mutation))))
+    return Stored(file, language, file.parent.parent.name, f"{file.parent.name} {variant}".strip(), summary, tasks)
+
+
+def _scored(
+    language: str, rows: Iterable[tuple[TaskId, Record, dict[int, Result]]], settings: Judging
+) -> Iterator[StoredTask]:
+    benchmark = benchmark_for(settings)
+    for task_id, record, results in rows:
+        found = benchmark.metrics([[each.verdict for each in results.values()]], 1)
+        yield StoredTask(
+            language, task_id, record, results, {name: value for name, value in found.items() if value is not None}
+        )

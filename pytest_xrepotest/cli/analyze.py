@@ -1,0 +1,166 @@
+"""`xrepotest analyze`: the analyses of XRepoTest's paper, over any stored results."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pytest_xrepotest.cli import common, reports
+from pytest_xrepotest.cli.common import Commands
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.models.likelihood import Likelihood
+from pytest_xrepotest.prompts.context.enricher import Enricher
+from pytest_xrepotest.records import Task
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.run.revisiting import files_of, suite_of
+
+if TYPE_CHECKING:
+    from pytest_xrepotest.analysis.stored import Board, StoredTask
+    from pytest_xrepotest.analysis.tables import Table
+
+_ANALYSES = {
+    "significance": "every pair of models, corrected for the number of pairs",
+    "errors": "the kinds of failure",
+    "domains": "scores by domain",
+    "repositories": "scores by repository",
+    "overlap": "which models solve the same tasks",
+    "uninvoked": "tests that pass without invoking the function",
+    "correlation": "among metrics, and with outside scores",
+    "dependencies": "self-contained functions against those that need their repository",
+    "similarity": "of the generated tests to the repository's own",
+    "cutoff": "scores on code from before and after a date",
+}
+
+
+def declare(commands: Commands) -> None:
+    analyses = commands.add_parser("analyze", help="statistics over stored results").add_subparsers(
+        metavar="ANALYSIS", required=True
+    )
+    parsers = {name: analyses.add_parser(name, help=described) for name, described in _ANALYSES.items()}
+    for name, parser in parsers.items():
+        reports.add_folders(parser)
+        reports.add_question(parser)
+        parser.set_defaults(command=_analyze, analysis=name)
+    parsers["domains"].add_argument("--domains", type=Path, metavar="CSV", help="columns: repository, domain")
+    parsers["correlation"].add_argument("--scores", type=Path, metavar="CSV", help="columns: model, then any scores")
+    parsers["cutoff"].add_argument("--date", type=common.day, required=True, help="such as a model's training cutoff")
+    for name in ("dependencies", "similarity"):
+        common.add_options(parsers[name], (*common.SUITE, "cache"))
+
+    perplexity = analyses.add_parser("perplexity", help="how familiar a model finds the repositories' own tests")
+    common.add_task_file(perplexity)
+    common.add_languages(perplexity)
+    perplexity.add_argument("--model", required=True, help="at an endpoint whose completions echo log-probabilities")
+    perplexity.add_argument("--files", type=common.positive, default=10, help="of each repository (default: 10)")
+    perplexity.add_argument("--format", choices=("text", "markdown", "latex", "csv"), default="text")
+    common.add_options(perplexity, (*common.SUITE, "seed", "api_base", "api_key_file", "header", "retries"))
+    perplexity.set_defaults(command=_perplexity)
+
+
+def _analyze(parsed: argparse.Namespace) -> int:
+    from pytest_xrepotest.analysis import stored, tables
+
+    results = stored.load(parsed.folders)
+    measured = {name for task in stored.tasks_in(results) for name in task.scores}
+    if measured and parsed.metric not in measured:
+        raise UsageError(f"these results have no {parsed.metric}; choose from {', '.join(sorted(measured))}")
+    print(
+        tables.FORMATS[parsed.format](
+            [table for board in stored.boards_of(results) for table in _tables(parsed, board)]
+        ),
+        end="",
+    )
+    return 0
+
+
+def _tables(parsed: argparse.Namespace, board: Board) -> Iterable[Table]:
+    from pytest_xrepotest.analysis import breakdowns, comparison, failures, leakage
+
+    by_group = partial(breakdowns.by_group, board, parsed.metric)
+    match parsed.analysis:
+        case "significance":
+            return comparison.significance(board, comparison.Question(parsed.metric, parsed.alpha, parsed.seed))
+        case "errors":
+            return failures.failures(board, Registry().language)
+        case "domains":
+            given = (
+                next(iter(breakdowns.read_columns(parsed.domains, "list of domains").values()))
+                if parsed.domains
+                else {}
+            )
+            domains = {**breakdowns.DOMAINS, **{name.lower(): domain for name, domain in given.items()}}
+            return by_group("domain", lambda task: domains.get(task.repository.lower()) or breakdowns.UNKNOWN)
+        case "repositories":
+            return by_group("repository", lambda task: f"{task.language}/{task.repository}")
+        case "overlap":
+            return breakdowns.overlap(board)
+        case "uninvoked":
+            return breakdowns.uninvoked(board)
+        case "correlation":
+            return breakdowns.correlation(
+                board, breakdowns.read_columns(parsed.scores, "list of scores") if parsed.scores else {}
+            )
+        case "cutoff":
+            return by_group("last change", partial(breakdowns.side_of, parsed.date))
+    live = _live_tasks(parsed, board)
+    if parsed.analysis == "similarity":
+        return leakage.similarity(board, lambda task: _own_tests(*live[task.function]))
+    kinds = _kinds_of_dependence(live)
+    return by_group("dependencies", lambda task: kinds[task.function])
+
+
+def _live_tasks(parsed: argparse.Namespace, board: Board) -> dict[tuple[object, ...], tuple[Plan, Task]]:
+    found: dict[tuple[object, ...], tuple[Plan, Task]] = {}
+    for stored in board.results:
+        missing: list[StoredTask] = [task for task in stored.tasks if task.function not in found]
+        if missing:
+            suite = {"tasks": suite_of(stored.file, has_repos=bool(parsed.xrepotest_repos))}
+            plan = Plan(common.settings_from(parsed, suite, lang=(stored.language,)), Registry(), _tell, asks=False)
+            by_id = {entry.task_id: entry for entry in plan.suite.entries}
+            if unknown := [task for task in missing if task.task_id not in by_id]:
+                raise UsageError(f"{stored.file}: unknown task {unknown[0].name}; --tasks names the suite")
+            found |= {task.function: (plan, plan.task(by_id[task.task_id])) for task in missing}
+    return found
+
+
+def _kinds_of_dependence(live: dict[tuple[object, ...], tuple[Plan, Task]]) -> dict[tuple[object, ...], str]:
+    """A function is self-contained if its slice is empty."""
+    first, kinds = next(iter(live.values()))[0], {}
+    with closing(Enricher(first.settings, first.workshop)) as enricher:
+        for key, (plan, task) in sorted(live.items(), key=lambda each: (each[1][1].language, each[1][1].repository)):
+            needed = (enricher.enrich(task, plan.registry.language(task.language), "sliced").model_extra or {}).get(
+                "sliced_context"
+            )
+            kinds[key] = "unknown" if needed is None else "repository-level" if needed else "self-contained"
+    return kinds
+
+
+def _own_tests(plan: Plan, task: Task) -> dict[str, str]:
+    from pytest_xrepotest.analysis.leakage import own_tests
+
+    with files_of(plan, task) as files:
+        return own_tests(plan.registry.language(task.language), files)
+
+
+def _perplexity(parsed: argparse.Namespace) -> int:
+    from pytest_xrepotest.analysis import leakage, tables
+
+    plan = Plan(common.settings_from(parsed, model=parsed.model), Registry(), _tell, asks=False)
+    likelihood = Likelihood(plan.settings)
+    entries = {f"{entry.language}/{entry.repository}": entry for entry in plan.suite.entries}
+    tests = {name: list(_own_tests(plan, plan.task(entry)).values()) for name, entry in entries.items()}
+    print(
+        tables.FORMATS[parsed.format]([leakage.perplexity(tests, likelihood, parsed.files, plan.settings.seed)]), end=""
+    )
+    return 0
+
+
+def _tell(message: str) -> None:
+    """Standard output holds the tables alone."""
+    print(message, file=sys.stderr)

@@ -1,0 +1,80 @@
+"""`xrepotest matrix`: run the models and modes of one file, and report on them together."""
+
+import argparse
+from pathlib import Path
+
+from pytest_xrepotest.cli import common, reports
+from pytest_xrepotest.cli.common import Commands, show
+from pytest_xrepotest.cli.judging import judge
+from pytest_xrepotest.errors import XRepoTestError
+from pytest_xrepotest.run.matrix import ASSUMED_REPLY_TOKENS, forecast, read_matrix
+from pytest_xrepotest.run.output import DETAILED, place_of, variant_name
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.run.reporting import write_reports
+
+
+def declare(commands: Commands) -> None:
+    parser = commands.add_parser("matrix", help="run models, modes and languages from one TOML file")
+    parser.add_argument("file", metavar="FILE", type=Path)
+    parser.add_argument(
+        "--dry-run", action="store_true", help="only estimate the calls that are not cached, and their cost"
+    )
+    reports.add_report_files(parser)
+    common.add_workers(parser)
+    parser.set_defaults(command=_matrix)
+
+
+def _matrix(parsed: argparse.Namespace) -> int:
+    registry = Registry()
+    plans = [Plan(settings, registry, show) for settings in read_matrix(parsed.file)]
+    # A mistake in the last model must not wait until the first is paid for.
+    names = [f"{variant_name(plan.settings)}, {plan.settings.mode_folder} ({plan.model.description})" for plan in plans]
+    if parsed.dry_run:
+        return _show_forecast(plans)
+    status, files = 0, []
+    targets = {"html": plans[0].settings.html or plans[0].settings.out / "report.html", **reports.report_files(parsed)}
+    for name in names:
+        plan = plans.pop(0)
+        show(f"== {name}")
+        try:
+            status |= judge(plan, parsed.workers, None)
+        except XRepoTestError as error:
+            show(f"error: {str(error).replace('--xrepotest-', '')}")
+            status = 1
+        places = (
+            place_of(plan.settings, language)
+            for language in sorted({item.entry.language for item in plan.items.values()})
+        )
+        files += [file for place in places if (file := plan.settings.out / "results" / place / DETAILED).is_file()]
+    if files:
+        show(f"\n{write_reports(files, targets, registry)}wrote {', '.join(map(str, targets.values()))}")
+    return status
+
+
+def _show_forecast(plans: list[Plan]) -> int:
+    from pytest_xrepotest.analysis.tables import Cell, Table, as_text, precise
+
+    rows: list[list[Cell]] = []
+    calls, costs = 0, list[float | None]()
+    for plan in plans:
+        found, settings = forecast(plan), plan.settings
+        cost = settings.cost(found.usage) if found.calls else 0.0
+        calls, costs = calls + found.calls, [*costs, cost]
+        tokens = (found.usage.prompt_tokens, found.usage.completion_tokens)
+        rows.append([variant_name(settings), settings.mode_folder, found.items, found.calls, *tokens, precise(cost)])
+    note = (
+        f"{calls} calls, for about {sum(filter(None, costs)):.2f}{' and those without prices' * (None in costs)}. "
+        f"A reply is taken to be as long as the cached ones, or else {ASSUMED_REPLY_TOKENS:,} tokens. "
+        "Reasoning, repair and agents can cost many times that."
+    )
+    show(
+        as_text(
+            [
+                Table(
+                    "Not cached yet", ["model", "mode", "items", "calls", "tokens in", "tokens out", "cost"], rows, note
+                )
+            ]
+        ).rstrip()
+    )
+    return 0

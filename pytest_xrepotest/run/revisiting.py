@@ -1,0 +1,31 @@
+"""Finds the tasks and the repositories that stored results came from."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pytest_xrepotest.environments.files import SandboxFiles
+from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.protocols import Files
+from pytest_xrepotest.records import Task
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.store.archives import ArchivedFiles
+from pytest_xrepotest.store.files import read_json
+from pytest_xrepotest.store.results import summary_beside
+
+
+def suite_of(results: Path, *, has_repos: bool) -> str:
+    """Unless it is a published one, the rows themselves are the task file."""
+    suite = read_json(summary_beside(results)).get("suite", {}).get("name", "official")
+    return str(suite if suite in ("starter", "official") and not has_repos else results)
+
+
+@contextmanager
+def files_of(plan: Plan, task: Task) -> Iterator[Files]:
+    if task.repository_in_image:
+        with Environments(plan.provider, plan.repositories).bare(
+            plan.registry.language(task.language), task
+        ) as sandbox:
+            yield SandboxFiles(sandbox)
+    else:
+        yield ArchivedFiles(plan.repositories.archive(task))
