@@ -122,17 +122,24 @@ def correlation(board: Board, outside: Mapping[str, Mapping[str, str]]) -> Itera
 
 
 def read_columns(path: Path, what: str) -> dict[str, dict[str, str]]:
-    """A CSV file with a header: each further column, by the names in the first."""
+    """A CSV file with a header: each column, by the names in that of models or repositories, or else the first."""
     lines = [line for line in read_text(path, what).replace("\ufeff", "").splitlines() if line.strip(" \t,;\x1a")]
     mark = max(",;\t", key=lambda each: sum(each in line for line in lines))
     rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=mark, skipinitialspace=True)]
     # A title, or a spreadsheet's `sep=` line, can stand above the header.
     header, *body = [row for row in rows if len(list(filter(None, row))) > 1] or [[]]
-    if not body or len({row[0] for row in body}) < len(body) or any(any(row[len(header) :]) for row in body):
+    titles = [name.lower() for name in header]
+    key = next((titles.index(name) for name in ("model", "repository", *filter(None, titles)) if name in titles), 0)
+    names = ["".join(row[key : key + 1]) for row in body]
+    if not body or len(set(names)) < len(body) or any(any(row[len(header) :]) for row in body):
         raise UsageError(
             f"{path}: the {what} needs a header of two or more columns, and one row for each name that fits it"
         )
-    return {name: {row[0]: "".join(row[at : at + 1]) for row in body} for at, name in enumerate(header) if at and name}
+    return {
+        title: {name: "".join(row[at : at + 1]) for name, row in zip(names, body, strict=True)}
+        for at, title in enumerate(header)
+        if title and at != key
+    }
 
 
 def _folded(model: str) -> str:

@@ -138,6 +138,8 @@ def test_correlation_with_outside_scores(tmp_path, rows, say):
     )
     found = rows("correlation . --scores scores.csv", "score", "against", "models", "Pearson")
     assert [float(each[3]) for each in found if each[:3] == ("passed_rate", "outside: SWE", "3")] == [pytest.approx(1)]
+    (tmp_path / "scores.csv").write_text(",SWE,Model\n,50,a\n,37.5,b\n,87.5,org/c\n")
+    assert rows("correlation . --scores scores.csv", "score", "against", "models", "Pearson") == found
     (tmp_path / "scores.csv").write_text('model,SWE\na,"1,234"\n')
     assert "'1,234' in the column SWE is no number" in say("analyze correlation . --scores scores.csv", 2)
 
