@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from pytest_xrepotest.languages.tallies import tally_in
 from pytest_xrepotest.protocols import Tally
 
-_TALLY = re.compile(rb"tally (\d{1,9}) (\d{1,9}) (\d{1,9})")
 _LINE = re.compile(rb"(\d{1,9}):([01])")
 _BRANCH = re.compile(rb"(\d{1,9})>(-?\d{1,9}):([01])")
 
@@ -21,9 +21,6 @@ class Report:
 
 def parse_report(content: bytes, first_line: int, last_line: int) -> Report:
     records = content.split(b"\n")[:-1]
-    tallies = [record for record in records if record.startswith(b"tally")]
-    # The driver writes one. With two, there is no telling which is the test's own.
-    counts = _TALLY.fullmatch(tallies[0]) if len(tallies) == 1 else None
     words = next((record.split(b" ") for record in reversed(records) if record.startswith(b"coverage ")), None)
     lines = branches = None
     if words is not None:
@@ -31,5 +28,4 @@ def parse_report(content: bytes, first_line: int, last_line: int) -> Report:
         lines = {int(each[1]): each[2] == b"1" for each in map(_LINE.fullmatch, words) if each and int(each[1]) in own}
         jumps = (each for each in map(_BRANCH.fullmatch, words) if each and int(each[1]) in own)
         branches = {(int(each[1]), int(each[2])): each[3] == b"1" for each in jumps}
-    tally = Tally(*map(int, counts.groups())) if counts else None
-    return Report(records != [b"syntax-error"], b"entered" in records, tally, lines, branches)
+    return Report(records != [b"syntax-error"], b"entered" in records, tally_in(records), lines, branches)

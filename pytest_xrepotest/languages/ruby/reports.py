@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from pytest_xrepotest.languages.tallies import tally_in
 from pytest_xrepotest.protocols import Tally
 
-_TALLY = re.compile(rb"tally (\d{1,9}) (\d{1,9}) (\d{1,9})")
 _LINE_COUNT = re.compile(rb"(\d{1,9}):(\d{1,20})")
 
 
@@ -20,9 +20,6 @@ class Report:
 def parse_report(content: bytes, first_line: int, last_line: int) -> Report:
     records = content.split(b"\n")[:-1]
     entered = b"entered" in records
-    tallies = [record for record in records if record.startswith(b"tally")]
-    # The driver writes one. With two, there is no telling which is the test's own.
-    counts = _TALLY.fullmatch(tallies[0]) if len(tallies) == 1 else None
     coverage = next((record for record in reversed(records) if record.split(b" ", 1)[0] == b"lines"), None)
     lines = None
     if coverage is not None:
@@ -30,4 +27,4 @@ def parse_report(content: bytes, first_line: int, last_line: int) -> Report:
         lines = {int(each[1]): int(each[2]) > 0 for each in found if first_line < int(each[1]) <= last_line}
         # Ruby counts the `def` line when the file loads. It stands for entering the method instead.
         lines[first_line] = entered
-    return Report(records != [b"syntax-error"], entered, Tally(*map(int, counts.groups())) if counts else None, lines)
+    return Report(records != [b"syntax-error"], entered, tally_in(records), lines)
