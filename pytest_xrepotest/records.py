@@ -1,6 +1,7 @@
 """The data on the way from a task to a verdict."""
 
 import re
+from collections.abc import Callable, Mapping
 from enum import Enum
 from pathlib import Path
 from typing import Any, Literal
@@ -56,7 +57,10 @@ class FunctionComponent(_Record):
 
 
 class Task(_Record):
-    """One focal function, in XRepoTest's record format. Unknown keys are kept."""
+    """One focal function, in XRepoTest's record format. Unknown keys are kept.
+
+    Where a task is a tool or an issue, `function_name` is its name, and `focal_code` its specification or text.
+    """
 
     model_config = ConfigDict(extra="allow")
 
@@ -70,9 +74,11 @@ class Task(_Record):
     metadata: dict[str, Any] = {}
     #: The repository comes with the task's image, as the official ones do.
     repository_in_image: bool = False
-    # These two are left out of every dump, so that they reach neither workers nor result files.
+    # These are left out of every dump, so that they reach neither workers nor result files.
     reference_answer: str | None = Field(default=None, exclude=True, repr=False)
     repository_folder: Path | None = Field(default=None, exclude=True, repr=False)
+    #: What judging needs and a model must not see, by name. Each is read when `Repositories.attachment` asks.
+    attachments: Mapping[str, Callable[[], bytes]] = Field(default={}, exclude=True, repr=False)
 
     @property
     def repository(self) -> str:
@@ -132,7 +138,8 @@ class Answer(_Record):
     #: Why the reply is short or empty through no fault of the harness.
     limit: Literal["truncated", "refused", "context_exceeded", "missing", "out_of_time", "out_of_turns"] | None = None
     #: `code` was already taken out of a reply. XRepoTest's processed files hold `either`, unmarked.
-    form: Literal["reply", "code", "either"] = "reply"
+    #: An `archive` is a compressed tar file in base64.
+    form: Literal["reply", "code", "either", "archive"] = "reply"
     usage: Usage = Usage()
     served_model: str | None = None
     #: Request fields that the endpoint refused, and that the call went without.
@@ -159,6 +166,11 @@ class Outcome(str, Enum):
     CRASHED = "crashed"
     TAMPERED = "tampered"
     NOT_INVOKED = "not_invoked"
+    NOT_COMPARED = "not_compared"
+    FLAKY = "flaky"
+    BAD_ARCHIVE = "bad_archive"
+    BAD_REPORT = "bad_report"
+    NOT_APPLIED = "not_applied"
     PASSED = "passed"
     HARNESS_ERROR = "harness_error"
 
@@ -256,6 +268,8 @@ class Verdict(_Record):
     flaky: bool | None = None
     #: For a `harness_error`: the repository, if it cannot even run a control test.
     unrunnable: str | None = None
+    #: What only one benchmark measures, as JSON values. Its page in the docs lists the keys.
+    details: dict[str, Any] = {}
 
     @field_validator("reason", "log", mode="before")
     @classmethod
@@ -271,6 +285,11 @@ class Verdict(_Record):
     def line_coverage(self) -> float:
         """In percent."""
         return self.coverage.percent if self.coverage else 0.0
+
+    @property
+    def branch_coverage(self) -> float:
+        """In percent. It is 0 where branches are not measured."""
+        return (self.coverage and self.coverage.branch_percent) or 0.0
 
     @property
     def mutation_score(self) -> float:

@@ -18,6 +18,10 @@ def _as_number(value: object) -> object:
     return int(value) if value in ("30", "50", "70") or (isinstance(value, float) and value.is_integer()) else value
 
 
+def reads_prompts(model: str) -> bool:
+    return model not in ("reference", "empty") and not model.startswith("replay:")
+
+
 class Judging(BaseModel):
     """All that a verdict depends on, besides the task, the test and the toolchain."""
 
@@ -38,6 +42,10 @@ class Judging(BaseModel):
     #: Names of variables and files, never their content.
     install_secret: tuple[str, ...] = ()
 
+    def decisive(self) -> dict[str, Any]:
+        """Without what a verdict's toolchain already stands for, and what only changes its speed."""
+        return self.model_dump(include=set(Judging.model_fields) - {"sandbox", "image", "env", "install_secret"})
+
     @field_validator("image", "env")
     @classmethod
     def _in_lower_case(cls, by_scope: dict[str, Any]) -> dict[str, Any]:
@@ -55,6 +63,7 @@ class Gates(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     min_coverage: _Percent = 0.0
+    min_branch_coverage: _Percent = 0.0
     min_mutation: _Percent = 0.0
 
 
@@ -107,6 +116,8 @@ class Settings(Judging, Gates, Prompting):
     subset: Path | None = None
     samples: _Count = 1
     repair: Annotated[int, Field(ge=0, le=100)] = 0
+    #: No further round starts once this share of the items has met the gates.
+    min_valid: _Percent = 100.0
     #: The names of the mode's and the model's folder, where they are not the usual ones.
     folders: tuple[str, str] | None = None
     fail_under: dict[str, _Percent] = {}
@@ -148,7 +159,7 @@ class Settings(Judging, Gates, Prompting):
     def _check_combinations(self) -> "Settings":
         if self.min_mutation and not self.mutation:
             raise ValueError("--xrepotest-min-mutation needs --xrepotest-mutation")
-        if self.repair and (self.model in ("reference", "empty") or self.model.startswith("replay:")):
+        if self.repair and not reads_prompts(self.model):
             raise ValueError(f"--xrepotest-repair needs a model that reads its prompt, and {self.model} does not")
         if self.shard and self.shard[0] > self.shard[1]:
             raise ValueError("--xrepotest-shard={}/{}: shards count from 1 up to their number".format(*self.shard))

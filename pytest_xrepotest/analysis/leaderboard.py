@@ -8,9 +8,6 @@ from pytest_xrepotest.analysis.stored import ORIGINAL, Board, Stored, StoredTask
 from pytest_xrepotest.analysis.tables import Cell, Table, precise
 
 ALL = "all"
-#: What ranks, unless a user names another.
-MAIN_METRIC = "passed_rate"
-METRICS = (MAIN_METRIC, "compiled_rate", "test_pass_rate", "invocation_rate", "line_coverage", "mutation_score")
 COUNTS = ("judged", "selected")
 POOLED = "Languages are pooled: each judged task weighs the same."
 
@@ -44,7 +41,7 @@ def scores(tasks: Sequence[StoredTask], metric: str) -> list[float]:
 
 
 def metrics_of(board: Board) -> list[str]:
-    return [metric for metric in METRICS if any(scores(each.tasks, metric) for each in board.results)]
+    return [metric for metric in board.benchmark.ranked if any(scores(each.tasks, metric) for each in board.results)]
 
 
 def standings(board: Board, language: str) -> list[Standing]:
@@ -56,7 +53,7 @@ def standings(board: Board, language: str) -> list[Standing]:
             found.append(
                 Standing(entrant, language, own, {each: estimate(scores(tasks_in(own), each)) for each in metrics})
             )
-    return sorted(found, key=lambda each: -(each.estimates.get(MAIN_METRIC) or Estimate(-1, None)).value)
+    return sorted(found, key=lambda each: -(each.estimates.get(board.benchmark.ranked[0]) or Estimate(-1, None)).value)
 
 
 def scopes(board: Board) -> list[str]:
@@ -67,9 +64,7 @@ def note(board: Board) -> str:
     by_name = " XRepoTest counts a function as invoked where its name occurs in a call." * (
         board.results[0].evaluator == ORIGINAL
     )
-    return (
-        f"In percent, with 95% intervals. passed_rate counts tests that pass and invoke the function. {POOLED}{by_name}"
-    )
+    return f"In percent, with 95% intervals. {board.benchmark.note} {POOLED}{by_name}"
 
 
 def leaderboard(board: Board) -> Iterator[Table]:

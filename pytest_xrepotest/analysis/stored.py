@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest.benchmarks import Benchmark, benchmark_for
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Outcome, TaskId, Verdict
 from pytest_xrepotest.settings import Judging
@@ -62,6 +62,10 @@ class Stored:
         return str(self.summary.get("evaluator") or ORIGINAL)
 
     @property
+    def benchmark(self) -> str:
+        return str(self.summary.get("benchmark", "unit"))
+
+    @property
     def suite(self) -> Record:
         suite = self.summary.get("suite")
         return suite if isinstance(suite, dict) else {"name": "official"}
@@ -73,7 +77,7 @@ class Stored:
 
 @dataclass
 class Board:
-    """Results of one evaluator on one suite. Only these are ever ranked or pooled together."""
+    """Results of one evaluator on one suite of one benchmark. Only these are ever ranked or pooled together."""
 
     results: list[Stored] = field(default_factory=list)
 
@@ -81,7 +85,12 @@ class Board:
     def title(self) -> str:
         first = self.results[0]
         content = f" ({first.suite['digest'][:8]})" if first.suite.get("digest") else ""
-        return f"Suite {first.suite.get('name')}{content}, judged by {first.evaluator}"
+        kind = "Suite" if first.benchmark == "unit" else f"Benchmark {first.benchmark}, suite"
+        return f"{kind} {first.suite.get('name')}{content}, judged by {first.evaluator}"
+
+    @cached_property
+    def benchmark(self) -> Benchmark:
+        return benchmark_for(Judging(benchmark=self.results[0].benchmark))
 
     @cached_property
     def languages(self) -> list[str]:
@@ -103,7 +112,7 @@ class Board:
             if namesakes
             else first.suite.get("name") == stored.suite.get("name")
         )
-        return first.evaluator == stored.evaluator and same_suite
+        return (first.evaluator, first.benchmark) == (stored.evaluator, stored.benchmark) and same_suite
 
 
 def load(paths: Iterable[Path]) -> list[Stored]:
@@ -120,8 +129,9 @@ def load(paths: Iterable[Path]) -> list[Stored]:
     for file, path in files.items():
         stored = _load(file)
         names = (stored.model, f"{stored.model} in {path}", f"{stored.model} in {file}")
-        model = next(name for name in names if (stored.language, stored.mode, name) not in loaded)
-        loaded[stored.language, stored.mode, model] = replace(stored, model=model)
+        place = (stored.benchmark, stored.language, stored.mode)
+        model = next(name for name in names if (*place, name) not in loaded)
+        loaded[(*place, model)] = replace(stored, model=model)
     return list(loaded.values())
 
 

@@ -10,6 +10,7 @@ from pytest_xrepotest.cli import (
     analyze,
     build,
     crawl,
+    curate,
     doctor,
     enrich,
     export,
@@ -21,6 +22,7 @@ from pytest_xrepotest.cli import (
     reports,
     shell,
     stages,
+    suite,
     validate,
 )
 from pytest_xrepotest.errors import UsageError, XRepoTestError
@@ -49,6 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         build,
         validate,
         enrich,
+        suite,
+        curate,
         shell,
         images,
         doctor,

@@ -27,7 +27,7 @@ CALLING = ("api_base", "api_key_file", "header", "concurrency", "request_timeout
 PRICES = ("input_price", "output_price")
 BUDGET = ("budget_tokens", "budget_cost")
 SANDBOX = ("sandbox", "env", "install_secret", "timeout", "build_timeout", "memory")
-REPAIR = ("repair", "min_coverage", "min_mutation")
+REPAIR = ("repair", "min_valid", "min_coverage", "min_branch_coverage", "min_mutation")
 AGENTS = ("agents", "agent_timeout", "agent_turns", "agent_network")
 SCORING = ("mutation", "mutation_tool", "reruns", "fail_under")
 

@@ -62,7 +62,7 @@ def _passing(parsed: argparse.Namespace, file: Path) -> list[tuple[Plan, Task, t
     rows, wanted = list(read_results(file)), common.settings_from(parsed, mutation=True).lang
     summary = read_json(file.with_name("summary.json"))
     language = str(summary.get("language") or (rows and rows[0][1].get("language")) or "").lower()
-    if not rows or (wanted and language not in wanted):
+    if not rows or (wanted and language not in wanted) or summary.get("benchmark", "unit") != "unit":
         return []
     default = suite_of(file, has_repos=bool(parsed.xrepotest_repos))
     plan = Plan(

@@ -9,7 +9,15 @@ from pytest_xrepotest.cli.common import progress_bar, settings_from, show
 from pytest_xrepotest.cli.generating import extract_tests, model_settings
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.run import report
-from pytest_xrepotest.run.output import DETAILED, PROCESSED, RESPONSES, folder_name, place_of, variant_name
+from pytest_xrepotest.run.output import (
+    DETAILED,
+    PROCESSED,
+    RESPONSES,
+    benchmark_folder,
+    folder_name,
+    place_of,
+    variant_name,
+)
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.preprocessing import samples_in
 from pytest_xrepotest.run.registry import Registry
@@ -67,7 +75,7 @@ def _places(settings: Settings, parsed: argparse.Namespace) -> Iterator[Path]:
         found = {
             folder.relative_to(settings.out / top)
             for top, name in sources.items()
-            for folder in (settings.out / top / language).glob("*/*")
+            for folder in (settings.out / top / benchmark_folder(settings.benchmark) / language).glob("*/*")
             if (folder / name).is_file()
         }
         yield from (
@@ -76,7 +84,7 @@ def _places(settings: Settings, parsed: argparse.Namespace) -> Iterator[Path]:
 
 
 def _evaluate(place: Path, settings: Settings, registry: Registry, parsed: argparse.Namespace) -> int:
-    language, mode, _ = place.parts
+    *_, language, mode, _ = place.parts
     settings = settings.model_copy(update={"lang": (language,), "mode": mode})
     tests, replies = (
         settings.out / "results" / place / parsed.input_file,

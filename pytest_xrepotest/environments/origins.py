@@ -47,6 +47,8 @@ class Origin(BaseModel):
     subfolder: str = ""
     #: Takes the place of the repository's own file.
     setup: Setup | None = None
+    #: Has all that the repository needs, so nothing is installed on it.
+    image: str | None = None
 
 
 def origin_in(record: Mapping[str, Any]) -> Origin:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Collection
 from pathlib import Path
 
-from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.archives import pack_folder
 
@@ -33,6 +33,14 @@ class RepositoryFolders:
             _, offset, size = self._copy(task)
             self._copies.seek(offset)
             return self._copies.read(size)
+
+    def attachment(self, task: Task, name: str) -> bytes:
+        if name not in task.attachments:
+            raise HarnessError(f"task {task.task_id} has no {name}; get tasks from load_tasks")
+        try:
+            return task.attachments[name]()
+        except (OSError, UsageError) as error:
+            raise HarnessError(f"cannot get the {name} of task {task.task_id}: {error}") from error
 
     def close(self) -> None:
         with self._lock:

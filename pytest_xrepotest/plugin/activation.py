@@ -19,7 +19,7 @@ from pytest_xrepotest.run.controller import Controller
 from pytest_xrepotest.run.desk import Desk, DeskClient
 from pytest_xrepotest.run.examiner import provider_for
 from pytest_xrepotest.run.lookahead import Halted
-from pytest_xrepotest.run.output import folder_name, variant_name
+from pytest_xrepotest.run.output import benchmark_folder, folder_name, variant_name
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.worker import Worker
@@ -41,7 +41,8 @@ def activate(config: pytest.Config) -> None:
 def _as_controller(config: pytest.Config, plan: Plan) -> None:
     settings, names = plan.settings, list(plan.items)
     # With the variant in every id, `--lf` never takes one model's failures for another's.
-    module_id = f"xrepotest/{_id_part(variant_name(settings))}/{_id_part(settings.mode_folder)}"
+    parts = (*benchmark_folder(settings.benchmark).parts, variant_name(settings), settings.mode_folder)
+    module_id = "/".join(["xrepotest", *map(_id_part, parts)])
     _add_collection(config, module_id, names)
     if _only_lists(config):
         idle = Worker(DeskClient(lambda _: (Halted.__name__, "")), settings, plan.registry, lambda: plan.provider)

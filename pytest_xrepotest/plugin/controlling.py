@@ -50,10 +50,11 @@ class ControllingPlugin:
     def pytest_report_header(self) -> list[str]:
         plan = self.controller.plan
         tasks = len({(item.entry.language, item.entry.task_id) for item in plan.items.values()})
-        mode = self._settings.mode_folder
+        mode, benchmark = self._settings.mode_folder, self._settings.benchmark
+        kind = "" if benchmark == "unit" else f"{benchmark} "
         return [
             f"xrepotest: model {variant_name(self._settings)} ({plan.model.description})",
-            f"xrepotest: {tasks} tasks of {plan.suite.name}, mode {mode}, sandbox {plan.provider.name}",
+            f"xrepotest: {tasks} {kind}tasks of {plan.suite.name}, mode {mode}, sandbox {plan.provider.name}",
         ]
 
     def pytest_sessionstart(self) -> None:

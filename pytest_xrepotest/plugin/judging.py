@@ -1,6 +1,6 @@
 """The side of the plugin that runs items: an xdist worker, or the only process."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import pytest
@@ -66,7 +66,8 @@ class JudgingPlugin:
         node.user_properties += [("language", task.language), ("task_id", printable(str(task.task_id)))]
         with self._as_pytest_outcomes(node):
             answer, verdict = self._judged(name, task)
-        node.user_properties += _properties(answer, verdict) + [("best_round", answer.round)] * self._repairs
+        node.user_properties += _properties(answer, verdict, self._benchmark.measures(verdict))
+        node.user_properties += [("best_round", answer.round)] * self._repairs
         return verdict
 
     def shortfall(self, verdict: Verdict) -> str | None:
@@ -104,18 +105,12 @@ def _names_using(session: pytest.Session, fixtures: set[str]) -> dict[str, str]:
     }
 
 
-def _properties(answer: Answer, verdict: Verdict) -> list[tuple[str, object]]:
-    measured = "line_coverage" not in verdict.unmeasured
+def _properties(answer: Answer, verdict: Verdict, measures: Mapping[str, object]) -> list[tuple[str, object]]:
     values = {
         "outcome": verdict.outcome.value,
         "reason": verdict.reason or None,
-        "compiled": verdict.compiled,
-        "tests_passed": verdict.tests_passed,
-        "invoked": verdict.invoked,
-        "line_coverage": round(verdict.line_coverage, 2) if measured else None,
-        "mutation_score": round(verdict.mutation_score, 2) if verdict.mutation else None,
+        **measures,
         "mutants_as_feedback": answer.saw_mutants or None,
-        "flaky": verdict.flaky,
         "answer_limit": answer.limit,
         "prompt_tokens": answer.usage.prompt_tokens,
         "completion_tokens": answer.usage.completion_tokens,

@@ -10,6 +10,8 @@ from pytest_xrepotest.records import Prompt, Task
 if TYPE_CHECKING:
     import jinja2
 
+_TEMPLATES = Path(__file__).with_name("templates")
+
 
 def standard_prompt(task: Task, language: Language) -> Prompt:
     return Prompt(
@@ -22,7 +24,11 @@ def render(template: str, **values: object) -> str:
     return _templates().get_template(template).render(values).strip()
 
 
-def _fenced(code: str, tag: str) -> str:
+def source_of(template: str) -> str:
+    return (_TEMPLATES / template).read_text(encoding="utf-8")
+
+
+def fenced(code: str, tag: str) -> str:
     fence = "```"
     while fence in code:
         fence += "`"
@@ -34,7 +40,7 @@ def _templates() -> "jinja2.Environment":
     # Workers never build a prompt, so they need not pay for the import.
     import jinja2
 
-    loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
+    loader = jinja2.FileSystemLoader(_TEMPLATES)
     environment = jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters["fenced"] = _fenced
+    environment.filters["fenced"] = fenced
     return environment

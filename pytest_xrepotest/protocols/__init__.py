@@ -1,6 +1,6 @@
 """What the parts of the harness ask of each other. Plugins implement the same interfaces."""
 
-from pytest_xrepotest.protocols.agents import Agent, AgentCredential, AgentOutput
+from pytest_xrepotest.protocols.agents import Agent, AgentCredential, AgentOutput, Workspace
 from pytest_xrepotest.protocols.failures import Failure
 from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer
 from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Runner, Tally
@@ -36,4 +36,5 @@ __all__ = [
     "Runner",
     "Sandbox",
     "Tally",
+    "Workspace",
 ]

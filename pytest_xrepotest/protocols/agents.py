@@ -4,7 +4,12 @@ Texts may hold `{model}`, `{effort}`, `{EFFORT}`, `{turns}`, `{api_base}` and `{
 arguments, a variable or a file is left out if one of those in it has no value.
 """
 
+from collections.abc import Callable
+from typing import Protocol
+
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from pytest_xrepotest.records import Answer
 
 
 class _Data(BaseModel):
@@ -60,3 +65,13 @@ class Agent(_Data):
     #: Each file's path in the home folder, with its texts. The first that can be filled in is written.
     files: dict[str, tuple[str, ...]] = {}
     output: AgentOutput = AgentOutput()
+
+
+class Workspace(Protocol):
+    """A sandbox that is ready for an agent. The benchmark's template for agents gets it as `workspace`."""
+
+    #: Shell commands that run before the agent, each with its line's end.
+    setup: str
+
+    def delivery(self, redact: Callable[[str], str]) -> Answer:
+        """What the agent left. All of its text goes through `redact`, which takes the credential out."""

@@ -17,41 +17,47 @@ from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
+from pytest_xrepotest.run.configuration import defaults_of
 from pytest_xrepotest.run.examiner import Examiner, code_digest, provider_for
 from pytest_xrepotest.run.prompter import Prompter
 from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.run.sources import official_files, open_suite
+from pytest_xrepotest.run.sources import open_suite
 from pytest_xrepotest.settings import Judging, Prompting, Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.folders import user_cache
+from pytest_xrepotest.suites.official import official_files
 
 _Path = str | PathLike[str]
 _Options = TypeVar("_Options", Judging, Prompting)
 
 
-def load_tasks(tasks: _Path = "starter", *, repos: _Path | None = None, lang: str | Iterable[str] = ()) -> list[Task]:
+def load_tasks(
+    tasks: _Path = "starter", *, repos: _Path | None = None, lang: str | Iterable[str] = (), benchmark: str = "unit"
+) -> list[Task]:
     """Load `starter`, `official`, or a task file whose repositories are in the folder `repos`."""
     names = lang.split(",") if isinstance(lang, str) else lang
     languages = tuple(name.strip().lower() for name in names if name.strip())
-    settings = Settings(model="none", tasks=str(tasks), repos=Path(repos) if repos else None, lang=languages)
+    folder = Path(repos) if repos else None
+    settings = Settings(model="none", benchmark=benchmark, tasks=str(tasks), repos=folder, lang=languages)
     provider = functools.cache(lambda: provider_for(settings, _report))
     return [entry.load() for entry in open_suite(settings, _registry(), provider, _report).entries]
 
 
-def build_prompt(task: Task, mode: str = "standard", **options: Any) -> Prompt:
+def build_prompt(task: Task, mode: str | None = None, *, benchmark: str = "unit", **options: Any) -> Prompt:
     """The prompt that a run with this mode sends. `options` are the fields of `settings.Prompting`."""
-    return _prompter(_checked(Prompting, {"mode": mode, **options}), task.repository_in_image).prompt(task)
+    settings = _checked(Prompting, benchmark, {**({"mode": mode} if mode else {}), **options})
+    return _prompter(settings, benchmark, task.repository_in_image).prompt(task)
 
 
 class Judge:
     """Judges replies in sandboxes that it keeps warm until it is closed. Safe across threads.
 
-    `options` are `timeout`, `build_timeout`, `memory`, `mutation`, `mutation_tool`, `reruns`, `sandbox`,
-    `image`, `env` and `install_secret`, as on the command line. Verdicts are cached only in a folder named by `cache`.
+    `options` are the fields of `settings.Judging`, such as `benchmark`, `timeout` and `mutation`, as on the
+    command line. Verdicts are cached only in a folder named by `cache`.
     """
 
     def __init__(self, *, cache: _Path | None = None, **options: Any) -> None:
-        settings = _checked(Judging, options)
+        settings = _checked(Judging, options.get("benchmark", "unit"), options)
         _registry().check_mutation_tool(settings.mutation_tool)
         provider = provider_for(settings, _report)
         repositories = RepositoryFolders([Path(cache)] if cache else ())
@@ -84,9 +90,10 @@ class Judge:
         self.close()
 
 
-def _checked(kind: type[_Options], options: dict[str, Any]) -> _Options:
+def _checked(kind: type[_Options], benchmark: str, options: dict[str, Any]) -> _Options:
+    usual: dict[str, Any] = {name: value for name, value in defaults_of(benchmark).items() if name in kind.model_fields}
     try:
-        return kind(**options)
+        return kind(**{**usual, **options})
     except ValidationError as error:
         raise UsageError("; ".join(map(_described, error.errors()))) from error
 
@@ -96,9 +103,9 @@ def _described(fault: Any) -> str:
 
 
 @functools.lru_cache(maxsize=4)
-def _prompter(settings: Prompting, is_official: bool) -> Prompter:
+def _prompter(settings: Prompting, benchmark: str, is_official: bool) -> Prompter:
     files = official_files(_report) if is_official else None
-    return Prompter(settings, benchmark_for(Judging()), _registry(), files, _workshop)
+    return Prompter(settings, benchmark_for(Judging(benchmark=benchmark)), _registry(), files, _workshop)
 
 
 def _workshop() -> Workshop:

@@ -9,9 +9,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from pytest_xrepotest.benchmarks import benchmark_named
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.run.options import Option
-from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.settings import Settings, reads_prompts
 from pytest_xrepotest.store.folders import default_output, user_cache
 
 #: Values of path options that name no path.
@@ -20,10 +21,17 @@ _HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+)\s*[:=]\s*([ -~]*?)\s*", re.ASCII
 
 
 def make_settings(values: Mapping[str, Any], here: Path) -> Settings:
+    usual = {"out": default_output(here), "cache": user_cache(), **defaults_of(values.get("benchmark", "unit"))}
+    if not reads_prompts(values["model"]):
+        usual.pop("repair", None)
     try:
-        return Settings(**{"out": default_output(here), "cache": user_cache(), **values})
+        return Settings(**{**usual, **values})
     except ValidationError as error:
         raise UsageError("; ".join(map(_describe, error.errors()))) from None
+
+
+def defaults_of(benchmark: object) -> Mapping[str, object]:
+    return benchmark_named(str(benchmark)).defaults
 
 
 def converted(option: Option, given: Any, base: Path) -> Any:

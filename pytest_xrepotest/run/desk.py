@@ -81,6 +81,9 @@ class Desk:
     def _archive(self, language: str, task_id: object) -> bytes:
         return self._controller.repositories.archive(self._tasks[language, task_id])
 
+    def _attachment(self, language: str, task_id: object, name: str) -> bytes:
+        return self._controller.repositories.attachment(self._tasks[language, task_id], name)
+
 
 class DeskClient:
     """The worker's side. It also serves as the worker's cache and its source of repositories."""
@@ -129,6 +132,9 @@ class DeskClient:
 
     def archive(self, task: Task) -> bytes:
         return bytes(self._call("archive", task.language, task.task_id))
+
+    def attachment(self, task: Task, name: str) -> bytes:
+        return bytes(self._call("attachment", task.language, task.task_id, name))
 
     def _call(self, method: str, *arguments: object) -> Any:
         with self._one_at_a_time:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest_xrepotest
 from pytest_xrepotest.benchmarks import benchmark_for
-from pytest_xrepotest.environments.pool import Environment, Environments
+from pytest_xrepotest.benchmarks.base import Means
+from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import HarnessError, InstallFailed, StorageError
 from pytest_xrepotest.protocols import Cache, Repositories
 from pytest_xrepotest.records import Answer, Task, Verdict
@@ -21,8 +22,7 @@ from pytest_xrepotest.store.digests import digest, folder_digest
 
 #: The waits before each new attempt, in seconds. The last ones outlast a restart of the engine.
 _RETRY_WAITS = (0.0, 2.0, 8.0)
-#: Gets an environment, and what names its toolchain and repository.
-_Trial = Callable[[Environment, str], Verdict]
+_Trial = Callable[[Means], Verdict]
 
 
 def provider_for(settings: Judging, progress: Progress) -> providers.Provider:
@@ -59,15 +59,14 @@ class Examiner:
         submission = self._benchmark.submission(task, answer, language)
         if isinstance(submission, Verdict):
             return submission
-        judge = functools.partial(self._benchmark.judge, task, submission, language, cache=self._cache)
-        return self._with_retries(task, submission, lambda environment, scope: judge(environment, scope=scope))
+        return self._with_retries(
+            task, submission, functools.partial(self._benchmark.judge, task, submission, language)
+        )
 
     def control(self, task: Task) -> Verdict:
         """Raise `HarnessError` unless the task's environment can build, run and measure a test."""
         language = self._registry.language(task.language)
-        return self._with_retries(
-            task, None, lambda environment, _: self._benchmark.control(task, language, environment)
-        )
+        return self._with_retries(task, None, functools.partial(self._benchmark.control, task, language))
 
     def close(self) -> None:
         self._closed = True
@@ -90,14 +89,10 @@ class Examiner:
         language = self._registry.language(task.language)
         toolchain = self._provider.toolchain(self._environments.sites.of(language, task))
         scope = digest(code_digest(type(language)), toolchain, task.repository, self._repositories.digest(task))
-        target = (task.file_path, task.function_name, task.focal_code, task.function_component.start_line)
-        key = digest(
-            scope, target, submission, self._settings.model_dump(exclude={"sandbox", "image", "env", "install_secret"})
-        )
+        key = digest(scope, self._benchmark.target(task), submission, self._settings.decisive())
         if kept := self._cache.get("verdicts", key):
             return Verdict.model_validate_json(kept)
-        with self._environments.lend(language, task) as environment:
-            verdict = trial(environment, scope)
+        verdict = trial(Means(self._environments, self._repositories, self._registry.language, self._cache, scope))
         self._cache.put("verdicts", key, verdict.model_dump_json())
         return verdict
 

@@ -32,14 +32,20 @@ def variant_name(settings: Settings) -> str:
     return f"{settings.model}_{settings.label}" if settings.label else settings.model
 
 
+def benchmark_folder(benchmark: str) -> Path:
+    """XRepoTest's layout has none for its own."""
+    return Path() if benchmark == "unit" else Path(benchmark)
+
+
 def place_of(settings: Settings, language: str) -> Path:
     """An experiment's folder, below `responses` and below `results`."""
-    return Path(language, *map(folder_name, settings.folders or (settings.mode_folder, variant_name(settings))))
+    folders = map(folder_name, settings.folders or (settings.mode_folder, variant_name(settings)))
+    return benchmark_folder(settings.benchmark).joinpath(language, *folders)
 
 
 def root_above(path: Path) -> Path:
     """The output folder that a file or folder is in, or its own folder if it is in none."""
-    roots = (folder.parent for folder in path.absolute().parents[:5] if folder.name in ("responses", "results"))
+    roots = (folder.parent for folder in path.absolute().parents[:6] if folder.name in ("responses", "results"))
     return next(roots, path.absolute().parent)
 
 

@@ -17,7 +17,7 @@ from pytest_xrepotest.run.examiner import code_digest, harness_version, provider
 from pytest_xrepotest.run.prompter import Prompter
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.selection import select
-from pytest_xrepotest.run.sources import official_files, open_suite
+from pytest_xrepotest.run.sources import open_suite
 from pytest_xrepotest.sandbox import credentials
 from pytest_xrepotest.sandbox.images import Progress
 from pytest_xrepotest.sandbox.providers import Provider
@@ -38,7 +38,7 @@ class Plan:
         self.registry = registry
         self.progress = progress
         self.benchmark = benchmark_for(settings)
-        files = official_files(progress) if settings.tasks == official.NAME else None
+        files = official.official_files(progress) if settings.tasks == official.NAME else None
         self.prompter = Prompter(settings, self.benchmark, registry, files, self.workshop) if asks else None
         self._templates: dict[str, str] = {}
         credentials.gather(settings.install_secret)
@@ -76,6 +76,11 @@ class Plan:
 
     @cached_property
     def model(self) -> Model:
+        kind, _, stored = self.settings.model.partition(":")
+        own = self.benchmark.replay(Path(stored).expanduser()) if kind == "replay" and stored else None
+        if own:
+            self._answer_files = [Path(stored).expanduser()]
+            return own
         model = self.registry.model(self.settings)
         if isinstance(model, ReplayModel):
             task_ids: dict[str, set[TaskId]] = {}
@@ -131,6 +136,7 @@ class Plan:
         settings, suite = self.settings, self.suite
         size = {"tasks": len(self._entries(language)), "digest": suite.digest(language)[:16]}
         own = [scope for scope in sorted({*settings.image, *settings.env}) if scope.partition("/")[0] == language]
+        told = {**settings.gates.model_dump(), "min_valid": settings.min_valid}
         return {
             "evaluator": f"pytest-xrepotest {harness_version()}",
             "language": language,
@@ -139,8 +145,8 @@ class Plan:
             **self.source_of_answers(language),
             "samples": settings.samples,
             # The gates decide what the model is told.
-            **({"repair": {"rounds": settings.repair, **settings.gates.model_dump()}} if settings.repair else {}),
-            **settings.judging.model_dump(exclude={"image", "env", "install_secret"}),
+            **({"repair": {"rounds": settings.repair, **told}} if settings.repair else {}),
+            **settings.decisive(),
             "sandbox": self.provider.name,
             "image": self.provider.describe(Site(self.registry.language(language), in_image=suite.in_image)),
             "repository_images": {

@@ -40,7 +40,8 @@ class Prompter:
         standard = self._benchmark.prompt(task, language)
         try:
             published = self._enrichment.enrich(task) if self._enrichment else task
-            prompt = self._mode(self._enricher.enrich(published, language, name), standard, language)
+            shown = self._benchmark.shown(self._enricher.enrich(published, language, name))
+            prompt = self._mode(shown, standard, language)
         except XRepoTestError:
             raise
         except Exception as error:

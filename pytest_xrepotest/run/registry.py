@@ -8,10 +8,12 @@ from typing import Any
 import pluggy
 
 from pytest_xrepotest import hookspecs, languages, models, prompts
+from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.models import agents
-from pytest_xrepotest.models.agents.model import AgentModel
-from pytest_xrepotest.prompts.rendering import render
+from pytest_xrepotest.models.agents.model import AgentModel, Briefing
+from pytest_xrepotest.prompts.rendering import render, source_of
 from pytest_xrepotest.protocols import Language, Model, PromptMode
 from pytest_xrepotest.settings import Prompting, Settings
 
@@ -36,7 +38,7 @@ class Registry:
                 manager.register(plugin, name=f"{getattr(plugin, '__name__', type(plugin).__name__)}-{id(plugin)}")
         self._hook = manager.hook
         self._makers = _merged(self._hook.pytest_xrepotest_languages())
-        self._languages: dict[str, Language] = {}
+        self._languages: dict[str, Language] = {Other.name: Other()}
 
     @property
     def language_names(self) -> list[str]:
@@ -49,7 +51,8 @@ class Registry:
 
     def check_languages(self, names: Iterable[str]) -> None:
         for name in names:
-            _choose("language", name, self._makers)
+            if name not in self._languages:
+                _choose("language", name, self._makers)
 
     def check_mutation_tool(self, name: str | None) -> None:
         if name is not None:
@@ -67,7 +70,11 @@ class Registry:
             return model
         known = _merged(self._hook.pytest_xrepotest_agents())
         added = agents.read_agents(settings.agents, known) if settings.agents else {}
-        return AgentModel(settings, {**known, **added}, partial(render, "agent.md.jinja"))
+        benchmark = benchmark_for(settings)
+        if (template := benchmark.agent_template) is None:
+            raise UsageError(f"an agent cannot take the {settings.benchmark} benchmark")
+        briefing = Briefing(source_of(template), partial(render, template), benchmark.workspace)
+        return AgentModel(settings, {**known, **added}, briefing)
 
 
 def _merged(newest_first: list[Mapping[str, Any]]) -> dict[str, Any]:

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from pytest_xrepotest.benchmarks import benchmark_named
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.run.controller import Totals
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import Record
 
-_ALWAYS_SHOWN = ("compiled_rate", "invocation_rate", "test_pass_rate", "line_coverage")
-_SHOWN_IF_MEASURED = ("mutation_score", "mutation_score_at_pass", "flaky_rate")
-
 
 def summary_lines(totals: Totals, settings: Settings) -> Iterator[str]:
     overall = totals.overall
     yield _first_line(totals)
-    yield from _table(totals)
-    yield from _rounds(overall)
+    yield from _table(totals, _shown(overall, settings))
+    yield from _rounds(overall, _shown(overall, settings))
     if overall.get("mutants_as_feedback"):
         yield f"mutation scores are not blind: {overall['mutants_as_feedback']} results had mutants as feedback"
     if overall["outcomes"]:
@@ -55,9 +53,8 @@ def _first_line(totals: Totals) -> str:
     return f"{line}, {unreached} not reached" if unreached else line
 
 
-def _table(totals: Totals) -> Iterator[str]:
+def _table(totals: Totals, metrics: Sequence[str]) -> Iterator[str]:
     overall = totals.overall
-    metrics = _shown(overall)
     # Answers that were cut short or refused lower a score, so their counts stand beside it.
     limits = list(overall["answer_limits"])
     summaries = {**totals.by_language, **({"all": overall} if len(totals.by_language) > 1 else {})}
@@ -69,9 +66,9 @@ def _table(totals: Totals) -> Iterator[str]:
     yield from _aligned(rows)
 
 
-def _rounds(overall: Record) -> Iterator[str]:
+def _rounds(overall: Record, metrics: Sequence[str]) -> Iterator[str]:
     """The best result so far, and what each round added to the bill."""
-    rounds, metrics = overall.get("rounds", ()), _shown(overall)
+    rounds = overall.get("rounds", ())
     has_cost = "cost" in overall["usage"]
     rows = [["round", "answers", *metrics, "tokens", *["cost"] * has_cost]]
     for each in rounds:
@@ -80,8 +77,10 @@ def _rounds(overall: Record) -> Iterator[str]:
     yield from _aligned(rows) if rounds else ()
 
 
-def _shown(overall: Record) -> list[str]:
-    return [*_ALWAYS_SHOWN, *(name for name in overall if name in _SHOWN_IF_MEASURED or name.startswith("pass@"))]
+def _shown(overall: Record, settings: Settings) -> list[str]:
+    benchmark = benchmark_named(settings.benchmark)
+    measured = (name for name in benchmark.columns or benchmark.ranked if name in overall)
+    return [*measured, *(name for name in overall if name.startswith("pass@"))]
 
 
 def _rate(value: float | None) -> str:

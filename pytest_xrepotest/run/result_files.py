@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import FORMAT_VERSION, Outcome, Task, Verdict
 from pytest_xrepotest.run import rows
@@ -10,7 +11,7 @@ from pytest_xrepotest.run.summary import summarise
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store import journal
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.store.files import read_json, write_json
+from pytest_xrepotest.store.files import read_json, write_atomically, write_json
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.results import Result, results_in, summary_beside
 
@@ -23,6 +24,7 @@ class ResultFiles:
         self._output = output
         self._detailed = detailed
         self._settings = settings
+        self._benchmark = benchmark_for(settings)
         self._asks = asks
         self.summary = summary_beside(detailed)
         # A suite is known by its content, whatever its file is called and wherever it came from.
@@ -35,6 +37,8 @@ class ResultFiles:
 
     def save(self, task: Task, sample: int, result: Result) -> None:
         record = task.model_dump(mode="json", exclude={"repository_in_image"})
+        for name, content in self._benchmark.files(task, sample, result.answer, result.verdict).items():
+            write_atomically(self._detailed.parent / name, [content])
         self._journal.append({"row": rows.detailed_row(record, {sample: result}, self._settings)})
 
     def close(self) -> None:

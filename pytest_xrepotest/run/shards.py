@@ -12,7 +12,16 @@ from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import TaskId
 from pytest_xrepotest.run.agent_log import META, TRANSCRIPTS
-from pytest_xrepotest.run.output import DETAILED, PROCESSED, PROMPTS, Output, place_of, read_rows, write_rows
+from pytest_xrepotest.run.output import (
+    DETAILED,
+    PROCESSED,
+    PROMPTS,
+    Output,
+    benchmark_folder,
+    place_of,
+    read_rows,
+    write_rows,
+)
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.summary import summarise
 from pytest_xrepotest.settings import Settings
@@ -31,7 +40,9 @@ _SUMMARY_SETTINGS = {
     "repair",
     "mutation",
     "reruns",
+    "min_valid",
     "min_coverage",
+    "min_branch_coverage",
     "min_mutation",
     "input_price",
     "output_price",
@@ -81,12 +92,12 @@ def merge(folders: Sequence[Path], output: Output) -> list[Merged]:
         if not (files := sorted(folder.glob(f"**/{_FOLDER}/*/*/*-of-*.json"))):
             raise UsageError(f"there is no shard in or below {folder}; a run with --xrepotest-shard leaves one")
         for file in files:
-            root = file.parents[3].resolve()
+            note = checked(Note, read_json(file), str(file))
+            above = benchmark_folder(note.settings.get("benchmark", "unit"))
+            root = file.parents[3 + len(above.parts)].resolve()
             if root == output.root.resolve():
                 raise UsageError(f"--out is the folder of a shard, {root}; name a new one")
-            experiments.setdefault(file.parent.relative_to(file.parents[2]), []).append(
-                (root, checked(Note, read_json(file), str(file)))
-            )
+            experiments.setdefault(above / file.parent.relative_to(file.parents[2]), []).append((root, note))
     for place, shards in experiments.items():
         if faults := list(_mismatches(place, shards)):
             raise UsageError(f"the shards of {place} do not belong together: {'; '.join(faults)}")
@@ -109,7 +120,7 @@ def _mismatches(place: Path, shards: list[tuple[Path, Note]]) -> Iterator[str]:
         sides |= {key: (note.settings.get(key), value) for key, value in first.settings.items()}
         yield from (f"{name} has another {what} than {first_root}" for what, (a, b) in sides.items() if a != b)
         for language in note.tasks:
-            about = read_json(root / "results" / language / place / "experiment.json")
+            about = read_json(root / "results" / _in_language(place, language) / "experiment.json")
             other_root, other = abouts.setdefault(language, (root, about)) if about else (root, about)
             if about.get("fingerprint") != other.get("fingerprint"):
                 differing = (key for key in {*about, *other} - {"fingerprint"} if about.get(key) != other.get(key))
@@ -125,7 +136,7 @@ def _merge(place: Path, shards: list[tuple[Path, Note]], output: Output) -> Merg
     ]
     by_language, folders = {}, []
     for language in sorted({language for _, note in shards for language in note.tasks}):
-        results, responses = (Path(top, language, place) for top in ("results", "responses"))
+        results, responses = (top / _in_language(place, language) for top in (Path("results"), Path("responses")))
         parts = [(root, note.tasks[language]) for root, note in shards if language in note.tasks]
         output.set_aside([output.root / results, output.root / responses])
         rows = _join(parts, results / DETAILED, output)
@@ -135,6 +146,9 @@ def _merge(place: Path, shards: list[tuple[Path, Note]], output: Output) -> Merg
         _join(parts, responses.with_name(PROMPTS), output)
         _join_agent_logs([root / responses for root, _ in parts], output.root / responses)
         for root, task_ids in parts:
+            # Some benchmarks keep a folder of files for each task.
+            for folder in filter(Path.is_dir, (root / results).glob("*")):
+                shutil.copytree(folder, output.root / results / folder.name, dirs_exist_ok=True)
             if lacking := sum(task_id not in rows for task_id in task_ids):
                 killed = " (it was killed; the same command there goes on)" * bool(
                     journal.abandoned_journals(root / results / DETAILED)
@@ -147,6 +161,10 @@ def _merge(place: Path, shards: list[tuple[Path, Note]], output: Output) -> Merg
             folders.append(output.root / results)
     selected = settings.samples * sum(len(task_ids) for _, note in shards for task_ids in note.tasks.values())
     return Merged(settings, by_language, selected, gaps, folders)
+
+
+def _in_language(place: Path, language: str) -> Path:
+    return Path(*place.parts[:-2], language, *place.parts[-2:])
 
 
 def _join(parts: list[tuple[Path, list[TaskId]]], file: Path, output: Output) -> dict[TaskId, Record]:

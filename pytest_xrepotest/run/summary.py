@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 
 from pytest_xrepotest.benchmarks import benchmark_for
-from pytest_xrepotest.records import Outcome, Verdict
+from pytest_xrepotest.records import Outcome
 from pytest_xrepotest.run.rounds import best_of
 from pytest_xrepotest.run.rows import total_usage, usage_record
 from pytest_xrepotest.settings import Settings
@@ -20,11 +19,11 @@ def summarise(tasks: Sequence[Mapping[int, Result]], settings: Settings) -> Reco
     verdicts = [result.verdict for result in results]
     outcomes = Counter(verdict.outcome.value for verdict in verdicts)
     by_task = [[result.verdict for result in samples.values()] for samples in tasks]
+    benchmark = benchmark_for(settings)
     return {
         "total_samples": len(tasks),
-        **benchmark_for(settings).metrics(by_task, settings.samples),
-        **_branch_coverage(by_task),
-        **_mutation_testing(verdicts),
+        **benchmark.metrics(by_task, settings.samples),
+        **benchmark.totals(by_task),
         "judged": len(results) - outcomes[Outcome.HARNESS_ERROR.value],
         "harness_errors": outcomes[Outcome.HARNESS_ERROR.value],
         "outcomes": dict(sorted(outcomes.items())),
@@ -57,30 +56,3 @@ def _repair(tasks: Sequence[Mapping[int, Result]], settings: Settings) -> Record
             {"round": number, "answers": len(asked), **benchmark.metrics(so_far, settings.samples), "usage": usage}
         )
     return {"rounds": rounds, "mutants_as_feedback": sum(each.answer.saw_mutants for each in results if each.answer)}
-
-
-def _branch_coverage(tasks: Sequence[Sequence[Verdict]]) -> Record:
-    """Only where every coverage report has branches, so that it never stands for some of a run's languages."""
-    judged = [[each for each in samples if each.outcome is not Outcome.HARNESS_ERROR] for samples in tasks]
-    reported = [each.coverage.branch_percent for samples in judged for each in samples if each.coverage]
-    if not reported or None in reported:
-        return {}
-    scores = ([(each.coverage and each.coverage.branch_percent) or 0.0 for each in samples] for samples in judged)
-    return {"branch_coverage": fmean(fmean(samples) for samples in scores if samples)}
-
-
-def _mutation_testing(verdicts: Sequence[Verdict]) -> Record:
-    """XRepoTest's block. Its average pools the mutants of passing tests, and is a fraction."""
-    scored = [verdict.mutation for verdict in verdicts if verdict.mutation and verdict.mutation.mutants]
-    if not scored:
-        return {}
-    killed, mutants = sum(result.killed for result in scored), sum(len(result.mutants) for result in scored)
-    return {
-        "mutation_testing": {
-            "mutation_tests_run": len(scored),
-            "total_mutants_killed": killed,
-            "total_mutants_count": mutants,
-            "avg_mutation_score": killed / mutants,
-            "mutation_run_rate": 100 * len(scored) / sum(verdict.tests_passed for verdict in verdicts),
-        }
-    }

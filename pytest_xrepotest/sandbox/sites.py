@@ -48,12 +48,14 @@ class Site:
     in_image: bool = False
     layer: Layer | None = None
     wiring: Wiring | None = None
+    #: The one that the task names.
+    own_image: str | None = None
 
     def image(self, settings: Judging) -> str | None:
         """None stands for the image that we build."""
         chosen = [settings.image[scope] for scope in self._scopes() if scope in settings.image]
         if chosen or not self.in_image:
-            return chosen[-1] if chosen else None
+            return chosen[-1] if chosen else self.own_image
         return (os.environ.get("XREPOTEST_OFFICIAL_IMAGES") or _OFFICIAL_IMAGES).replace("{lang}", self.language.name)
 
     def variables(self, settings: Judging) -> Mapping[str, str]:

@@ -50,28 +50,28 @@ def checkout(url: str, revision: str | None) -> tuple[Path, str]:
 
 def head_of(folder: Path) -> str | None:
     """None for a folder that git does not track."""
-    tracked = shutil.which("git") and _ask(folder, "ls-files", "--", ".")
-    return _ask(folder, "rev-parse", "--verify", "--quiet", "HEAD").strip() or None if tracked else None
+    tracked = shutil.which("git") and ask(folder, "ls-files", "--", ".")
+    return ask(folder, "rev-parse", "--verify", "--quiet", "HEAD").strip() or None if tracked else None
 
 
 def remote_of(folder: Path) -> str | None:
     """Only for the top of a checkout, which is what a clone gives."""
-    url = _ask(folder, "remote", "get-url", "origin").strip()
-    return without_credentials(url) if is_url(url) and not _ask(folder, "rev-parse", "--show-prefix").strip() else None
+    url = ask(folder, "remote", "get-url", "origin").strip()
+    return without_credentials(url) if is_url(url) and not ask(folder, "rev-parse", "--show-prefix").strip() else None
 
 
 def ignored_in(folder: Path) -> set[str]:
     """Files, and folders with a slash at their end."""
-    return set(_ask(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0"))
+    return set(ask(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0"))
 
 
 def is_shallow(folder: Path) -> bool:
-    return _ask(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
+    return ask(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
 
 
 def line_times(folder: Path, path: str, *, shallow: bool) -> dict[int, int] | None:
     """When each line was written, in seconds. Lines older than a shallow history are left out. None if untracked."""
-    blamed = _ask(folder, "blame", "--incremental", "-w", *(() if shallow else ("--root",)), "--", path)
+    blamed = ask(folder, "blame", "--incremental", "-w", *(() if shallow else ("--root",)), "--", path)
     times: dict[str, int] = {}
     commit, runs = "", []
     for line in blamed.split("\n"):
@@ -88,37 +88,37 @@ def line_times(folder: Path, path: str, *, shallow: bool) -> dict[int, int] | No
 def _fetch(history: Path, url: str, revision: str) -> str:
     """The URL is given on each call, so that a credential in it is never stored."""
     public = without_credentials(url)
-    _demand(history.parent, "init", "--quiet", "--bare", history.name, problem="cannot make a git repository")
+    demand(history.parent, "init", "--quiet", "--bare", history.name, problem="cannot make a git repository")
     fetch = ("fetch", "--quiet", "--force", "--prune", "--no-write-fetch-head", "--", url)
     everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
     default = ("+HEAD:refs/default",) * (revision == "HEAD")
-    _demand(history, *fetch, *everything, *default, problem=f"cannot fetch {public}")
+    demand(history, *fetch, *everything, *default, problem=f"cannot fetch {public}")
     name = "refs/default" if default else revision
-    if not (commit := _ask(history, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}").strip()):
+    if not (commit := ask(history, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}").strip()):
         # A pull request's head, or a commit that no branch holds.
-        _demand(history, *fetch, f"+{revision}:refs/wanted", problem=f"{public} has no revision {revision!r}")
-        commit = _ask(history, "rev-parse", "refs/wanted^{commit}").strip()
-    _demand(history, "update-ref", f"refs/kept/{commit}", commit, problem=f"cannot keep {commit}")
+        demand(history, *fetch, f"+{revision}:refs/wanted", problem=f"{public} has no revision {revision!r}")
+        commit = ask(history, "rev-parse", "refs/wanted^{commit}").strip()
+    demand(history, "update-ref", f"refs/kept/{commit}", commit, problem=f"cannot keep {commit}")
     return commit
 
 
 def _lay_out(history: Path, commit: str, url: str, tree: Path) -> Path:
     problem = f"cannot check out {commit} of {url}"
-    _demand(history, "clone", "--quiet", "--shared", "--no-checkout", ".", str(tree), problem=problem)
-    _demand(tree, "-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", commit, problem=problem)
-    _demand(tree, "remote", "set-url", "origin", url, problem=problem)
+    demand(history, "clone", "--quiet", "--shared", "--no-checkout", ".", str(tree), problem=problem)
+    demand(tree, "-c", "core.autocrlf=false", "checkout", "--quiet", "--detach", commit, problem=problem)
+    demand(tree, "remote", "set-url", "origin", url, problem=problem)
     # A submodule that cannot be had mostly holds test data. If it holds code, the build says so.
-    _ask(tree, "submodule", "update", "--init", "--recursive", "--quiet")
+    ask(tree, "submodule", "update", "--init", "--recursive", "--quiet")
     return tree
 
 
-def _ask(folder: Path, *arguments: str) -> str:
+def ask(folder: Path, *arguments: str) -> str:
     """Empty if git fails."""
     done = _run(folder, arguments)
     return "" if done.returncode else os.fsdecode(done.stdout)
 
 
-def _demand(folder: Path, *arguments: str, problem: str) -> None:
+def demand(folder: Path, *arguments: str, problem: str) -> None:
     if (done := _run(folder, arguments)).returncode:
         raise UsageError(f"{problem}: {_USER_INFO.sub('', ' '.join(done.stderr.decode(errors='replace').split()))}")
 

@@ -4,7 +4,33 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task, TaskId
+from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.sandbox.providers import Provider
+from pytest_xrepotest.settings import Settings
+
+
+@dataclass(frozen=True)
+class Sources:
+    """What finding a run's tasks may use."""
+
+    settings: Settings
+    language_for: Callable[[str], Language]
+    #: Not to be called for a mere listing, which must work without an engine.
+    provider: Callable[[], Provider]
+    progress: Progress
+
+    def files(self, *patterns: str) -> list[Path]:
+        """The task file that the user named, or those in the folder that they named."""
+        path = Path(self.settings.tasks).expanduser()
+        files = sorted(file for pattern in patterns for file in path.glob(pattern)) if path.is_dir() else [path]
+        if not path.exists() or not files:
+            kinds = " or ".join(pattern.removeprefix("*") for pattern in patterns)
+            fault = f"holds no {kinds} file" if path.exists() else "does not exist"
+            raise UsageError(f"{path} {fault}; name a task file, a folder of them, `starter` or `official`")
+        return files
 
 
 @dataclass(frozen=True)

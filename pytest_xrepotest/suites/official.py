@@ -91,6 +91,10 @@ class OfficialFiles:
         return Fetched(path, {"dataset": self._dataset.repository, "revision": self._dataset.revision})
 
 
+def official_files(progress: Callable[[str], None]) -> OfficialFiles:
+    return OfficialFiles(lambda: Dataset(progress))
+
+
 def official_suite(
     files: OfficialFiles, repos: Path | None, wanted: Collection[str], language_for: Callable[[str], Language]
 ) -> Suite:

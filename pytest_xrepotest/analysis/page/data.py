@@ -7,18 +7,17 @@ from pathlib import Path
 from pytest_xrepotest.analysis import leaderboard
 from pytest_xrepotest.analysis.failures import classify
 from pytest_xrepotest.analysis.stored import Board, Stored, StoredTask, tasks_in
+from pytest_xrepotest.benchmarks.base import KILLED, Benchmark
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Outcome, TaskId, Verdict, id_order, normal_id
 from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.store.results import Result
 
-#: How far an answer got. Each stage includes those before it.
-STAGES = ("replied", "compiled", "passed its tests", "invoked the function", "killed a mutant")
 _Answered = list[tuple[int, Stored, StoredTask]]
 
 
 def board_data(board: Board, language_for: Callable[[str], Language]) -> Record:
-    metrics, entrants = leaderboard.metrics_of(board), list(board.entrants)
+    metrics, entrants, benchmark = leaderboard.metrics_of(board), list(board.entrants), board.benchmark
     tasks, answers = [], []
     for at, answered in enumerate(_by_task(board)):
         first = answered[0][2]
@@ -31,18 +30,21 @@ def board_data(board: Board, language_for: Callable[[str], Language]) -> Record:
             ]
         )
         for entrant, _, task in answered:
-            verdict = _furthest(task).verdict
-            failure = classify(verdict, language_for(task.language))
+            verdict = _furthest(task, benchmark).verdict
+            failure = classify(verdict, language_for(task.language)) if benchmark.has_failure_kinds else None
             values = [None if metric not in task.scores else round(task.scores[metric], 1) for metric in metrics]
-            answers.append([at, entrant, verdict.outcome.value, _stage(verdict), failure and failure.value, values])
+            answers.append(
+                [at, entrant, verdict.outcome.value, _stage(verdict, benchmark), failure and failure.value, values]
+            )
     return {
         "title": board.title,
         "note": leaderboard.note(board),
         "metrics": metrics,
-        "stages": STAGES[: len(STAGES) - ("mutation_score" not in metrics)],
+        "written": benchmark.written,
+        "stages": [each for each in benchmark.stages if each != KILLED or "mutation_score" in metrics],
         "entrants": entrants,
         "standings": {
-            scope: [_standing(each, entrants) for each in leaderboard.standings(board, scope)]
+            scope: [_standing(each, entrants, benchmark) for each in leaderboard.standings(board, scope)]
             for scope in leaderboard.scopes(board)
         },
         "tasks": tasks,
@@ -75,8 +77,13 @@ def details(board: Board) -> Iterator[Record]:
                     {
                         **about,
                         "prompt": "\n\n".join(map(str, filter(None, prompt))),
-                        "reply": reply[0] if reply else None,
-                        **result.verdict.model_dump(mode="json"),
+                        "reply": reply[0]
+                        if reply and not (result.answer and result.answer.form == "archive")
+                        else None,
+                        **result.verdict.model_dump(mode="json", exclude={"details"}),
+                        "measures": {}
+                        if board.benchmark.has_failure_kinds
+                        else board.benchmark.measures(result.verdict),
                     }
                 )
         yield {**_function(record), "answers": shown}
@@ -95,9 +102,9 @@ def _by_task(board: Board) -> list[_Answered]:
     )
 
 
-def _standing(standing: leaderboard.Standing, entrants: list[str]) -> Record:
+def _standing(standing: leaderboard.Standing, entrants: list[str], benchmark: Benchmark) -> Record:
     tasks = tasks_in(standing.results)
-    reached = [_stage(_furthest(task).verdict) for task in tasks if task.scores]
+    reached = [_stage(_furthest(task, benchmark).verdict, benchmark) for task in tasks if task.scores]
     by_round = zip(*(each.summary.get("rounds", ()) for each in standing.results), strict=False)
     weights = [sum(bool(task.scores) for task in each.tasks) for each in standing.results]
     return {
@@ -106,33 +113,32 @@ def _standing(standing: leaderboard.Standing, entrants: list[str]) -> Record:
         "estimates": [each and [each.value, *(each.interval or ())] for each in standing.estimates.values()],
         "tokens": standing.tokens,
         "cost": standing.cost,
-        "funnel": [sum(stage > at for stage in reached) for at in range(len(STAGES))],
+        "funnel": [sum(stage > at for stage in reached) for at in range(len(benchmark.stages))],
         "rounds": [
-            sum((each[leaderboard.MAIN_METRIC] or 0) * weight for each, weight in zip(rounds, weights, strict=True))
+            sum((each[benchmark.ranked[0]] or 0) * weight for each, weight in zip(rounds, weights, strict=True))
             / (sum(weights) or 1)
             for rounds in by_round
         ],
     }
 
 
-def _stage(verdict: Verdict) -> int:
+def _stage(verdict: Verdict, benchmark: Benchmark) -> int:
     """How many stages it got through."""
-    killed = bool(verdict.mutation and verdict.mutation.killed)
-    has_code = verdict.outcome not in (Outcome.NO_CODE, Outcome.HARNESS_ERROR)
-    return [has_code, verdict.compiled, verdict.tests_passed, verdict.invoked, killed, False].index(False)
+    return [*benchmark.reached(verdict), False].index(False)
 
 
-def _furthest(task: StoredTask) -> Result:
+def _furthest(task: StoredTask, benchmark: Benchmark) -> Result:
     return max(
         task.results.values(),
-        key=lambda each: (each.verdict.outcome is not Outcome.HARNESS_ERROR, _stage(each.verdict)),
+        key=lambda each: (each.verdict.outcome is not Outcome.HARNESS_ERROR, _stage(each.verdict, benchmark)),
     )
 
 
 def _files(stored: Stored, round_number: int) -> tuple[Path, Path]:
     """Those with the replies and with the prompts. An attempt of XRepoTest's repair has replies of its own."""
     model = stored.file.parent
-    folder = model.parent.parent.parent.parent / "responses" / model.parent.parent.name / model.parent.name / model.name
+    depth = 3 if stored.benchmark == "unit" else 4
+    folder = Path(*model.parts[: -depth - 1], "responses", *model.parts[-depth:])
     attempt = stored.file.stem.partition("attempt")[2].strip("_")
     name = (
         f"repair/prompts_responses_attempt{attempt}"

@@ -76,11 +76,15 @@ function answerCard(board, answer, code, firstLine) {
     answer.reason,
     answer.coverage && `${answer.coverage.covered.length} of ${answer.coverage.covered.length + answer.coverage.missed.length} lines`,
     mutants.length && `${mutants.length - survivors.length} of ${mutants.length} mutants killed`,
+    ...Object.entries(answer.measures).filter(([, value]) => value !== null).map(([name, value]) => `${name} ${value}`),
     answer.rounds.length > 1 && `rounds: ${answer.rounds.join(" → ")}`,
   ];
-  const part = (title, open) => answer[title] && make("details", { open }, make("summary", {}, title), make("pre", {}, String(answer[title])));
+  // A tool's mutants have no line in its specification.
+  const unplaced = survivors.filter((mutant) => !mutant.line && mutant.diff).map((mutant) => `${mutant.id} ${mutant.operator}\n${mutant.diff}`);
+  answer = { ...answer, survivors: unplaced.join("\n\n") };
+  const part = (title, open) => answer[title] && make("details", { open }, make("summary", {}, title === "test" ? board.written : title), make("pre", {}, String(answer[title])));
   return make("section", {},
     make("h3", {}, named(board, answer.entrant), answer.sample !== null && `, sample ${answer.sample + 1}`, " ", badge(answer.outcome)),
     make("small", {}, facts.filter(Boolean).join(" · ")), make("pre", {}, lines),
-    [part("test", true), part("log", answer.outcome !== "passed"), part("reply", false), part("prompt", false)].filter(Boolean));
+    [part("test", true), part("log", answer.outcome !== "passed"), part("survivors", false), part("reply", false), part("prompt", false)].filter(Boolean));
 }

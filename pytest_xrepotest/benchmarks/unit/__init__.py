@@ -2,48 +2,58 @@
 
 from collections.abc import Mapping, Sequence
 
-from pytest_xrepotest.benchmarks.unit import feedback, judging, metrics, repair
+from pytest_xrepotest.benchmarks import feedback, replies
+from pytest_xrepotest.benchmarks.base import KILLED, Benchmark, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.unit import judging, metrics, repair
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
-from pytest_xrepotest.environments.pool import Environment
+from pytest_xrepotest.benchmarks.unit.workspace import TestWorkspace
 from pytest_xrepotest.prompts.rendering import standard_prompt
-from pytest_xrepotest.protocols import Cache, Language
-from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
-from pytest_xrepotest.settings import Gates, Judging
-
-#: Real replies stay under a fiftieth of this.
-MOST_REPLY_CHARACTERS = 2_000_000
-
-_WHY_NO_CODE = {
-    "truncated": "the reply reached the token limit before any test",
-    "refused": "the model or a content filter refused",
-    "context_exceeded": "the prompt is longer than the model's context",
-    "missing": "there is no answer for this task",
-    "out_of_time": "the agent ran out of time before it wrote a test",
-    "out_of_turns": "the agent ran out of turns before it wrote a test",
-    None: "the reply holds no code",
-}
+from pytest_xrepotest.protocols import Language, Repositories, Sandbox, Workspace
+from pytest_xrepotest.records import Advice, Answer, Prompt, Task, Verdict
+from pytest_xrepotest.settings import Gates
+from pytest_xrepotest.suites import Sources, Suite, official, starter
+from pytest_xrepotest.suites.files import file_suite
+from pytest_xrepotest.suites.libraries import Libraries
 
 
-class UnitBenchmark:
-    def __init__(self, settings: Judging) -> None:
-        self._settings = settings
+class UnitBenchmark(Benchmark):
+    ranked = ("passed_rate", "compiled_rate", "test_pass_rate", "invocation_rate", "line_coverage", "mutation_score")
+    columns = (
+        *("compiled_rate", "invocation_rate", "test_pass_rate", "line_coverage"),
+        *("mutation_score", "mutation_score_at_pass", "flaky_rate"),
+    )
+    note = "passed_rate counts tests that pass and invoke the function."
+    stages = ("replied", "compiled", "passed its tests", "invoked the function", KILLED)
+    has_failure_kinds = True
+    agent_template = "agent.md.jinja"
+
+    def tasks(self, sources: Sources) -> Suite:
+        settings, language_for = sources.settings, sources.language_for
+        if settings.tasks == starter.NAME:
+            return starter.starter_suite(settings.lang, language_for, Libraries(sources.provider, sources.progress))
+        if settings.tasks == official.NAME:
+            files = official.official_files(sources.progress)
+            return official.official_suite(files, settings.repos, settings.lang, language_for)
+        in_image = settings.repos is None and bool(settings.image)
+        return file_suite(sources.files("*.jsonl"), settings.repos, settings.lang, language_for, in_image=in_image)
 
     def prompt(self, task: Task, language: Language) -> Prompt:
         return standard_prompt(task, language)
 
+    def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
+        return TestWorkspace(sandbox, language, task)
+
     def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
-        if len(answer.text) > MOST_REPLY_CHARACTERS:
-            return Verdict(outcome=Outcome.NO_CODE, reason=f"the reply has over {MOST_REPLY_CHARACTERS:,} characters")
-        code = extract_test(answer, task, language)
-        return code or Verdict(outcome=Outcome.NO_CODE, reason=_WHY_NO_CODE[answer.limit])
+        return replies.too_long(answer) or extract_test(answer, task, language) or replies.nothing_in(answer, "test")
 
-    def judge(
-        self, task: Task, submission: str, language: Language, environment: Environment, cache: Cache, scope: str
-    ) -> Verdict:
-        return judging.Trial(self._settings, task, submission, language, environment).verdict(cache, scope)
+    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+        with means.environments.lend(language, task) as environment:
+            trial = judging.Trial(self._settings, task, submission, language, environment)
+            return trial.verdict(means.cache, means.scope)
 
-    def control(self, task: Task, language: Language, environment: Environment) -> Verdict:
-        return judging.Trial(self._settings, task, "", language, environment).control()
+    def control(self, task: Task, language: Language, means: Means) -> Verdict:
+        with means.environments.lend(language, task) as environment:
+            return judging.Trial(self._settings, task, "", language, environment).control()
 
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
         return feedback.shortfall(verdict, gates)
@@ -54,5 +64,22 @@ class UnitBenchmark:
     def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
         return repair.rank(verdict, gates)
 
-    def metrics(self, verdicts: Sequence[Sequence[Verdict]], samples: int) -> Mapping[str, float | None]:
+    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
         return metrics.rates(verdicts, samples, self._settings)
+
+    def totals(self, verdicts: Verdicts) -> Mapping[str, object]:
+        return {**metrics.branch_coverage(verdicts), **metrics.mutation_testing(verdicts)}
+
+    def measures(self, verdict: Verdict) -> Mapping[str, object]:
+        return {
+            "compiled": verdict.compiled,
+            "tests_passed": verdict.tests_passed,
+            "invoked": verdict.invoked,
+            "line_coverage": None if "line_coverage" in verdict.unmeasured else round(verdict.line_coverage, 2),
+            "mutation_score": round(verdict.mutation_score, 2) if verdict.mutation else None,
+            "flaky": verdict.flaky,
+        }
+
+    def reached(self, verdict: Verdict) -> Sequence[bool]:
+        killed = bool(verdict.mutation and verdict.mutation.killed)
+        return has_code(verdict), verdict.compiled, verdict.tests_passed, verdict.invoked, killed

@@ -3,31 +3,19 @@
 import itertools
 import re
 import textwrap
-from collections.abc import Iterator
-from dataclasses import dataclass
 
+from pytest_xrepotest.benchmarks.replies import CLOSES_CODE, Block, split, without_reasoning
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Answer, Task
 
-_REASONING_TAGS = "think|thinking|thought|reasoning"
-_OPENS_REASONING = re.compile(rf"\s*<({_REASONING_TAGS})>", re.IGNORECASE)
-_CLOSES_REASONING = re.compile(rf"</({_REASONING_TAGS})>", re.IGNORECASE)
-_OPENING_FENCE = re.compile(r"(?P<indent>[ \t>]*|[^`]*[:.] ?)(?P<fence>`{3,}|~{3,})(?P<info>[^`]*)")
-_CLOSES_CODE = re.compile(r"\s*(end\b[\s)\]}]*|[)\]}][\s)\]};,]*|\?>)\s*((#|//).*)?$")
 _CONTINUES_BLOCK = re.compile(r"\s*$|(    |\t)(?!\s*[-*] )")
-
-
-@dataclass(frozen=True)
-class _Block:
-    tag: str
-    code: str
 
 
 def extract_test(answer: Answer, task: Task, language: Language) -> str | None:
     reply = answer.text.removeprefix("\ufeff").replace("\r\n", "\n")
     if answer.form == "code" or (answer.form == "either" and _is_bare_code(reply, language)):
         return reply if reply.strip() else None
-    blocks, prose = _split(_without_reasoning(reply))
+    blocks, prose = split(without_reasoning(reply))
     fenced = [block for block in blocks if block.tag in ("", *language.fence_tags) and block.code.strip()]
     if not any(language.defines_tests(block.code) for block in fenced):
         strays = (block for block in blocks if block.tag in ("text", "txt", "plaintext", "code"))
@@ -49,70 +37,7 @@ def _is_bare_code(text: str, language: Language) -> bool:
     return language.opens_code(text.strip().split("\n")[0]) and not language.parse(text.encode()).has_error
 
 
-def _without_reasoning(reply: str) -> str:
-    """A closer can stand alone, when the chat template wrote the opener. A tag in a string is just code."""
-    while opener := _OPENS_REASONING.match(reply):
-        closer = re.compile(f"</{opener[1]}>", re.IGNORECASE).search(reply)
-        reply = reply[closer.end() :] if closer else ""
-    kept: list[str] = []
-    reasoning = False
-    for line in reply.split("\n"):
-        closer = _CLOSES_REASONING.search(line)
-        if closer and reasoning:
-            reasoning, line = False, line[closer.end() :]
-        elif closer and _OPENS_REASONING.match(line):
-            line = line[closer.end() :]
-        elif closer and not _is_quoted(line, closer):
-            kept, line = [], line[closer.end() :]
-        elif _OPENS_REASONING.fullmatch(line.rstrip()):
-            reasoning = True
-        if not reasoning:
-            kept.append(line)
-    return "\n".join(kept)
-
-
-def _is_quoted(line: str, found: re.Match[str]) -> bool:
-    before, after = line[: found.start()], line[found.end() :]
-    return any(before.count(quote) % 2 and quote in after for quote in "\"'`") and not after.lstrip().startswith("```")
-
-
-def _split(reply: str) -> tuple[list[_Block], list[str]]:
-    """The fenced blocks, and the lines outside them. A fence that is never closed runs to the end."""
-    blocks, prose = [], []
-    lines = iter(reply.split("\n"))
-    for line in lines:
-        opening = _OPENING_FENCE.fullmatch(line)
-        if opening is None:
-            prose.append(line)
-            continue
-        tag = re.match(r"[\w+#-]*", opening["info"].strip(" {.").lower())
-        margin = opening["indent"] if not opening["indent"].strip(" \t>") else ""
-        blocks.append(_Block(tag[0] if tag else "", _fenced_code(lines, opening["fence"], margin)))
-    return blocks, prose
-
-
-def _fenced_code(lines: Iterator[str], fence: str, margin: str) -> str:
-    code = []
-    for raw in lines:
-        line = raw.removeprefix(margin) if raw.strip() != margin.strip() else ""
-        bare = line.strip()
-        # A fence set further in is part of the code: a doc comment, or a string that holds Markdown.
-        if bare.startswith(fence) and not bare.strip(fence[0]) and not line.startswith(("    ", "\t")):
-            break
-        if bare.endswith(fence) and _could_be_last(last := line.rstrip().rstrip(fence[0])):
-            code.append(last)
-            break
-        code.append(line)
-    return "\n".join(code).strip("\n")
-
-
-def _could_be_last(line: str) -> bool:
-    """Where indentation makes the blocks, the last line is any statement, but not a comment or an open string."""
-    is_statement = re.fullmatch(r"\s+(assert .*|[\w.]+\(.*\)\s*)", line) is not None
-    return bool(_CLOSES_CODE.match(line)) or (is_statement and not any(line.count(quote) % 2 for quote in "\"'`"))
-
-
-def _unfenced(lines: list[str], language: Language) -> list[_Block]:
+def _unfenced(lines: list[str], language: Language) -> list[Block]:
     """From the first line that only code could start with, to the last line that looks like code."""
     first = next((index for index, line in enumerate(lines) if language.opens_code(line)), None)
     if first is None:
@@ -120,12 +45,12 @@ def _unfenced(lines: list[str], language: Language) -> list[_Block]:
     last = max(
         index
         for index, line in enumerate(lines[first:], first)
-        if language.opens_code(line) or _CLOSES_CODE.match(line) or (line[:1] in (" ", "\t") and _ends_like_code(line))
+        if language.opens_code(line) or CLOSES_CODE.match(line) or (line[:1] in (" ", "\t") and _ends_like_code(line))
     )
     # Where indentation makes the blocks, nothing closes the last one.
     is_open = lines[last][:1] in (" ", "\t") or lines[last].rstrip().endswith(":")
     rest = itertools.takewhile(_CONTINUES_BLOCK.match, lines[last + 1 :]) if is_open else ()
-    return [_Block("", textwrap.dedent("\n".join([*lines[first : last + 1], *rest]).rstrip()))]
+    return [Block("", textwrap.dedent("\n".join([*lines[first : last + 1], *rest]).rstrip()))]
 
 
 def _ends_like_code(line: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from pytest_xrepotest.benchmarks.unit.feedback import causes, ends_of
+from pytest_xrepotest.benchmarks.feedback import causes, ends_of
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Advice, Outcome, Task, Verdict

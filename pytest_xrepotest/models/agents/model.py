@@ -5,14 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from dataclasses import dataclass
 from typing import Literal
 
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import EndpointError, UsageError
 from pytest_xrepotest.models.agents.launch import PROMPT_FILE, Launch
 from pytest_xrepotest.models.agents.transcript import Transcript
-from pytest_xrepotest.models.agents.workspace import Workspace
-from pytest_xrepotest.protocols import Agent, Language, Repositories
+from pytest_xrepotest.protocols import Agent, Language, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import AgentSession, Answer, Prompt, Task
 from pytest_xrepotest.sandbox.container import HOME, ContainerSandbox
 from pytest_xrepotest.sandbox.gateway import AGENT_FOLDER, Gateway
@@ -26,23 +26,30 @@ _Ending = Literal["completed", "timeout", "max_turns", "crashed"]
 _LIMITS = {"timeout": "out_of_time", "max_turns": "out_of_turns"}
 
 
+@dataclass(frozen=True)
+class Briefing:
+    """What a benchmark gives an agent."""
+
+    template: str
+    #: Fills that template with a task's `prompt`, the `repo` folder and the `workspace`.
+    instruct: Callable[..., str]
+    workspace: Callable[[Sandbox, Language, Task, Repositories], Workspace]
+
+
 class AgentModel:
     cacheable = True
 
-    def __init__(self, settings: Settings, agents: Mapping[str, Agent], instruct: Callable[..., str]) -> None:
-        """`instruct` makes the agent's prompt of a task's."""
+    def __init__(self, settings: Settings, agents: Mapping[str, Agent], briefing: Briefing) -> None:
         self._name, _, model = settings.model.removeprefix("agent:").partition(":")
         if self._name not in agents:
             raise UsageError(f"unknown agent {self._name!r}; choose from {', '.join(sorted(agents))}")
-        self._settings, self._agent, self._instruct = settings, agents[self._name], instruct
+        self._settings, self._agent, self._briefing = settings, agents[self._name], briefing
         self._launch = Launch(self._name, self._agent, model, settings, HOME)
         self._gateway: Gateway | None = None
         self.description = f"an agent that can reach {', '.join(self._launch.hosts) or 'nothing'}"
         self.identity: Mapping[str, object] = {
             "model": settings.model,
-            "agent": digest(
-                self._agent.model_dump(), instruct(prompt=Prompt(system="", user=""), repo="", file="", inline=False)
-            )[:16],
+            "agent": digest(self._agent.model_dump(), briefing.template)[:16],
             "endpoint": settings.api_base,
             "sampling": settings.model_dump(include={"reasoning_effort", "agent_timeout", "agent_turns"}),
         }
@@ -55,7 +62,7 @@ class AgentModel:
             self._agent.packages, self._agent.install, self._launch.hosts, self._settings.agent_network
         )
         self._environments = Environments(provider, repositories)
-        self._language_for = language_for
+        self._repositories, self._language_for = repositories, language_for
 
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
         if self._gateway is None:
@@ -63,10 +70,8 @@ class AgentModel:
         language, wiring = self._language_for(task.language), self._gateway.wiring()
         with self._environments.bare(language, task, wiring) as sandbox:
             assert isinstance(sandbox, ContainerSandbox)
-            workspace = Workspace(sandbox, language, task)
-            asked = self._instruct(
-                prompt=prompt, repo=sandbox.paths.repo, file=workspace.file, inline=workspace.is_inline
-            )
+            workspace = self._briefing.workspace(sandbox, language, task, self._repositories)
+            asked = self._briefing.instruct(prompt=prompt, repo=sandbox.paths.repo, workspace=workspace)
             sandbox.unpack(pack_files({**self._launch.files, PROMPT_FILE: asked.encode()}, mode=0o600), HOME)
             launch = f"exec {shlex.join(self._launch.command)} <~/{PROMPT_FILE}"
             line = f'export PATH="{AGENT_FOLDER}/bin:$PATH"\n{workspace.setup}{launch}'
@@ -76,7 +81,7 @@ class AgentModel:
             seconds = round(time.monotonic() - started, 2)
             # Any build ends all of the builder's processes, so nothing can still write.
             sandbox.build("true")
-            test = self._launch.redact(workspace.test())
+            delivered = workspace.delivery(self._launch.redact)
         said, errors = map(self._launch.redact, (transcript.text, transcript.errors.decode(errors="replace")))
         if ending == "crashed":
             cause = " ".join(f"{said[-700:]} {errors[-500:]}".split())
@@ -84,10 +89,8 @@ class AgentModel:
         session = AgentSession(
             ending=ending, status=status, seconds=seconds, turns=transcript.turns, transcript=said, errors=errors
         )
-        fence = "`" * max(3, *(len(line) - len(line.lstrip("`")) + 1 for line in test.split("\n")))
-        text = f"{fence}{language.fence_tags[0]}\n{test.rstrip()}\n{fence}" if test else ""
-        return Answer.model_validate(
-            {"text": text, "limit": _LIMITS.get(ending), "usage": transcript.usage, "session": session}
+        return delivered.model_copy(
+            update={"limit": _LIMITS.get(ending), "usage": transcript.usage, "session": session}
         )
 
     def close(self) -> None:

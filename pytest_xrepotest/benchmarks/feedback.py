@@ -1,18 +1,18 @@
 """Says why a verdict falls short."""
 
-from pytest_xrepotest.records import MutationResult, Outcome, Verdict, printable
+from pytest_xrepotest.records import MutantResult, MutationResult, Outcome, Verdict, printable
 from pytest_xrepotest.settings import Gates
 
 _SHOWN_CHARACTERS = 12_000
 
 
-def shortfall(verdict: Verdict, gates: Gates) -> str | None:
+def shortfall(verdict: Verdict, gates: Gates, written: str = "test") -> str | None:
     """The first line gives the cause; the test, its log and the surviving mutants follow."""
     found = causes(verdict, gates)
     if not found:
         return None
     sections = {
-        "generated test": printable(verdict.test),
+        f"generated {written}": printable(verdict.test),
         "log": "" if verdict.tests_passed else verdict.log,
         "surviving mutants": printable(_survivors(verdict.mutation)),
     }
@@ -31,6 +31,10 @@ def causes(verdict: Verdict, gates: Gates) -> list[str]:
     if verdict.line_coverage < gates.min_coverage:
         missed = ", ".join(map(str, verdict.coverage.missed)) if verdict.coverage else "not measured"
         found.append(f"line coverage {verdict.line_coverage:.1f} is under {gates.min_coverage:g} (missed: {missed})")
+    if verdict.branch_coverage < gates.min_branch_coverage:
+        is_measured = verdict.coverage and verdict.coverage.branch_percent is not None
+        reached = f"{verdict.branch_coverage:.1f}" if is_measured else "was not measured, so it"
+        found.append(f"branch coverage {reached} is under {gates.min_branch_coverage:g}")
     if verdict.mutation_score < gates.min_mutation:
         found.append(f"mutation score {verdict.mutation_score:.1f} is under {gates.min_mutation:g}")
     return found
@@ -40,8 +44,12 @@ def _survivors(result: MutationResult | None) -> str:
     if result is None:
         return ""
     survivors = (mutant for mutant in result.mutants if not mutant.fate.is_kill)
-    shown = (f"{each.id} {each.operator}, line {each.line}, {each.fate.value}\n{each.diff}" for each in survivors)
+    shown = (f"{_named(each)}, {each.fate.value}\n{each.diff}" for each in survivors)
     return "\n\n".join(filter(None, [result.note, *shown]))
+
+
+def _named(mutant: MutantResult) -> str:
+    return f"{mutant.id} {mutant.operator}" + f", line {mutant.line}" * bool(mutant.line)
 
 
 def ends_of(text: str, most: int) -> str:

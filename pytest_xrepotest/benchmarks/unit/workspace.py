@@ -1,6 +1,7 @@
 """An agent's copy of a repository: without its tests, and with a place for the new one."""
 
 import shlex
+from collections.abc import Callable
 
 from pytest_xrepotest.environments.by_hand import provide_runner
 from pytest_xrepotest.environments.files import SandboxFiles
@@ -8,12 +9,13 @@ from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.origins import origin_of
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.roles import is_vendored, role_of
+from pytest_xrepotest.prompts.rendering import fenced
 from pytest_xrepotest.protocols import Language, Sandbox
-from pytest_xrepotest.records import Task
+from pytest_xrepotest.records import Answer, Task
 from pytest_xrepotest.store.archives import pack_files
 
 
-class Workspace:
+class TestWorkspace:
     def __init__(self, sandbox: Sandbox, language: Language, task: Task) -> None:
         self._sandbox, self._language = sandbox, language
         self._remove_tests(task)
@@ -29,10 +31,10 @@ class Workspace:
         self.setup = provide_runner(sandbox, language, placed)
         self._blank = self._written()
 
-    def test(self) -> str:
-        """Empty if the agent wrote none."""
+    def delivery(self, redact: Callable[[str], str]) -> Answer:
         written = self._written()
-        return "" if written.split() == self._blank.split() else written
+        is_new = written.split() != self._blank.split()
+        return Answer(text=fenced(redact(written).rstrip(), self._language.fence_tags[0]) if is_new else "")
 
     def _written(self) -> str:
         source = self._sandbox.read(f"{self._sandbox.paths.repo}/{self.file}") or b""

@@ -1,0 +1,125 @@
+"""What a benchmark must say, so that models, repair, sandboxes, caches and reports can serve it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.protocols import Cache, Language, Model, Repositories, Sandbox, Workspace
+from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
+from pytest_xrepotest.settings import Gates, Judging
+from pytest_xrepotest.suites import Sources, Suite
+
+#: Each task's verdicts, one for each sample.
+Verdicts = Sequence[Sequence[Verdict]]
+#: A last stage, which a report leaves out where mutation was off.
+KILLED = "killed a mutant"
+
+
+@dataclass(frozen=True)
+class Means:
+    """What judging may use. All of it is safe across threads."""
+
+    environments: Environments
+    repositories: Repositories
+    language_for: Callable[[str], Language]
+    cache: Cache
+    #: Names the harness, the toolchain and the repository's content, for the keys of what is cached.
+    scope: str
+
+
+class Benchmark(ABC):
+    #: Settings that it has unless the user gives others.
+    defaults: ClassVar[Mapping[str, object]] = {}
+    #: What the model writes, as a noun.
+    written: ClassVar[str] = "test"
+    #: The metrics of a leaderboard. The first one ranks.
+    ranked: ClassVar[tuple[str, ...]]
+    #: Those of the terminal's table, where they differ.
+    columns: ClassVar[tuple[str, ...]] = ()
+    #: Says below a leaderboard what the first metric counts.
+    note: ClassVar[str]
+    #: How far an answer got. Each stage includes those before it.
+    stages: ClassVar[tuple[str, ...]]
+    #: Whether the paper's kinds of failure describe its answers.
+    has_failure_kinds: ClassVar[bool] = False
+    #: What an agent is told. Without one, agents cannot take part.
+    agent_template: ClassVar[str | None] = None
+
+    def __init__(self, settings: Judging) -> None:
+        self._settings = settings
+
+    @abstractmethod
+    def tasks(self, sources: Sources) -> Suite:
+        """Those that `sources.settings` name."""
+
+    @abstractmethod
+    def prompt(self, task: Task, language: Language) -> Prompt:
+        """The prompt before a mode adds context."""
+
+    def shown(self, task: Task) -> Task:
+        """The task as a prompt mode may see it, once its context is found."""
+        return task
+
+    def replay(self, path: Path) -> Model | None:
+        """A model for `replay:PATH`, where that is something other than a file of replies."""
+        return None
+
+    def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
+        """Make a sandbox that holds the task's repository ready for an agent."""
+        raise UsageError(f"an agent cannot take the {self._settings.benchmark} benchmark")
+
+    @abstractmethod
+    def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
+        """What there is to judge in an answer, or its verdict if there is nothing."""
+
+    def target(self, task: Task) -> object:
+        """All of a task that its verdicts depend on, besides its repository, as plain data."""
+        return task.file_path, task.function_name, task.focal_code, task.function_component.start_line
+
+    @abstractmethod
+    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+        """Raise `HarnessError` for a fault that is not the submission's."""
+
+    @abstractmethod
+    def control(self, task: Task, language: Language, means: Means) -> Verdict:
+        """Prove that the environment can build, run and measure, or raise `HarnessError` with the cause."""
+
+    @abstractmethod
+    def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
+        """Why a verdict falls short, or None if it does not."""
+
+    @abstractmethod
+    def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
+        """What to tell the model, or None if another round could not help."""
+
+    @abstractmethod
+    def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
+        """The greater, the better."""
+
+    @abstractmethod
+    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
+        """Rates in percent, `passed_rate` among them. None stands for what was not measured."""
+
+    def totals(self, verdicts: Verdicts) -> Mapping[str, object]:
+        """What a summary holds besides the metrics."""
+        return {}
+
+    @abstractmethod
+    def measures(self, verdict: Verdict) -> Mapping[str, object]:
+        """An item's properties in JUnit, besides its outcome. Those that are None are left out."""
+
+    @abstractmethod
+    def reached(self, verdict: Verdict) -> Sequence[bool]:
+        """For each of `stages`, whether the verdict meets that stage's own condition."""
+
+    def files(self, task: Task, sample: int, answer: Answer | None, verdict: Verdict) -> Mapping[str, bytes]:
+        """More files for the results folder, by their path in it. Each is in a subfolder."""
+        return {}
+
+
+def has_code(verdict: Verdict) -> bool:
+    return verdict.outcome not in (Outcome.NO_CODE, Outcome.HARNESS_ERROR)
