@@ -3,7 +3,16 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
 
 if TYPE_CHECKING:
     from pytest_xrepotest.records import Usage
@@ -16,6 +25,16 @@ _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 def _as_number(value: object) -> object:
     return int(value) if value in ("30", "50", "70") or (isinstance(value, float) and value.is_integer()) else value
+
+
+def _no_fraction(percent: float) -> float:
+    if 0 < percent < 1:
+        raise ValueError(f"this is in percent, so write {100 * percent:g}")
+    return percent
+
+
+#: R2E takes these as fractions.
+_Share = Annotated[_Percent, AfterValidator(_no_fraction)]
 
 
 def reads_prompts(model: str) -> bool:
@@ -63,7 +82,7 @@ class Gates(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     min_coverage: _Percent = 0.0
-    min_branch_coverage: _Percent = 0.0
+    min_branch_coverage: _Share = 0.0
     min_mutation: _Percent = 0.0
 
 
@@ -114,10 +133,11 @@ class Settings(Judging, Gates, Prompting):
     #: Which of how many, from 1.
     shard: tuple[_Count, _Count] | None = None
     subset: Path | None = None
+    function: tuple[str, ...] = ()
     samples: _Count = 1
     repair: Annotated[int, Field(ge=0, le=100)] = 0
     #: No further round starts once this share of the items has met the gates.
-    min_valid: _Percent = 100.0
+    min_valid: _Share = 100.0
     #: The names of the mode's and the model's folder, where they are not the usual ones.
     folders: tuple[str, str] | None = None
     fail_under: dict[str, _Percent] = {}

@@ -20,7 +20,7 @@ from pytest_xrepotest.settings import Settings
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 SUITE = ("tasks", "repos", "image", "benchmark")
-SELECTION = ("subset", "limit", "seed", "shard")
+SELECTION = ("subset", "function", "limit", "seed", "shard")
 PROMPTING = ("mode", "context_size", "top_k", "prompt_budget", "embedder", "embedder_api_base", "language_server")
 SAMPLING = ("samples", "label", "temperature", "max_tokens", "reasoning_effort", "extra_body")
 CALLING = ("api_base", "api_key_file", "header", "concurrency", "request_timeout", "retries", "retry_delay", "delay")

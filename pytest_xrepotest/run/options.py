@@ -35,6 +35,7 @@ OPTIONS = (
     Option("tasks", "TASKS", "starter, official, a task file, or a folder of them", "path"),
     Option("repos", "DIR", "holds the repositories of a task file", "path"),
     Option("subset", "FILE", "run only the task ids that this file lists", "path"),
+    Option("function", "NAME", "run only the tasks of this function, or of CLASS.METHOD", "repeated"),
     Option("limit", "N", "run a seeded sample of N tasks"),
     Option("seed", "N", "the seed of that sample (default: 0)"),
     Option("shard", "I/N", "run the Ith of N parts of the selected tasks, from 1"),

@@ -29,6 +29,8 @@ def select(entries: Sequence[Entry], settings: Settings) -> dict[str, Item]:
     """By name. A repository's tasks stay together, so that its container stays warm."""
     if settings.subset:
         entries = _subset(entries, settings.subset)
+    if settings.function:
+        entries = _of_functions(entries, settings.function)
     if settings.limit:
         drawn = sorted(entries, key=lambda entry: digest(settings.seed, entry.language, entry.task_id))
         entries = drawn[: settings.limit]
@@ -67,6 +69,18 @@ def find_entry(items: Mapping[str, Item], wanted: str) -> Entry:
     if len(matches) > 1:
         raise UsageError(f"{wanted!r} can mean {', '.join(item.name for item in matches[:10])}; name one of them")
     return matches[0].entry
+
+
+def _of_functions(entries: Sequence[Entry], names: Sequence[str]) -> list[Entry]:
+    def is_named(entry: Entry, name: str) -> bool:
+        owner, _, own = name.rpartition(".")
+        if f".{entry.function_name}".endswith(f".{name}"):
+            return True
+        return entry.function_name == own and entry.load().metadata.get("class_name") == owner
+
+    if unknown := [name for name in names if not any(is_named(entry, name) for entry in entries)]:
+        raise UsageError(f"--xrepotest-function: no task is about {unknown[0]!r}; `xrepotest list` names them")
+    return [entry for entry in entries if any(is_named(entry, name) for name in names)]
 
 
 def _plain(text: str) -> str:
