@@ -9,6 +9,10 @@ class UsageError(XRepoTestError):
     """The user's options or files are wrong, or something they need is missing."""
 
 
+class NotApplied(XRepoTestError):
+    """A diff does not fit the files that it names."""
+
+
 class HarnessError(XRepoTestError):
     """The engine, an image, the endpoint or a repository failed. Never the model's fault."""
 

@@ -38,7 +38,7 @@ class Sites:
 
     def _layer(self, language: Language, task: Task, origin: Origin) -> Layer | None:
         files = ArchivedFiles(self._repositories.archive(task))
-        setup = origin.setup or _own_setup(files, task.repository)
+        setup = origin.setup or own_setup(files, task.repository)
         installer = language.installer if setup.install else None
         projects = installer.projects(files, partial(_is_wanted, origin.subfolder)) if installer else ()
         installer = installer if projects else None
@@ -62,7 +62,7 @@ class Sites:
         )
 
 
-def _own_setup(files: Files, repository: str) -> Setup:
+def own_setup(files: Files, repository: str) -> Setup:
     place, content = f"{repository}/{SETUP_FILE}", files.get(SETUP_FILE, b"")
     try:
         text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")

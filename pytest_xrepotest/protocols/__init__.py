@@ -6,6 +6,7 @@ from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer
 from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Runner, Tally
 from pytest_xrepotest.protocols.languages import Language, Placement
 from pytest_xrepotest.protocols.outlines import Declaration, LanguageServer, Outline
+from pytest_xrepotest.protocols.own_tests import OwnTests, Status, SuiteRun
 from pytest_xrepotest.protocols.runs import Cache, Model, PromptMode, Repositories
 from pytest_xrepotest.protocols.sandboxes import Completed, Paths, Sandbox
 
@@ -29,12 +30,15 @@ __all__ = [
     "Model",
     "Mutant",
     "Outline",
+    "OwnTests",
     "Paths",
     "Placement",
     "PromptMode",
     "Repositories",
     "Runner",
     "Sandbox",
+    "Status",
+    "SuiteRun",
     "Tally",
     "Workspace",
 ]

@@ -12,6 +12,7 @@ from pytest_xrepotest.protocols.failures import Signs
 from pytest_xrepotest.protocols.installing import Files, Installer
 from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Runner
 from pytest_xrepotest.protocols.outlines import LanguageServer, Outline
+from pytest_xrepotest.protocols.own_tests import OwnTests
 from pytest_xrepotest.protocols.sandboxes import Sandbox
 from pytest_xrepotest.records import Task
 
@@ -60,6 +61,8 @@ class Language(ABC):
     outline: Outline | None = None
     #: Without one, its repositories must build as they are.
     installer: Installer | None = None
+    #: Without them, a `patch` task must bring its own test command.
+    own_tests: OwnTests | None = None
     #: In its image. Without one, names are looked up in an index of the repository's definitions.
     server: LanguageServer | None = None
     #: Shell commands that make the toolchain ready for use by hand, offline, with a writable `$HOME`.

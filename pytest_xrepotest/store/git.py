@@ -114,21 +114,27 @@ def _lay_out(history: Path, commit: str, url: str, tree: Path) -> Path:
 
 def ask(folder: Path, *arguments: str) -> str:
     """Empty if git fails."""
-    done = _run(folder, arguments)
+    done = run(folder, arguments)
     return "" if done.returncode else os.fsdecode(done.stdout)
 
 
 def demand(folder: Path, *arguments: str, problem: str) -> None:
-    if (done := _run(folder, arguments)).returncode:
+    if (done := run(folder, arguments)).returncode:
         raise UsageError(f"{problem}: {_USER_INFO.sub('', ' '.join(done.stderr.decode(errors='replace').split()))}")
 
 
-def _run(folder: Path, arguments: tuple[str, ...]) -> subprocess.CompletedProcess[bytes]:
+def run(
+    folder: Path, arguments: tuple[str, ...], *, given: bytes = b"", isolated: bool = False
+) -> subprocess.CompletedProcess[bytes]:
+    """An `isolated` call is for a bare repository of our own, and knows nothing of the user's settings."""
     # Inside a git hook, these would point every call at the hook's repository.
     inherited = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    if isolated:
+        inherited = {name: value for name, value in inherited.items() if not name.startswith("GIT_")}
+        inherited |= {"GIT_DIR": ".", "GIT_CONFIG_NOSYSTEM": "1", "HOME": str(folder), "XDG_CONFIG_HOME": str(folder)}
     variables = {**inherited, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
     try:
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=variables, check=False)
+        return subprocess.run(command, input=given, capture_output=True, env=variables, check=False)
     except FileNotFoundError as error:
-        raise UsageError("a repository at a URL needs the `git` command; install it") from error
+        raise UsageError("a repository at a URL, like any diff, needs the `git` command; install it") from error

@@ -6,6 +6,7 @@ from string import Template
 
 from pytest_xrepotest.languages.python import answers, installing, operators, outline, syntax
 from pytest_xrepotest.languages.python.layout import layout_of
+from pytest_xrepotest.languages.python.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.python.runner import PytestRunner
 from pytest_xrepotest.languages.python.signs import SIGNS
 from pytest_xrepotest.languages.syntax import name_below_call
@@ -28,6 +29,7 @@ class Python(Language):
     homes_command = "python3 -c 'import sys; print(sys.prefix); print(sys.base_prefix)'"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    own_tests = OWN_TESTS
     failure_signs = SIGNS
     server = LanguageServer("pylsp")
 

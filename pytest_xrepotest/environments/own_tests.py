@@ -1,0 +1,133 @@
+"""Runs a repository's own tests, each time in a new sandbox: a build can run any code of the repository."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_xrepotest.environments.layers import own_setup
+from pytest_xrepotest.environments.origins import Setup
+from pytest_xrepotest.environments.patches import with_tests
+from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.languages.junit import junit_results
+from pytest_xrepotest.protocols import Files, Language, Sandbox, SuiteRun
+from pytest_xrepotest.records import Task
+from pytest_xrepotest.sandbox.providers import Provider
+from pytest_xrepotest.store.archives import pack_folder
+from pytest_xrepotest.store.diffs import apply_diff, changes_between, pack_tree, tree_in
+
+#: The name of the only test of a command that writes no report.
+WHOLE_COMMAND = "the test command"
+DEFAULT_SECONDS = 900.0
+
+
+@dataclass(frozen=True)
+class Command:
+    """A shell command, in place of the language's own way to run tests."""
+
+    line: str
+    #: The JUnit file that it writes, or a shell pattern for several, relative to the repository.
+    junit_file: str | None = None
+
+
+def origin_for_tests(language: Language, files: Files, name: str, setup: Setup | None, image: str | None) -> object:
+    """A task's `origin`, under which the dependencies of the tests are installed too."""
+    setup = setup or own_setup(files, name)
+    steps = language.own_tests.install(files) if language.own_tests and setup.install else ()
+    if steps and language.installer:
+        variables = {**language.installer.variables, **setup.env}
+        setup = setup.model_copy(update={"after_install": (*steps, *setup.after_install), "env": variables})
+    return {"setup": setup.model_dump(mode="json"), "image": image}
+
+
+def run_own_tests(
+    sandbox: Sandbox, language: Language, base: Files, tree: Files, command: Command | None, timeout: float
+) -> SuiteRun:
+    """Turn a new sandbox's repository from `base` into `tree`, and run its tests."""
+    changes = changes_between(base, tree)
+    if changes:
+        listing = f"{sandbox.paths.stage}/changed"
+        sandbox.write({listing: "".join(f"./{path}\0" for path in changes).encode(errors="surrogateescape")})
+        sandbox.build(f"xargs -0 rm -rf -- <{shlex.quote(listing)}")
+        sandbox.unpack(pack_tree({path: tree[path] for path in changes if path in tree}), sandbox.paths.repo)
+    if command:
+        return _run_command(sandbox, language, command, timeout)
+    if language.own_tests is None:
+        raise UsageError(f"the tests of a repository in {language.title} need a command")
+    if language.drivers:
+        sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
+    return language.own_tests.run(sandbox, tree, timeout)
+
+
+def _run_command(sandbox: Sandbox, language: Language, command: Command, timeout: float) -> SuiteRun:
+    script = Path(__file__).with_name("run-command.sh").read_text(encoding="utf-8")
+    line = f"{language.shell_setup}\n{command.line}"
+    arguments = ["sh", "-c", script, "sh", line, command.junit_file or "", sandbox.paths.out]
+    run = sandbox.run(shlex.join(arguments), timeout=timeout)
+    if command.junit_file is None:
+        return SuiteRun.of(run, [] if run.timed_out else [(WHOLE_COMMAND, "passed" if run.ok else "failed")])
+    reports = (sandbox.read(f"{sandbox.paths.out}/reports") or b"").split(b"\0")
+    return SuiteRun.of(run, (result for report in reports for result in junit_results(report)))
+
+
+class Workbench:
+    """Runs the tests of folders on this machine, which it never changes. Safe across threads."""
+
+    def __init__(self, provider: Provider) -> None:
+        self._repositories = RepositoryFolders()
+        self._environments = Environments(provider, self._repositories)
+
+    def run(
+        self,
+        folder: Path,
+        language: Language,
+        *,
+        name: str,
+        patch: str = "",
+        test_patch: str = "",
+        command: Command | None = None,
+        setup: Setup | None = None,
+        image: str | None = None,
+        timeout: float = DEFAULT_SECONDS,
+    ) -> SuiteRun:
+        """As a task is judged: both diffs are against the folder, and what `patch` does to tests is dropped."""
+
+        def tree(base: Files) -> Files:
+            return with_tests(apply_diff(base, patch), base, apply_diff(base, test_patch), language)
+
+        return self.run_tree(
+            folder, language, tree, name=name, command=command, setup=setup, image=image, timeout=timeout
+        )
+
+    def run_tree(
+        self,
+        folder: Path,
+        language: Language,
+        edit: Callable[[Files], Files],
+        *,
+        name: str,
+        command: Command | None = None,
+        setup: Setup | None = None,
+        image: str | None = None,
+        timeout: float = DEFAULT_SECONDS,
+    ) -> SuiteRun:
+        """`name` is the repository's folder in the sandbox. Dependencies are those of the folder before `edit`."""
+        named = {"task_id": name, "function_name": name, "file_path": f"{name}/", "focal_code": name}
+        task = Task.model_validate({**named, "language": language.name, "repository_folder": folder})
+        base = tree_in(self._repositories.archive(task))
+        task = task.model_copy(update={"origin": origin_for_tests(language, base, name, setup, image)})
+        tree = edit(base)
+        with self._environments.bare(language, task) as sandbox:
+            return run_own_tests(sandbox, language, base, tree, command, timeout)
+
+    def close(self) -> None:
+        self._environments.close()
+        self._repositories.close()
+
+    def __enter__(self) -> "Workbench":
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()

@@ -1,0 +1,88 @@
+"""Tells a repository's tests from its source, in its files and in a fix."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pytest_xrepotest.environments.origins import SETUP_FILE
+from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.protocols import Files, Language
+from pytest_xrepotest.store.diffs import Link, apply_diff, changed, changes_between, file_in_the_way, make_diff
+
+_ANY_LANGUAGE = rf"^{re.escape(SETUP_FILE)}$|(^|/)__snapshots__/"
+#: Where no plugin knows better: the usual names of tests, and the files that a test command reads.
+_UNKNOWN_LANGUAGE = (
+    r"[._-](tests?|spec)\.\w+$|(^|/)(test_[^/]*|spec/.*|(GNU)?[Mm]akefile|CMakeLists\.txt|package\.json|pom\.xml)$"
+    r"|(^|/)((build|settings)\.gradle(\.kts)?|(jest|vitest|karma)\.conf(ig)?\.\w+|\.mocharc\.\w+)$"
+)
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Two diffs, each against the repository before the fix."""
+
+    source: str
+    tests: str
+    #: The paths that `source` changes.
+    source_files: tuple[str, ...]
+
+
+def is_test_path(path: str, language: Language) -> bool:
+    """By its name alone: a test, its data or its configuration. Manifests count as configuration."""
+    own = language.own_tests.configuration if language.own_tests else _UNKNOWN_LANGUAGE
+    return role_of(path, language.outline) == "test" or re.search(f"{_ANY_LANGUAGE}|{own}", path) is not None
+
+
+def belongs_to_tests(language: Language, tree: Files) -> Callable[[str], bool]:
+    """As `is_test_path`, but also for what the repository itself declares to be tests."""
+    declared = tuple(f"{each}/" for each in language.own_tests.declared(tree)) if language.own_tests else ()
+    return lambda path: is_test_path(path, language) or f"{path}/".startswith(declared)
+
+
+def split_fix(base: Files, diff: str, language: Language) -> Fix:
+    """Raise `NotApplied` unless the diff fits."""
+    return fix_between(base, apply_diff(base, diff), language)
+
+
+def fix_between(base: Files, fixed: Files, language: Language) -> Fix:
+    before, after = belongs_to_tests(language, base), belongs_to_tests(language, fixed)
+
+    def is_test(path: str) -> bool:
+        return before(path) or after(path)
+
+    source, tests = _combined(fixed, base, language, is_test), _combined(base, fixed, language, is_test)
+    return Fix(make_diff(base, source), make_diff(base, tests), tuple(changes_between(base, source)))
+
+
+def with_tests(candidate: Files, base: Files, tested: Files, language: Language) -> dict[str, bytes]:
+    """The candidate's source with the tests of `tested`, which is `base` after the test part of the real fix."""
+    named, given = belongs_to_tests(language, tested), changes_between(base, tested)
+    edited = changes_between(base, candidate)
+
+    def is_test(path: str) -> bool:
+        return named(path) or (path in given and not (path in edited and _grafter(path, language)))
+
+    tree = _combined(candidate, tested, language, is_test)
+    # A file or link in place of a folder of tests goes, and so do files below a test's path.
+    while clash := file_in_the_way(tree):
+        below = (path for path in tree if path.startswith(f"{clash}/"))
+        tree = changed(tree, dict.fromkeys(below if is_test(clash) and clash in tested else [clash]))
+    return tree
+
+
+def _combined(source: Files, tests: Files, language: Language, is_test: Callable[[str], bool]) -> dict[str, bytes]:
+    taken: dict[str, bytes | None] = {}
+    for path, other in changes_between(source, tests).items():
+        own = source.get(path)
+        if is_test(path):
+            taken[path] = other
+        elif (graft := _grafter(path, language)) and not isinstance(own, Link) and not isinstance(other, Link):
+            grafted = graft(own or b"", other or b"")
+            if grafted != (own or b""):
+                taken[path] = type(own or b"")(grafted)
+    return changed(source, taken)
+
+
+def _grafter(path: str, language: Language) -> Callable[[bytes, bytes], bytes] | None:
+    is_source = language.outline is not None and path.endswith(language.outline.suffixes)
+    return language.own_tests.graft if language.own_tests and is_source else None

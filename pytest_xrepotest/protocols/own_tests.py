@@ -1,0 +1,55 @@
+"""How a language runs a repository's own tests, and tells them from its source."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pytest_xrepotest.protocols.installing import Files
+from pytest_xrepotest.protocols.sandboxes import Completed, Sandbox
+
+Status = Literal["passed", "failed", "skipped"]
+
+
+@dataclass(frozen=True)
+class SuiteRun:
+    """One run of a repository's own tests."""
+
+    #: By name. A test that never finished, or whose file did not build or load, is not there.
+    tests: Mapping[str, Status]
+    #: The exit status.
+    status: int
+    output: str
+    timed_out: bool = False
+    #: False where a compiler refused some of the code.
+    compiled: bool = True
+
+    @classmethod
+    def of(cls, run: Completed, results: Iterable[tuple[str, Status]], *, compiled: bool = True) -> "SuiteRun":
+        """A name that is reported more than once fails if any of them failed, and else passes if any passed."""
+        tests: dict[str, Status] = {}
+        for name, status in results:
+            tests[name] = max(status, tests.get(name, status), key=("skipped", "passed", "failed").index)
+        return cls(tests, run.status, run.output, run.timed_out, compiled)
+
+    @property
+    def passed(self) -> bool:
+        """It ended in time with status 0, some test passed, and none failed."""
+        statuses = set(self.tests.values())
+        return self.status == 0 and not self.timed_out and "passed" in statuses and "failed" not in statuses
+
+    def named(self, status: Status) -> set[str]:
+        return {name for name, found in self.tests.items() if found == status}
+
+
+@dataclass(frozen=True)
+class OwnTests:
+    #: Runs them all within a time limit, in a new sandbox that holds these files and the language's drivers.
+    run: Callable[[Sandbox, Files, float], SuiteRun]
+    #: A pattern to search for in a path: the files that decide which tests run and how, manifests included.
+    configuration: str
+    #: More files and folders that a repository declares to be part of its tests.
+    declared: Callable[[Files], Iterable[str]] = lambda files: ()
+    #: Where tests stand inside source files: the source of the first version, with the tests of the second.
+    graft: Callable[[bytes, bytes], bytes] | None = None
+    #: Shell commands that install what only the tests need. They run after the language's installer.
+    install: Callable[[Files], Sequence[str]] = lambda files: ()

@@ -1,0 +1,157 @@
+"""Applies and makes unified diffs with git. There is no work tree, so no path in a diff ever names a file here."""
+
+import io
+import json
+import os
+import re
+import tarfile
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from pytest_xrepotest.errors import HarnessError, NotApplied
+from pytest_xrepotest.protocols import Files
+from pytest_xrepotest.store import git
+from pytest_xrepotest.store.archives import pack_folder
+
+#: New content by path. None removes a file.
+Changes = Mapping[str, bytes | None]
+
+
+class Executable(bytes):
+    """The content of a file that may be run."""
+
+
+class Link(bytes):
+    """The target of a symbolic link."""
+
+
+_MODES: dict[type[bytes], bytes] = {bytes: b"100644", Executable: b"100755", Link: b"120000"}
+_KINDS = {mode: kind for kind, mode in _MODES.items()}
+
+
+def tree_in(archive: bytes) -> dict[str, bytes]:
+    """The files and links in a tar archive."""
+    tree: dict[str, bytes] = {}
+    with tarfile.open(fileobj=io.BytesIO(archive)) as opened:
+        for entry in opened:
+            path = entry.name.removeprefix("./")
+            if entry.issym():
+                tree[path] = Link(os.fsencode(entry.linkname))
+            elif entry.isfile() and (content := opened.extractfile(entry)):
+                tree[path] = Executable(content.read()) if entry.mode & 0o100 else content.read()
+    return tree
+
+
+def tree_of(folder: Path) -> dict[str, bytes]:
+    """What a sandbox gets of a folder."""
+    return tree_in(pack_folder(folder))
+
+
+def pack_tree(tree: Files) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for path, content in sorted(tree.items()):
+            entry = tarfile.TarInfo(path)
+            if isinstance(content, Link):
+                entry.type, entry.linkname = tarfile.SYMTYPE, os.fsdecode(content)
+            else:
+                entry.size, entry.mode = len(content), 0o755 if isinstance(content, Executable) else 0o644
+            archive.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def changes_between(before: Files, after: Files) -> dict[str, bytes | None]:
+    pairs = ((path, before.get(path), after.get(path)) for path in sorted({*before, *after}))
+    return {path: new for path, old, new in pairs if old != new or type(old) is not type(new)}
+
+
+def changed(tree: Files, changes: Changes) -> dict[str, bytes]:
+    return {path: content for path, content in {**tree, **changes}.items() if content is not None}
+
+
+def apply_diff(tree: Files, diff: str, *options: str) -> dict[str, bytes]:
+    """The tree after a diff. `options` are those of `git apply`. Raise `NotApplied` with git's reason."""
+    if not diff.strip():
+        return dict(tree)
+    given = diff.encode(errors="replace") + b"\n" * (not diff.endswith("\n"))
+    with _scratch() as folder:
+
+        def apply(*more: str) -> bytes:
+            done = git.run(folder, ("apply", "--whitespace=nowarn", *more), given=given, isolated=True)
+            if done.returncode:
+                raise NotApplied("; ".join(done.stderr.decode(errors="replace").replace("error: ", "").splitlines()))
+            return done.stdout
+
+        # Backwards, a renamed file is listed under its old name.
+        forwards = [each for each in options if each != "--reverse"]
+        listed = b"".join(apply(*forwards, "--numstat", "-z", *way) for way in ((), ("--reverse",)))
+        touched = {os.fsdecode(line.split(b"\t", 2)[2]) for line in listed.split(b"\0") if line}
+        _commit(folder, "before", {path: tree[path] for path in touched if path in tree})
+        _git(folder, "read-tree", "before")
+        apply("--cached", *options)
+        after = changed(tree, {**dict.fromkeys(touched), **_indexed(folder)})
+    if clash := file_in_the_way(after):
+        raise NotApplied(f"{clash} would be both a file and a folder")
+    return after
+
+
+def file_in_the_way(tree: Files) -> str | None:
+    """A file that other paths take for a folder."""
+    folders = {path[: slash.start()] for path in tree for slash in re.finditer("/", path)}
+    return min(folders & tree.keys(), default=None)
+
+
+def make_diff(before: Files, after: Files) -> str:
+    """A file that is not UTF-8 is given in git's binary form, so that the diff is always text."""
+    paths = changes_between(before, after)
+    if not paths:
+        return ""
+    old, new = ({path: tree[path] for path in paths if path in tree} for tree in (before, after))
+    with _scratch() as folder:
+        _commit(folder, "before", old)
+        _commit(folder, "after", new)
+        foreign = {path for tree in (old, new) for path, content in tree.items() if not _is_utf8(content)}
+        patterns = ("/" + re.sub(r"[^\w/.-]", "*", path, flags=re.ASCII) for path in sorted(foreign))
+        (folder / "info").mkdir(exist_ok=True)
+        (folder / "info/attributes").write_text("".join(f"{json.dumps(each)} -diff\n" for each in patterns))
+        return _git(folder, "diff", "--binary", "--no-renames", "before", "after").decode(errors="replace")
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="xrepotest-diff-") as name:
+        _git(Path(name), "init", "--quiet", "--bare", "--template=")
+        yield Path(name)
+
+
+def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
+    done = git.run(folder, arguments, given=given, isolated=True)
+    if done.returncode:
+        raise HarnessError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def _commit(folder: Path, branch: str, tree: Files) -> None:
+    parts = [b"commit refs/heads/%s\ncommitter xrepotest <> 0 +0000\ndata 0\n" % branch.encode()]
+    for path, content in tree.items():
+        quoted = b"".join(b"\\%03o" % byte for byte in os.fsencode(path))
+        parts += [b'M %s inline "%s"\ndata %d\n' % (_MODES[type(content)], quoted, len(content)), content, b"\n"]
+    _git(folder, "fast-import", "--quiet", given=b"".join(parts))
+
+
+def _indexed(folder: Path) -> dict[str, bytes]:
+    """Without submodules, whose content is not in a diff."""
+    entries = (re.split(rb"[ \t]", line, maxsplit=3) for line in _git(folder, "ls-files", "-sz").split(b"\0")[:-1])
+    files = [entry for entry in entries if entry[0] in _KINDS]
+    blobs = io.BytesIO(_git(folder, "cat-file", "--batch", given=b"".join(entry[1] + b"\n" for entry in files)))
+    tree = {}
+    for mode, _, _, path in files:
+        size = int(blobs.readline().split()[2])
+        tree[os.fsdecode(path)] = _KINDS[mode](blobs.read(size + 1)[:-1])
+    return tree
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.decode(errors="replace").encode() == content
