@@ -12,7 +12,7 @@ from pytest_xrepotest.store import git
 from pytest_xrepotest.store.jsonl import read_text
 
 # The `@` of a user's name comes before the path starts.
-_URL_AND_REVISION = re.compile(r"(\w+://[^/]*/[^@]*|\w[\w.-]*@[\w.-]+:[^@]*)(?:@(.+))?")
+URL_AND_REVISION = re.compile(r"(\w+://[^/]*/[^@]*|\w[\w.-]*@[\w.-]+:[^@]*)(?:@(.+))?")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Source:
 def open_sources(given: Sequence[str], revision: str | None, subfolder: str) -> list[Source]:
     """`revision` and `subfolder` hold for those that name none of their own."""
     sources: dict[str, Source] = {}
-    for place, text, base in (each for argument in given for each in _expanded(argument)):
+    for place, text, base in (each for argument in given for each in expanded(argument)):
         try:
             source = _open(text, base, revision, subfolder)
         except UsageError as error:
@@ -40,7 +40,7 @@ def open_sources(given: Sequence[str], revision: str | None, subfolder: str) -> 
     return list(_named_apart(list(sources.values())))
 
 
-def _expanded(argument: str) -> Iterator[tuple[str, str, Path]]:
+def expanded(argument: str) -> Iterator[tuple[str, str, Path]]:
     """Each source with its place in a list, and the folder that it is relative to."""
     path = Path(os.path.expanduser(argument))  # noqa: PTH111 (Path's version raises for an unknown user)
     if git.is_url(argument) or not path.is_file():
@@ -59,14 +59,14 @@ def _expanded(argument: str) -> Iterator[tuple[str, str, Path]]:
 
 def _open(text: str, base: Path, revision: str | None, subfolder: str) -> Source:
     location, marked, own_subfolder = text.rpartition("#")
-    if not marked or _folder(text, base):
+    if not marked or folder_at(text, base):
         location, own_subfolder = text, subfolder
-    if found := git.is_url(location) and _URL_AND_REVISION.fullmatch(location):
+    if found := git.is_url(location) and URL_AND_REVISION.fullmatch(location):
         folder, commit = git.checkout(found[1], found[2] or revision)
         url = git.without_credentials(found[1])
         name = re.split("[/:]", url.rstrip("/").removesuffix("/.git"))[-1].removesuffix(".git")
         source = Source(name, folder, "", False, url, commit)
-    elif local := _folder(location, base):
+    elif local := folder_at(location, base):
         head = git.head_of(local)
         source = Source(local.name, local, "", True, git.remote_of(local) if head else None, head)
         if revision:
@@ -80,7 +80,7 @@ def _open(text: str, base: Path, revision: str | None, subfolder: str) -> Source
     return replace(source, name=re.sub(r"[\x00-\x1f:\\]", "_", source.name.strip()), subfolder="/".join(inside.parts))
 
 
-def _folder(text: str, base: Path) -> Path | None:
+def folder_at(text: str, base: Path) -> Path | None:
     spellings = (base / os.path.expanduser(each) for each in (text, text.replace("\\", "/")))  # noqa: PTH111
     return next((each.resolve() for each in spellings if os.path.isdir(each)), None)  # noqa: PTH112 (never raises)
 

@@ -11,7 +11,11 @@ _BYTES_PER_TOKEN = 3
 
 
 def tokens_in(prompt: Prompt) -> int:
-    return math.ceil(len(f"{prompt.system}{prompt.user}".encode()) / _BYTES_PER_TOKEN)
+    return tokens_for(len(f"{prompt.system}{prompt.user}".encode()))
+
+
+def tokens_for(byte_count: int) -> int:
+    return math.ceil(byte_count / _BYTES_PER_TOKEN)
 
 
 def most_that_fits(standard: Prompt, context: Callable[[int], str], pieces: int, budget: int | None) -> Prompt:

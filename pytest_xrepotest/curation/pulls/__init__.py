@@ -1,0 +1,1 @@
+"""From repositories to tasks of the patch benchmark: scoring, harvesting and validation."""

@@ -1,0 +1,102 @@
+"""Reads a git history, with or without a work tree, and never writes to it."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from pathlib import Path
+
+from pytest_xrepotest.errors import HarnessError, UsageError
+from pytest_xrepotest.store import git
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    parents: tuple[str, ...]
+    written: datetime
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0].strip()
+
+    @property
+    def body(self) -> str:
+        return self.message.partition("\n")[2].strip()
+
+
+class Clone:
+    def __init__(self, folder: Path, revision: str | None = None) -> None:
+        if not git.ask(folder, "rev-parse", "--git-dir") or git.ask(folder, "rev-parse", "--show-prefix").strip():
+            raise UsageError(f"{folder} is not the top of a git repository")
+        self.folder = folder
+        if not (head := self.resolve(revision or "HEAD")):
+            raise UsageError(f"{folder} has no " + (f"revision {revision!r}" if revision else "commits"))
+        self.head = head
+
+    def resolve(self, revision: str) -> str | None:
+        found = git.ask(self.folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return found.strip() or None
+
+    def log(self, *selection: str) -> list[Commit]:
+        """Newest first."""
+        shown = self._git(
+            "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%P%n%at%n%B", *selection, "--"
+        )
+        fields = (_readable(entry).split("\n", 3) for entry in shown.split("\0") if entry)
+        return [
+            Commit(name, tuple(parents.split()), datetime.fromtimestamp(int(time or 0), timezone.utc), message.strip())
+            for name, parents, time, message in fields
+        ]
+
+    def changed(self, base: str, fix: str, *, renames: bool = True) -> list[str]:
+        """A renamed file counts once, unless both of its names are wanted."""
+        names = self._git("diff-tree", "-r", "-z", "--name-only", "-M" if renames else "--no-renames", base, fix)
+        return names.split("\0")[:-1]
+
+    def diff(self, base: str, fix: str) -> str:
+        """Made with git's plumbing, which no user's settings change."""
+        command = ("diff-tree", "-r", "-p", "--binary", "-M", base, fix)
+        diff = self._git("-c", "core.quotePath=true", *command)
+        # JSON holds only text. With this threshold git writes every file in its ASCII form for binaries.
+        return diff if _readable(diff) == diff else self._git("-c", "core.bigFileThreshold=1", *command)
+
+    def files(self, commit: str) -> "Tree":
+        return Tree(self.folder, self._git("ls-tree", "-r", "-z", "--long", commit))
+
+    def _git(self, *arguments: str) -> str:
+        return os.fsdecode(_output(self.folder, *arguments))
+
+
+class Tree(Mapping[str, bytes]):
+    """A commit's regular files, each read when it is asked for."""
+
+    def __init__(self, folder: Path, listing: str) -> None:
+        self._folder = folder
+        entries = re.findall(r"(?:^|(?<=\0))100\d+ blob (\w+) +(\d+)\t([^\0]+)", listing)
+        self._blobs = {path: blob for blob, _, path in entries}
+        self.sizes = {path: int(size) for _, size, path in entries}
+
+    def __getitem__(self, path: str) -> bytes:
+        return _output(self._folder, "cat-file", "blob", self._blobs[path])
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._blobs
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._blobs)
+
+    def __len__(self) -> int:
+        return len(self._blobs)
+
+
+def _output(folder: Path, *arguments: str) -> bytes:
+    if (done := git.run(folder, arguments)).returncode:
+        raise HarnessError(f"cannot read the history in {folder}: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def _readable(text: str) -> str:
+    return os.fsencode(text).decode(errors="replace")

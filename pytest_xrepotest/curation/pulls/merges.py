@@ -1,0 +1,83 @@
+"""Finds merged pull requests in a git history, by the messages that forges give their commits."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from pytest_xrepotest.curation.pulls.clones import Clone, Commit
+from pytest_xrepotest.curation.pulls.records import Dropped
+
+#: GitHub's and Bitbucket's, then GitLab's.
+_MERGED = re.compile(r"\AMerge[^\n]*?(?:pull request|PR) #(\d+)|^See merge request \S*!(\d+)$", re.MULTILINE)
+_SQUASHED = re.compile(r"\s*\(#(\d+)\)$")
+#: `git pull` and its like bring in other people's work, which is no single change.
+_CATCHING_UP = re.compile(r"Merge (remote[- ]tracking branch|tag|branch '(main|master|trunk|develop)')")
+_TRAILER = re.compile(r"^([\w-]+-by:|Change-Id:|See merge request |#?\s*Conflicts:|-{5,}$).*\n?", re.I | re.M)
+
+
+@dataclass(frozen=True)
+class Pull:
+    """A merged change. What takes a request or a command to learn is a function."""
+
+    number: int | None
+    title: str
+    body: str
+    url: str
+    created: datetime
+    #: The commit that completed it.
+    fix: str
+    #: The last commit without any of it. Raises `Dropped` if the history lacks that.
+    base: Callable[[], str]
+    #: Gives an issue's title and text, or None if there is no such issue. A history alone cannot tell.
+    issue: Callable[[int], tuple[str, str] | None] | None = None
+
+
+def merged_in(clone: Clone, *, all_commits: bool) -> Iterator[Pull]:
+    """Newest first. With `all_commits`, each commit made directly on the branch counts too."""
+    commits = clone.log("--date-order", clone.head)
+    on_branch, seen = clone.head, set()
+    for commit in commits:
+        is_on_branch = commit.id == on_branch
+        if is_on_branch and commit.parents:
+            on_branch = commit.parents[0]
+        pull = _pull_of(clone, commit, is_on_branch=is_on_branch, all_commits=all_commits)
+        if pull:
+            # A follow-up or a backport repeats a number, but two tasks cannot share an id.
+            yield replace(pull, number=None) if pull.number in seen else pull
+            seen.add(pull.number)
+
+
+def squashed_number(subject: str) -> int | None:
+    return int(found[1]) if (found := _SQUASHED.search(subject)) else None
+
+
+def ancestor(clone: Clone, commit: str, steps: int) -> str:
+    if base := clone.resolve(f"{commit}~{steps}"):
+        return base
+    raise Dropped("history", f"the clone lacks the commit before {commit[:12]}")
+
+
+def _pull_of(clone: Clone, commit: Commit, *, is_on_branch: bool, all_commits: bool) -> Pull | None:
+    merged = _MERGED.search(commit.message)
+    number = int(merged[1] or merged[2]) if merged else squashed_number(commit.subject)
+    message, created = commit.message, commit.written
+    if len(commit.parents) > 1:
+        if number is None and (not is_on_branch or _CATCHING_UP.match(commit.subject)):
+            return None
+        own = clone.log("--no-merges", "--reverse", f"{commit.parents[0]}..{commit.id}")
+        said = [commit.body if commit.subject.startswith("Merge") else message, *(each.message for each in own)]
+        message = _joined(said)
+        created = min(each.written for each in (commit, *own))
+    elif not is_on_branch or (number is None and not all_commits):
+        return None
+    title, _, body = _TRAILER.sub("", message).strip().partition("\n")
+    # Its own number is no link to an issue, and would tell a model where the answer is.
+    title = _SQUASHED.sub("", title.strip()) if squashed_number(title.strip()) == number else title.strip()
+    return Pull(number, title, body.strip(), "", created, commit.id, lambda: ancestor(clone, commit.id, 1))
+
+
+def _joined(messages: list[str]) -> str:
+    """A pull request's title mostly repeats the subject of its only commit."""
+    paragraphs = (each.strip() for message in messages for each in message.split("\n\n"))
+    return "\n\n".join(dict.fromkeys(filter(None, paragraphs)))
