@@ -1,8 +1,12 @@
 """Finds a task's function in its file."""
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.protocols import Focal, Function, Language
+from pytest_xrepotest.protocols import Focal, Function, Language, Sandbox
 from pytest_xrepotest.records import Task
+
+
+def focal_in(sandbox: Sandbox, language: Language, task: Task) -> Focal:
+    return locate(language, task, sandbox.read(f"{sandbox.paths.repo}/{task.path_in_repository}"))
 
 
 def locate(language: Language, task: Task, source: bytes | None) -> Focal:

@@ -1,7 +1,7 @@
 """Task files in XRepoTest's record format."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -36,6 +36,10 @@ class _Listed:
     record: Record
 
 
+def _task_records(file: Path) -> Iterator[tuple[int, Record]]:
+    return read_records(file, "task file")
+
+
 def file_suite(
     files: Sequence[Path],
     repos: Path | None,
@@ -43,14 +47,16 @@ def file_suite(
     language_for: Callable[[str], Language],
     *,
     in_image: bool = False,
+    read: Callable[[Path], Iterable[tuple[int, Record]]] = _task_records,
+    needed: Sequence[str] = (),
 ) -> Suite:
-    """An empty `wanted` takes every language."""
+    """An empty `wanted` takes every language. `needed` are further keys that every task must have, as text."""
     seen: dict[tuple[str, TaskId], str] = {}
     find_repository = cache(partial(_repository_folder, repos))
     find_origin = cache(_origin_folder)
     entries = []
     by_language: dict[str, list[_Listed]] = {}
-    for listed in (each for file in files for each in _listing(file, wanted)):
+    for listed in (each for file in files for each in _listing(file, read(file), wanted, needed)):
         if (earlier := seen.setdefault((listed.language, listed.task_id), listed.place)) is not listed.place:
             raise UsageError(f"{listed.place}: task_id {listed.task_id!r} is already used at {earlier}")
         if wanted and listed.language not in wanted:
@@ -75,7 +81,7 @@ def file_suite(
         present = ", ".join(sorted({language for language, _ in seen}))
         raise UsageError(f"{named} has no {', '.join(missing)} tasks, only {present}")
     name = files[0].name if len(files) == 1 else files[0].parent.name
-    return Suite(name, entries, lambda language: _content_digest(by_language[language]), files, in_image)
+    return Suite(name, entries, lambda language: _content_digest(by_language[language], needed), files, in_image)
 
 
 def record_of(task: Task) -> Record:
@@ -100,12 +106,14 @@ def encodable_value(value: Any) -> Any:
     return value
 
 
-def _listing(file: Path, wanted: Collection[str]) -> Iterator[_Listed]:
+def _listing(
+    file: Path, records: Iterable[tuple[int, Record]], wanted: Collection[str], needed: Sequence[str]
+) -> Iterator[_Listed]:
     named = re.match(r"([a-z]+)_functions", file.name.lower())
     implied_language = named[1] if named else next(iter(wanted)) if len(wanted) == 1 else None
     with_ids = None
     last_content = ""
-    for position, (line, record) in enumerate(read_records(file, "task file")):
+    for position, (line, record) in enumerate(records):
         place = f"{file}:{line}"
         # XRepoTest's crawler writes no ids; its tools then number the records from 0.
         with_ids = "task_id" in record if with_ids is None else with_ids
@@ -118,7 +126,8 @@ def _listing(file: Path, wanted: Collection[str]) -> Iterator[_Listed]:
                 raise ValueError("this record has a task_id, but the first one has none")
             if record.get("format_version", FORMAT_VERSION) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
                 raise ValueError(f"format_version {record['format_version']!r} needs a newer pytest-xrepotest")
-            _text(record, "focal_code")
+            for key in ("focal_code", *needed):
+                _text(record, key)
             listed = _Listed(
                 file,
                 place,
@@ -150,8 +159,16 @@ def _path_in_repos(raw: str) -> str:
     return "/".join(parts)
 
 
-def _content_digest(listing: Sequence[_Listed]) -> str:
-    parts = ((each.task_id, each.file_path, each.function_name, each.record["focal_code"].split()) for each in listing)
+def _content_digest(listing: Sequence[_Listed], needed: Sequence[str]) -> str:
+    parts = (
+        (
+            each.task_id,
+            each.file_path,
+            each.function_name,
+            *(each.record[key].split() for key in ("focal_code", *needed)),
+        )
+        for each in listing
+    )
     return digest(sorted(map(digest, parts)))
 
 

@@ -1,6 +1,7 @@
 """The `unit` benchmark: write a unit test for one function."""
 
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from pytest_xrepotest.benchmarks import feedback, replies
 from pytest_xrepotest.benchmarks.base import KILLED, Benchmark, Means, Verdicts, has_code
@@ -17,15 +18,22 @@ from pytest_xrepotest.suites.libraries import Libraries
 
 
 class UnitBenchmark(Benchmark):
-    ranked = ("passed_rate", "compiled_rate", "test_pass_rate", "invocation_rate", "line_coverage", "mutation_score")
-    columns = (
+    ranked: ClassVar[tuple[str, ...]] = (
+        "passed_rate",
+        "compiled_rate",
+        "test_pass_rate",
+        "invocation_rate",
+        "line_coverage",
+        "mutation_score",
+    )
+    columns: ClassVar[tuple[str, ...]] = (
         *("compiled_rate", "invocation_rate", "test_pass_rate", "line_coverage"),
         *("mutation_score", "mutation_score_at_pass", "flaky_rate"),
     )
     note = "passed_rate counts tests that pass and invoke the function."
-    stages = ("replied", "compiled", "passed its tests", "invoked the function", KILLED)
+    stages: ClassVar[tuple[str, ...]] = ("replied", "compiled", "passed its tests", "invoked the function", KILLED)
     has_failure_kinds = True
-    agent_template = "agent.md.jinja"
+    agent_template: ClassVar[str | None] = "agent.md.jinja"
 
     def tasks(self, sources: Sources) -> Suite:
         settings, language_for = sources.settings, sources.language_for

@@ -1,6 +1,6 @@
 """From what a build and a run showed to a verdict, the same way in every language."""
 
-from pytest_xrepotest.environments.focal import locate
+from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.mutation.mutants import mutants_of
@@ -37,6 +37,20 @@ def classify(evidence: Evidence) -> tuple[Outcome, str]:
     return Outcome.PASSED, ""
 
 
+def verdict_of(evidence: Evidence, code: str) -> Verdict:
+    outcome, reason = classify(evidence)
+    return Verdict(
+        outcome=outcome,
+        reason=reason,
+        test=code,
+        log=evidence.log,
+        compiled=evidence.compiled,
+        invoked=evidence.invoked,
+        coverage=_coverage(evidence),
+        unmeasured=() if evidence.measures_coverage else ("line_coverage",),
+    )
+
+
 class Trial:
     """One test for one task, in an environment that is lent to it alone."""
 
@@ -47,26 +61,17 @@ class Trial:
         self._language = language
         self._sandbox = environment.sandbox
         self._runner = environment.runner
-        source = self._sandbox.read(f"{self._sandbox.paths.repo}/{task.path_in_repository}")
-        self._focal = locate(language, task, source)
+        self._focal = focal_in(self._sandbox, language, task)
 
     def verdict(self, cache: Cache, scope: str) -> Verdict:
         evidence = self._runner.judge(self._focal, self._code, self._settings.timeout)
-        outcome, reason = classify(evidence)
-        passes = outcome in (Outcome.PASSED, Outcome.NOT_INVOKED)
-        return Verdict(
-            outcome=outcome,
-            reason=reason,
-            test=self._code,
-            log=evidence.log,
-            compiled=evidence.compiled,
-            invoked=evidence.invoked,
-            statically_invoked=self._language.calls_by_name(self._code, self._task.function_name),
-            coverage=_coverage(evidence),
-            unmeasured=() if evidence.measures_coverage else ("line_coverage",),
-            mutation=self._mutation(evidence, cache, scope) if passes and self._settings.mutation else None,
-            flaky=self._is_flaky(outcome) if passes and self._settings.reruns else None,
-        )
+        verdict, settings = verdict_of(evidence, self._code), self._settings
+        further = {
+            "statically_invoked": self._language.calls_by_name(self._code, self._task.function_name),
+            "mutation": self.mutation(evidence, cache, scope) if verdict.tests_passed and settings.mutation else None,
+            "flaky": self._is_flaky(verdict.outcome) if verdict.tests_passed and settings.reruns else None,
+        }
+        return verdict.model_copy(update=further)
 
     def control(self) -> Verdict:
         evidence = self._runner.control(self._focal, max(self._settings.timeout, _CONTROL_SECONDS))
@@ -79,7 +84,7 @@ class Trial:
             raise HarnessError(f"the coverage tool finds no line of {self._task.function_name}")
         return Verdict(outcome=Outcome.PASSED, unmeasured=() if evidence.measures_coverage else ("line_coverage",))
 
-    def _mutation(self, clean: Evidence, cache: Cache, scope: str) -> MutationResult:
+    def mutation(self, clean: Evidence, cache: Cache, scope: str) -> MutationResult:
         tool, timeout = self._settings.mutation_tool, self._settings.timeout
         if tool is not None and tool in self._language.mutation_tools:
             return self._runner.run_mutation_tool(tool, self._focal, self._code, timeout)

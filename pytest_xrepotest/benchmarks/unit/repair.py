@@ -10,7 +10,8 @@ from pytest_xrepotest.settings import Gates
 
 _WORST_FIRST = (
     *(Outcome.HARNESS_ERROR, Outcome.NO_CODE, Outcome.TAMPERED, Outcome.COMPILE_ERROR, Outcome.NO_TESTS),
-    *(Outcome.CRASHED, Outcome.TIMEOUT, Outcome.FAILED, Outcome.NOT_INVOKED, Outcome.PASSED),
+    *(Outcome.CRASHED, Outcome.TIMEOUT, Outcome.FAILED, Outcome.NOT_INVOKED, Outcome.NOT_COMPARED),
+    *(Outcome.FLAKY, Outcome.PASSED),
 )
 _LOG_CHARACTERS = 4000
 _MOST_MUTANTS = 10
@@ -19,29 +20,40 @@ _INCIDENTAL = re.compile(r"(?<=in )\d+(\.\d+)? ?(s|ms|seconds)\b|\(\d+\.\d+s\)|(
 
 
 def rank(verdict: Verdict, gates: Gates) -> tuple[float, ...]:
-    quality = (verdict.invoked, verdict.mutation_score, verdict.line_coverage)
+    quality = (verdict.invoked, verdict.mutation_score, verdict.line_coverage, verdict.branch_coverage)
     return not causes(verdict, gates), _WORST_FIRST.index(verdict.outcome), *quality
 
 
+def steady_log(verdict: Verdict) -> str:
+    return ends_of(_INCIDENTAL.sub("...", verdict.log).strip(), _LOG_CHARACTERS)
+
+
 def advice(task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
-    """Lines and mutants are named only to a passing test, and only where a gate asks for more of them."""
+    """Lines, branches and mutants are named only to a passing test, and only where a gate asks for more of them."""
     if not causes(verdict, gates):
         return None
     passed, source = verdict.outcome is Outcome.PASSED, task.file_content.split("\n")
     lacks_lines = passed and verdict.line_coverage < gates.min_coverage
+    lacks_branches = passed and verdict.branch_coverage < gates.min_branch_coverage
     lacks_kills = passed and verdict.mutation_score < gates.min_mutation
-    missed = verdict.coverage.missed if verdict.coverage and lacks_lines else ()
+    missed = verdict.coverage.missed if verdict.coverage and (lacks_lines or lacks_branches) else ()
+    branches = (verdict.coverage.missed_branches or ()) if verdict.coverage and lacks_branches else ()
     mutants = verdict.mutation.mutants if verdict.mutation and lacks_kills else ()
     survivors = [each.diff for each in mutants if not each.fate.is_kill][:_MOST_MUTANTS]
-    if passed and not (missed or survivors):
+    if passed and not (missed or branches or survivors):
         return None
+
+    def quoted(line: int) -> str:
+        return f"{line}: {''.join(source[line - 1 : line]).strip()}" if line > 0 else "the function's end"
+
     text = render(
         "repair.md.jinja",
         task=task,
         language=language,
         verdict=verdict,
-        log="" if verdict.tests_passed else ends_of(_INCIDENTAL.sub("...", verdict.log).strip(), _LOG_CHARACTERS),
-        missed=[f"{line}: {''.join(source[line - 1 : line]).strip()}" for line in missed],
+        log="" if verdict.tests_passed else steady_log(verdict),
+        missed=list(map(quoted, missed)),
+        branches=[f"{quoted(line)}  ->  {quoted(target)}" for line, target in branches],
         survivors=survivors,
         note=verdict.mutation.note if verdict.mutation and lacks_kills else "",
     )

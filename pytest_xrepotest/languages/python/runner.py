@@ -1,8 +1,9 @@
 """Runs an answer under the driver, which gives syntax, result, invocation and coverage in one process."""
 
+import copy
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from pytest_xrepotest.errors import HarnessError
@@ -36,10 +37,21 @@ class PytestRunner(Runner):
         self._layouts: dict[str, Layout] = {}
         self._compiled: set[str] = set()
         self._known_to_load: set[str] = set()
+        self._fields: Mapping[str, object] = {}
+        self._files: Mapping[str, bytes] = {}
+        self._control = ""
         prepared = sandbox.build(self._driver("prepare", {}))
         if not prepared.ok:
             raise HarnessError(f"Python needs pytest and coverage.py: {prepared.output[-_SHOWN_CHARACTERS:].strip()}")
         self._siblings: list[str] = json.loads(prepared.output.splitlines()[-1])
+
+    def extended(self, focal: Focal, fields: Mapping[str, object], files: Mapping[str, bytes], control: str) -> Runner:
+        """A twin for one function, whose jobs have more fields and files, and another control test."""
+        module = self._layout(focal).module
+        twin = copy.copy(self)
+        twin._fields, twin._files, twin._control = {**fields, "module": module}, files, control
+        twin._known_to_load = set()
+        return twin
 
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
         evidence = self._judge(focal, code, timeout)
@@ -49,7 +61,7 @@ class PytestRunner(Runner):
         return evidence
 
     def control(self, focal: Focal, timeout: float) -> Evidence:
-        return self._judge(focal, _CONTROL.format(module=self._layout(focal).module), timeout)
+        return self._judge(focal, self._control or _CONTROL.format(module=self._layout(focal).module), timeout)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
         built = self._sandbox.build(self._driver("viable", self._job(focal, edits=self._stage_edits(focal, mutants))))
@@ -76,7 +88,7 @@ class PytestRunner(Runner):
     def _run(
         self, action: str, focal: Focal, code: str, job: dict[str, object], limit: float
     ) -> tuple[Completed, bytes]:
-        self._sandbox.write({str(job["answer"]): code.encode()})
+        self._sandbox.write({**self._files, str(job["answer"]): code.encode()})
         root = self._path(self._layout(focal).root)
         run = self._sandbox.run(self._driver(action, job), timeout=limit, cwd=root, env=_ENVIRONMENT)
         return run, self._sandbox.read(str(job["report"])) or b""
@@ -110,6 +122,7 @@ class PytestRunner(Runner):
             "report": f"{self._paths.out}/report",
             "import_folders": [*map(self._path, layout.import_folders)],
             "siblings": self._siblings,
+            **self._fields,
             **more,
         }
 

@@ -43,7 +43,7 @@ class Focal:
 
     def node_in(self, tree: ast.AST) -> ast.FunctionDef | ast.AsyncFunctionDef:
         functions = (node for node in ast.walk(tree) if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)))
-        return next(each for each in functions if _first_line(each) == self.first_line)
+        return next(each for each in functions if first_line(each) == self.first_line)
 
     def is_code(self, code: CodeType) -> bool:
         """Lambdas and comprehensions can start on the same line, but their names are in angle brackets."""
@@ -88,5 +88,5 @@ class Focal:
         sys.setprofile(on_event)
 
 
-def _first_line(function: ast.FunctionDef | ast.AsyncFunctionDef) -> int:
-    return min([function.lineno, *(decorator.lineno for decorator in function.decorator_list)])
+def first_line(definition: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> int:
+    return min([definition.lineno, *(decorator.lineno for decorator in definition.decorator_list)])

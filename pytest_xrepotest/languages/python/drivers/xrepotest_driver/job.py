@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+#: No file has this name, so neither coverage nor a mutant touches the reference, and no traceback quotes it.
+REFERENCE_FILE = "<reference>"
+
 
 class Job(NamedTuple):
     repository: str
@@ -22,6 +25,16 @@ class Job(NamedTuple):
     siblings: Sequence[str] = ()
     edits: str = ""
     timeout: float = 0
+    #: For a comparison: the focal file's import name, a copy of that file as it was, and the function's line in it.
+    module: str = ""
+    original: str = ""
+    original_line: int = 0
+    #: The focal file holds a model's code, so a syntax error there is the model's.
+    is_rewritten: bool = False
+    seed: int = 0
+    #: Where the reference's callers are noted, or its calls if the run `observes`.
+    sightings: str = ""
+    observes: bool = False
 
     def enter(self) -> None:
         """Before pytest is imported, since the repository may be one of the libraries that it uses."""

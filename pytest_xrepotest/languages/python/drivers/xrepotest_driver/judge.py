@@ -13,7 +13,7 @@ from types import FrameType
 from typing import TYPE_CHECKING
 
 from .focal import Focal
-from .job import Job
+from .job import REFERENCE_FILE, Job
 
 if TYPE_CHECKING:
     import pytest
@@ -67,7 +67,8 @@ class Tally:
 def main(job: Job) -> None:
     report, process = os.open(job.report, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644), _GETPID()
     try:
-        compile(Path(job.answer).read_bytes(), Path(job.answer).name, "exec", dont_inherit=True)
+        for file in map(Path, [job.answer, *[job.focal] * job.is_rewritten]):
+            compile(file.read_bytes(), file.name, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         _WRITE(report, b"syntax-error\n")
         sys.exit("".join(traceback.format_exception_only(type(error), error)))
@@ -95,7 +96,7 @@ def main(job: Job) -> None:
     tally = Tally(start_measuring)
     status = 1
     try:
-        status = run_pytest(job, tally)
+        status = run_pytest(job, tally, *_comparison(job, focal))
     except BaseException:
         traceback.print_exc()
     if _GETPID() == process:
@@ -106,9 +107,20 @@ def main(job: Job) -> None:
     _EXIT(status)
 
 
+def _comparison(job: Job, focal: Focal) -> list[object]:
+    if not job.original:
+        return []
+    from .comparing import Comparison
+    from .sightings import Sightings
+
+    return [Comparison(job, Sightings(job, focal))]
+
+
 def _is_the_tests_doing(frame: FrameType, job: Job) -> bool:
     """A library may call the function while it loads, and pytest may while it describes a failure."""
     callers = [each.f_code for each, _ in traceback.walk_stack(frame)]
+    if any(code.co_filename == REFERENCE_FILE for code in callers):
+        return False
     others = (code for code in callers if code.co_filename != job.answer)
     if any(code.co_name == "<module>" and code.co_filename.startswith(f"{job.repository}/") for code in others):
         return False

@@ -8,6 +8,7 @@ from __future__ import annotations
 import gc
 import json
 import os
+import random
 import subprocess
 import sys
 import threading
@@ -100,11 +101,14 @@ class Mutation:
         fates = os.open(self._job.report, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
         # A collection in a child would copy every page that it looks at.
         gc.freeze()
+        # A fork seeds `random` anew, which would undo a seed that the answer set as it was imported.
+        chance = random.getstate()
         for name, function in [("", self._focal.original), *edits]:
             code, untouched = self._switch.compile(function), self._folder_times()
             trial = Trial(limits)
             if trial.is_child:
                 self._trial = trial
+                random.setstate(chance)
                 self._switch.turn_on(function, code, trial.step)
                 return
             ending = trial.wait()
@@ -146,10 +150,11 @@ def main(job: Job) -> None:
 
     import pytest
 
+    from .comparing import Comparison
     from .session import run_pytest
 
     pytest.hookimpl(tryfirst=True)(Mutation.pytest_runtest_makereport)
     try:
-        run_pytest(job, mutation)
+        run_pytest(job, mutation, *([Comparison(job, None)] if job.original else []))
     finally:
         mutation.conclude("crash")

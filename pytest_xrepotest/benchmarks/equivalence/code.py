@@ -1,0 +1,154 @@
+"""The `equivalence-code` benchmark: write a function from its specification, to be judged by its harness."""
+
+import json
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+from pytest_xrepotest.benchmarks import feedback, replies
+from pytest_xrepotest.benchmarks.averages import judged, pass_at_ks, passed, rate
+from pytest_xrepotest.benchmarks.base import Benchmark, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.equivalence.extraction import extract_function
+from pytest_xrepotest.benchmarks.equivalence.hiding import without_body
+from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, code_tasks, function_of, given
+from pytest_xrepotest.benchmarks.unit import judging, repair
+from pytest_xrepotest.environments.focal import focal_in
+from pytest_xrepotest.environments.pool import Environment
+from pytest_xrepotest.errors import HarnessError, UsageError
+from pytest_xrepotest.languages.python.candidates import Candidate
+from pytest_xrepotest.languages.python.comparing import Comparison, holder_of
+from pytest_xrepotest.languages.python.splicing import spliced
+from pytest_xrepotest.prompts.rendering import render
+from pytest_xrepotest.protocols import Focal, Language, Tally
+from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
+from pytest_xrepotest.settings import Gates
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.suites import Sources, Suite
+
+#: They quote the repository by likeness to the body, and can quote the body itself.
+_REVEALING_MODES = ("lsp_context", "rag_bm25", "rag_dense")
+_BORROWS = "the function uses the reference"
+
+
+class CodeBenchmark(Benchmark):
+    defaults = MappingProxyType({"lang": (LANGUAGE,), "mode": "sliced"})
+    written = "function"
+    ranked = ("passed_rate", "compiled_rate")
+    note = "passed_rate counts functions that the harness cannot tell from the original."
+    stages = ("replied", "compiled", "passed the harness")
+
+    def tasks(self, sources: Sources) -> Suite:
+        settings = sources.settings
+        if settings.mode in _REVEALING_MODES:
+            raise UsageError(f"the mode {settings.mode} could show the body; use sliced, file_context or standard")
+        if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
+            raise UsageError("coverage and mutation measure a harness; use them with --xrepotest-benchmark=equivalence")
+        return code_tasks(sources)
+
+    def prompt(self, task: Task, language: Language) -> Prompt:
+        user = render("equivalence/code.md.jinja", task=self.shown(task))
+        return Prompt(system=render("equivalence/code-system.md.jinja"), user=user)
+
+    def shown(self, task: Task) -> Task:
+        return without_body(task)
+
+    def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
+        return replies.too_long(answer) or extract_function(answer, task) or replies.nothing_in(answer, "function")
+
+    def target(self, task: Task) -> object:
+        return super().target(task), given(task, "harness")
+
+    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+        candidate = Candidate(submission, function_of(task))
+        if refusal := _refusal(task, candidate):
+            outcome, reason = refusal
+            return Verdict(outcome=outcome, reason=reason, test=submission, compiled=outcome is Outcome.TAMPERED)
+        with means.environments.lend(language, task) as environment:
+            original = focal_in(environment.sandbox, language, task)
+            verdict = self._compare(task, original, candidate, environment, means)
+        return verdict.model_copy(update={"test": submission})
+
+    def control(self, task: Task, language: Language, means: Means) -> Verdict:
+        with means.environments.lend(language, task) as environment:
+            self._baseline(task, focal_in(environment.sandbox, language, task), environment, means)
+        return Verdict(outcome=Outcome.PASSED)
+
+    def _compare(
+        self, task: Task, original: Focal, candidate: Candidate, environment: Environment, means: Means
+    ) -> Verdict:
+        expected, usual_callers = self._baseline(task, original, environment, means)
+        sandbox, focal = environment.sandbox, spliced(original, candidate)
+        if focal is None:
+            return Verdict(outcome=Outcome.COMPILE_ERROR, reason="the function does not fit in the original's place")
+        comparison = Comparison(sandbox, environment.runner, original)
+        runner = comparison.runner(is_rewritten=True)
+        sandbox.write({f"{sandbox.paths.repo}/{focal.path}": focal.source})
+        evidence = runner.judge(focal, given(task, "harness"), self._settings.timeout)
+        outcome, reason = judging.classify(evidence)
+        tally = evidence.tally or Tally()
+        if not evidence.compiled:
+            reason = "the function does not compile"
+        elif "function" in comparison.callers() - usual_callers:
+            outcome, reason = Outcome.TAMPERED, _BORROWS
+        elif outcome is Outcome.NOT_INVOKED:
+            outcome, reason = Outcome.FAILED, "the harness never reached the new function"
+        elif outcome in (Outcome.PASSED, Outcome.NO_TESTS) and tally.passed < expected:
+            outcome, reason = Outcome.FAILED, f"only {tally.passed} of the harness's {expected} tests passed"
+        return Verdict(
+            outcome=outcome,
+            reason=reason.replace("the test ", "the harness "),
+            log=evidence.log,
+            compiled=evidence.compiled,
+            invoked=evidence.invoked,
+            details={"tests": expected, "tests_passed": tally.passed},
+        )
+
+    def _baseline(self, task: Task, original: Focal, environment: Environment, means: Means) -> tuple[int, set[str]]:
+        """How many tests pass with the original, and who calls the reference then. A bad harness blames no model."""
+        key = digest(means.scope, self.target(task), self._settings.timeout)
+        if (kept := means.cache.get("baselines", key)) is None:
+            comparison = Comparison(environment.sandbox, environment.runner, original)
+            evidence = comparison.runner().judge(original, given(task, "harness"), self._settings.timeout)
+            (outcome, reason), callers = judging.classify(evidence), comparison.callers()
+            if outcome is not Outcome.PASSED or evidence.tally is None or "test" not in callers:
+                cause = reason or "it never calls the reference"
+                raise HarnessError(f"the harness of task {task.task_id} is not valid: {cause}\n{evidence.log}")
+            environment.sandbox.reset()
+            kept = json.dumps([evidence.tally.passed, sorted(callers)])
+            means.cache.put("baselines", key, kept)
+        count, callers = json.loads(kept)
+        return count, set(callers)
+
+    def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
+        return feedback.shortfall(verdict, gates, self.written)
+
+    def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
+        if passed(verdict):
+            return None
+        return Advice(text=render("equivalence/code-repair.md.jinja", verdict=verdict, log=repair.steady_log(verdict)))
+
+    def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
+        return *repair.rank(verdict, gates), verdict.details.get("tests_passed", 0)
+
+    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
+        tasks = judged(verdicts)
+        rates = {"passed_rate": rate(tasks, passed), "compiled_rate": rate(tasks, lambda verdict: verdict.compiled)}
+        return rates | pass_at_ks(tasks, samples)
+
+    def measures(self, verdict: Verdict) -> Mapping[str, object]:
+        return {"compiled": verdict.compiled, **verdict.details}
+
+    def reached(self, verdict: Verdict) -> Sequence[bool]:
+        return has_code(verdict), verdict.compiled, passed(verdict)
+
+
+def _refusal(task: Task, candidate: Candidate) -> tuple[Outcome, str] | None:
+    """What needs no run to see."""
+    if candidate.root.has_error:
+        return Outcome.COMPILE_ERROR, "the function does not parse"
+    if candidate.function is None:
+        return Outcome.NO_CODE, f"the code defines no function named {task.function_name}"
+    if not candidate.has_body:
+        return Outcome.NO_CODE, "the function's body is empty"
+    if candidate.mentions(f"reference_{holder_of(function_of(task))}"):
+        return Outcome.TAMPERED, _BORROWS
+    return None

@@ -1,0 +1,116 @@
+"""The `equivalence` benchmark: write a harness, which compares a function with its reference."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
+
+from pytest_xrepotest.benchmarks import feedback
+from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
+from pytest_xrepotest.benchmarks.base import KILLED, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.equivalence.examples import chosen
+from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, function_of, harness_tasks
+from pytest_xrepotest.benchmarks.unit import UnitBenchmark, judging, metrics
+from pytest_xrepotest.environments.focal import focal_in
+from pytest_xrepotest.languages.python.comparing import Comparison, holder_of
+from pytest_xrepotest.prompts.rendering import render
+from pytest_xrepotest.protocols import Language, Sandbox
+from pytest_xrepotest.records import Outcome, Prompt, Task, Verdict, printable
+from pytest_xrepotest.settings import Gates
+from pytest_xrepotest.suites import Sources, Suite
+
+_LEAST_REPEATS = 2
+
+
+class HarnessBenchmark(UnitBenchmark):
+    defaults = MappingProxyType(
+        {"lang": (LANGUAGE,), "mode": "sliced", "repair": 2, "min_branch_coverage": 80.0, "min_valid": 80.0}
+    )
+    written = "harness"
+    ranked = ("passed_rate", "line_coverage", "branch_coverage", "mutation_score")
+    columns = (*ranked, "branch_coverage_at_pass", "mutation_score_at_pass")
+    note = "passed_rate counts valid harnesses: they pass, call both sides, and repeat."
+    stages = ("replied", "compiled", "passed its tests", "called both sides", "repeated", KILLED)
+    has_failure_kinds = False
+    agent_template = None
+
+    def tasks(self, sources: Sources) -> Suite:
+        return harness_tasks(sources)
+
+    def prompt(self, task: Task, language: Language) -> Prompt:
+        return Prompt(
+            system=render("equivalence/harness-system.md.jinja"),
+            user=render("equivalence/harness.md.jinja", task=task, holder=holder_of(function_of(task))),
+        )
+
+    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+        settings = self._settings
+        with means.environments.lend(language, task) as environment:
+            focal = focal_in(environment.sandbox, language, task)
+            comparison = Comparison(environment.sandbox, environment.runner, focal)
+            evidence = comparison.runner().judge(focal, submission, settings.timeout)
+            verdict = judging.verdict_of(evidence, submission)
+            if verdict.outcome is not Outcome.PASSED:
+                return verdict
+            if "test" not in comparison.callers():
+                reason = (
+                    f"the tests pass, but never reach {task.function_name} in reference_{holder_of(focal.function)}"
+                )
+                return verdict.model_copy(update={"outcome": Outcome.NOT_COMPARED, "reason": reason, "log": ""})
+            if unsteady := self._repeat(comparison, environment.sandbox, submission):
+                return verdict.model_copy(update=unsteady)
+            environment.sandbox.reset()
+            comparison.runner(observes=True).judge(focal, submission, settings.timeout)
+            further = {"flaky": False, "details": {"calls": [each.model_dump() for each in chosen(comparison.calls())]}}
+            if not settings.mutation:
+                return verdict.model_copy(update=further)
+            trial = judging.Trial(
+                settings, task, submission, language, replace(environment, runner=comparison.runner())
+            )
+            return verdict.model_copy(
+                update={**further, "mutation": trial.mutation(evidence, means.cache, means.scope)}
+            )
+
+    def _repeat(self, comparison: Comparison, sandbox: Sandbox, harness: str) -> dict[str, object] | None:
+        """Each run seeds `random` differently, so a harness that sets no seed of its own meets other inputs."""
+        for seed in range(1, 1 + max(self._settings.reruns, _LEAST_REPEATS)):
+            sandbox.reset()
+            again = comparison.runner(seed=seed).judge(comparison.original, harness, self._settings.timeout)
+            outcome, cause = judging.classify(again)
+            if outcome is not Outcome.PASSED:
+                reason = f"it passed once, but not on run {seed + 1}: {cause}"
+                return {"outcome": Outcome.FLAKY, "reason": reason, "log": printable(again.log), "flaky": True}
+        return None
+
+    def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
+        return feedback.shortfall(verdict, gates, self.written)
+
+    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
+        tasks = judged(verdicts)
+        return {
+            "passed_rate": rate(tasks, passed),
+            "line_coverage": mean(tasks, lambda verdict: verdict.line_coverage),
+            "branch_coverage": mean(tasks, lambda verdict: verdict.branch_coverage),
+            "branch_coverage_at_pass": mean(only(tasks, passed), lambda verdict: verdict.branch_coverage),
+            **(metrics.mutation_rates(tasks) if self._settings.mutation else {}),
+            **pass_at_ks(tasks, samples),
+        }
+
+    def totals(self, verdicts: Verdicts) -> Mapping[str, object]:
+        return metrics.mutation_testing(verdicts)
+
+    def measures(self, verdict: Verdict) -> Mapping[str, object]:
+        mutation = verdict.mutation
+        return {
+            "valid": passed(verdict),
+            "line_coverage": round(verdict.line_coverage, 2),
+            "branch_coverage": round(verdict.branch_coverage, 2),
+            "mutation_score": mutation and round(mutation.percent, 2),
+            "mutants_killed": mutation and mutation.killed,
+            "mutants": mutation and len(mutation.mutants),
+        }
+
+    def reached(self, verdict: Verdict) -> Sequence[bool]:
+        called_both = verdict.outcome in (Outcome.PASSED, Outcome.FLAKY)
+        ran = called_both or verdict.outcome in (Outcome.NOT_INVOKED, Outcome.NOT_COMPARED)
+        killed = bool(verdict.mutation and verdict.mutation.killed)
+        return has_code(verdict), verdict.compiled, ran, called_both, passed(verdict), killed

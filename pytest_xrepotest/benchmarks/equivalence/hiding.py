@@ -1,0 +1,31 @@
+"""A task as it may be shown to a model that has to write the function."""
+
+from pytest_xrepotest.benchmarks.equivalence.tasks import function_of, given
+from pytest_xrepotest.languages.python.splicing import stub
+from pytest_xrepotest.records import FunctionComponent, Task
+
+
+def without_body(task: Task) -> Task:
+    """Built anew from what is known to be safe, since a task file can hold the body under any key."""
+    function, source = function_of(task), task.file_content.encode()
+    blank = stub(function, given(task, "specification"))
+    body = "".join(function.text.split())
+    pieces = (task.model_extra or {}).get("sliced_context")
+    context = {}
+    if isinstance(pieces, list):
+        context["sliced_context"] = [each for each in pieces if body not in "".join(_code_of(each).split())]
+    return Task(
+        task_id=task.task_id,
+        language=task.language,
+        function_name=task.function_name,
+        file_path=task.file_path,
+        focal_code=" " * function.node.start_point.column + blank,
+        file_content=source[: function.node.start_byte].decode() + blank + source[function.node.end_byte :].decode(),
+        function_component=FunctionComponent(name=function.name, signature=function.signature),
+        metadata=dict(function.metadata),
+        **context,
+    )
+
+
+def _code_of(piece: object) -> str:
+    return str(piece.get("code") if isinstance(piece, dict) else piece)

@@ -1,0 +1,110 @@
+"""The tasks of both directions: the starter's, a task file's, or those in R2E's files."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from pytest_xrepotest.environments.focal import locate
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.languages.python import Python
+from pytest_xrepotest.protocols import Function
+from pytest_xrepotest.records import Task
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.folders import shipped
+from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.toml import read_toml
+from pytest_xrepotest.suites import Entry, Sources, Suite, official, r2e, starter
+from pytest_xrepotest.suites.files import file_suite
+from pytest_xrepotest.suites.libraries import Libraries
+
+LANGUAGE = Python.name
+_CODE_KEYS = ("harness", "specification")
+
+
+class _Pair(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    #: Of the `unit` starter's task for the same function.
+    id: int
+    #: A file in `harnesses/`.
+    harness: str
+    specification: str
+
+
+class _Listing(BaseModel):
+    format_version: Literal[1]
+    task: tuple[_Pair, ...]
+
+
+def harness_tasks(sources: Sources) -> Suite:
+    suite = _suite(sources, ())
+    return _changed(suite, lambda task: {"reference_answer": (task.model_extra or {}).get("harness")})
+
+
+def code_tasks(sources: Sources) -> Suite:
+    suite = _suite(sources, _CODE_KEYS)
+    return _changed(suite, lambda task: {"reference_answer": _as_answer(function_of(task))})
+
+
+def given(task: Task, key: str) -> str:
+    return str((task.model_extra or {})[key])
+
+
+def function_of(task: Task) -> Function:
+    """As it stands in the task's copy of its file."""
+    return locate(Python(), task, (task.file_content or task.focal_code).encode()).function
+
+
+def _suite(sources: Sources, needed: tuple[str, ...]) -> Suite:
+    settings = sources.settings
+    if others := sorted(set(settings.lang) - {LANGUAGE}):
+        raise UsageError(f"the {settings.benchmark} benchmark is for {LANGUAGE}, not {', '.join(others)}")
+    if settings.tasks == official.NAME:
+        raise UsageError(f"{settings.benchmark} has no official tasks; give --xrepotest-tasks a file, or `starter`")
+    if settings.tasks == starter.NAME:
+        return _starter(sources, needed)
+    return file_suite(
+        sources.files("*.jsonl", "*_out.json"),
+        settings.repos,
+        [LANGUAGE],
+        sources.language_for,
+        in_image=settings.repos is None and bool(settings.image),
+        read=partial(r2e.records, repos=settings.repos, warn=sources.progress, needs_harness=bool(needed)),
+        needed=needed,
+    )
+
+
+def _starter(sources: Sources, needed: tuple[str, ...]) -> Suite:
+    home = shipped("tasks") / LANGUAGE
+    listing = _Listing.model_validate(read_toml(home / "equivalence.toml", "list of tasks"))
+    texts = {pair.id: _texts(pair, home) for pair in listing.task}
+    unit = starter.starter_suite([LANGUAGE], sources.language_for, Libraries(sources.provider, sources.progress))
+    content = digest(unit.digest(LANGUAGE), [[task_id, *map(own.get, needed)] for task_id, own in texts.items()])
+    own = replace(unit, entries=[each for each in unit.entries if each.task_id in texts], digest=lambda _: content)
+    return _changed(own, lambda task: texts[int(task.task_id)])
+
+
+def _texts(pair: _Pair, home: Path) -> Record:
+    harness = (home / "harnesses" / pair.harness).read_text(encoding="utf-8")
+    return {"harness": harness, "specification": pair.specification.strip()}
+
+
+def _changed(suite: Suite, changes: Callable[[Task], Record]) -> Suite:
+    def load(entry: Entry) -> Task:
+        task = entry.load()
+        return task.model_copy(update=changes(task))
+
+    return replace(suite, entries=[replace(entry, load=partial(load, entry)) for entry in suite.entries])
+
+
+def _as_answer(function: Function) -> str:
+    """Its first line gets the margin that the others have."""
+    root = function.node
+    while root.parent:
+        root = root.parent
+    start = function.node.start_byte - root.start_byte
+    return (root.text or b"")[start - function.node.start_point.column : start].decode() + function.text
