@@ -1,9 +1,13 @@
 """Files of a dataset on the Hugging Face Hub, all from one revision."""
 
+import hashlib
 import os
 import re
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store.digests import digest
@@ -11,6 +15,8 @@ from pytest_xrepotest.store.files import read_json, write_json
 
 _DEFAULT_REPOSITORY = "solis-soict/xrepotest"
 _FORMAT_VERSION = 1
+_COMMIT = re.compile("[0-9a-f]{40}")
+_PINNING = threading.Lock()
 
 
 class Dataset:
@@ -23,7 +29,9 @@ class Dataset:
         revision: str | None = None,
         *,
         force: bool = False,
+        remembered: bool = True,
     ) -> None:
+        """A `remembered` repository and revision become the default of later runs."""
         # Imported here, as most runs never need it.
         from huggingface_hub import constants
 
@@ -31,34 +39,73 @@ class Dataset:
         self._force = force
         # Beside the hub's own cache, whose content it describes.
         self._pins_file = Path(constants.HF_HUB_CACHE) / f"xrepotest-{digest(constants.ENDPOINT)[:8]}.json"
-        self._pins = {"format_version": _FORMAT_VERSION, "commits": {}, **read_json(self._pins_file)}
-        if repository:
-            self._pins["repository"] = repository
-        chosen = repository or os.environ.get("XREPOTEST_HF_REPO") or self._pins.get("repository")
+        self._new_default = {"repository": repository} if repository and remembered else {}
+        self._pins_commit = remembered or not revision
+        pins = self._pins()
+        chosen = repository or os.environ.get("XREPOTEST_HF_REPO") or pins.get("repository")
         self.repository = str(chosen or _DEFAULT_REPOSITORY)
-        self.revision = str(revision or (None if force else self._pins["commits"].get(self.repository)) or "main")
+        self.revision = str(revision or (None if force else pins["commits"].get(self.repository)) or "main")
 
     def file(self, name: str) -> Path:
-        from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-        try:
+        with self._faults(name):
             cached = try_to_load_from_cache(self.repository, name, revision=self.revision, repo_type="dataset")
-            if not isinstance(cached, str) or self._force or not re.fullmatch("[0-9a-f]{40}", self.revision):
+            if not isinstance(cached, str) or self._force or not _COMMIT.fullmatch(self.revision):
                 self._progress(f"fetching {name} from {self.repository}")
                 cached = hf_hub_download(
                     self.repository, name, repo_type="dataset", revision=self.revision, force_download=self._force
                 )
+        path = Path(cached)
+        # The client keeps each file under snapshots/<commit>/.
+        self._pin(path.parents[name.count("/")].name)
+        return path
+
+    def checked_file(self, name: str) -> Path:
+        """The client names a file's copy by the hash that the hub gave, but compares only the size."""
+        path = self.file(name)
+        blob = path.parent / path.readlink() if path.is_symlink() else None
+        if blob and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", blob.name):
+            content = path.read_bytes()
+            as_git_does = hashlib.sha1(b"blob %d\0%s" % (len(content), content)) if len(blob.name) == 40 else None
+            if (as_git_does or hashlib.sha256(content)).hexdigest() != blob.name:
+                for each in (blob.resolve(), blob, path):
+                    each.unlink(missing_ok=True)
+                raise UsageError(f"{name} from the dataset {self.repository} does not match its hash; it was removed")
+        return path
+
+    def commit(self, name: str) -> str:
+        """The one that all files come from, found without a download. `name` is any file of the dataset."""
+        from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+        if not _COMMIT.fullmatch(self.revision):
+            url = hf_hub_url(self.repository, name, repo_type="dataset", revision=self.revision)
+            with self._faults(name):
+                found = get_hf_file_metadata(url).commit_hash
+            self._pin(found or self.revision)
+        return self.revision
+
+    def _pins(self) -> dict[str, Any]:
+        return {"format_version": _FORMAT_VERSION, "commits": {}, **read_json(self._pins_file)}
+
+    def _pin(self, commit: str) -> None:
+        self.revision = commit
+        with _PINNING:
+            pins = {**self._pins(), **self._new_default}
+            pins["commits"][self.repository] = commit
+            if self._pins_commit and pins != read_json(self._pins_file):
+                write_json(self._pins_file, pins)
+
+    @contextmanager
+    def _faults(self, name: str) -> Iterator[None]:
+        from huggingface_hub import constants
+
+        try:
+            yield
         # Which HTTP library's errors come through depends on the client's version.
         except Exception as error:
             cause = "HF_HUB_OFFLINE is set and it is not in the cache" if constants.HF_HUB_OFFLINE else _cause(error)
             raise UsageError(f"cannot fetch {name} from the dataset {self.repository}: {cause}") from error
-        path = Path(cached)
-        # The client keeps each file under snapshots/<commit>/.
-        self.revision = path.parents[name.count("/")].name
-        self._pins["commits"][self.repository] = self.revision
-        if self._pins != read_json(self._pins_file):
-            write_json(self._pins_file, self._pins)
-        return path
 
 
 def _cause(error: Exception) -> str:

@@ -16,6 +16,8 @@ class Hub(ThreadingHTTPServer):
         self.datasets = {}
         self.token = None
         self.downloads = []
+        #: Files that arrive damaged.
+        self.garbled = set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def publish(self, files, dataset="solis-soict/xrepotest"):
@@ -49,9 +51,11 @@ class _Handler(BaseHTTPRequestHandler):
         content = commits[commit].get(name)
         if content is None:
             return self._respond(404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
-        etag = f'"{hashlib.sha1(content).hexdigest()}"'
+        # As on the real hub, a large file goes by its SHA-256 and a small one by its name in git.
+        as_git_does = hashlib.sha1(b"blob %d\0%s" % (len(content), content))
+        etag = f'"{(hashlib.sha256(content) if len(content) > 10_000 else as_git_does).hexdigest()}"'
         self._respond(200, {"X-Repo-Commit": commit, "ETag": etag, "Content-Length": len(content)})
-        return content
+        return content[::-1] if name in self.server.garbled else content
 
     def _respond(self, status, headers):
         self.send_response(status)
