@@ -28,6 +28,11 @@ def printable(text: str) -> str:
     return _CONTROL_CHARACTER.sub(lambda found: ascii(found[0])[1:-1], plain)
 
 
+def inert_cell(text: str) -> str:
+    """A spreadsheet runs a cell that starts as a formula does."""
+    return re.sub(r"^(?=\s*[=+\-@\uff1d\uff0b\uff0d\uff20])", "'", text)
+
+
 def normal_id(raw: object) -> TaskId:
     """7, 7.0 and "7" are one id. Raise `ValueError` for what cannot be an id."""
     if isinstance(raw, str) and raw.strip():

@@ -55,6 +55,9 @@ class Judging(BaseModel):
     mutation: bool = False
     mutation_tool: str | None = None
     reruns: Annotated[int, Field(ge=0)] = 0
+    #: Only the `suite` benchmark has them.
+    reference_trials: Annotated[int, Field(ge=1, le=100)] | None = None
+    mutant_workers: Annotated[int, Field(ge=1, le=256)] = 1
     #: Both are by `language` or `language/repository`.
     image: dict[str, str] = {}
     env: dict[str, dict[str, str]] = Field(default={}, repr=False)
@@ -63,7 +66,9 @@ class Judging(BaseModel):
 
     def decisive(self) -> dict[str, Any]:
         """Without what a verdict's toolchain already stands for, and what only changes its speed."""
-        return self.model_dump(include=set(Judging.model_fields) - {"sandbox", "image", "env", "install_secret"})
+        left_out = {"sandbox", "image", "env", "install_secret", "mutant_workers"}
+        unused = {"reference_trials"} if self.reference_trials is None else set()
+        return self.model_dump(include=set(Judging.model_fields) - left_out - unused)
 
     @field_validator("image", "env")
     @classmethod
@@ -157,6 +162,16 @@ class Settings(Judging, Gates, Prompting):
     retry_delay: _Amount = 1.0
     delay: _Amount = 0.0
 
+    #: TestSuiteBench's datasets, each a folder or `hf://REPOSITORY[@REVISION]`.
+    ground_truth_dir: str | None = None
+    reference_tests_dir: str | None = None
+    mutants_dir: str | None = None
+    #: Each a file, a folder with one for each task, or `off`.
+    skipped_tests: str | None = None
+    skipped_mutants: str | None = None
+    image_tag: Annotated[str, Field(pattern=r"^\w[\w.-]*$")] = "task_cleanroom"
+    with_binary: bool = False
+
     agents: Path | None = None
     agent_timeout: _Seconds = 1800.0
     agent_turns: _Count = 50
@@ -181,6 +196,8 @@ class Settings(Judging, Gates, Prompting):
             raise ValueError("--xrepotest-min-mutation needs --xrepotest-mutation")
         if self.repair and not reads_prompts(self.model):
             raise ValueError(f"--xrepotest-repair needs a model that reads its prompt, and {self.model} does not")
+        if self.with_binary and not (self.model.startswith("agent:") and self.benchmark.startswith("suite")):
+            raise ValueError("--xrepotest-with-binary is for an agent in the benchmark suite or suite-code")
         if self.shard and self.shard[0] > self.shard[1]:
             raise ValueError("--xrepotest-shard={}/{}: shards count from 1 up to their number".format(*self.shard))
         if (self.input_price is None) != (self.output_price is None):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pytest_xrepotest.analysis.inference import Estimate
-from pytest_xrepotest.records import printable
+from pytest_xrepotest.records import inert_cell, printable
 
 Cell = str | int | float | Estimate | None
 
@@ -132,8 +132,7 @@ FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex, "csv": a
 
 
 def _inert(text: str) -> str:
-    """A spreadsheet runs a cell that starts as a formula does."""
-    return re.sub(r"^(?=[=+\-@\uff1d\uff0b\uff0d\uff20])", "'", shown(text))
+    return inert_cell(shown(text))
 
 
 def _text_columns(table: Table) -> list[bool]:

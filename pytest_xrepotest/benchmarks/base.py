@@ -64,6 +64,10 @@ class Benchmark(ABC):
         """The task as a prompt mode may see it, once its context is found."""
         return task
 
+    def toolchains(self, task: Task) -> Sequence[str]:
+        """The languages in whose images the task is judged. An agent works in the first."""
+        return (task.language,)
+
     def replay(self, path: Path) -> Model | None:
         """A model for `replay:PATH`, where that is something other than a file of replies."""
         return None

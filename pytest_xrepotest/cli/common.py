@@ -19,7 +19,8 @@ from pytest_xrepotest.settings import Settings
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-SUITE = ("tasks", "repos", "image", "benchmark")
+_TOOLS = ("ground_truth_dir", "reference_tests_dir", "mutants_dir", "skipped_tests", "skipped_mutants", "image_tag")
+SUITE = ("tasks", "repos", "image", "benchmark", *_TOOLS)
 SELECTION = ("subset", "function", "limit", "seed", "shard")
 PROMPTING = ("mode", "context_size", "top_k", "prompt_budget", "embedder", "embedder_api_base", "language_server")
 SAMPLING = ("samples", "label", "temperature", "max_tokens", "reasoning_effort", "extra_body")
@@ -28,8 +29,8 @@ PRICES = ("input_price", "output_price")
 BUDGET = ("budget_tokens", "budget_cost")
 SANDBOX = ("sandbox", "env", "install_secret", "timeout", "build_timeout", "memory")
 REPAIR = ("repair", "min_valid", "min_coverage", "min_branch_coverage", "min_mutation")
-AGENTS = ("agents", "agent_timeout", "agent_turns", "agent_network")
-SCORING = ("mutation", "mutation_tool", "reruns", "fail_under")
+AGENTS = ("agents", "agent_timeout", "agent_turns", "agent_network", "with_binary")
+SCORING = ("mutation", "mutation_tool", "reruns", "reference_trials", "mutant_workers", "fail_under")
 
 #: XRepoTest's names for two of our options.
 _ALIASES = {"mutation": ["--enable_mutation"], "concurrency": ["--max_workers"]}

@@ -28,8 +28,8 @@ class Sites:
         if task.repository_in_image:
             return Site(language, task.repository, in_image=True)
         origin = origin_of(task)
-        if origin.image:
-            return Site(language, task.repository, own_image=origin.image)
+        if origin.image or origin.at_workspace:
+            return Site(language, task.repository, own_image=origin.image, at_workspace=origin.at_workspace)
         key = (language.name, task.repository, self._repositories.digest(task), origin.subfolder, repr(origin.setup))
         with self._lock:
             if key not in self._known:

@@ -49,6 +49,8 @@ class Origin(BaseModel):
     setup: Setup | None = None
     #: Has all that the repository needs, so nothing is installed on it.
     image: str | None = None
+    #: The repository is at `/workspace`, where a tool's tests look for it.
+    at_workspace: bool = False
 
 
 def origin_in(record: Mapping[str, Any]) -> Origin:

@@ -16,7 +16,12 @@ from pytest_xrepotest.settings import Settings, reads_prompts
 from pytest_xrepotest.store.folders import default_output, user_cache
 
 #: Values of path options that name no path.
-_KEYWORDS = {"tasks": ("starter", "official"), "cache": ("off",)}
+_KEYWORDS = {
+    "tasks": ("starter", "official"),
+    "cache": ("off",),
+    "skipped_tests": ("off",),
+    "skipped_mutants": ("off",),
+}
 _HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+)\s*[:=]\s*([ -~]*?)\s*", re.ASCII)
 
 
@@ -37,7 +42,7 @@ def defaults_of(benchmark: object) -> Mapping[str, object]:
 def converted(option: Option, given: Any, base: Path) -> Any:
     """A relative path starts from `base`."""
     if option.kind == "path":
-        if given in _KEYWORDS.get(option.name, ()):
+        if given in _KEYWORDS.get(option.name, ()) or (option.metavar == "PLACE" and given.startswith("hf://")):
             return None if option.name == "cache" else given
         return str(base / os.path.expanduser(given))  # noqa: PTH111 (Path's version raises for an unknown user)
     if option.name == "lang":

@@ -87,8 +87,9 @@ class Examiner:
 
     def _attempt(self, task: Task, submission: str | None, trial: _Trial) -> Verdict:
         language = self._registry.language(task.language)
-        toolchain = self._provider.toolchain(self._environments.sites.of(language, task))
-        scope = digest(code_digest(type(language)), toolchain, task.repository, self._repositories.digest(task))
+        used = map(self._registry.language, self._benchmark.toolchains(task))
+        toolchains = [self._provider.toolchain(self._environments.sites.of(each, task)) for each in used]
+        scope = digest(code_digest(type(language)), *toolchains, task.repository, self._repositories.digest(task))
         key = digest(scope, self._benchmark.target(task), submission, self._settings.decisive())
         if kept := self._cache.get("verdicts", key):
             return Verdict.model_validate_json(kept)

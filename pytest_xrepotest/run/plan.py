@@ -67,7 +67,8 @@ class Plan:
         sites, faults = Sites(self.repositories), {}
         for task in tasks:
             try:
-                self.provider.toolchain(sites.of(self.registry.language(task.language), task))
+                for name in self.benchmark.toolchains(task):
+                    self.provider.toolchain(sites.of(self.registry.language(name), task))
             except InstallFailed as error:
                 if (task.language, task.repository) not in faults:
                     self.progress(str(error))

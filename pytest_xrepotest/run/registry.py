@@ -73,7 +73,7 @@ class Registry:
         benchmark = benchmark_for(settings)
         if (template := benchmark.agent_template) is None:
             raise UsageError(f"an agent cannot take the {settings.benchmark} benchmark")
-        briefing = Briefing(source_of(template), partial(render, template), benchmark.workspace)
+        briefing = Briefing(source_of(template), partial(render, template), benchmark.workspace, benchmark.toolchains)
         return AgentModel(settings, {**known, **added}, briefing)
 
 

@@ -15,7 +15,7 @@ from pytest_xrepotest.sandbox import limits, reaper
 from pytest_xrepotest.sandbox.base import RestoringSandbox
 from pytest_xrepotest.sandbox.channel import Channel, words
 from pytest_xrepotest.sandbox.engine import engine_faults
-from pytest_xrepotest.sandbox.sites import Wiring
+from pytest_xrepotest.sandbox.sites import WORKSPACE, Wiring
 from pytest_xrepotest.sandbox.streams import Process
 
 #: The builder's.
@@ -38,10 +38,11 @@ class ContainerSandbox(RestoringSandbox):
         allowed: limits.Limits,
         variables: Mapping[str, str] | None = None,
         wiring: Wiring | None = None,
+        at_workspace: bool = False,
     ) -> None:
         super().__init__()
         self.paths = Paths(
-            repo=f"/work/{repository}",
+            repo=WORKSPACE if at_workspace else f"/work/{repository}",
             cache="/xrepotest/cache",
             tools="/xrepotest/tools",
             stage="/xrepotest/stage",
@@ -100,6 +101,11 @@ class ContainerSandbox(RestoringSandbox):
             self._channel.set_patience(self._client.timeout)
         return output.decode(errors="replace")
 
+    def lock_program(self, path: str, content: bytes) -> None:
+        """Add a program that all can run, and that not even the builder can read or make readable."""
+        self._store({path: content})
+        self._demand(words("chmod", "111", path))
+
     def close(self) -> None:
         channel, self._channel = self._channel, None
         with suppress(SandboxError), engine_faults("removing a container"):
@@ -123,6 +129,8 @@ class ContainerSandbox(RestoringSandbox):
         # Small files take whole pages, so a repository needs more room than its archive.
         work_bytes = limits.DISK_BYTES + 3 * repository_bytes
         memory = self._allowed.memory_mib * limits.MIB + repository_bytes
+        # A whole tool is built in a workspace.
+        work, room = (WORKSPACE, memory // 2) if self.paths.repo == WORKSPACE else ("/work", work_bytes)
         created = self._client.create_container(
             image,
             entrypoint=["/bin/sh", "-c", script, "supervisor", *map(str, arguments)],
@@ -150,7 +158,7 @@ class ContainerSandbox(RestoringSandbox):
                 pids_limit=4 * limits.PROCESSES,
                 log_config=LogConfig(type="none"),
                 tmpfs={
-                    "/work": f"exec,mode=755,size={work_bytes}",
+                    work: f"exec,mode=755,size={room}",
                     "/tmp": f"exec,mode=1777,size={limits.DISK_BYTES}",
                     "/out": f"mode=1777,size={limits.DISK_BYTES}",
                 },

@@ -56,6 +56,10 @@ class LocalProvider:
             raise UsageError(
                 f"these tasks run in the image {image}, which needs Docker{self._why and f': {self._why}'}"
             )
+        if site.at_workspace:
+            raise UsageError(
+                f"a tool and its tests run in a container, which needs Docker{self._why and f': {self._why}'}"
+            )
         if language.name not in self._toolchains:
             try:
                 self._toolchains[language.name] = find_toolchain(language)

@@ -81,7 +81,14 @@ class DockerProvider:
         variables, added = site.variables(self._settings), int(image.labels.get(ADDED_LABEL, 0))
         repository_bytes += added
         sandbox = ContainerSandbox(
-            self._client, image.id, site.repository, repository_bytes, allowed, variables, site.wiring
+            self._client,
+            image.id,
+            site.repository,
+            repository_bytes,
+            allowed,
+            variables,
+            site.wiring,
+            site.at_workspace,
         )
         try:
             if folder:

@@ -10,6 +10,7 @@ from pytest_xrepotest.settings import Judging
 #: Where XRepoTest's images keep their repositories.
 IMAGE_REPOSITORIES = "/app/repo_data"
 _OFFICIAL_IMAGES = "dungxg502/xrepotest-{lang}:latest"
+WORKSPACE = "/workspace"
 #: In memory while a layer is made, so that the credentials there never reach it.
 INSTALL_HOME = "/run/install"
 INSTALL_SCRIPT = f"{INSTALL_HOME}/install"
@@ -50,6 +51,8 @@ class Site:
     wiring: Wiring | None = None
     #: The one that the task names.
     own_image: str | None = None
+    #: The repository's folder is `WORKSPACE`, which hides what the image has there.
+    at_workspace: bool = False
 
     def image(self, settings: Judging) -> str | None:
         """None stands for the image that we build."""

@@ -3,7 +3,7 @@
 import shlex
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
@@ -34,6 +34,8 @@ class Briefing:
     #: Fills that template with a task's `prompt`, the `repo` folder and the `workspace`.
     instruct: Callable[..., str]
     workspace: Callable[[Sandbox, Language, Task, Repositories], Workspace]
+    #: The agent works in the image of a task's first.
+    toolchains: Callable[[Task], Sequence[str]]
 
 
 class AgentModel:
@@ -67,7 +69,7 @@ class AgentModel:
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
         if self._gateway is None:
             raise UsageError("an agent needs the tasks' repositories; use `xrepotest run` or pytest")
-        language, wiring = self._language_for(task.language), self._gateway.wiring()
+        language, wiring = self._language_for(self._briefing.toolchains(task)[0]), self._gateway.wiring()
         with self._environments.bare(language, task, wiring) as sandbox:
             assert isinstance(sandbox, ContainerSandbox)
             workspace = self._briefing.workspace(sandbox, language, task, self._repositories)
