@@ -4,6 +4,7 @@ from pathlib import Path, PurePosixPath
 from string import Template
 
 from pytest_xrepotest.languages.go import answers, installing, operators, outline, placing, syntax
+from pytest_xrepotest.languages.go.own_tests import OWN_TESTS, SHELL_SETUP
 from pytest_xrepotest.languages.go.runner import GoRunner
 from pytest_xrepotest.languages.go.signs import SIGNS
 from pytest_xrepotest.languages.go.toolchain import DRIVERS
@@ -11,8 +12,6 @@ from pytest_xrepotest.languages.syntax import name_below_call
 from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
-
-_SEED_CACHE = 'mkdir -p ~/.cache/go-build && cp -Rsn "${XREPOTEST_GO_CACHE:-/none}/." ~/.cache/go-build 2>/dev/null'
 
 
 class Go(Language):
@@ -27,9 +26,10 @@ class Go(Language):
     homes_command = "go env GOROOT"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    own_tests = OWN_TESTS
     failure_signs = SIGNS
     server = LanguageServer("GOPROXY=off GOTOOLCHAIN=local gopls serve")
-    shell_setup = "export GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-gcflags=all=-dwarf=false; " + _SEED_CACHE
+    shell_setup = SHELL_SETUP
 
     parse = staticmethod(syntax.parse)
     functions = staticmethod(syntax.functions)

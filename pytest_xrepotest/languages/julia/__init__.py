@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pytest_xrepotest.languages.julia import answers, installing, operators, outline, syntax
+from pytest_xrepotest.languages.julia.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
 from pytest_xrepotest.languages.julia.signs import SIGNS
 from pytest_xrepotest.languages.manifests import inside, nearest_with, table_of
@@ -26,6 +27,7 @@ class Julia(Language):
     homes_command = "julia --startup-file=no --compile=min -e 'println(dirname(Sys.BINDIR))'"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    own_tests = OWN_TESTS
     failure_signs = SIGNS
     shell_setup = 'export JULIA_DEPOT_PATH="$HOME/.julia:${JULIA_DEPOT_PATH:-}"'
 

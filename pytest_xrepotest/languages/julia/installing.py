@@ -7,7 +7,7 @@ from pytest_xrepotest.languages.manifests import folders_with, table, table_of
 from pytest_xrepotest.protocols import DEPENDENCIES, Files, Installer
 
 PROJECT_FILES = ("JuliaProject.toml", "Project.toml")
-_STANDARD_LIBRARIES = {
+STANDARD_LIBRARIES = {
     *("ArgTools", "Artifacts", "Base64", "CRC32c", "Dates", "DelimitedFiles", "Distributed", "Downloads"),
     *("FileWatching", "Future", "InteractiveUtils", "LazyArtifacts", "LibCURL", "LibGit2", "Libdl", "LinearAlgebra"),
     *("Logging", "Markdown", "Mmap", "NetworkOptions", "Pkg", "Printf", "Profile", "REPL", "Random", "SHA"),
@@ -20,7 +20,7 @@ def _projects(files: Files, wanted: Callable[[str], bool]) -> list[str]:
     def needs(folder: str) -> set[str]:
         return {name for file in PROJECT_FILES for name in table(table_of(files, folder, file), "deps")}
 
-    return [each for each in folders_with(files, *PROJECT_FILES) if wanted(each) and needs(each) - _STANDARD_LIBRARIES]
+    return [each for each in folders_with(files, *PROJECT_FILES) if wanted(each) and needs(each) - STANDARD_LIBRARIES]
 
 
 INSTALLER = Installer(

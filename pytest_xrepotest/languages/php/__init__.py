@@ -4,6 +4,7 @@ from pathlib import Path
 from string import Template
 
 from pytest_xrepotest.languages.php import answers, installing, operators, outline, placing, syntax
+from pytest_xrepotest.languages.php.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.php.runner import PhpRunner
 from pytest_xrepotest.languages.php.signs import SIGNS
 from pytest_xrepotest.protocols import Function, Language, Runner, Sandbox
@@ -26,6 +27,7 @@ class Php(Language):
     homes_command = "php -r 'echo PHP_PREFIX;'"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    own_tests = OWN_TESTS
     failure_signs = SIGNS
 
     parse = staticmethod(syntax.parse)

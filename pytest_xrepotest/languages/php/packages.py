@@ -90,7 +90,8 @@ class Packages:
             vendors[:0] = [outer for outer in folder.parents if self._is_installed(outer)][:1]
             for each in vendors:
                 if not self._has(each / "vendor/autoload.php"):
-                    self._make_autoloader(self._path(each), has_composer=has_composer)
+                    made = make_autoloader(self._sandbox, self._path(each), has_composer=has_composer)
+                    _demand(made, f"Composer cannot make the autoloader of {self._path(each)}")
                     self._made_autoloaders.add(self._path(each / "vendor/autoload.php"))
         brings_phpunit = any(self._has(each / "vendor/phpunit/phpunit/composer.json") for each in vendors)
         if not brings_phpunit and self.toolchain.framework is None:
@@ -104,13 +105,6 @@ class Packages:
         }
         self._warm_up(root, job)
         return Package(root, has_composer, job)
-
-    def _make_autoloader(self, root: str, *, has_composer: bool) -> None:
-        # Published packages often leave out the folders that autoload-dev names.
-        dump = f"{_DUMP_AUTOLOAD} --dev || {_DUMP_AUTOLOAD} --no-dev"
-        command = dump if has_composer else "mkdir -p vendor && echo '<?php' >vendor/autoload.php"
-        made = self._sandbox.build(command, cwd=root, env={**_COMPOSER_SETTINGS, "XDEBUG_MODE": "off"})
-        _demand(made, f"Composer cannot make the autoloader of {root}")
 
     def _warm_up(self, root: str, job: dict[str, object]) -> None:
         cache = f"{self._tools}/opcache"
@@ -133,6 +127,13 @@ class Packages:
 
     def _path(self, path: PurePosixPath) -> str:
         return str(self._sandbox.paths.repo / path)
+
+
+def make_autoloader(sandbox: Sandbox, root: str, *, has_composer: bool) -> Completed:
+    # Published packages often leave out the folders that autoload-dev names.
+    dump = f"{_DUMP_AUTOLOAD} --dev || {_DUMP_AUTOLOAD} --no-dev"
+    command = dump if has_composer else "mkdir -p vendor && echo '<?php' >vendor/autoload.php"
+    return sandbox.build(command, cwd=root, env={**_COMPOSER_SETTINGS, "XDEBUG_MODE": "off"})
 
 
 def _demand(done: Completed, problem: str) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pytest_xrepotest.languages.manifests import inside, nearest_with
 from pytest_xrepotest.languages.ruby import answers, installing, operators, outline, syntax
+from pytest_xrepotest.languages.ruby.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
 from pytest_xrepotest.languages.ruby.signs import SIGNS
 from pytest_xrepotest.languages.syntax import name_below_call
@@ -26,6 +27,7 @@ class Ruby(Language):
     homes_command = "ruby -e 'puts RbConfig::CONFIG[%(prefix)], Gem.path'"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    own_tests = OWN_TESTS
     failure_signs = SIGNS
 
     parse = staticmethod(syntax.parse)

@@ -11,7 +11,7 @@ from pytest_xrepotest.protocols import DEPENDENCIES, Files, Installer
 _RUNTIME_DEPENDENCY = re.compile(
     r"""^[^#\n]*\.add(?:_runtime)?_dependency[\s(]*(?:["']|%q?<)?([\w.-]+)""", re.MULTILINE
 )
-_GEM = re.compile(r"""^\s*gem[\s(]+["']([\w.-]+)["'](?!.*\bpath\b)""", re.MULTILINE)
+GEM = re.compile(r"""^\s*gem[\s(]+["']([\w.-]+)["'](?!.*\bpath\b)""", re.MULTILINE)
 _IN_THE_IMAGE = re.compile(r"rspec(-(core|expectations|mocks|support))?|rake|bundler")
 
 
@@ -27,7 +27,7 @@ def _projects(files: Files, wanted: Callable[[str], bool]) -> list[str]:
             needs.setdefault(root, set()).update(_RUNTIME_DEPENDENCY.findall(text_of(files, ".", path)))
     # Beside a gemspec, a Gemfile names only the tools of the gem's developers.
     for folder in filter(wanted, gemfiles):
-        needs.setdefault(folder, set(_GEM.findall(text_of(files, folder, "Gemfile"))))
+        needs.setdefault(folder, set(GEM.findall(text_of(files, folder, "Gemfile"))))
     return [
         folder
         for folder, gems in sorted(needs.items())

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pytest_xrepotest.languages.rust import answers, installing, operators, outline, placement, syntax
+from pytest_xrepotest.languages.rust.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.rust.runner import RustRunner
 from pytest_xrepotest.languages.rust.signs import SIGNS
 from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
@@ -34,6 +35,7 @@ class Rust(Language):
     mutation_tools = ("cargo-mutants",)
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    own_tests = OWN_TESTS
     failure_signs = SIGNS
     server = LanguageServer("CARGO_NET_OFFLINE=true rust-analyzer", _SERVER_OPTIONS, announces_readiness=True)
     shell_setup = 'export CARGO_NET_OFFLINE=true CARGO_TARGET_DIR="$HOME/target"'

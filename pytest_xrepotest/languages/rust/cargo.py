@@ -18,7 +18,7 @@ _DROPPED_PAIRS = ("--out-dir ", "-C incremental=", "-C extra-filename=")
 # The job server ended with Cargo, and a sandbox gives each user its own home.
 _DROPPED_VARIABLES = ("CARGO_MAKEFLAGS", "RUSTC_WRAPPER", "XREPOTEST_CAPTURE", "HOME", "TMPDIR", "PWD", "OLDPWD", "_")
 # A layer brings its dependencies built. Cargo goes by their time stamps.
-_SEED_TARGET = (
+SEED_TARGET = (
     '[ -d "$CARGO_TARGET_DIR" ] || [ ! -d "${XREPOTEST_CARGO_TARGET:-}" ] || '
     'cp -R --preserve=timestamps "$XREPOTEST_CARGO_TARGET" "$CARGO_TARGET_DIR"'
 )
@@ -125,7 +125,7 @@ class Cargo:
             "XREPOTEST_CAPTURE": record,
         }
         cargo = shlex.join(["cargo", "rustc", "--quiet", "--profile=test", *target.options, "--", _CAPTURE_MARK])
-        command = f'{_SEED_TARGET}; rm -f "$XREPOTEST_CAPTURE"; chmod +x "$RUSTC_WRAPPER"; {cargo}'
+        command = f'{SEED_TARGET}; rm -f "$XREPOTEST_CAPTURE"; chmod +x "$RUSTC_WRAPPER"; {cargo}'
         done = self._sandbox.build(command, cwd=target.package_folder, env=variables)
         captured = self._sandbox.read(record)
         return parse_invocation(captured.decode(errors="replace")) if captured else done.output

@@ -12,6 +12,8 @@ for folder; do
     julia --startup-file=no --color=no --project="$folder" -e '
         import Pkg
         try
+            # With the repository's package there, their versions suit its dependencies.
+            haskey(ENV, "XREPOTEST_ADD") && (Pkg.develop(path="."); Pkg.add(split(ENV["XREPOTEST_ADD"])))
             Pkg.instantiate()
         catch problem
             showerror(stderr, problem)

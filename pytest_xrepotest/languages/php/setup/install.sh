@@ -4,7 +4,8 @@ set -eu
 export COMPOSER_ALLOW_SUPERUSER=1 COMPOSER_CAFILE="$SSL_CERT_FILE" COMPOSER_HOME="$HOME/.composer"
 export COMPOSER_ROOT_VERSION="${COMPOSER_ROOT_VERSION:-1.0.0}" COMPOSER_VENDOR_DIR=vendor
 [ -e "$COMPOSER_HOME" ] || [ ! -d "$HOME/.config/composer" ] || COMPOSER_HOME=$HOME/.config/composer
-install() { composer --working-dir="$folder" install --no-dev --no-scripts --no-interaction --no-progress --no-ansi; }
+[ -n "${XREPOTEST_FOR_TESTS:-}" ] || export COMPOSER_NO_DEV=1
+install() { composer --working-dir="$folder" install --no-scripts --no-interaction --no-progress --no-ansi; }
 for folder; do
     if ! install >"$HOME/log" 2>&1; then
         grep -qE 'git( was|:) not found' "$HOME/log" || { cat "$HOME/log" && exit 1; }

@@ -1,0 +1,40 @@
+"""A repository's own tests, under `go test` in each of its modules."""
+
+import shlex
+from dataclasses import replace
+from typing import Any
+
+from pytest_xrepotest.languages.manifests import folders_with
+from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.statuses import json_lines
+from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, Status, SuiteRun
+
+SHELL_SETUP = (
+    "export GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-gcflags=all=-dwarf=false; "
+    'mkdir -p ~/.cache/go-build && cp -Rsn "${XREPOTEST_GO_CACHE:-/none}/." ~/.cache/go-build 2>/dev/null'
+)
+_STATUSES: dict[object, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+# Vet's checks change with Go's version, and would stop the tests of older commits.
+_TEST = "go test -json -vet=off -count=1 -timeout=0 -ldflags='-s -w' ./..."
+_LOG_CHARACTERS = 64 * 1024
+
+
+def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
+    report = f"{sandbox.paths.out}/events"
+    modules = [each for each in folders_with(files, "go.mod") if role_of(f"{each}/", None) == "code"] or ["."]
+    steps = (f"(cd {shlex.quote(f'./{each}')} && {_TEST}) >>{shlex.quote(report)} || status=$?" for each in modules)
+    run = sandbox.run("\n".join([SHELL_SETUP, *steps, "exit ${status:-0}"]), timeout=timeout)
+    events = [each for each in json_lines(sandbox.read(report)) if isinstance(each, dict)]
+    ends = (each for each in events if each.get("Test") and str(each.get("Action")) in _STATUSES)
+    results = [(_name(each), _STATUSES[each["Action"]]) for each in ends]
+    green = {name for name, status in results if status != "failed"}
+    log = "".join(str(each.get("Output", "")) for each in events if _name(each) not in green)[-_LOG_CHARACTERS:]
+    compiled = not any(each.get("FailedBuild") for each in events)
+    return SuiteRun.of(replace(run, output=run.output + log), results, compiled=compiled)
+
+
+def _name(event: dict[str, Any]) -> str:
+    return f"{event.get('Package')}::{event.get('Test')}"
+
+
+OWN_TESTS = OwnTests(_run, r"(^|/)(go\.(mod|sum|work|work\.sum)$|vendor/)")

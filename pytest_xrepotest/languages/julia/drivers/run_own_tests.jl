@@ -1,0 +1,64 @@
+# run_own_tests.jl REPORT FOLDER: runs the folder's runtests.jl, and writes a line as each test set ends.
+module XRepoTestOwnTests
+
+import Test
+
+const REPORT = open(popfirst!(ARGS), "w")
+const FOLDER = popfirst!(ARGS)
+const FAILED = Ref(false)
+
+"Each `@testset` takes the type of the one around it. A set's status comes from its own tests, not from inner sets'."
+mutable struct Recorder <: Test.AbstractTestSet
+    path::Vector{String}
+    status::String
+    rng::Any
+end
+
+function Recorder(description; options...)
+    outer = Test.get_testset()
+    return Recorder([outer isa Recorder ? outer.path : String[]; string(description)], "", get(options, :rng, nothing))
+end
+
+function note(set::Recorder, status)
+    order = ["", "skipped", "passed", "failed"]
+    set.status = order[max(findfirst(==(status), order), findfirst(==(set.status), order))]
+end
+
+function Test.record(set::Recorder, @nospecialize(result))
+    if result isa Test.AbstractTestSet
+        # The tests named a type of test set themselves.
+        result isa Test.DefaultTestSet && result.n_passed > 0 && note(set, "passed")
+        for inner in (hasproperty(result, :results) ? result.results : ())
+            inner isa Union{Test.Result,Test.AbstractTestSet} && Test.record(set, inner)
+        end
+    elseif result isa Union{Test.Pass,Test.Broken}
+        note(set, result isa Test.Pass ? "passed" : "skipped")
+    else
+        FAILED[] = true
+        note(set, "failed")
+        println(join(set.path, "::"), ": ", result)
+    end
+    return result
+end
+
+# Test has a method of its own for this kind of result in any type of set.
+Test.record(set::Recorder, result::Test.LogTestFailure) = invoke(Test.record, Tuple{Recorder,Any}, set, result)
+
+quoted(char) = char in ('"', '\\') || char < ' ' ? "\\u" * string(UInt32(char); base=16, pad=4) : string(char)
+
+function Test.finish(set::Recorder)
+    if !isempty(set.status)
+        name = length(set.path) > 1 ? join(set.path[2:end], "::") : set.path[1]
+        println(REPORT, "[\"", join(quoted(char) for char in name), "\", \"", set.status, "\"]")
+        flush(REPORT)
+    end
+    return set
+end
+
+cd(FOLDER)
+Test.@testset Recorder "runtests.jl" begin
+    Base.include(Main, joinpath(FOLDER, "runtests.jl"))
+end
+exit(FAILED[] ? 1 : 0)
+
+end

@@ -1,0 +1,91 @@
+# frozen_string_literal: true
+
+# Runs the repository's specs, or else the test files that a list names, and writes a line as each test ends.
+#
+#   ruby run_own_tests.rb PROJECT REPORT [LIST]
+require_relative "support/project"
+
+module XRepoTest
+  module OwnTests
+    REPORT = File.open(ARGV[1], "a").tap { |file| file.sync = true }
+    PID = Process.method(:pid)
+    OWNER = PID.call
+
+    module NoFocalFile
+      def self.same_file?(_status) = false
+    end
+
+    # The JSON library would be one more gem in a bundle that may not have it.
+    def self.record(name, status)
+      quoted = name.dup.force_encoding("UTF-8").scrub.gsub(/["\\\x00-\x1f]/) { |char| format("\\u%04x", char.ord) }
+      REPORT.write(%(["#{quoted}", "#{status}"]\n)) if PID.call == OWNER
+    end
+
+    class SpecListener
+      STATUSES = { passed: "passed", failed: "failed", pending: "skipped" }.freeze
+
+      def example_finished(notification)
+        example = notification.example
+        # RSpec describes a one-liner by its last matcher, which differs between a pass and a failure.
+        described = example.metadata[:description_args].any?
+        name = described ? "#{example.metadata[:rerun_file_path]}::#{example.full_description}" : example.id
+        OwnTests.record(name.delete_prefix("./"), STATUSES.fetch(example.execution_result.status, "failed"))
+      end
+    end
+
+    # One file that does not load would keep all the others from running.
+    module LoadWhatLoads
+      def load_spec_files
+        super
+        RSpec.world.wants_to_quit = false
+      end
+    end
+
+    module MinitestResults
+      def record(result)
+        OwnTests.record("#{result.klass}::#{result.name}", result.skipped? ? "skipped" : result.passed? ? "passed" : "failed")
+        super
+      end
+    end
+
+    module TestUnitResults
+      def run(result, &block)
+        counts = -> { [result.failure_count + result.error_count, result.omission_count + result.pending_count] }
+        before = counts.call
+        super
+        failed, skipped = counts.call.zip(before).map { |now, earlier| now > earlier }
+        OwnTests.record("#{self.class}::#{local_name}", failed ? "failed" : skipped ? "skipped" : "passed")
+      end
+    end
+
+    def self.run_specs
+      require "rspec/core"
+      RSpec::Core::Configuration.prepend(LoadWhatLoads)
+      RSpec.configuration.force(fail_fast: false, example_status_persistence_file_path: nil)
+      runner = RSpec::Core::Runner.new(RSpec::Core::ConfigurationOptions.new(%w[--no-color --order defined]))
+      runner.configure($stderr, $stdout)
+      RSpec.configuration.reporter.register_listener(SpecListener.new, :example_finished)
+      exit runner.run($stderr, $stdout)
+    end
+
+    # Both frameworks run their tests as the process ends.
+    def self.load_tests(files)
+      $LOAD_PATH.unshift(*%w[test tests spec].map { |folder| File.expand_path(folder) })
+      broken = false
+      at_exit { exit 1 if broken }
+      files.each do |file|
+        require File.expand_path(file)
+      rescue ScriptError, StandardError => e
+        broken = true
+        warn e.full_message(highlight: false)
+      end
+      ::Minitest::CompositeReporter.prepend(MinitestResults) if defined?(::Minitest::CompositeReporter)
+      ::Test::Unit::TestCase.prepend(TestUnitResults) if defined?(::Test::Unit::TestCase)
+    end
+  end
+end
+
+project, _report, list = ARGV.shift(3)
+XRepoTest::Project.enter(project, XRepoTest::OwnTests::NoFocalFile)
+ENV["SEED"] = "0"
+list ? XRepoTest::OwnTests.load_tests(File.read(list).split("\0")) : XRepoTest::OwnTests.run_specs

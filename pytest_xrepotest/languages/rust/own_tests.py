@@ -1,0 +1,75 @@
+"""A repository's own tests, as `cargo test --workspace` has them, without the doctests."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from pytest_xrepotest.languages.manifests import folders_with, inside, table, table_of, upwards
+from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.rust import grafting, reports
+from pytest_xrepotest.languages.rust.cargo import CARGO_VARIABLES, SEED_TARGET
+from pytest_xrepotest.languages.statuses import json_lines
+from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, Status, SuiteRun
+
+_CONFIGURATION = r"(^|/)(Cargo\.(toml|lock)$|rust-toolchain(\.toml)?$|\.cargo/|vendor/)|\.snap$"
+_BUILD = "cargo build --quiet --workspace --tests --keep-going --message-format=json-render-diagnostics"
+_STATUSES: dict[str, Status] = {"ok": "passed", "failed": "failed", "ignored": "skipped"}
+
+
+def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
+    paths, messages = sandbox.paths, f"{sandbox.paths.stage}/messages"
+    steps = (f"(cd {shlex.quote(f'./{each}')} && {_BUILD}) >>{messages} || status=$?" for each in _roots(files))
+    variables = {**CARGO_VARIABLES, "CARGO_TARGET_DIR": f"{paths.tools}/target", "CARGO_INCREMENTAL": "0"}
+    built = sandbox.build("\n".join([SEED_TARGET, *steps, "exit ${status:-0}"]), env=variables)
+    programs = sorted(_programs(sandbox.read(messages)))
+    if built.timed_out or not programs:
+        return SuiteRun.of(built, (), compiled=built.ok)
+    arguments = [word for _, program, manifest in programs for word in (program, posixpath.dirname(manifest))]
+    run = sandbox.run(shlex.join(["sh", f"{paths.tools}/run-own-tests.sh", paths.out, *arguments]), timeout=timeout)
+    results = [
+        (f"{posixpath.relpath(root_file, paths.repo)}::{name}", _STATUSES[result])
+        for number, (root_file, _, _) in enumerate(programs)
+        for name, result in _results(sandbox, number).items()
+    ]
+    whole = replace(run, status=built.status or run.status, output=("" if built.ok else built.output) + run.output)
+    return SuiteRun.of(whole, results, compiled=built.ok)
+
+
+def _roots(files: Files) -> list[str]:
+    """The outermost packages and workspaces."""
+    folders = [each for each in folders_with(files, "Cargo.toml") if role_of(f"{each}/", None) == "code"]
+    return [each for each in folders if not set(folders).intersection(upwards(each)) - {each}] or ["."]
+
+
+def _programs(messages: bytes | None) -> Iterator[tuple[str, str, str]]:
+    """The root file, the test program and the manifest of each crate."""
+    for message in map(table, json_lines(messages)):
+        if message.get("executable") and table(message, "profile").get("test"):
+            yield message["target"]["src_path"], message["executable"], message["manifest_path"]
+
+
+def _results(sandbox: Sandbox, number: int) -> dict[str, str]:
+    listing, log = (reports.decoded(sandbox.read(f"{sandbox.paths.out}/{number}.{kind}")) for kind in ("list", "log"))
+    return reports.results(log, re.findall(r"^(\S+): test$", listing, re.MULTILINE))
+
+
+def _declared(files: Files) -> Iterator[str]:
+    """The files of `[[test]]` targets, and of modules that exist only for tests."""
+    for folder in folders_with(files, "Cargo.toml"):
+        # A build script runs as the builder, who can rewrite the tests.
+        yield inside(folder, str(table(table_of(files, folder, "Cargo.toml"), "package").get("build", "build.rs")))
+        targets: Any = table_of(files, folder, "Cargo.toml").get("test")
+        named = (table(each).get("path") for each in targets) if isinstance(targets, list) else ()
+        yield from (inside(folder, path) for path in named if isinstance(path, str))
+    for path, source in files.items():
+        if path.endswith(".rs") and b"cfg" in source and b"test" in source:
+            is_top = posixpath.basename(path) in ("lib.rs", "main.rs", "mod.rs")
+            folder = (posixpath.dirname(path) or ".") if is_top else path.removesuffix(".rs")
+            for module in grafting.test_modules_elsewhere(source):
+                yield from (inside(folder, module), inside(folder, f"{module}.rs"))
+
+
+OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, graft=grafting.graft)
