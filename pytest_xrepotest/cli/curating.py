@@ -181,6 +181,9 @@ def _opener(parsed: argparse.Namespace) -> closing[Opener]:
     if not re.fullmatch(r"https?://[^/\s@]+(/\S*)?", api):
         raise UsageError("the address of GitHub's API must be like https://github.example.org/api/v3")
     token = (os.environ.get("GITHUB_TOKEN") or "").strip()
+    # The client's own complaint would quote the token.
+    if not re.fullmatch(r"[!-~]*", token):
+        raise UsageError("GITHUB_TOKEN holds a space, a line break or another character that no token has")
     return closing(Opener(api.rstrip("/"), token, show, all_commits=parsed.all_commits))
 
 

@@ -1,5 +1,6 @@
 """The repositories that a user names, each opened as a clone and a list of merged changes."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ class Candidate:
 
     @classmethod
     def scored(cls, repo: ScoredRepo) -> "Candidate":
-        return cls(repo.full_name, repo.history, repo.repo_url, repo.repo_path, repo.revision)
+        return cls(repo.full_name, repo.history, repo.repo_url, if_here(repo.repo_path), repo.revision)
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,13 @@ def _name_in(url: str) -> str:
     return "/".join(parts[-2:])
 
 
+def if_here(path: str | None) -> str | None:
+    """A record may come from another machine, and then its URL has to do."""
+    return path if path and os.path.isdir(path) else None  # noqa: PTH112 (never raises)
+
+
 def clone_of(url: str, path: str | None, revision: str | None = None) -> Clone:
-    return Clone(Path(path), revision) if path else Clone(git.checkout(url, revision)[0])
+    return Clone(Path(path).absolute(), revision) if path else Clone(git.checkout(url, revision)[0])
 
 
 class Opener:

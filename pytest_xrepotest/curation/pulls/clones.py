@@ -9,6 +9,9 @@ from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.store import git
+from pytest_xrepotest.store.diffs import Executable, Link, make_diff
+
+_KINDS: dict[str, type[bytes]] = {"100755": Executable, "120000": Link}
 
 
 @dataclass(frozen=True)
@@ -58,10 +61,14 @@ class Clone:
 
     def diff(self, base: str, fix: str) -> str:
         """Made with git's plumbing, which no user's settings change."""
-        command = ("diff-tree", "-r", "-p", "--binary", "-M", base, fix)
-        diff = self._git("-c", "core.quotePath=true", *command)
-        # JSON holds only text. With this threshold git writes every file in its ASCII form for binaries.
-        return diff if _readable(diff) == diff else self._git("-c", "core.bigFileThreshold=1", *command)
+        diff = self._git("-c", "core.quotePath=true", "diff-tree", "-r", "-p", "--binary", "-M", base, fix)
+        if _readable(diff) == diff:
+            return diff
+        # JSON holds only text, so a file that is not UTF-8 needs git's form for binaries.
+        paths = self.changed(base, fix, renames=False)
+        return make_diff(
+            *({path: tree[path] for path in paths if path in tree} for tree in map(self.files, (base, fix)))
+        )
 
     def files(self, commit: str) -> "Tree":
         return Tree(self.folder, self._git("ls-tree", "-r", "-z", "--long", commit))
@@ -71,16 +78,17 @@ class Clone:
 
 
 class Tree(Mapping[str, bytes]):
-    """A commit's regular files, each read when it is asked for."""
+    """A commit's files and links, each read when it is asked for."""
 
     def __init__(self, folder: Path, listing: str) -> None:
         self._folder = folder
-        entries = re.findall(r"(?:^|(?<=\0))100\d+ blob (\w+) +(\d+)\t([^\0]+)", listing)
-        self._blobs = {path: blob for blob, _, path in entries}
-        self.sizes = {path: int(size) for _, size, path in entries}
+        entries = re.findall(r"(?:^|(?<=\0))(\d+) blob (\w+) +(\d+)\t([^\0]+)", listing)
+        self._blobs = {path: (_KINDS.get(mode, bytes), blob) for mode, blob, _, path in entries}
+        self.sizes = {path: int(size) for _, _, size, path in entries}
 
     def __getitem__(self, path: str) -> bytes:
-        return _output(self._folder, "cat-file", "blob", self._blobs[path])
+        kind, blob = self._blobs[path]
+        return kind(_output(self._folder, "cat-file", "blob", blob))
 
     def __contains__(self, path: object) -> bool:
         return path in self._blobs

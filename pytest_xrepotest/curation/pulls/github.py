@@ -1,10 +1,9 @@
 """Asks GitHub what git does not know: which pull requests were merged, and what they and their issues say."""
 
-import logging
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 import requests
 from github import Auth, Github, GithubException, GithubRetry
@@ -12,7 +11,7 @@ from github.PullRequest import PullRequest
 from github.Repository import Repository
 
 from pytest_xrepotest.curation.pulls.clones import Clone
-from pytest_xrepotest.curation.pulls.merges import Pull, ancestor, squashed_number
+from pytest_xrepotest.curation.pulls.merges import Pull, ancestor, before_merge, squashed_number
 from pytest_xrepotest.curation.pulls.records import Dropped
 from pytest_xrepotest.errors import HarnessError, RunRefused
 
@@ -22,15 +21,10 @@ _GONE = (404, 410)
 
 class GitHub:
     def __init__(self, base: str, token: str | None, notify: Callable[[str], None]) -> None:
-        retry = GithubRetry(total=_TRIES - 1, backoff_factor=0.2, status_forcelist=[429, *range(500, 600)])
+        retry = _retries(notify, "" if token else "; a token in GITHUB_TOKEN raises it")
         auth = Auth.Token(token) if token else None
         # One request at a time is all that GitHub asks of those who only read.
         self._client = Github(base_url=base, auth=auth, per_page=100, retry=retry, seconds_between_requests=None)
-        self._waits = _Waits(notify, has_token=bool(token))
-        self._log = logging.getLogger(GithubRetry.__module__)
-        self._log.setLevel(logging.INFO)
-        self._log.propagate = False
-        self._log.addHandler(self._waits)
 
     def repository(self, name: str) -> Repository:
         with _asking(name):
@@ -51,7 +45,6 @@ class GitHub:
                     yield Pull(pull.number, *said, pull.merge_commit_sha or "", base, issue)
 
     def close(self) -> None:
-        self._log.removeHandler(self._waits)
         self._client.close()
 
 
@@ -61,7 +54,7 @@ def _base(pull: PullRequest, clone: Clone) -> str:
         raise Dropped("history", "its merge commit is on no branch of the repository")
     (last,) = clone.log("-1", fix)
     if len(last.parents) > 1 or squashed_number(last.subject) == pull.number:
-        return ancestor(clone, fix, 1)
+        return before_merge(clone, last)
     # A rebase lays each commit on the branch anew, with its message and date, and GitHub names only the last.
     with _asking(f"the commits of pull request {pull.number}"):
         own = {(each.commit.author.date, each.commit.message.split("\n")[0].strip()) for each in pull.get_commits()}
@@ -98,14 +91,21 @@ def _asking(what: str) -> Iterator[None]:
         raise HarnessError(f"cannot get {what} from GitHub: the reply is not its API's ({error})") from error
 
 
-class _Waits(logging.Handler):
-    """The client waits out a rate limit, for up to an hour, and only logs that."""
+def _retries(notify: Callable[[str], None], advice: str) -> GithubRetry:
+    """The client waits out a rate limit, for up to an hour. It copies this object by its class at each try."""
 
-    def __init__(self, notify: Callable[[str], None], *, has_token: bool) -> None:
-        super().__init__()
-        self._notify = notify
-        self._advice = "" if has_token else "; a token in GITHUB_TOKEN raises it"
+    class Announced(GithubRetry):
+        def increment(self, *arguments: Any, **named: Any) -> Any:
+            response = named.get("response")
+            # GitHub gives either status for a spent limit, but the client looks for the reset time only under 403.
+            if response and response.status == 429 and response.headers.get("X-RateLimit-Remaining") == "0":
+                response.status = 403
+            return super().increment(*arguments, **named)
 
-    def emit(self, record: logging.LogRecord) -> None:
-        if found := re.match(r"(?:Setting next backoff to|Retrying after) (\d+)", record.getMessage()):
-            self._notify(f"waiting {found[1]} s for GitHub's rate limit{self._advice}")
+        def sleep(self, response: Any = None) -> None:
+            if response and response.status in (403, 429):
+                seconds = self.get_retry_after(response) or self.get_backoff_time()
+                notify(f"waiting {seconds:.0f} s for GitHub's rate limit{advice}")
+            super().sleep(response)
+
+    return Announced(total=_TRIES - 1, backoff_factor=0.1, status_forcelist=[429, *range(500, 600)])

@@ -9,8 +9,9 @@ from pytest_xrepotest.curation.pulls.clones import Clone, Commit
 from pytest_xrepotest.curation.pulls.records import Dropped
 
 #: GitHub's and Bitbucket's, then GitLab's.
-_MERGED = re.compile(r"\AMerge[^\n]*?(?:pull request|PR) #(\d+)|^See merge request \S*!(\d+)$", re.MULTILINE)
-_SQUASHED = re.compile(r"\s*\(#(\d+)\)$")
+_MERGED = re.compile(r"\AMerge[^\n]*?(?:pull request|PR) #(\d{1,9})|^See merge request \S*!(\d{1,9})$", re.MULTILINE)
+_SQUASHED = re.compile(r"\(#(\d{1,9})\)$")
+_GIVEN_BY_GIT = re.compile(r"Merged? (pull request|PR|branch(es)?|remote|commit|in)\b")
 #: `git pull` and its like bring in other people's work, which is no single change.
 _CATCHING_UP = re.compile(r"Merge (remote[- ]tracking branch|tag|branch '(main|master|trunk|develop)')")
 _TRAILER = re.compile(r"^([\w-]+-by:|Change-Id:|See merge request |#?\s*Conflicts:|-{5,}$).*\n?", re.I | re.M)
@@ -58,26 +59,40 @@ def ancestor(clone: Clone, commit: str, steps: int) -> str:
     raise Dropped("history", f"the clone lacks the commit before {commit[:12]}")
 
 
-def _pull_of(clone: Clone, commit: Commit, *, is_on_branch: bool, all_commits: bool) -> Pull | None:
+def before_merge(clone: Clone, commit: Commit) -> str:
+    """Drops the merge of a release branch or its like: it is no single change, and repeats other tasks."""
+    base = ancestor(clone, commit.id, 1)
+    brought = clone.log(f"{base}..{commit.id}") if len(commit.parents) > 1 else []
+    others = {number: each for each in brought if (number := _number_of(each)) and number != _number_of(commit)}
+    # A single commit's number may as well be that of the issue.
+    if len(others) > 1 or any(len(each.parents) > 1 for each in others.values()):
+        raise Dropped("history", f"it brings in other pull requests, such as #{max(others)}")
+    return base
+
+
+def _number_of(commit: Commit) -> int | None:
     merged = _MERGED.search(commit.message)
-    number = int(merged[1] or merged[2]) if merged else squashed_number(commit.subject)
-    message, created = commit.message, commit.written
+    return int(merged[1] or merged[2]) if merged else squashed_number(commit.subject)
+
+
+def _pull_of(clone: Clone, commit: Commit, *, is_on_branch: bool, all_commits: bool) -> Pull | None:
+    number = _number_of(commit)
+    messages, created = [commit.message], commit.written
     if len(commit.parents) > 1:
         if number is None and (not is_on_branch or _CATCHING_UP.match(commit.subject)):
             return None
         own = clone.log("--no-merges", "--reverse", f"{commit.parents[0]}..{commit.id}")
-        said = [commit.body if commit.subject.startswith("Merge") else message, *(each.message for each in own)]
-        message = _joined(said)
+        messages = [commit.body if _GIVEN_BY_GIT.match(commit.subject) else commit.message]
+        messages += [each.message for each in own]
         created = min(each.written for each in (commit, *own))
     elif not is_on_branch or (number is None and not all_commits):
         return None
-    title, _, body = _TRAILER.sub("", message).strip().partition("\n")
-    # Its own number is no link to an issue, and would tell a model where the answer is.
-    title = _SQUASHED.sub("", title.strip()) if squashed_number(title.strip()) == number else title.strip()
-    return Pull(number, title, body.strip(), "", created, commit.id, lambda: ancestor(clone, commit.id, 1))
+    title, _, body = _joined(messages, number).partition("\n")
+    return Pull(number, title.strip(), body.strip(), "", created, commit.id, lambda: before_merge(clone, commit))
 
 
-def _joined(messages: list[str]) -> str:
-    """A pull request's title mostly repeats the subject of its only commit."""
-    paragraphs = (each.strip() for message in messages for each in message.split("\n\n"))
-    return "\n\n".join(dict.fromkeys(filter(None, paragraphs)))
+def _joined(messages: list[str], number: int | None) -> str:
+    """Its own number is no link to an issue, and its title mostly repeats the subject of its only commit."""
+    text = _TRAILER.sub("", "\n\n".join(messages))
+    paragraphs = re.sub(rf"[ \t]*\(#{number}\)$", "", text, flags=re.MULTILINE).split("\n\n")
+    return "\n\n".join(dict.fromkeys(filter(None, map(str.strip, paragraphs))))

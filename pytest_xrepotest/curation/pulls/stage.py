@@ -70,7 +70,9 @@ class Stage:
             if self.failures and self._output.is_file():
                 self._keep_earlier_output()
             write_all(self._output, records)
-        self._notify(f"wrote {len(records)} to {self._output}" if records else f"nothing is left for {self._output}")
+            self._notify(f"wrote {len(records)} to {self._output}")
+        else:
+            self._notify(f"nothing is left for {self._output}" + ", which stays as it was" * self._output.exists())
         self.close()
         if self.failures:
             self._notify(f"{self.failures} failed; the same command tries only those again")

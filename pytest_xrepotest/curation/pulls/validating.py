@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.curation.pulls.bases import base_and_fix
-from pytest_xrepotest.curation.pulls.candidates import Opened, clone_of
+from pytest_xrepotest.curation.pulls.candidates import Opened, clone_of, if_here
 from pytest_xrepotest.curation.pulls.imports import Imports, reading_for
 from pytest_xrepotest.curation.pulls.paths import Paths
 from pytest_xrepotest.curation.pulls.records import Dropped, RawTask, ScoredRepo, now
@@ -74,9 +74,10 @@ class Validator:
         """Raises `Dropped` unless it makes a task."""
         if not all(getattr(raw, f"passes_{gate}_gate") for gate in ("file_count", "layer", "issue_linkage", "leakage")):
             raise Dropped("harvest", "its record says that it failed a gate")
-        clone = clone_of(raw.repo_url, raw.repo_path, raw.base_commit)
+        path = if_here(raw.repo_path)
+        clone = clone_of(raw.repo_url, path, None if path else raw.base_commit)
         base, fix_commit = base_and_fix(raw, clone)
-        folder = git.checkout(Path(raw.repo_path).as_uri() if raw.repo_path else raw.repo_url, base)[0]
+        folder = git.checkout(clone.folder.as_uri() if path else raw.repo_url, base)[0]
         files = tree_of(folder)
         language = self._language(raw.changed_files, list(files))
         try:
@@ -89,7 +90,7 @@ class Validator:
         testing = self._testing
         task = PullRequest(
             **raw.model_dump(include=_CARRIED),
-            repo_url=raw.repo_path or raw.repo_url,
+            repo_url=str(clone.folder) if path else raw.repo_url,
             base_commit=base,
             language=language.name,
             gold_patch=fix.source,
@@ -103,7 +104,7 @@ class Validator:
         turning = turning_tests(run, partial(run, fix.source), _RUNS)
         if turning.problem:
             raise Dropped("tests", f"{turning.problem}\n{turning.log[-_LOG_CHARACTERS:]}".strip())
-        edited = [path for path in fix.source_files if path in files and self._paths.layer(path)]
+        edited = [each for each in fix.source_files if each in files and self._paths.layer(each)]
         reading = reading_for(edited, Imports(self._paths.languages, task.repository, files), files, context_depth)
         found = {"fail_to_pass": turning.fail_to_pass, "pass_to_pass": turning.pass_to_pass, **reading.model_dump()}
         origin = {"fix_commit": fix_commit, "remote_url": raw.repo_url, "validated_at": now().isoformat()}
