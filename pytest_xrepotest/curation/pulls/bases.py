@@ -19,15 +19,15 @@ def base_and_fix(task: RawTask, clone: Clone) -> tuple[str, str | None]:
         return named, task.fix_commit
     files, lines = set(task.changed_files), set(_CHANGED_LINE.findall(task.gold_patch))
     is_cut_short = len(files) >= _FILES_ON_A_PAGE
+    misfits: dict[str, int] = {}
     for earlier in clone.log("--first-parent", "--skip=1", f"--max-count={_MOST_REBASED_COMMITS}", named):
         changed = set(clone.changed(earlier.id, named))
         if not (is_cut_short or changed <= files):
             break
-        if lines and files <= changed and _mostly_within(lines, clone.diff(earlier.id, named)):
-            return earlier.id, named
-    return named, None
-
-
-def _mostly_within(lines: set[str], diff: str) -> bool:
-    """Two programs can cut one change into slightly different lines."""
-    return len(lines & set(_CHANGED_LINE.findall(diff))) >= 0.9 * len(lines)
+        found = set(_CHANGED_LINE.findall(clone.diff(earlier.id, named))) if files <= changed else set()
+        # Two programs can cut one change into slightly different lines.
+        if lines and len(lines & found) >= 0.9 * len(lines):
+            misfits[earlier.id] = len(lines ^ found)
+            if is_cut_short or lines == found:
+                break
+    return (min(misfits, key=misfits.__getitem__), named) if misfits else (named, None)

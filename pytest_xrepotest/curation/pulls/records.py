@@ -57,8 +57,8 @@ class ScoredRepo(_Versioned):
 
 
 class RawTask(_Versioned):
-    instance_id: str = Field(min_length=1)
-    repo_url: str
+    instance_id: str = Field(pattern=r"\S")
+    repo_url: str = Field(pattern=r"\S")
     repo_path: str | None = None
     repo_full_name: str
     base_commit: Commit

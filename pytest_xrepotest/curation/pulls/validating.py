@@ -20,6 +20,7 @@ from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.protocols import Language, SuiteRun
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.diffs import tree_of
+from pytest_xrepotest.suites.files import encodable_value
 from pytest_xrepotest.suites.pull_requests import PullRequest
 
 _RUNS = 2
@@ -74,6 +75,8 @@ class Validator:
         """Raises `Dropped` unless it makes a task."""
         if not all(getattr(raw, f"passes_{gate}_gate") for gate in ("file_count", "layer", "issue_linkage", "leakage")):
             raise Dropped("harvest", "its record says that it failed a gate")
+        if not raw.task_description.strip():
+            raise Dropped("harvest", "it has no description")
         path = if_here(raw.repo_path)
         clone = clone_of(raw.repo_url, path, None if path else raw.base_commit)
         base, fix_commit = base_and_fix(raw, clone)
@@ -89,7 +92,7 @@ class Validator:
             raise Dropped("source", "it changes only tests and their configuration")
         testing = self._testing
         task = PullRequest(
-            **raw.model_dump(include=_CARRIED),
+            **encodable_value(raw.model_dump(include=_CARRIED)),
             repo_url=str(clone.folder) if path else raw.repo_url,
             base_commit=base,
             language=language.name,
