@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pytest_xrepotest.errors import HarnessError, UsageError, XRepoTestError
+    from pytest_xrepotest.errors import HarnessError, NotApplied, UsageError, XRepoTestError
     from pytest_xrepotest.records import Answer, Outcome, Prompt, Task, Usage, Verdict
     from pytest_xrepotest.run.api import Judge, build_prompt, load_tasks
 
@@ -15,6 +15,7 @@ __all__ = [
     "Answer",
     "HarnessError",
     "Judge",
+    "NotApplied",
     "Outcome",
     "Prompt",
     "Task",

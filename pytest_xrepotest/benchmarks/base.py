@@ -8,9 +8,9 @@ from typing import ClassVar
 
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.protocols import Cache, Language, Model, Repositories, Sandbox, Workspace
+from pytest_xrepotest.protocols import Cache, Language, Model, PromptMode, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
-from pytest_xrepotest.settings import Gates, Judging
+from pytest_xrepotest.settings import Gates, Judging, Prompting
 from pytest_xrepotest.suites import Sources, Suite
 
 #: Each task's verdicts, one for each sample.
@@ -59,6 +59,10 @@ class Benchmark(ABC):
     @abstractmethod
     def prompt(self, task: Task, language: Language) -> Prompt:
         """The prompt before a mode adds context."""
+
+    def prompt_mode(self, prompting: Prompting) -> PromptMode | None:
+        """Its own meaning for the mode's name, where the usual one needs a focal function."""
+        return None
 
     def shown(self, task: Task) -> Task:
         """The task as a prompt mode may see it, once its context is found."""

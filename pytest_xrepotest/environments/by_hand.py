@@ -11,5 +11,9 @@ def provide_runner(sandbox: Sandbox, language: Language, placed: Placement) -> s
     folder, programs = shlex.quote(f"{sandbox.paths.repo}/{placed.folder}"), f"{sandbox.paths.tools}/bin"
     script = f"#!/bin/sh\ncd {folder} && {{ {placed.command or 'false'}; }}\n"
     sandbox.unpack(pack_files({"run-answer": script.encode()}, mode=0o755), programs)
+    return f'export PATH="$PATH:{programs}"\n{toolchain_setup(language)}'
+
+
+def toolchain_setup(language: Language) -> str:
     # A login shell starts from the system's path.
-    return f'{language.shell_setup}\nexport PATH="$PATH:{programs}"\necho "export PATH=\'$PATH\'" >~/.profile\n'
+    return f"{language.shell_setup}\necho \"export PATH='$PATH'\" >~/.profile\n"

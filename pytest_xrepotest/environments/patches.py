@@ -1,18 +1,18 @@
 """Tells a repository's tests from its source, in its files and in a fix."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 
 from pytest_xrepotest.environments.origins import SETUP_FILE
-from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.roles import is_vendored, role_of
 from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.store.diffs import Link, apply_diff, changed, changes_between, file_in_the_way, make_diff
 
-_ANY_LANGUAGE = rf"^{re.escape(SETUP_FILE)}$|(^|/)__snapshots__/"
+_ANY_LANGUAGE = rf"^{re.escape(SETUP_FILE)}$|(^|/)(__snapshots__/|(GNU)?[Mm]akefile$)"
 #: Where no plugin knows better: the usual names of tests, and the files that a test command reads.
 _UNKNOWN_LANGUAGE = (
-    r"[._-](tests?|spec)\.\w+$|(^|/)(test_[^/]*|spec/.*|(GNU)?[Mm]akefile|CMakeLists\.txt|package\.json|pom\.xml)$"
+    r"[._-](tests?|spec)\.\w+$|(^|/)(test_[^/]*|spec/.*|CMakeLists\.txt|package\.json|pom\.xml)$"
     r"|(^|/)((build|settings)\.gradle(\.kts)?|(jest|vitest|karma)\.conf(ig)?\.\w+|\.mocharc\.\w+)$"
 )
 
@@ -50,19 +50,22 @@ def fix_between(base: Files, fixed: Files, language: Language) -> Fix:
     def is_test(path: str) -> bool:
         return before(path) or after(path)
 
-    source, tests = _combined(fixed, base, language, is_test), _combined(base, fixed, language, is_test)
+    source = _combined(fixed, base, language, is_test, deleted=base.keys() - fixed.keys())
+    tests = _combined(base, fixed, language, is_test)
     return Fix(make_diff(base, source), make_diff(base, tests), tuple(changes_between(base, source)))
 
 
-def with_tests(candidate: Files, base: Files, tested: Files, language: Language) -> dict[str, bytes]:
+def with_tests(
+    candidate: Files, base: Files, tested: Files, language: Language, is_kept: Callable[[str], bool] = lambda _: False
+) -> dict[str, bytes]:
     """The candidate's source with the tests of `tested`, which is `base` after the test part of the real fix."""
     named, given = belongs_to_tests(language, tested), changes_between(base, tested)
     edited = changes_between(base, candidate)
 
     def is_test(path: str) -> bool:
-        return named(path) or (path in given and not (path in edited and _grafter(path, language)))
+        return named(path) or is_kept(path) or (path in given and not (path in edited and _grafter(path, language)))
 
-    tree = _combined(candidate, tested, language, is_test)
+    tree = _combined(candidate, tested, language, is_test, deleted=base.keys() - candidate.keys())
     # A file or link in place of a folder of tests goes, and so do files below a test's path.
     while clash := file_in_the_way(tree):
         below = (path for path in tree if path.startswith(f"{clash}/"))
@@ -70,12 +73,24 @@ def with_tests(candidate: Files, base: Files, tested: Files, language: Language)
     return tree
 
 
-def _combined(source: Files, tests: Files, language: Language, is_test: Callable[[str], bool]) -> dict[str, bytes]:
+def language_of(paths: Iterable[str], languages: Iterable[Language]) -> Language | None:
+    """The one that most of the files are written in. Copies of others' code do not count."""
+    own = [path for path in paths if not is_vendored(path)]
+    counts = {each: sum(path.endswith(each.outline.suffixes) for path in own) for each in languages if each.outline}
+    return max(filter(counts.get, counts), key=counts.__getitem__, default=None)
+
+
+def _combined(
+    source: Files, tests: Files, language: Language, is_test: Callable[[str], bool], deleted: Container[str] = ()
+) -> dict[str, bytes]:
+    """A source file that was `deleted` takes the tests inside it along."""
     taken: dict[str, bytes | None] = {}
     for path, other in changes_between(source, tests).items():
         own = source.get(path)
         if is_test(path):
             taken[path] = other
+        elif path in deleted:
+            continue
         elif (graft := _grafter(path, language)) and not isinstance(own, Link) and not isinstance(other, Link):
             grafted = graft(own or b"", other or b"")
             if grafted != (own or b""):

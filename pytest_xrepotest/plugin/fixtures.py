@@ -1,12 +1,15 @@
-"""The public fixtures. A test that uses one runs once for each task and sample."""
+"""The public fixtures. A test that uses a task, an answer or a verdict runs once for each task and sample."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
+    from pytest_xrepotest.plugin.external import ExternalRepos, Sandboxes
     from pytest_xrepotest.plugin.judging import JudgingPlugin
     from pytest_xrepotest.records import Answer, Task, Verdict
 
@@ -44,3 +47,20 @@ def answer(request: pytest.FixtureRequest, _xrepotest_item: str) -> Answer:
 def verdict(request: pytest.FixtureRequest, _xrepotest_item: str) -> Verdict:
     """How the reply fared. It is judged and counted once, however many tests ask."""
     return request.config.stash[JUDGING].verdict(_xrepotest_item, request.node)
+
+
+@pytest.fixture(scope="session")
+def _xrepotest_sandboxes(pytestconfig: pytest.Config) -> Iterator[Sandboxes]:
+    from pytest_xrepotest.plugin.external import Sandboxes
+
+    with closing(Sandboxes(pytestconfig)) as sandboxes:
+        yield sandboxes
+
+
+@pytest.fixture
+def external_repo(request: pytest.FixtureRequest, _xrepotest_sandboxes: Sandboxes) -> Iterator[ExternalRepos]:
+    """Call it with a git URL and a commit for a copy to patch, whose own tests run in the sandbox."""
+    from pytest_xrepotest.plugin.external import ExternalRepos
+
+    with closing(ExternalRepos(request.node, _xrepotest_sandboxes)) as repos:
+        yield repos

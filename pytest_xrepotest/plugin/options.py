@@ -43,11 +43,12 @@ def declare_short_lang(parser: pytest.Parser) -> None:
     parser.getgroup("xrepotest").addoption("--lang", action="append", dest=LANG.key, metavar="LANG", help=LANG.help)
 
 
-def read_settings(config: pytest.Config) -> "Settings":
+def read_settings(config: pytest.Config, model: str | None = None) -> "Settings":
+    """`model` stands in where none is named."""
     from pytest_xrepotest.run.configuration import converted, make_settings
 
     here = config.invocation_params.dir
-    values = {"model": config.getoption("xrepotest_model")}
+    values = {"model": config.getoption("xrepotest_model") or model}
     for option in OPTIONS:
         given, base = config.getoption(option.key), here
         if given is None:

@@ -30,7 +30,7 @@ class Prompter:
         self._settings = settings
         self._benchmark = benchmark
         self._registry = registry
-        self._mode = registry.prompt_mode(settings)
+        self._mode = benchmark.prompt_mode(settings) or registry.prompt_mode(settings)
         self._enrichment = Enrichment(files, settings.mode, settings.context_size) if files else None
         self._enricher = Enricher(settings, workshop)
         registry.check_languages(dict(settings.language_server))

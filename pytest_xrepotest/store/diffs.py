@@ -1,12 +1,13 @@
-"""Applies and makes unified diffs with git. There is no work tree, so no path in a diff ever names a file here."""
+"""Applies and makes unified diffs with git. That takes no work tree, so a diff's paths never name a file here."""
 
 import io
 import json
 import os
 import re
+import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -60,6 +61,36 @@ def pack_tree(tree: Files) -> bytes:
                 entry.size, entry.mode = len(content), 0o755 if isinstance(content, Executable) else 0o644
             archive.addfile(entry, io.BytesIO(content))
     return buffer.getvalue()
+
+
+def write_changes(folder: Path, changes: Changes) -> None:
+    """Only for changes that `apply_diff` made to this folder's files, which cannot lead out of it."""
+    for path in changes:
+        if (folder / path).is_symlink() or (folder / path).is_file():
+            (folder / path).unlink()
+    for path, content in changes.items():
+        if content is not None:
+            file = folder / path
+            if file.is_dir():
+                shutil.rmtree(file)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, Link):
+                file.symlink_to(os.fsdecode(content))
+            else:
+                file.write_bytes(content)
+                file.chmod(0o755 if isinstance(content, Executable) else 0o644)
+
+
+def ignored(tree: Files, paths: Iterable[str]) -> set[str]:
+    """Those that the tree's `.gitignore` files name."""
+    rules = {path: bytes(tree[path]) for path in tree if f"/{path}".endswith("/.gitignore")}
+    with _scratch() as folder:
+        (folder / "tree").mkdir()
+        write_changes(folder / "tree", rules)
+        asked = b"".join(b"./%s\0" % os.fsencode(path) for path in paths)
+        command = ("--git-dir=..", "--work-tree=.", "check-ignore", "--no-index", "-z", "--stdin")
+        named = git.run(folder / "tree", command, given=asked, isolated=True).stdout
+    return {os.fsdecode(path).removeprefix("./") for path in named.split(b"\0") if path}
 
 
 def changes_between(before: Files, after: Files) -> dict[str, bytes | None]:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_vali
 from pytest_xrepotest.environments.origins import Setup, checked
 from pytest_xrepotest.environments.own_tests import Command
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.store.git import folder_name
 from pytest_xrepotest.store.jsonl import read_records
 from pytest_xrepotest.suites.files import encodable_value
 
@@ -29,7 +30,7 @@ class PullRequest(BaseModel):
     repo_url: _Word
     #: The commit before the fix.
     base_commit: _Word
-    #: Empty for the first of `languages` that has a plugin, or else the one that the fix is written in.
+    #: Empty for the one that the fix is written in, or else one of `languages`.
     language: str = ""
     languages: tuple[str, ...] = ()
     task_description: _Word
@@ -52,9 +53,7 @@ class PullRequest(BaseModel):
 
     @property
     def repository(self) -> str:
-        """A name for its folder."""
-        last = re.split(r"[/:\\]", self.repo_url.rstrip("/\\").removesuffix(".git").rstrip("/"))[-1]
-        return re.sub(r"[^\w.-]+", "-", last, flags=re.ASCII).strip(".-")[:80] or "repository"
+        return folder_name(self.repo_url)
 
     @property
     def command(self) -> Command | None:

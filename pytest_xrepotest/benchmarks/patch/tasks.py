@@ -1,0 +1,163 @@
+"""Turns real fixes into tasks. The fix and its tests travel as an attachment, which no prompt or result holds."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pytest_xrepotest.environments.own_tests import origin_for_tests
+from pytest_xrepotest.environments.patches import fix_between, language_of
+from pytest_xrepotest.errors import NotApplied, UsageError
+from pytest_xrepotest.languages import pytest_xrepotest_languages
+from pytest_xrepotest.languages.other import Other
+from pytest_xrepotest.protocols import Files, Language
+from pytest_xrepotest.records import Task, TaskId, normal_id, printable
+from pytest_xrepotest.store import git
+from pytest_xrepotest.store.diffs import apply_diff, changes_between, tree_of
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.suites import Entry, Sources, Suite, official, releases, starter
+from pytest_xrepotest.suites.pull_requests import PullRequest, read_pull_requests
+
+#: The attachment: the task's record, with the source in `gold_patch` and the tests in `test_patch`.
+FIX = "fix"
+_DECISIVE = {"gold_patch", "test_patch", "fail_to_pass", "pass_to_pass", "test_command", "junit_file"}
+_CHANGED_FILE = re.compile(r'^\+\+\+ "?(?:b/)?([^\t"\r\n]+)', re.MULTILINE)
+_TITLE_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class _Listed:
+    place: str
+    language: str
+    task_id: TaskId
+    repository: str
+    description: str
+    #: Changes with the task.
+    digest: str
+    #: Gives the record, and the folder that holds the repository before the fix.
+    fetch: Callable[[], tuple[PullRequest, Path]]
+
+
+def patch_suite(sources: Sources) -> Suite:
+    settings = sources.settings
+    if settings.tasks == official.NAME:
+        raise UsageError(
+            "the benchmark patch has no official tasks; use `starter`, or make some with `xrepotest curate`"
+        )
+    is_starter = settings.tasks == starter.NAME
+    files = [releases.listing_file()] if is_starter else sources.files("*.jsonl", "*.json")
+    name = starter.NAME if is_starter else files[0].name if len(files) == 1 else files[0].parent.name
+    seen: dict[TaskId, _Listed] = {}
+    for each in _starter(sources) if is_starter else _in_files(files, sources):
+        if (earlier := seen.setdefault(each.task_id, each)) is not each:
+            raise UsageError(f"{each.place}: instance_id {each.task_id!r} is already used at {earlier.place}")
+    present, named = {each.language for each in seen.values()}, ", ".join(map(str, files))
+    if not seen:
+        raise UsageError(f"{named} holds no tasks")
+    if missing := sorted(set(settings.lang) - present):
+        raise UsageError(f"{name} has no {', '.join(missing)} tasks for patch, only {', '.join(sorted(present))}")
+    wanted = [each for each in seen.values() if each.language in (settings.lang or present)]
+    entries = [
+        Entry(each.language, each.task_id, each.repository, _title(each), partial(_load, each, sources))
+        for each in wanted
+    ]
+    return Suite(name, entries, lambda name: digest(sorted(e.digest for e in wanted if e.language == name)), files)
+
+
+def _starter(sources: Sources) -> Iterator[_Listed]:
+    for each in releases.starter_fixes():
+        fetch = partial(releases.as_pull_request, each, sources)
+        yield _Listed(f"starter task {each.id}", each.language, each.id, each.package, each.issue, each.digest, fetch)
+
+
+def _in_files(files: Sequence[Path], sources: Sources) -> Iterator[_Listed]:
+    for file in files:
+        for place, record in read_pull_requests(file):
+            try:
+                language = _language(record, sources.language_for)
+            except UsageError as error:
+                raise UsageError(f"{place}: {error}") from error
+            content = digest(record.model_dump(include={"instance_id", "base_commit", "task_description", *_DECISIVE}))
+            fetch = partial(_checked_out, record, file.parent, sources.settings.repos)
+            task_id = normal_id(record.instance_id)
+            yield _Listed(place, language, task_id, record.repository, record.task_description, content, fetch)
+
+
+def _language(record: PullRequest, language_for: Callable[[str], Language]) -> str:
+    """The one that is named, else that of the changed files, else one of `languages`."""
+    known = []
+    for name in [record.language] if record.language else [*pytest_xrepotest_languages(), *record.languages]:
+        with suppress(UsageError):
+            known.append(language_for(name.lower()))
+    changed = _CHANGED_FILE.findall(f"{record.test_patch}\n{record.gold_patch}")
+    named = (record.language, *map(str.lower, record.languages))
+    found = language_of(changed, known) or next((each for each in known if each.name in named), None)
+    if record.test_command:
+        return (found or Other()).name
+    if found is None or found.own_tests is None:
+        cause = f"no plugin runs tests in {record.language!r}" if record.language else "its `language` is not known"
+        raise UsageError(f"{cause}, so it needs a `test_command`")
+    return found.name
+
+
+def _checked_out(record: PullRequest, beside: Path, repos: Path | None) -> tuple[PullRequest, Path]:
+    """A clone in `repos` takes the place of the record's own."""
+    clone = repos / record.repository if repos else None
+    place = clone if clone and clone.is_dir() else git.located(record.repo_url, beside)
+    return record, git.snapshot(place, record.base_commit)[0]
+
+
+def _load(listed: _Listed, sources: Sources) -> Task:
+    language = sources.language_for(listed.language)
+    try:
+        record, folder = listed.fetch()
+        base = tree_of(folder)
+        record, edited = _split(record, base, language)
+        origin = origin_for_tests(language, base, listed.repository, record.setup, record.docker_image)
+    except UsageError as error:
+        raise UsageError(f"{listed.place}: {error}") from error
+    about = {
+        "repo_url": git.without_credentials(record.repo_url),
+        "base_commit": record.base_commit,
+        "required_files": [path for path in dict.fromkeys((*edited, *record.required_files)) if path in base],
+        "fix_digest": digest(record.model_dump(include=_DECISIVE)),
+    }
+    hidden = record.model_copy(update={"repo_url": about["repo_url"]})
+    return Task.model_validate(
+        {
+            "task_id": listed.task_id,
+            "function_name": _title(listed),
+            "file_path": f"{listed.repository}/",
+            "focal_code": record.task_description,
+            "language": language.name,
+            "metadata": about,
+            "origin": origin,
+            "reference_answer": record.gold_patch,
+            "repository_folder": folder,
+            "attachments": {FIX: lambda: hidden.model_dump_json().encode()},
+        }
+    )
+
+
+def _split(record: PullRequest, base: Files, language: Language) -> tuple[PullRequest, Sequence[str]]:
+    """With the paths of the source that the fix changes."""
+    trees = {}
+    for key in ("gold_patch", "test_patch"):
+        try:
+            trees[key] = apply_diff(base, getattr(record, key))
+        except NotApplied as error:
+            raise UsageError(
+                f"its {key} does not apply to {record.base_commit}, which must be the commit before the fix: {error}"
+            ) from error
+    if record.test_patch:
+        return record, list(changes_between(base, trees["gold_patch"]))
+    fix = fix_between(base, trees["gold_patch"], language)
+    if not fix.source:
+        raise UsageError("its gold_patch changes only tests and their configuration")
+    return record.model_copy(update={"gold_patch": fix.source, "test_patch": fix.tests}), fix.source_files
+
+
+def _title(listed: _Listed) -> str:
+    return printable(listed.description.strip().splitlines()[0].strip("# \t"))[:_TITLE_CHARACTERS] or "issue"
