@@ -13,6 +13,10 @@ class NotApplied(XRepoTestError):
     """A diff does not fit the files that it names."""
 
 
+class BadArchive(XRepoTestError):
+    """An archive is damaged, too large, or would write outside its folder."""
+
+
 class HarnessError(XRepoTestError):
     """The engine, an image, the endpoint or a repository failed. Never the model's fault."""
 

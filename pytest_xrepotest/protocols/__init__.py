@@ -9,9 +9,11 @@ from pytest_xrepotest.protocols.outlines import Declaration, LanguageServer, Out
 from pytest_xrepotest.protocols.own_tests import OwnTests, Status, SuiteRun
 from pytest_xrepotest.protocols.runs import Cache, Model, PromptMode, Repositories
 from pytest_xrepotest.protocols.sandboxes import Completed, Paths, Sandbox
+from pytest_xrepotest.protocols.tools import SWITCH, Mutated, ToolBuilder
 
 __all__ = [
     "DEPENDENCIES",
+    "SWITCH",
     "Agent",
     "AgentCredential",
     "AgentOutput",
@@ -29,6 +31,7 @@ __all__ = [
     "LanguageServer",
     "Model",
     "Mutant",
+    "Mutated",
     "Outline",
     "OwnTests",
     "Paths",
@@ -40,5 +43,6 @@ __all__ = [
     "Status",
     "SuiteRun",
     "Tally",
+    "ToolBuilder",
     "Workspace",
 ]

@@ -14,6 +14,7 @@ from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Runner
 from pytest_xrepotest.protocols.outlines import LanguageServer, Outline
 from pytest_xrepotest.protocols.own_tests import OwnTests
 from pytest_xrepotest.protocols.sandboxes import Sandbox
+from pytest_xrepotest.protocols.tools import ToolBuilder
 from pytest_xrepotest.records import Task
 
 if TYPE_CHECKING:
@@ -63,6 +64,8 @@ class Language(ABC):
     installer: Installer | None = None
     #: Without them, a `patch` task must bring its own test command.
     own_tests: OwnTests | None = None
+    #: Without one, no task for the `suite` benchmark can be made of its tools.
+    tool_builder: ToolBuilder | None = None
     #: In its image. Without one, names are looked up in an index of the repository's definitions.
     server: LanguageServer | None = None
     #: Shell commands that make the toolchain ready for use by hand, offline, with a writable `$HOME`.

@@ -101,10 +101,9 @@ class ContainerSandbox(RestoringSandbox):
             self._channel.set_patience(self._client.timeout)
         return output.decode(errors="replace")
 
-    def lock_program(self, path: str, content: bytes) -> None:
-        """Add a program that all can run, and that not even the builder can read or make readable."""
-        self._store({path: content})
-        self._demand(words("chmod", "111", path))
+    def lock_program(self, path: str, content: bytes, *, readable: bool) -> None:
+        """Add a program that all can run and not even the builder can change. It was last used at time 0."""
+        self._demand(words("receive_program", len(content), path, "555" if readable else "111"), content)
 
     def close(self) -> None:
         channel, self._channel = self._channel, None

@@ -36,6 +36,12 @@ receive() {
     head -c "$1" >"$2"
 }
 
+# receive_program SIZE PATH MODE
+receive_program() {
+    rm -rf "$2"
+    receive "$1" "$2" && chmod "$3" "$2" && touch -d @0 "$2"
+}
+
 # unpack SIZE FOLDER
 unpack() {
     head -c "$1" | {

@@ -34,6 +34,17 @@ def read_text(path: Path, what: str) -> str:
     return text
 
 
+def read_document(path: Path, what: str) -> Record:
+    """A file that holds one JSON object."""
+    try:
+        document = json.loads(read_text(path, what).strip(" \t\r\n\ufeff\x1a"))
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
+    if not isinstance(document, dict):
+        raise UsageError(f"{path}: the {what} must be a JSON object")
+    return document
+
+
 def encode(record: Mapping[str, Any]) -> bytes:
     """In ASCII, so that no character inside can pass for the end of a line."""
     return json.dumps(record).encode() + b"\n"

@@ -3,7 +3,7 @@
 from pathlib import Path, PurePosixPath
 from string import Template
 
-from pytest_xrepotest.languages.go import answers, installing, operators, outline, placing, syntax
+from pytest_xrepotest.languages.go import answers, installing, operators, outline, placing, syntax, tools
 from pytest_xrepotest.languages.go.own_tests import OWN_TESTS, SHELL_SETUP
 from pytest_xrepotest.languages.go.runner import GoRunner
 from pytest_xrepotest.languages.go.signs import SIGNS
@@ -27,6 +27,7 @@ class Go(Language):
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
+    tool_builder = tools.BUILDER
     failure_signs = SIGNS
     server = LanguageServer("GOPROXY=off GOTOOLCHAIN=local gopls serve")
     shell_setup = SHELL_SETUP

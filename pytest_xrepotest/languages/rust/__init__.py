@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pytest_xrepotest.languages.rust import answers, installing, operators, outline, placement, syntax
+from pytest_xrepotest.languages.rust import answers, installing, operators, outline, placement, syntax, tools
 from pytest_xrepotest.languages.rust.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.rust.runner import RustRunner
 from pytest_xrepotest.languages.rust.signs import SIGNS
@@ -36,6 +36,7 @@ class Rust(Language):
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
+    tool_builder = tools.BUILDER
     failure_signs = SIGNS
     server = LanguageServer("CARGO_NET_OFFLINE=true rust-analyzer", _SERVER_OPTIONS, announces_readiness=True)
     shell_setup = 'export CARGO_NET_OFFLINE=true CARGO_TARGET_DIR="$HOME/target"'

@@ -1,0 +1,145 @@
+"""The `suite-code` benchmark: write a tool from its specification, to be judged by its reference tests."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
+
+from pytest_xrepotest.benchmarks.averages import judged, mean, pass_at_ks, passed, rate
+from pytest_xrepotest.benchmarks.base import Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.suite import common, formats, running, scoring
+from pytest_xrepotest.benchmarks.suite.running import Run
+from pytest_xrepotest.benchmarks.suite.tests import TRIALS, some_of
+from pytest_xrepotest.errors import BadArchive, HarnessError, UsageError
+from pytest_xrepotest.languages.other import Other
+from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.records import Outcome, Task, Verdict
+from pytest_xrepotest.sandbox.limits import MIB, READ_BYTES
+from pytest_xrepotest.settings import Gates
+from pytest_xrepotest.store.bundles import Bundle, pack_bundle, without
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.suites import Sources, Suite
+from pytest_xrepotest.suites.tools import records
+
+
+class ToolBenchmark(common.FromSpecification):
+    defaults = MappingProxyType({"timeout": 3600.0})
+    written = "tool"
+    ranked = ("reference_pass_rate", "passed_rate", "compiled_rate")
+    note = "reference_pass_rate is the mean share of a tool's reference tests that pass."
+    stages = ("replied", "compiled", "passed a test", "passed every test")
+    archive, script, reference = "submission.tar.gz", "compile.sh", records.IMPLEMENTATION
+    template = "suite/tool.md.jinja"
+
+    def tasks(self, sources: Sources) -> Suite:
+        if sources.settings.mutation:
+            raise UsageError("mutants measure a suite; use them with --xrepotest-benchmark=suite")
+        return super().tasks(sources)
+
+    def toolchains(self, task: Task) -> Sequence[str]:
+        return task.language, Other.name
+
+    def control(self, task: Task, language: Language, means: Means) -> Verdict:
+        super().control(task, language, means)
+        self._expected(task, common.reference_branches(task, means), means)
+        return Verdict(outcome=Outcome.PASSED)
+
+    def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
+        return passed(verdict), _pass_rate(verdict), verdict.compiled, has_code(verdict)
+
+    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
+        tasks = judged(verdicts)
+        return {
+            "reference_pass_rate": mean(tasks, _pass_rate),
+            "compiled_rate": rate(tasks, lambda verdict: verdict.compiled),
+            "passed_rate": rate(tasks, passed),
+            **pass_at_ks(tasks, samples),
+        }
+
+    def measures(self, verdict: Verdict) -> Mapping[str, object]:
+        counts = {name: verdict.details.get(name) for name in ("tests", "tests_passed")}
+        return {"compiled": verdict.compiled, "reference_pass_rate": round(_pass_rate(verdict), 2), **counts}
+
+    def reached(self, verdict: Verdict) -> Sequence[bool]:
+        return has_code(verdict), verdict.compiled, _pass_rate(verdict) > 0, passed(verdict)
+
+    def _judge(self, task: Task, files: Bundle, means: Means) -> Verdict:
+        forbidden = set(common.key_of(task, means).forbidden)
+        own = {path: each for path, each in files.items() if hashlib.sha256(each.content).hexdigest() not in forbidden}
+        if self.script not in own or not own[self.script].is_file:
+            raise BadArchive(f"it has no file {self.script}")
+        own[self.script] = replace(own[self.script], kind="program")
+        program = self._compile(task, without(own, "executable"), means)
+        if isinstance(program, Verdict):
+            return program
+        branches = common.reference_branches(task, means)
+        expected = self._expected(task, branches, means)
+        with running.rig_for(means, task, branches, self._settings.timeout) as rig:
+            run = rig.run(program)
+        statuses = {test: scoring.status_in(run.statuses, test) or "not_run" for test in expected}
+        failed = [test for test, status in statuses.items() if status != "passed"]
+        outcome, reason = Outcome.PASSED, ""
+        if failed:
+            is_late = any(code == running.TIMED_OUT for code, _ in run.errors.values())
+            outcome, cause = (
+                Outcome.TIMEOUT if is_late else Outcome.FAILED,
+                run.error[1] if run.error else some_of(failed),
+            )
+            reason = f"{len(failed)} of {len(expected)} reference tests do not pass: {cause}"
+        details = {
+            "tests": len(expected),
+            "tests_passed": len(expected) - len(failed),
+            "executable_hash": hashlib.sha256(program).hexdigest(),
+            "has_branches": "" not in branches,
+            "matrix": formats.matrix_of([Run(statuses=statuses, errors=run.errors)], {}),
+        }
+        return Verdict(outcome=outcome, reason=reason, log=run.log, compiled=True, invoked=run.invoked, details=details)
+
+    def _compile(self, task: Task, files: Bundle, means: Means) -> bytes | Verdict:
+        """As the untrusted user, in a container that the tests never see."""
+        limit, setup = self._settings.build_timeout, common.setup_for(means.language_for(task.language))
+        with running.empty_workspace(means, task, task.language) as sandbox:
+            paths = sandbox.paths
+            sandbox.write({f"{paths.stage}/tool.tar": pack_bundle(files)})
+            done = sandbox.run(
+                f"{setup}\nsh {paths.tools}/compile.sh {paths.stage}/tool.tar {paths.out}", timeout=limit
+            )
+            program = sandbox.read(f"{paths.out}/executable") if done.ok else None
+        if program:
+            return program
+        if done.timed_out:
+            cause = f"ran for over {limit:g} s"
+        else:
+            lack = f"left no ./executable of up to {READ_BYTES // MIB} MiB"
+            cause = f"failed with status {done.status}" if done.status else lack
+        return Verdict(outcome=Outcome.COMPILE_ERROR, reason=f"{self.script} {cause}", log=done.output)
+
+    def _expected(self, task: Task, branches: running.Branches, means: Means) -> list[str]:
+        key = common.key_of(task, means)
+        tests = key.expected
+        if tests is None:
+            name = digest(means.scope, self.target(task), self._settings.timeout)
+            if (kept := means.cache.get("baselines", name)) is None:
+                tool = means.repositories.attachment(task, records.EXECUTABLE)
+                with running.rig_for(means, task, branches, self._settings.timeout) as rig:
+                    trials = [rig.run(tool) for _ in range(self._settings.reference_trials or TRIALS)]
+                if not (valid := scoring.validity_of(trials).valid):
+                    raise HarnessError(f"no reference test of {task.task_id} passes on the tool\n{trials[0].log}")
+                means.cache.put("baselines", name, kept := json.dumps(sorted(valid)))
+            tests = json.loads(kept)
+        if not (counted := scoring.unskipped(list(dict.fromkeys(tests or ())), key.skipped)):
+            raise HarnessError(f"every reference test of {task.task_id} is on a skip list")
+        return counted
+
+    def _reference(self, task: Task, means: Means) -> Bundle:
+        """The published sources call their script `build.sh`."""
+        files = common.attached_bundle(task, records.IMPLEMENTATION, means)
+        return {**files, self.script: files["build.sh"]} if "build.sh" in files and self.script not in files else files
+
+    def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]:
+        return formats.tool_files(task_id, verdict)
+
+
+def _pass_rate(verdict: Verdict) -> float:
+    return 100 * int(verdict.details.get("tests_passed", 0)) / int(verdict.details.get("tests", 1))

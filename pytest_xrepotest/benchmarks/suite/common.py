@@ -1,0 +1,184 @@
+"""What asking for a tool's tests and asking for the tool have in common."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from pytest_xrepotest.benchmarks import feedback, replies
+from pytest_xrepotest.benchmarks.base import Benchmark, Means
+from pytest_xrepotest.benchmarks.suite import running, submissions
+from pytest_xrepotest.benchmarks.suite.replay import RunFolder, place_of
+from pytest_xrepotest.benchmarks.suite.scoring import unskipped
+from pytest_xrepotest.benchmarks.suite.workspace import ToolWorkspace
+from pytest_xrepotest.benchmarks.unit.repair import steady_log
+from pytest_xrepotest.environments.origins import origin_of
+from pytest_xrepotest.errors import BadArchive, HarnessError, UsageError
+from pytest_xrepotest.prompts.context.enricher import KEYS
+from pytest_xrepotest.prompts.rendering import render
+from pytest_xrepotest.protocols import Language, Model, Repositories, Sandbox, Workspace
+from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
+from pytest_xrepotest.sandbox.container import ContainerSandbox
+from pytest_xrepotest.settings import Gates, Settings
+from pytest_xrepotest.store.archives import walk_folder
+from pytest_xrepotest.store.bundles import Bundle, Member, compress_bundle, read_bundle
+from pytest_xrepotest.suites import Entry, Sources, Suite
+from pytest_xrepotest.suites.tools import records, tool_suite
+from pytest_xrepotest.suites.tools.records import AnswerKey
+
+_QUOTED_BYTES = 20_000
+_MOST_SURVIVORS = 10
+
+
+class FromSpecification(Benchmark):
+    agent_template = "suite/agent.md.jinja"
+    #: What a run folder calls an answer, the script that it must hold, and the attachment that is a good one.
+    archive: ClassVar[str]
+    script: ClassVar[str]
+    reference: ClassVar[str]
+    template: ClassVar[str]
+
+    def tasks(self, sources: Sources) -> Suite:
+        settings = sources.settings
+        if settings.mode in (*KEYS, "file_context"):
+            raise UsageError(f"the mode {settings.mode} quotes source code, and a tool's task has only a specification")
+        if settings.min_coverage or settings.min_branch_coverage or settings.mutation_tool or settings.reruns:
+            raise UsageError(f"the benchmark {settings.benchmark} has no coverage, mutation tool or reruns")
+        suite = tool_suite(sources)
+        return replace(suite, entries=[replace(each, load=partial(self._loaded, each)) for each in suite.entries])
+
+    def prompt(self, task: Task, language: Language) -> Prompt:
+        values = {"task": task, "language": language, "has_own_image": bool(origin_of(task).image)}
+        user = render("suite/task.md.jinja", **values, written=self.written, assets=list(_assets(task)))
+        return Prompt(system=render(self.template, **values), user=user)
+
+    def replay(self, path: Path) -> Model | None:
+        return RunFolder(path, self.archive, self.script) if path.is_dir() else None
+
+    def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
+        assert isinstance(sandbox, ContainerSandbox)
+        has_tool = isinstance(self._settings, Settings) and self._settings.with_binary
+        program = repositories.attachment(task, records.EXECUTABLE) if has_tool else b""
+        # A script cannot be run without being read.
+        if has_tool := program.startswith(b"\x7fELF"):
+            running.install(sandbox, program, 0)
+        return ToolWorkspace(sandbox, setup_for(language), has_tool=has_tool)
+
+    def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
+        if answer.form == "reply" and (refusal := replies.too_long(answer)):
+            return refusal
+        try:
+            return submissions.text_to_judge(answer) or self._nothing_in(answer)
+        except BadArchive as error:
+            return self._refused(error, "")
+
+    def target(self, task: Task) -> object:
+        return task.metadata["content"]
+
+    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+        shown = submission if submission == submissions.REFERENCE else ""
+        try:
+            files = self._reference(task, means) if shown else submissions.bundle_of(submission)
+            shown = shown or submissions.listing(submission, files)
+            return self._judge(task, files, means).model_copy(update={"test": shown})
+        except BadArchive as error:
+            return self._refused(error, shown)
+
+    def control(self, task: Task, language: Language, means: Means) -> Verdict:
+        starts = {"": {running.RUN_SCRIPT: Member((running.DRIVERS / "control.sh").read_bytes(), "program")}}
+        with running.rig_for(means, task, starts, 60) as rig:
+            run = rig.run(means.repositories.attachment(task, records.EXECUTABLE), 0)
+        if run.statuses != {"starts": "passed"} or not run.invoked:
+            raise HarnessError(f"the tool {task.task_id} does not start in its image\n{run.log}")
+        return Verdict(outcome=Outcome.PASSED)
+
+    def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
+        return feedback.shortfall(verdict, gates, self.written)
+
+    def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
+        if not feedback.causes(verdict, gates):
+            return None
+        mutants = verdict.mutation.mutants if verdict.mutation and verdict.outcome is Outcome.PASSED else ()
+        survivors = [each.diff for each in mutants if each.diff][:_MOST_SURVIVORS]
+        text = render("suite/repair.md.jinja", verdict=verdict, log=steady_log(verdict), survivors=survivors)
+        return Advice(text=text, shows_mutants=bool(survivors))
+
+    def files(self, task: Task, sample: int, answer: Answer | None, verdict: Verdict) -> Mapping[str, bytes]:
+        """They make the results folder a run folder."""
+        if verdict.outcome is Outcome.HARNESS_ERROR:
+            return {}
+        files = self._result_files(str(task.task_id), verdict)
+        with suppress(BadArchive):
+            if answer and (text := submissions.text_to_judge(answer)) not in ("", submissions.REFERENCE):
+                files[self.archive] = compress_bundle(submissions.bundle_of(text))
+        return {f"{place_of(task.task_id, sample)}/{name}": content for name, content in files.items()}
+
+    @abstractmethod
+    def _judge(self, task: Task, files: Bundle, means: Means) -> Verdict:
+        """Raise `BadArchive` before anything runs."""
+
+    @abstractmethod
+    def _reference(self, task: Task, means: Means) -> Bundle: ...
+
+    @abstractmethod
+    def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]: ...
+
+    def _loaded(self, entry: Entry) -> Task:
+        """A published answer is fetched only when it is judged."""
+        task = entry.load()
+        if self.reference not in task.attachments:
+            return task
+        archive = None if origin_of(task).image else task.attachments[self.reference]()
+        fits = archive is not None and len(archive) <= submissions.MOST_ARCHIVE_BYTES
+        answer = submissions.as_answer(archive).text if fits else submissions.REFERENCE
+        return task.model_copy(update={"reference_answer": answer})
+
+    def _nothing_in(self, answer: Answer) -> Verdict:
+        if answer.limit is None and "```" in answer.text:
+            return Verdict(outcome=Outcome.NO_CODE, reason=f"no block of the reply names a file, such as {self.script}")
+        return replies.nothing_in(answer, self.written)
+
+    def _refused(self, error: BadArchive, shown: str) -> Verdict:
+        return Verdict(outcome=Outcome.BAD_ARCHIVE, reason=f"the {self.written} is refused: {error}", test=shown)
+
+
+def setup_for(language: Language) -> str:
+    return language.tool_builder.shell_setup if language.tool_builder else ""
+
+
+def key_of(task: Task, means: Means) -> AnswerKey:
+    return AnswerKey.model_validate_json(means.repositories.attachment(task, records.KEY))
+
+
+def attached_bundle(task: Task, name: str, means: Means) -> Bundle:
+    try:
+        return read_bundle(means.repositories.attachment(task, name), trusted=True)
+    except BadArchive as error:
+        raise HarnessError(f"the archive with the {name} of {task.task_id} is refused: {error}") from error
+
+
+def reference_branches(task: Task, means: Means) -> running.Branches:
+    """Those with a test that counts."""
+    key = key_of(task, means)
+    try:
+        branches = running.branches_of(attached_bundle(task, records.TESTS, means))
+    except BadArchive as error:
+        raise HarnessError(f"the reference tests of {task.task_id} are refused: {error}") from error
+    if key.expected is None or "" in branches:
+        return branches
+    active = {test.partition("/")[0] for test in unskipped(key.expected, key.skipped)}
+    if missing := active - branches.keys():
+        raise HarnessError(f"the reference tests of {task.task_id} lack the branch {min(missing)}")
+    return {name: files for name, files in branches.items() if name in active}
+
+
+def _assets(task: Task) -> Iterator[tuple[str, str | None]]:
+    """The files beside a specification, each with its text if that is short."""
+    folder = task.repository_folder
+    for path in walk_folder(folder) if folder else ():
+        if folder and path.is_file() and not path.is_symlink() and path != folder / records.SPECIFICATION:
+            content = path.read_bytes() if path.stat().st_size <= _QUOTED_BYTES else b"\0"
+            yield path.relative_to(folder).as_posix(), None if b"\0" in content else content.decode(errors="replace")

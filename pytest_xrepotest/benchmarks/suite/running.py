@@ -1,0 +1,134 @@
+"""Runs a suite on one program after another, in a container that looks the same for each."""
+
+import re
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from pytest_xrepotest.benchmarks.base import Means
+from pytest_xrepotest.benchmarks.feedback import ends_of
+from pytest_xrepotest.benchmarks.suite.reports import BadReport, cases_in
+from pytest_xrepotest.errors import BadArchive, HarnessError
+from pytest_xrepotest.languages.other import Other
+from pytest_xrepotest.records import Task, printable
+from pytest_xrepotest.sandbox.container import ContainerSandbox
+from pytest_xrepotest.sandbox.limits import MIB, READ_BYTES
+from pytest_xrepotest.store.archives import pack_folder
+from pytest_xrepotest.store.bundles import Bundle, Member, below, pack_bundle, without
+
+DRIVERS = Path(__file__).with_name("drivers")
+RUN_SCRIPT = "eval/run.sh"
+TIMED_OUT = "run_tests_timeout"
+#: Suites that run one by one, each under its name. That of a lone one is empty.
+Branches = Mapping[str, Bundle]
+_FAILURES_SHOWN = 20
+
+
+class Run(BaseModel):
+    """One suite on one program."""
+
+    #: By test, which has `branch/` before it.
+    statuses: dict[str, str] = {}
+    #: TestSuiteBench's code and our words, for each branch that left no report.
+    errors: dict[str, tuple[str, str]] = {}
+    invoked: bool = False
+    log: str = ""
+
+    @property
+    def error(self) -> tuple[str, str] | None:
+        return next(iter(self.errors.values()), None)
+
+
+def branches_of(bundle: Bundle) -> Branches:
+    """Each without a program or a report of its own."""
+    folders = (found[1] for path in sorted(bundle) if (found := re.fullmatch(f"([^/]+)/{RUN_SCRIPT}", path)))
+    branches = {"": bundle} if RUN_SCRIPT in bundle else {folder: below(bundle, folder) for folder in folders}
+    if not branches or not all(each[RUN_SCRIPT].is_file for each in branches.values()):
+        raise BadArchive(f"it has no file {RUN_SCRIPT}")
+    return {
+        name: {**without(files, "executable", "results.xml", "eval/results.xml"), RUN_SCRIPT: _script(files)}
+        for name, files in branches.items()
+    }
+
+
+def _script(files: Bundle) -> Member:
+    """With its other method, pytest-timeout ends pytest before there is a report."""
+    content = files[RUN_SCRIPT].content.replace(b"--timeout-method=thread", b"--timeout-method=signal")
+    return Member(content, "program")
+
+
+def install(sandbox: ContainerSandbox, program: bytes, largest: int | None) -> None:
+    """With the size of the `largest` of its kind, the file says nothing of which one it is.
+
+    Nobody can read it, and its size is drawn anew, whatever it was. A script has to stay readable.
+    """
+    is_binary = program.startswith(b"\x7fELF")
+    if largest is not None:
+        size = (max(largest, len(program)) // MIB + 1) * MIB + secrets.randbelow(MIB // 4)
+        program = program.ljust(size, b"\0" if is_binary else b"\n")
+    sandbox.lock_program(f"{sandbox.paths.repo}/executable", program, readable=largest is None or not is_binary)
+
+
+@contextmanager
+def empty_workspace(means: Means, task: Task, language: str) -> Iterator[ContainerSandbox]:
+    """Without the specification, and with our drivers."""
+    with means.environments.bare(means.language_for(language), task) as sandbox:
+        assert isinstance(sandbox, ContainerSandbox)
+        sandbox.unpack(pack_folder(DRIVERS), sandbox.paths.tools)
+        if not (done := sandbox.build("find . -mindepth 1 -delete")).ok:
+            raise HarnessError(f"the workspace cannot be emptied: {done.output.strip()}")
+        yield sandbox
+
+
+class Rig:
+    """All that a run made is removed before the next."""
+
+    def __init__(self, sandbox: ContainerSandbox, branches: Branches, timeout: float) -> None:
+        self._sandbox, self._timeout = sandbox, timeout
+        self._archives = {name: f"{sandbox.paths.stage}/{number}.tar" for number, name in enumerate(branches)}
+        for name, files in branches.items():
+            sandbox.write({self._archives[name]: pack_bundle(files)})
+
+    def run(self, program: bytes, largest: int | None = None) -> Run:
+        run = Run()
+        for branch in self._archives:
+            install(self._sandbox, program, largest)
+            self._run_branch(branch, run)
+        return run.model_copy(update={"log": printable(ends_of(run.log.strip(), 12_000))})
+
+    def _run_branch(self, branch: str, run: Run) -> None:
+        sandbox, paths = self._sandbox, self._sandbox.paths
+        command = f"sh {paths.tools}/run-suite.sh {self._archives[branch]} {paths.out} {READ_BYTES}"
+        done, prefix = sandbox.run(command, timeout=self._timeout), f"{printable(branch)}/" if branch else ""
+        report = sandbox.read(f"{paths.out}/results.xml")
+        error = None
+        if done.timed_out:
+            error = TIMED_OUT, f"the suite ran for over {self._timeout:g} s"
+        elif report is None and sandbox.read(f"{paths.out}/too-large") is not None:
+            error = "results_too_large", f"eval/results.xml is over {READ_BYTES // MIB} MiB"
+        elif report is None:
+            error = "run_tests_failed_no_results", "the suite left no eval/results.xml"
+        else:
+            try:
+                cases = {prefix + name: case for name, case in cases_in(report).items()}
+                run.statuses |= {name: case.status for name, case in cases.items()}
+                failed = [(name, case) for name, case in cases.items() if case.status not in ("passed", "skipped")]
+                run.log += "".join(
+                    f"{name}: {case.message or case.status}\n" for name, case in failed[:_FAILURES_SHOWN]
+                )
+                run.log += "" if cases else done.output
+            except BadReport as fault:
+                error = "results_parse_failed", printable(f"eval/results.xml {fault}")
+        if error:
+            run.errors[prefix.removesuffix("/")] = error
+            run.log += f"{done.output}\n"
+        run.invoked |= sandbox.read(f"{paths.out}/invoked") is not None
+
+
+@contextmanager
+def rig_for(means: Means, task: Task, branches: Branches, timeout: float) -> Iterator[Rig]:
+    with empty_workspace(means, task, Other.name) as sandbox:
+        yield Rig(sandbox, branches, timeout)

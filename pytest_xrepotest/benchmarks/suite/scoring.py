@@ -1,0 +1,53 @@
+"""TestSuiteBench's definitions of a valid test and of a kill."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from pytest_xrepotest.benchmarks.suite.running import Run
+
+
+@dataclass(frozen=True)
+class Validity:
+    #: Those of any usable trial.
+    tests: frozenset[str]
+    #: They passed in every usable trial.
+    valid: frozenset[str]
+    #: They passed in some.
+    flaky: frozenset[str]
+
+    @property
+    def percent(self) -> float:
+        return 100 * len(self.valid) / len(self.tests) if self.tests else 0.0
+
+
+def status_in(statuses: Mapping[str, str], test: str) -> str | None:
+    """Frameworks list a subtest, `parent (values)`, only where it fails."""
+    parent, marked, _ = test.rpartition(" (")
+    return statuses.get(test) or (statuses.get(parent) if marked and test.endswith(")") else None)
+
+
+def is_usable(trial: Run) -> bool:
+    return not trial.errors and bool(trial.statuses)
+
+
+def validity_of(trials: Sequence[Run]) -> Validity:
+    usable = [trial.statuses for trial in trials if is_usable(trial)]
+    passes = {test: [status_in(each, test) == "passed" for each in usable] for test in set().union(*usable)}
+    valid = frozenset(test for test, passed in passes.items() if all(passed))
+    return Validity(frozenset(passes), valid, frozenset(test for test, passed in passes.items() if any(passed)) - valid)
+
+
+def killers(run: Run, validity: Validity) -> frozenset[str]:
+    """A run without a report kills nothing. In one with a report, a skipped or missing test does."""
+    return frozenset(test for test in validity.valid if not run.errors and status_in(run.statuses, test) != "passed")
+
+
+def function_of(test: str) -> str:
+    """Without its parameters or its xdist group."""
+    return re.split(r"\[| \(|@", test, maxsplit=1)[0]
+
+
+def unskipped(tests: Collection[str], skipped: Collection[str]) -> list[str]:
+    functions = set(map(function_of, skipped))
+    return [test for test in tests if function_of(test) not in functions]

@@ -1,0 +1,92 @@
+"""What a model delivers: files in a reply, or an archive in base64."""
+
+import base64
+import binascii
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from pytest_xrepotest.benchmarks import replies
+from pytest_xrepotest.errors import BadArchive
+from pytest_xrepotest.prompts.rendering import fenced
+from pytest_xrepotest.records import Answer
+from pytest_xrepotest.store.bundles import Bundle, Member, checked, inner_path, read_bundle
+
+#: In base64, a larger one would not fit in a row of the result files.
+MOST_ARCHIVE_BYTES = 32 * 1024 * 1024
+#: The answer of the model `reference`, where the real one is too large to pass around.
+REFERENCE: Final = "the task's own reference"
+_REFUSED = "refused: "
+_GZIP_IN_BASE64 = "H4sI"
+_LISTED_BYTES = 200_000
+_PATH = r"[\w.@+~/-]*(?:[./][\w@+~-]+|Makefile)"
+_IN_INFO = re.compile(rf"(?:^|[\s:=\"'])({_PATH})[\"']?\s*\}}?$")
+_ABOVE = re.compile(
+    rf"[\s#*>-]*(?:\d+\.\s+)?(?:[Ff]ile(?:name)?:?)?[\s*`]*({_PATH})[\s*`:]*|[^`]*`({_PATH})`[^`]*:[\s*]*"
+)
+
+
+def as_answer(archive: bytes | None) -> Answer:
+    """None stands for one that was too large to read."""
+    if archive is None or len(archive) > MOST_ARCHIVE_BYTES:
+        return refusal(f"it is over {MOST_ARCHIVE_BYTES >> 20} MiB")
+    return Answer(text=base64.b64encode(archive).decode(), form="archive")
+
+
+def refusal(cause: str) -> Answer:
+    return Answer(text=_REFUSED + cause, form="archive")
+
+
+def text_to_judge(answer: Answer) -> str:
+    """An archive, `REFERENCE`, or files as `listing` gives them. Empty if there is none of those."""
+    if answer.form == "archive" and answer.text.startswith(_REFUSED):
+        raise BadArchive(answer.text.removeprefix(_REFUSED))
+    if answer.form == "archive" or answer.text.startswith(_GZIP_IN_BASE64):
+        return answer.text
+    if answer.form == "code" and answer.text == REFERENCE:
+        return REFERENCE
+    return "\n\n".join(_block(path, member) for path, member in sorted(_files_in(answer.text).items()))
+
+
+def bundle_of(text: str) -> Bundle:
+    if text.startswith("```"):
+        return _files_in(text)
+    try:
+        return read_bundle(base64.b64decode(text))
+    except (binascii.Error, ValueError) as error:
+        raise BadArchive(f"it is not in base64: {error}") from error
+
+
+def listing(text: str, bundle: Bundle) -> str:
+    """For people and for repair. Of an archive, as many text files as fit."""
+    return text if text.startswith("```") else "\n\n".join(_listed(bundle))
+
+
+def _listed(bundle: Bundle) -> Iterator[str]:
+    room, left_out = _LISTED_BYTES, 0
+    for path, member in sorted(bundle.items(), key=lambda item: (item[0].count("/"), item[0])):
+        if member.is_file and len(path) + len(member.content) <= room and b"\0" not in member.content:
+            room -= len(path) + len(member.content)
+            yield _block(path.encode(errors="replace").decode(), member)
+        else:
+            left_out += member.kind != "folder"
+    if left_out:
+        yield f"({left_out} more files)"
+
+
+def _block(path: str, member: Member) -> str:
+    return fenced(member.content.decode(errors="replace"), f"text {path}")
+
+
+def _files_in(reply: str) -> Bundle:
+    """A block's path follows its opening fence, or stands on the line above. Of two versions, the later counts."""
+    files, last_above = {}, None
+    for block in replies.split(replies.without_reasoning(reply.replace("\r\n", "\n")))[0]:
+        # A line names only the block that follows it.
+        above = _ABOVE.fullmatch(block.above[:500]) if block.above != last_above else None
+        last_above = block.above
+        if found := _IN_INFO.search(block.info[:500]) or above:
+            path = inner_path(found[found.lastindex or 1].removeprefix("/workspace/"))
+            content = f"{block.code}\n".encode() if block.code else b""
+            files[path] = Member(content, "program" if path.endswith(".sh") or content[:2] == b"#!" else "file")
+    return checked(files)

@@ -1,0 +1,164 @@
+"""The `suite` benchmark: write a tool's whole test suite from its specification."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from types import MappingProxyType
+
+from pytest_xrepotest.benchmarks import feedback
+from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
+from pytest_xrepotest.benchmarks.base import KILLED, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.suite import formats, running, scoring
+from pytest_xrepotest.benchmarks.suite.common import FromSpecification, key_of, reference_branches
+from pytest_xrepotest.benchmarks.suite.running import Rig, Run
+from pytest_xrepotest.benchmarks.suite.scoring import Validity
+from pytest_xrepotest.benchmarks.suite.sweeping import Sweep, Turn
+from pytest_xrepotest.languages.other import Other
+from pytest_xrepotest.records import Fate, MutantResult, MutationResult, Outcome, Task, Verdict
+from pytest_xrepotest.settings import Gates
+from pytest_xrepotest.store.bundles import Bundle, bundle_digest
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.suites.tools import records
+from pytest_xrepotest.suites.tools.records import ToolMutant
+
+TRIALS = 3
+_NAMES_SHOWN = 5
+
+
+class SuiteBenchmark(FromSpecification):
+    defaults = MappingProxyType({"mutation": True, "reference_trials": TRIALS, "timeout": 3600.0})
+    written = "suite"
+    ranked = ("overall_mutation_score", "mutation_score", "validity_rate", "passed_rate")
+    columns = ("validity_rate", "mutation_score", "overall_mutation_score", "flaky_rate", "passed_rate")
+    note = "overall_mutation_score counts a task without a suite as 0; mutation_score, as published, leaves it out."
+    stages = ("replied", "wrote a report", "had a valid test", KILLED)
+    archive, script, reference = "tests.tar.gz", running.RUN_SCRIPT, records.TESTS
+    template = "suite/tests.md.jinja"
+
+    def toolchains(self, task: Task) -> Sequence[str]:
+        return (Other.name,)
+
+    def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
+        return not feedback.causes(verdict, gates), verdict.mutation_score, _validity(verdict), has_code(verdict)
+
+    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
+        tasks = judged(verdicts)
+        scored = only(tasks, _is_scored)
+        # A tool without mutants has no score, whatever the suite.
+        scorable = only(tasks, lambda verdict: _is_scored(verdict) or not verdict.details)
+        return {
+            "validity_rate": mean(tasks, _validity),
+            "mutation_score": mean(scored, lambda verdict: verdict.mutation_score),
+            "overall_mutation_score": mean(scorable, lambda verdict: verdict.mutation_score),
+            "flaky_rate": mean(only(tasks, lambda verdict: bool(verdict.details.get("tests"))), _flakiness),
+            "passed_rate": rate(tasks, passed),
+            **pass_at_ks(tasks, samples),
+        }
+
+    def measures(self, verdict: Verdict) -> Mapping[str, object]:
+        details, result = verdict.details, verdict.mutation
+        return {
+            "validity_rate": round(_validity(verdict), 2),
+            "mutation_score": round(verdict.mutation_score, 2) if _is_scored(verdict) else None,
+            "tests": details.get("tests"),
+            "valid_tests": details.get("valid_tests"),
+            "flaky_tests": len(details["flaky_tests"]) if details else None,
+            "mutants": result and len(result.mutants),
+            "killed": result and result.killed,
+        }
+
+    def reached(self, verdict: Verdict) -> Sequence[bool]:
+        return has_code(verdict), verdict.compiled, _validity(verdict) > 0, verdict.mutation_score > 0
+
+    def _judge(self, task: Task, files: Bundle, means: Means) -> Verdict:
+        settings, branches, key = self._settings, running.branches_of(files), key_of(task, means)
+        tool, mutants = means.repositories.attachment(task, records.EXECUTABLE), key.mutants * settings.mutation
+
+        def run_turn(rig: Rig, turn: Turn) -> Run:
+            is_trial = isinstance(turn, int)
+            program = tool if is_trial else means.repositories.attachment(task, records.mutant_attachment(str(turn)))
+            run = rig.run(program, max(key.largest, len(tool)))
+            counted = {test: run.statuses[test] for test in scoring.unskipped(run.statuses, key.skipped)}
+            return run.model_copy(update={"statuses": counted, "log": run.log if is_trial else ""})
+
+        name = digest(means.scope, self.target(task), bundle_digest(files), settings.timeout, settings.memory)
+        sweep = Sweep(partial(running.rig_for, means, task, branches, settings.timeout), run_turn, means.cache, name)
+        ids = [mutant.id for mutant in mutants]
+        trials, runs = sweep.runs(settings.reference_trials or TRIALS, ids, settings.mutant_workers)
+        return verdict_of(trials, runs, mutants)
+
+    def _reference(self, task: Task, means: Means) -> Bundle:
+        branches = reference_branches(task, means).items()
+        return {f"{name}/{path}".lstrip("/"): member for name, files in branches for path, member in files.items()}
+
+    def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]:
+        return formats.suite_files(task_id, verdict)
+
+
+def verdict_of(trials: Sequence[Run], runs: Mapping[str, Run], mutants: Sequence[ToolMutant]) -> Verdict:
+    validity = scoring.validity_of(trials)
+    results = tuple(_result(mutant, runs[mutant.id], validity) for mutant in mutants)
+    unreported = sum(bool(run.errors) for run in runs.values()) if validity.valid else 0
+    note = f"{unreported} mutants' runs left no report, which is no kill" if unreported else ""
+    mutation = MutationResult(mutants=results, note=note)
+    invoked = any(trial.invoked for trial in trials) or mutation.killed > 0
+    outcome, reason = _outcome(trials, validity, invoked)
+    return Verdict(
+        outcome=outcome,
+        reason=reason,
+        log=max((trial.log for trial in trials), key=len),
+        compiled=any(not trial.errors for trial in trials),
+        invoked=invoked,
+        mutation=mutation if mutants else None,
+        flaky=bool(validity.flaky) if len(trials) > 1 and validity.tests else None,
+        details={
+            "tests": len(validity.tests),
+            "valid_tests": len(validity.valid),
+            "flaky_tests": sorted(validity.flaky),
+            "validity_rate": validity.percent,
+            "matrix": formats.matrix_of(trials, runs),
+        },
+    )
+
+
+def _outcome(trials: Sequence[Run], validity: Validity, invoked: bool) -> tuple[Outcome, str]:
+    usable = list(filter(scoring.is_usable, trials))
+    error = next((trial.error for trial in trials if trial.error), None)
+    if error and not usable:
+        return Outcome.TIMEOUT if error[0] == running.TIMED_OUT else Outcome.BAD_REPORT, error[1]
+    ran = {test for trial in usable for test, status in trial.statuses.items() if status != "skipped"}
+    if not ran:
+        return Outcome.NO_TESTS, "every test was skipped" if usable else "the report lists no test"
+    for outcome, tests, how in (
+        (Outcome.FAILED, ran - validity.valid - validity.flaky, "fail on the real tool"),
+        (Outcome.FLAKY, validity.flaky, "pass in only some trials"),
+    ):
+        if tests:
+            return outcome, f"{len(tests)} of {len(validity.tests)} tests {how}: {some_of(sorted(tests))}"
+    if len(usable) < len(trials):
+        cause = error[1] if error else "the report lists no test"
+        return Outcome.FLAKY, f"in {len(trials) - len(usable)} of {len(trials)} trials, {cause}"
+    return (Outcome.PASSED, "") if invoked else (Outcome.NOT_INVOKED, "the tests pass, but none ran the tool")
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(" ".join(name[:120].split()) for name in names[:_NAMES_SHOWN]) + ", ..." * bool(
+        names[_NAMES_SHOWN:]
+    )
+
+
+def _result(mutant: ToolMutant, run: Run, validity: Validity) -> MutantResult:
+    fate = Fate.ASSERTION if scoring.killers(run, validity) else Fate.SURVIVED
+    change = "" if fate.is_kill else mutant.change
+    return MutantResult(id=mutant.id, operator=mutant.operator, line=0, fate=fate, diff=change)
+
+
+def _is_scored(verdict: Verdict) -> bool:
+    return verdict.mutation is not None
+
+
+def _validity(verdict: Verdict) -> float:
+    return float(verdict.details.get("validity_rate", 0))
+
+
+def _flakiness(verdict: Verdict) -> float:
+    return 100 * len(verdict.details["flaky_tests"]) / int(verdict.details["tests"])

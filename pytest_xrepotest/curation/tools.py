@@ -1,0 +1,103 @@
+"""Makes a task of a command-line tool: its program, and the mutants that its reference tests kill."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pytest_xrepotest.benchmarks.base import Means
+from pytest_xrepotest.benchmarks.suite import running, scoring
+from pytest_xrepotest.benchmarks.suite.sweeping import Sweep, Turn
+from pytest_xrepotest.benchmarks.suite.tests import TRIALS, some_of
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.mutation.tools import ToolSource, only, source_task, switched_to
+from pytest_xrepotest.protocols import Language, Mutated, Runner
+from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.store.bundles import Bundle
+from pytest_xrepotest.suites.tools import made
+
+#: Tried for each mutant that is wanted, since many do not build or are not killed.
+_CANDIDATES = 4
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    language: Language
+    source: Path
+    #: Where the source builds several.
+    program: str
+    specification: Mapping[str, bytes]
+    tests: Bundle
+    most_mutants: int
+
+
+def make_tool(recipe: Recipe, folder: Path, settings: Judging, means: Means, progress: Callable[[str], None]) -> int:
+    """Return how many mutants were kept."""
+    task, branches = source_task(recipe.name, recipe.language, recipe.source), running.branches_of(recipe.tests)
+    with means.environments.lend(recipe.language, task) as environment:
+        source = ToolSource(environment.sandbox, recipe.language, recipe.program)
+        source.build([])
+        found = source.mutants()
+        ids = sorted(mutant.id for _, mutants in found for mutant in mutants)
+        drawn = only(found, set(ids[: _CANDIDATES * recipe.most_mutants]))
+        functions = source.buildable(only(drawn, _viable(environment.runner, drawn, progress)))
+        program, candidates = source.build(functions), made.described(functions)
+        implementation = source.implementation()
+    progress(
+        f"{len(ids)} mutants found, {sum(len(each) for _, each in drawn)} drawn, and {len(candidates)} of those build"
+    )
+
+    def run_turn(rig: running.Rig, turn: Turn) -> running.Run:
+        return rig.run(program if isinstance(turn, int) else switched_to(program, turn), len(program))
+
+    at_workspace = task.model_copy(update={"origin": {"at_workspace": True}})
+    open_rig = partial(running.rig_for, means, at_workspace, branches, settings.timeout)
+    sweep = Sweep(open_rig, run_turn, means.cache, means.scope)
+    trials, runs = sweep.runs(
+        settings.reference_trials or TRIALS, [each.id for each in candidates], settings.mutant_workers
+    )
+    validity = scoring.validity_of(trials)
+    if not validity.valid:
+        cause = f": {trials[0].error[1]}" if trials[0].error else ""
+        raise HarnessError(f"no reference test passes on the tool{cause}\n{trials[0].log}".strip())
+    if invalid := sorted(validity.tests - validity.valid):
+        progress(f"warning: {len(invalid)} reference tests do not always pass, and will not count: {some_of(invalid)}")
+    killed = {mutant: tests for mutant, run in runs.items() if (tests := scoring.killers(run, validity))}
+    progress(f"{len(validity.valid)} reference tests kill {len(killed)} of them")
+    if not killed:
+        raise HarnessError("the reference tests kill no mutant, so no task was made")
+    kept = set(subtlest_first(killed)[: recipe.most_mutants])
+    mutants = tuple(each for each in candidates if each.id in kept)
+    tool = made.Tool(
+        name=recipe.name, language=recipe.language.name, mutants=mutants, tests=tuple(sorted(validity.valid))
+    )
+    if implementation is None:
+        progress("warning: the source with its dependencies is too large to keep as suite-code's reference answer")
+    made.write_tool(folder, tool, recipe.specification, program, recipe.tests, implementation)
+    return len(mutants)
+
+
+def subtlest_first(killed: Mapping[str, frozenset[str]]) -> list[str]:
+    """Those that few tests notice. One that fails the same tests as another comes after all that differ."""
+    seen: Counter[frozenset[str]] = Counter()
+    ranks = {}
+    for mutant in sorted(killed):
+        seen[killed[mutant]] += 1
+        ranks[mutant] = seen[killed[mutant]], len(killed[mutant])
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+def _viable(runner: Runner, functions: Mutated, progress: Callable[[str], None]) -> set[str]:
+    """A file that the toolchain does not build, such as one for another system, has none."""
+    viable, unbuilt = set(), set()
+    for focal, mutants in functions:
+        try:
+            viable |= set() if focal.path in unbuilt else runner.viable(focal, mutants)
+        except HarnessError as error:
+            if error.passing:
+                raise
+            unbuilt.add(focal.path)
+            progress(f"warning: {focal.path} is left out: {str(error).splitlines()[0]}")
+    return viable

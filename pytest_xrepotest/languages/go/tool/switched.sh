@@ -1,0 +1,1 @@
+exec sh "${0%/*}/compile.sh"

@@ -1,0 +1,56 @@
+"""One of TestSuiteBench's datasets: a folder, or `hf://REPOSITORY[@REVISION]`."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+from pytest_xrepotest.errors import BadArchive, UsageError
+from pytest_xrepotest.store.bundles import inner_path
+from pytest_xrepotest.store.hub import Dataset
+
+_HUB = "hf://"
+
+
+class Place:
+    def __init__(self, location: str, progress: Callable[[str], None]) -> None:
+        self._location, self._progress = location, progress
+        self._folder = None if location.startswith(_HUB) else Path(location)
+        if self._folder and not self._folder.is_dir():
+            raise UsageError(f"{location} is neither a folder nor {_HUB}REPOSITORY")
+
+    def file(self, name: str) -> Path:
+        """Fetched now, if need be."""
+        if self._folder is None:
+            return self._dataset.checked_file(self._inner(name))
+        if not (path := self._folder / self._inner(name)).is_file():
+            raise UsageError(f"{self._folder} lacks {name}")
+        return path
+
+    def read(self, name: str) -> bytes:
+        return self.file(name).read_bytes()
+
+    def size(self, name: str) -> int | None:
+        """Of a file that a folder holds."""
+        path = self._folder and self._folder / self._inner(name)
+        return path.stat().st_size if path and path.is_file() else None
+
+    def version(self, name: str, *, cheaply: bool = False) -> str | None:
+        """Changes with the file, which is not fetched. `cheaply`, a folder's file is not read either."""
+        if self._folder is None:
+            return self._dataset.commit(name)
+        size = self.size(name)
+        return str(size) if cheaply or size is None else hashlib.sha256(self.read(name)).hexdigest()
+
+    @cached_property
+    def _dataset(self) -> Dataset:
+        repository, _, revision = self._location.removeprefix(_HUB).partition("@")
+        if not repository.strip("/"):
+            raise UsageError(f"{self._location} names no repository")
+        return Dataset(self._progress, repository.strip("/"), revision or None, remembered=False)
+
+    def _inner(self, name: str) -> str:
+        try:
+            return inner_path(name)
+        except BadArchive as error:
+            raise UsageError(f"{name!r} is no path inside {self._location}") from error

@@ -1,0 +1,94 @@
+"""What a tool's task holds, wherever it came from."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.records import Task, encodable
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.jsonl import read_text
+
+SPECIFICATION = "spec.md"
+#: The names of a task's attachments, besides one for each mutant. The last two are compressed archives.
+KEY, EXECUTABLE, TESTS, IMPLEMENTATION = "answer key", "executable", "reference tests", "implementation"
+#: It names files and images, and never reads as a number.
+NAME = re.compile(r"^(?![\d.]+$)[A-Za-z0-9][A-Za-z0-9_.+-]{0,119}\Z")
+
+
+class ToolMutant(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    id: Annotated[str, Field(min_length=1)]
+    operator: str = ""
+    #: A diff, or a description.
+    change: str = ""
+
+
+class AnswerKey(BaseModel):
+    """What judging must know, and a model must not."""
+
+    model_config = ConfigDict(frozen=True)
+
+    mutants: tuple[ToolMutant, ...] = ()
+    #: Of the largest mutant, in bytes.
+    largest: int = 0
+    #: The reference tests that count. Where they are not listed, they are those that pass on the tool.
+    expected: tuple[str, ...] | None = None
+    #: Test functions that never count, each as `branch/name`.
+    skipped: tuple[str, ...] = ()
+    #: The SHA-256 of files that are taken out of a submitted tool.
+    forbidden: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    language: str
+    #: Changes with the task. Neither builds nor downloads it.
+    version: Callable[[], str]
+    load: Callable[[], Task]
+
+
+def mutant_attachment(mutant_id: str) -> str:
+    return f"mutant {mutant_id}"
+
+
+def specification_in(folder: Path) -> str:
+    return read_specification(folder / SPECIFICATION)
+
+
+def read_specification(file: Path) -> str:
+    text = encodable(read_text(file, "specification")).replace("\ufeff", "").strip()
+    if not text:
+        raise UsageError(f"the specification {file} is empty")
+    return text
+
+
+def tool_task(
+    name: str,
+    language: str,
+    specification: Path,
+    key: AnswerKey,
+    attachments: Mapping[str, Callable[[], bytes]],
+    content: object,
+    image: str | None = None,
+) -> Task:
+    """`specification` is a folder, and all that an agent gets. `content` stands for the attachments."""
+    return Task.model_validate(
+        {
+            "task_id": name,
+            "function_name": name,
+            "file_path": f"{name}/{SPECIFICATION}",
+            "focal_code": specification_in(specification),
+            "language": language,
+            "metadata": {"content": digest(content, key.model_dump())},
+            "origin": {"at_workspace": True, "image": image},
+            "repository_folder": specification,
+            "attachments": {KEY: lambda: key.model_dump_json().encode(), **attachments},
+        }
+    )
