@@ -3,6 +3,8 @@
 import hashlib
 import shlex
 import tempfile
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
@@ -44,6 +46,10 @@ class ReleasedFix(_Data):
     issue: str
 
     @property
+    def releases(self) -> dict[str, Release]:
+        return {f"{self.package}-{each.version}": each for each in (self.before, self.after)}
+
+    @property
     def digest(self) -> str:
         return digest(self.model_dump())
 
@@ -63,10 +69,13 @@ def starter_fixes() -> tuple[ReleasedFix, ...]:
 
 def as_pull_request(fix: ReleasedFix, sources: Sources) -> tuple[PullRequest, Path]:
     """With the folder that holds the earlier release."""
-    home = user_cache() / "releases" / f"{fix.package}-{digest(fix.before.sha256, fix.after.sha256)[:12]}"
+    fixes = [each for each in starter_fixes() if each.language == fix.language]
+    hashes = [(each.before.sha256, each.after.sha256) for each in fixes]
+    home = user_cache() / "releases" / f"{fix.language}-{digest(hashes)[:12]}"
     if not home.is_dir():
-        _lay_out(_download(fix, sources), home)
-    before, after = (tree_of(home / release.version) for release in (fix.before, fix.after))
+        _lay_out(_download(fixes, sources), home)
+    folders = [home / name for name in fix.releases]
+    before, after = map(tree_of, folders)
     wanted = {path: each for path, each in changes_between(before, after).items() if path.startswith(fix.paths)}
     record = PullRequest(
         instance_id=fix.id,
@@ -77,30 +86,31 @@ def as_pull_request(fix: ReleasedFix, sources: Sources) -> tuple[PullRequest, Pa
         fail_to_pass=fix.fail_to_pass,
         setup=Setup(install=False),
     )
-    return record, home / fix.before.version
+    return record, folders[0]
 
 
-def _download(fix: ReleasedFix, sources: Sources) -> dict[str, bytes]:
+def _download(fixes: Sequence[ReleasedFix], sources: Sources) -> dict[str, bytes]:
     """As a layer, so that the language's own client does it, with the user's mirrors, and no code runs on the host."""
-    provider, language, releases = sources.provider(), sources.language_for(fix.language), (fix.before, fix.after)
-    if provider.name != "docker" or fix.language in sources.settings.image:
+    provider, language = sources.provider(), sources.language_for(fixes[0].language)
+    if provider.name != "docker" or language.name in sources.settings.image:
         raise UsageError("it is downloaded in one of our images, so its first use needs Docker and no other image")
+    # A client takes one version of a package at a time.
+    earlier = [word for each in fixes for word in (each.package, each.before.version, each.before.sha256)]
+    later = [word for each in fixes for word in (each.package, each.after.version, each.after.sha256)]
     layer = Layer(
         manifests="",
-        steps=tuple(shlex.join([INSTALL_SCRIPT, fix.package, each.version, each.sha256]) for each in releases),
-        script=listing_file().with_name(f"download-{fix.language}.sh").read_bytes(),
+        steps=tuple(shlex.join([INSTALL_SCRIPT, *words]) for words in (earlier, later)),
+        script=listing_file().with_name(f"download-{language.name}.sh").read_bytes(),
         variables={},
         host_variables=language.installer.host_variables if language.installer else "",
         archive=lambda: pack_files({}),
     )
-    sandbox = provider.open(Site(language, f"releases-of-{fix.package}", layer=layer), 0)
-    try:
-        archives = {each.version: sandbox.read(f"{sandbox.paths.repo}/{each.version}") or b"" for each in releases}
-    finally:
-        sandbox.close()
-    for release in releases:
-        if hashlib.sha256(archives[release.version]).hexdigest() != release.sha256:
-            raise HarnessError(f"{fix.package} {release.version} does not have the hash {release.sha256}")
+    releases = {name: release for each in fixes for name, release in each.releases.items()}
+    with closing(provider.open(Site(language, "starter-fixes", layer=layer), 0)) as sandbox:
+        archives = {name: sandbox.read(f"{sandbox.paths.repo}/{name}.tar.gz") or b"" for name in releases}
+    for name, release in releases.items():
+        if hashlib.sha256(archives[name]).hexdigest() != release.sha256:
+            raise HarnessError(f"the download of {name} does not have the hash {release.sha256}")
     return archives
 
 
@@ -108,9 +118,9 @@ def _lay_out(archives: dict[str, bytes], home: Path) -> None:
     with storage_faults(home):
         home.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
-            for version, archive in archives.items():
+            for name, archive in archives.items():
                 files = {path.partition("/")[2]: content for path, content in tree_in(archive).items()}
-                write_changes(Path(scratch, "home", version), files)
+                write_changes(Path(scratch, "home", name), files)
             try:
                 Path(scratch, "home").rename(home)
             except OSError:

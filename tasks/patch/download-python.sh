@@ -1,8 +1,8 @@
 #!/bin/sh
-# download-python.sh NAME VERSION SHA256: saves a release's source archive as ./VERSION.
+# download-python.sh [NAME VERSION SHA256]...: saves each release's source archive as ./NAME-VERSION.tar.gz.
 set -eu
-folder=$(mktemp -d)
-# pip checks the hash before it runs the archive's build backend.
-echo "$1==$2 --hash=sha256:$3" >"$folder/wanted"
-python3 -m pip download --quiet --no-input --no-deps --no-binary "$1" --requirement "$folder/wanted" --dest "$folder"
-mv "$folder"/*.tar.gz "$2"
+export PYTHONPATH="$HOME/backends" PIP_NO_INPUT=1 PIP_QUIET=1 PIP_ROOT_USER_ACTION=ignore
+# pip asks an archive's build backend for its name, once the hash is checked. One copy of them serves all.
+[ -d "$PYTHONPATH" ] || python3 -m pip install --no-compile --target "$PYTHONPATH" setuptools==80.9.0 flit_core==3.12.0
+printf '%s==%s --hash=sha256:%s\n' "$@" >"$HOME/wanted"
+python3 -m pip download --no-deps --no-binary :all: --no-build-isolation --requirement "$HOME/wanted"

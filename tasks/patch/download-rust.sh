@@ -1,5 +1,8 @@
 #!/bin/sh
-# download-rust.sh NAME VERSION SHA256: saves a release's crate as ./VERSION.
+# download-rust.sh [NAME VERSION SHA256]...: saves each release's crate as ./NAME-VERSION.tar.gz.
 set -eu
-CARGO_HTTP_CAINFO=$SSL_CERT_FILE cargo info --quiet "$1@$2" >/dev/null
-cp "$HOME"/.cargo/registry/cache/*/"$1-$2.crate" "$2"
+while [ $# -gt 0 ]; do
+    CARGO_HTTP_CAINFO=$SSL_CERT_FILE cargo info --quiet "$1@$2" >/dev/null
+    cp "$HOME"/.cargo/registry/cache/*/"$1-$2.crate" "$1-$2.tar.gz"
+    shift 3
+done
