@@ -29,6 +29,7 @@ class Stage:
         if self._done:
             notify(f"going on from an earlier run, which finished {len(self._done)} steps")
         self._journal = Journal(output)
+        self._is_open = True
         self.drops: list[Drop] = []
 
     @property
@@ -58,7 +59,9 @@ class Stage:
             raise
         except XRepoTestError as error:
             self.drops.append(Drop(repo=repo, instance_id=instance_id, gate=FAILED, reason=str(error)))
-            self._notify(f"{instance_id or repo} failed: {error}")
+            # After an interrupt, what was under way fails only because its sandbox is taken away.
+            if self._is_open:
+                self._notify(f"{instance_id or repo} failed: {error}")
 
     def finish(self, records: Sequence[Record]) -> None:
         write_all(self._dropped, [drop.model_dump(mode="json") for drop in self.drops])
@@ -81,6 +84,7 @@ class Stage:
                 pass
 
     def close(self) -> None:
+        self._is_open = False
         self._journal.close()
 
     def _keep_earlier_output(self) -> None:
