@@ -21,9 +21,11 @@ from pytest_xrepotest.cli import (
     repair,
     reports,
     shell,
+    specify,
     stages,
     suite,
     validate,
+    viewing,
 )
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.records import printable
@@ -46,11 +48,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         repair,
         agentic,
         export,
+        viewing,
         fetch,
         crawl,
         build,
         validate,
         enrich,
+        specify,
         suite,
         curate,
         shell,

@@ -102,6 +102,11 @@ def show(message: str) -> None:
     sys.stdout.flush()
 
 
+def tell(message: str) -> None:
+    """Where the standard output is the command's product."""
+    print(printable(message), file=sys.stderr)
+
+
 def progress_bar(what: str, total: int, unit: str = "task") -> "tqdm[Any]":
     # In a log, a bar that redraws ten times a second would bury all else.
     return tqdm(desc=what, total=total, unit=unit, mininterval=0.1 if sys.stderr.isatty() else 30)

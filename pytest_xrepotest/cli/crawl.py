@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.cli import common, enrich, validate
@@ -12,10 +13,12 @@ from pytest_xrepotest.curation.filters import KINDS, Filters
 from pytest_xrepotest.curation.sources import open_sources
 from pytest_xrepotest.environments.origins import Setup, checked
 from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.languages.python import Python, r2e_rules
 from pytest_xrepotest.store.jsonl import Record, write_records
 from pytest_xrepotest.store.toml import read_toml
 
 _FILES_SHOWN = 10
+_ALL_RULES = "all_filters"
 
 
 def declare(commands: Commands) -> None:
@@ -40,6 +43,10 @@ def declare(commands: Commands) -> None:
     )
     filters.add_argument("--include", type=_kinds, action="extend", metavar="KIND", help=f"of {', '.join(KINDS)}")
     filters.add_argument("--no-filters", action="store_true", help="keep every function outside tests")
+    filters.add_argument("--preset", choices=("r2e",), help="R2E's filters in place of the usual ones, for Python")
+    for rule in (*r2e_rules.RULES, _ALL_RULES):
+        flags = dict.fromkeys([f"--disable-{rule.replace('_', '-')}", f"--disable_{rule}"])
+        filters.add_argument(*flags, dest="disabled", action="append_const", const=rule, help="with --preset r2e")
     further = parser.add_argument_group("further steps, which a run otherwise takes when it needs them")
     further.add_argument("--validate", action="store_true", help="install dependencies, and drop tasks that cannot run")
     further.add_argument("--enrich", action="store_true", help="add the context of every prompt mode")
@@ -49,7 +56,11 @@ def declare(commands: Commands) -> None:
 
 
 def _crawl(parsed: argparse.Namespace) -> int:
+    if parsed.preset:
+        parsed.xrepotest_lang = parsed.xrepotest_lang or [Python.name]
     languages, filters = common.chosen_languages(parsed, mode="rag_dense"), _filters(parsed)
+    if parsed.preset and [each.name for each in languages] != [Python.name]:
+        raise UsageError(f"--preset {parsed.preset} is for {Python.name} alone")
     if any(parsed.output.resolve() == Path(each).resolve() for each in parsed.sources):
         raise UsageError(f"--output would replace {parsed.output}, which is a source")
     setup = checked(Setup, read_toml(parsed.config, "config file"), str(parsed.config)) if parsed.config else None
@@ -84,7 +95,14 @@ def _crawl(parsed: argparse.Namespace) -> int:
 
 
 def _filters(parsed: argparse.Namespace) -> Filters:
-    usual = Filters(0, None, public_only=False, include=tuple(KINDS)) if parsed.no_filters else Filters()
+    usual = (
+        Filters(0, None, public_only=False, include=tuple(KINDS)) if parsed.no_filters or parsed.preset else Filters()
+    )
+    if parsed.preset:
+        disabled = r2e_rules.RULES if parsed.no_filters or _ALL_RULES in (parsed.disabled or ()) else parsed.disabled
+        usual = replace(usual, preset=partial(r2e_rules.fault, disabled=disabled or ()))
+    elif parsed.disabled:
+        raise UsageError(f"--disable_{parsed.disabled[0]} needs --preset r2e")
     given = {
         name: value for name in ("min_lines", "max_lines", "since") if (value := getattr(parsed, name)) is not None
     }

@@ -1,19 +1,18 @@
 """`xrepotest shell`: a shell in a task's environment, with an answer in place."""
 
 import argparse
-import sys
 from contextlib import closing
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, positive
+from pytest_xrepotest.cli.common import Commands, positive, tell
 from pytest_xrepotest.environments.by_hand import provide_runner
 from pytest_xrepotest.environments.files import SandboxFiles
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Placement, Sandbox
-from pytest_xrepotest.records import Answer, Prompt, Task, printable
+from pytest_xrepotest.records import Answer, Prompt, Task
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.selection import find_entry
@@ -41,7 +40,7 @@ def _shell(parsed: argparse.Namespace) -> int:
     is_model = given in ("reference", "empty") or given.startswith("replay:") or given.endswith(".jsonl")
     model = "empty" if not is_model else f"replay:{given.removeprefix('replay:')}" if "." in given else given
     settings = common.settings_from(parsed, {"tasks": "starter"}, model=model, sandbox="docker")
-    plan = Plan(settings, Registry(), _tell, asks=False)
+    plan = Plan(settings, Registry(), tell, asks=False)
     task = plan.task(find_entry(plan.items, parsed.task))
     plan.check_answerable(task)
     stored = plan.model.answer(task, Prompt(system="", user=""), parsed.sample - 1)
@@ -53,9 +52,9 @@ def _shell(parsed: argparse.Namespace) -> int:
     with Environments(plan.provider, plan.repositories).bare(language, task) as sandbox:
         assert isinstance(sandbox, ContainerSandbox)
         placed = _place(plan, sandbox, task, code) if isinstance(code, str) else Placement({}, ".", "")
-        _tell(f"{task.function_name} is in {sandbox.paths.repo}/{task.path_in_repository}. Changes end with the shell.")
+        tell(f"{task.function_name} is in {sandbox.paths.repo}/{task.path_in_repository}. Changes end with the shell.")
         if placed.files:
-            _tell(f"The answer is in {', '.join(placed.files)}. `run-answer` runs it with: {placed.command}")
+            tell(f"The answer is in {', '.join(placed.files)}. `run-answer` runs it with: {placed.command}")
         folder = f"{sandbox.paths.repo}/{placed.folder}"
         line = provide_runner(sandbox, language, placed) + (parsed.line or _SHELL)
         with closing(sandbox.start(line, cwd=folder, terminal=terminal.is_interactive())) as process:
@@ -70,7 +69,3 @@ def _place(plan: Plan, sandbox: Sandbox, task: Task, code: str) -> Placement:
     # Unlike `write`, this leaves them to the shell's user.
     sandbox.unpack(pack_files(placed.files), sandbox.paths.repo)
     return placed
-
-
-def _tell(message: str) -> None:
-    print(printable(message), file=sys.stderr)

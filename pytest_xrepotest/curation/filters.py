@@ -1,6 +1,6 @@
 """Which functions make good tasks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -29,6 +29,8 @@ class Filters:
     require_docstring: bool = False
     since: date | None = None
     include: Collection[str] = ()
+    #: A preset's rules, which give a reason to drop a function.
+    preset: Callable[[Function], str | None] = lambda function: None
 
     def fault(
         self, outline: Outline, function: Function, role: Role, tests: Sequence[Node], nested: bool
@@ -42,6 +44,8 @@ class Filters:
             return KINDS[kind]
         if node.has_error or not function.name:
             return "does not parse"
+        if fault := self.preset(function):
+            return fault
         if self.public_only and not outline.is_public(function):
             return "not public"
         if "accessor" not in self.include and reading.is_accessor(outline, function):

@@ -1,8 +1,8 @@
 """Owns what a run shares: tasks, model calls, the budget, caches and result files. Workers only judge."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from pytest_xrepotest.run.output import Output
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.shards import leave_note
 from pytest_xrepotest.run.summary import summarise
+from pytest_xrepotest.run.turns import Shortfall, Turns
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.results import Result, Round
@@ -66,10 +67,10 @@ class Controller:
         self._experiments: dict[str, Experiment] = {}
         self._lookahead: Lookahead[Answer] | None = None
         self._received: dict[str, Answer] = {}
-        #: For an item in repair: the rounds that are judged, and the answer that is not yet.
-        self._repairing: dict[str, tuple[list[Round], Answer]] = {}
         self._to_judge: Sequence[str] = ()
         self.ledger = Ledger(())
+        self._turns = Turns((), self.ledger, settings.min_valid, settings.concurrency)
+        self._turns.halt()
         self._stop_reason: str | None = None
         self._halted = threading.Event()
 
@@ -96,60 +97,67 @@ class Controller:
             if cause := uninstalled.get((item.entry.language, item.entry.repository)):
                 self.ledger.record_repository(item, unrunnable(item.entry.repository, cause))
         concurrency = plan.settings.concurrency
+        self._turns = Turns(
+            to_judge, self.ledger, plan.settings.min_valid if plan.settings.repair else 100, concurrency
+        )
         self._lookahead = Lookahead(to_answer, self._make_answer, concurrency, _WINDOW_PER_CALL * concurrency)
         self._lookahead.start()
 
     def task(self, name: str) -> Task:
         return self.plan.task(self.plan.items[name].entry)
 
+    def turn(self, name: str, worker: str) -> Result | str:
+        """The item's result, or else the item that `worker` must judge first. It raises as `answer` does."""
+        return self._turns.take(name, worker)
+
     def answer(self, name: str, worker: str) -> Answer:
-        """Raise `Halted` once the run has stopped, and `BudgetSpent` for an answer that it cannot pay for."""
+        """Its latest. Raise `Halted` once the run has stopped, and `BudgetSpent` for one that it cannot pay for."""
         self.check_running()
         assert self._lookahead
-        with self._noting_the_budget():
+        try:
+            if later := self._turns.later_answer(name):
+                return later
             self._received[name] = self._lookahead.take(name, worker)
+        except BudgetSpent as error:
+            self._stop_reason = self._stop_reason or str(error)
+            self._turns.give_up(name, error)
+            raise
         return self._received[name]
 
-    def submit(self, name: str, number: int, verdict: Verdict) -> Answer | None:
-        """Take the verdict of a round. Return the next round's answer, or None once the item has its result."""
+    def submit(self, name: str, verdict: Verdict) -> None:
+        """Take the verdict on an item's latest answer."""
         plan, task = self.plan, self.task(name)
         if not plan.settings.repair:
             self.record(name, verdict)
-            return None
-        # A worker that takes over from a crashed one starts again at the first round.
-        earlier, answer = self._repairing[name] if number > 1 else ([], self._received[name])
-        done, gates = [*earlier, Round(answer, verdict)], plan.settings.gates
+            return
+        answer, gates = self._turns.later_answer(name) or self._received[name], plan.settings.gates
+        done = [*self._turns.earlier_rounds(name), Round(answer, verdict)]
         first, language = self._experiments[task.language].prompt(task), plan.registry.language(task.language)
         following = rounds.next_round(task, language, first, done, plan.benchmark, gates)
-        if following is None or number > plan.settings.repair:
-            self._repairing.pop(name, None)
-            self._keep(name, rounds.best_of(done, plan.benchmark, gates), "task")
-            return None
-        try:
-            self.check_running()
-            with self._noting_the_budget():
-                self._repairing[name] = done, self._ask(name, following.prompt, following.marked)
-        except (BudgetSpent, Halted):
-            self.ledger.give_up(name)
-            raise
-        return self._repairing[name][1]
+        settle = partial(self._keep, name, rounds.best_of(done, plan.benchmark, gates), "task")
+        if following is None or len(done) > plan.settings.repair:
+            settle()
+        else:
+            ask_again = partial(self._ask, name, following.prompt, following.marked)
+            self._turns.fell_short(name, Shortfall(done, ask_again, settle))
 
     def check_running(self) -> None:
         if self._halted.is_set() or self._lookahead is None:
             raise Halted
 
     def record(self, name: str, verdict: Verdict, reach: Reach = "task") -> None:
-        judged = self._repairing.pop(name, ((), None))[0]
-        self._keep(name, Result(self._received.get(name), verdict, tuple(judged)), reach)
+        self._keep(name, Result(self._received.get(name), verdict, tuple(self._turns.earlier_rounds(name))), reach)
 
     def _keep(self, name: str, result: Result, reach: Reach) -> None:
-        item = self.plan.items[name]
+        plan, item = self.plan, self.plan.items[name]
         try:
             self._experiments[item.entry.language].save_result(self.task(name), item.sample, result)
         except StorageError as error:
             self.halt(str(error))
         if hopeless := self.ledger.record(item, result, reach):
             self.halt(hopeless)
+        is_good = bool(plan.settings.repair) and plan.benchmark.feedback(result.verdict, plan.settings.gates) is None
+        self._turns.ended(name, is_good=is_good)
 
     def forget(self, worker: str) -> None:
         self.ledger.release(worker)
@@ -160,6 +168,7 @@ class Controller:
         if not self._halted.is_set():
             self._stop_reason = reason or self._stop_reason
         self._halted.set()
+        self._turns.halt()
         if self._lookahead:
             self._lookahead.halt()
 
@@ -195,14 +204,6 @@ class Controller:
         except (RunRefused, StorageError, UsageError) as error:
             self.halt(str(error))
             raise Halted from error
-
-    @contextmanager
-    def _noting_the_budget(self) -> Iterator[None]:
-        try:
-            yield
-        except BudgetSpent as error:
-            self._stop_reason = self._stop_reason or str(error)
-            raise
 
     def _totals(self) -> Totals:
         results = dict(self.ledger.results)

@@ -49,15 +49,17 @@ class Desk:
     def _answer(self, name: str) -> str:
         return self._controller.answer(name, self._worker).model_dump_json()
 
-    def _claim(self, name: str) -> tuple[str | None, str] | None:
-        result = self._controller.ledger.claim(name, self._worker)
-        if result is None:
-            return None
-        return result.answer.model_dump_json() if result.answer else None, result.verdict.model_dump_json()
+    def _claim(self, name: str) -> bool:
+        return self._controller.ledger.claim(name, self._worker)
 
-    def _submit(self, name: str, number: int, verdict: str) -> str | None:
-        following = self._controller.submit(name, number, Verdict.model_validate_json(verdict))
-        return following.model_dump_json() if following else None
+    def _turn(self, name: str) -> str | tuple[str | None, str]:
+        given = self._controller.turn(name, self._worker)
+        if isinstance(given, str):
+            return given
+        return given.answer.model_dump_json() if given.answer else None, given.verdict.model_dump_json()
+
+    def _submit(self, name: str, verdict: str) -> None:
+        self._controller.submit(name, Verdict.model_validate_json(verdict))
 
     def _claim_repository(self, name: str) -> str | list[str]:
         self._controller.check_running()
@@ -98,17 +100,17 @@ class DeskClient:
     def answer(self, name: str) -> Answer:
         return Answer.model_validate_json(self._call("answer", name))
 
-    def claim(self, name: str) -> tuple[Answer | None, Verdict] | None:
-        known = self._call("claim", name)
-        return (
-            (known[0] and Answer.model_validate_json(known[0]), Verdict.model_validate_json(known[1]))
-            if known
-            else None
-        )
+    def claim(self, name: str) -> bool:
+        return bool(self._call("claim", name))
 
-    def submit(self, name: str, number: int, verdict: Verdict) -> Answer | None:
-        following = self._call("submit", name, number, verdict.model_dump_json())
-        return Answer.model_validate_json(following) if following else None
+    def turn(self, name: str) -> str | tuple[Answer | None, Verdict]:
+        given = self._call("turn", name)
+        if isinstance(given, str):
+            return given
+        return given[0] and Answer.model_validate_json(given[0]), Verdict.model_validate_json(given[1])
+
+    def submit(self, name: str, verdict: Verdict) -> None:
+        self._call("submit", name, verdict.model_dump_json())
 
     def claim_repository(self, name: str) -> str | list[str]:
         known_or_to_try: str | list[str] = self._call("claim_repository", name)

@@ -34,26 +34,28 @@ class Ledger:
         for item in items:
             self._repositories.setdefault(_repository(item), []).append(item)
         self._repository_faults: dict[str, str] = {}
-        self._changed = threading.Condition()
+        #: Guards all of this, and wakes those who wait for a claim to end.
+        self.changed = threading.Condition()
         self._judging: dict[str, str] = {}
         self._streak: list[Item] = []
         self._streak_cause = ""
         self.results: dict[str, Result] = {}
 
-    def claim(self, name: str, worker: str) -> Result | None:
-        """The item's result if it has or is about to get one. Otherwise `worker` must now judge it."""
-        with self._changed:
-            self._changed.wait_for(lambda: self._judging.get(name, worker) == worker)
-            if name in self.results:
-                return self.results[name]
-            self._judging[name] = worker
-            return None
+    def claim(self, name: str, worker: str) -> bool:
+        """False if the item has or is about to get a result. Otherwise `worker` must now give it one."""
+        with self.changed:
+            self.changed.wait_for(lambda: self._judging.get(name, worker) == worker)
+            return self.try_claim(name, worker)
+
+    def try_claim(self, name: str, worker: str) -> bool:
+        with self.changed:
+            return name not in self.results and self._judging.setdefault(name, worker) == worker
 
     def claim_repository(self, item: Item, worker: str) -> str | list[str]:
         """Why the item's repository is unrunnable, or "" if it is not. While unknown: the items to try it with."""
         repository = _repository(item)
-        with self._changed:
-            self._changed.wait_for(lambda: self._judging.get(repository, worker) == worker)
+        with self.changed:
+            self.changed.wait_for(lambda: self._judging.get(repository, worker) == worker)
             if repository in self._repository_faults:
                 return self._repository_faults[repository]
             self._judging[repository] = worker
@@ -63,31 +65,31 @@ class Ledger:
 
     def record_repository(self, item: Item, fault: str | None) -> None:
         """None leaves the question open for the next item."""
-        with self._changed:
+        with self.changed:
             if fault is not None:
                 self._repository_faults[_repository(item)] = fault
             self._judging.pop(_repository(item), None)
-            self._changed.notify_all()
+            self.changed.notify_all()
 
     def fault_of_repository(self, item: Item) -> str | None:
         return self._repository_faults.get(_repository(item))
 
     def give_up(self, name: str) -> None:
-        with self._changed:
+        with self.changed:
             self._judging.pop(name, None)
-            self._changed.notify_all()
+            self.changed.notify_all()
 
     def release(self, worker: str) -> None:
-        with self._changed:
+        with self.changed:
             self._judging = {name: owner for name, owner in self._judging.items() if owner != worker}
-            self._changed.notify_all()
+            self.changed.notify_all()
 
     def record(self, item: Item, result: Result, reach: Reach) -> str | None:
         """Return why the run should stop, if it should."""
-        with self._changed:
+        with self.changed:
             self.results[item.name] = result
             self._judging.pop(item.name, None)
-            self._changed.notify_all()
+            self.changed.notify_all()
             failed = result.verdict.outcome is Outcome.HARNESS_ERROR and reach != "task"
             cause = re.sub(r"\S*\d\S*", "", result.verdict.reason.replace(item.entry.repository, "")) if failed else ""
             self._streak = [*self._streak, item] if failed and cause == self._streak_cause else [item] * failed

@@ -1,6 +1,7 @@
 """Builds a task's prompt in one mode."""
 
 import inspect
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -33,6 +34,8 @@ class Prompter:
         self._mode = benchmark.prompt_mode(settings) or registry.prompt_mode(settings)
         self._enrichment = Enrichment(files, settings.mode, settings.context_size) if files else None
         self._enricher = Enricher(settings, workshop)
+        # A language server's container cannot be removed once Python has begun to shut down.
+        weakref.finalize(self, self._enricher.close)
         registry.check_languages(dict(settings.language_server))
 
     def prompt(self, task: Task) -> Prompt:

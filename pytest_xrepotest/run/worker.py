@@ -31,31 +31,40 @@ class Worker:
         try:
             return self._desk.answer(name)
         except HarnessError as error:
-            if to_be_judged and self._desk.claim(name) is None:
+            if to_be_judged and self._desk.claim(name):
                 self._record_fault(name, error)
             raise
 
     def verdict(self, name: str, task: Task) -> tuple[Answer | None, Verdict]:
         """The best round's. A fault of ours comes back as the outcome `harness_error`."""
-        try:
-            if fault := self._repository_fault(name, task):
-                return self._desk.claim(name) or (None, self._record_fault(name, HarnessError(fault), task.repository))
-            answer = self._desk.answer(name)
-            while (result := self._desk.claim(name)) is None:
-                answer = self._desk.submit(name, answer.round, self._examining().judge(task, answer)) or answer
-            return result
-        except (Halted, BudgetSpent):
-            raise
-        except Exception as error:
-            if self._closed:
-                raise Halted from error
-            return self._desk.claim(name) or (None, self._record_fault(name, error))
+        while isinstance(turn := self._desk.turn(name), str):
+            self._judge_round(turn, task if turn == name else None)
+        return turn
 
     def close(self) -> None:
         """From another thread, this also ends the test that is running."""
         self._closed = True
         if self._examiner:
             self._examiner.close()
+
+    def _judge_round(self, name: str, task: Task | None) -> None:
+        try:
+            task = task or self._desk.task(name)
+            if fault := self._repository_fault(name, task):
+                self._record_fault(name, HarnessError(fault), task.repository)
+            else:
+                answer = self._desk.answer(name)
+                self._desk.submit(name, self._examining().judge(task, answer))
+        except BudgetSpent:
+            # The item's own turn says so.
+            return
+        except Halted:
+            raise
+        except Exception as error:
+            if self._closed:
+                raise Halted from error
+            if self._desk.claim(name):
+                self._record_fault(name, error)
 
     def _examining(self) -> Examiner:
         self._examiner = self._examiner or self._make_examiner()
@@ -82,13 +91,12 @@ class Worker:
         finally:
             self._desk.record_repository(name, fault)
 
-    def _record_fault(self, name: str, error: Exception, unrunnable: str | None = None) -> Verdict:
+    def _record_fault(self, name: str, error: Exception, unrunnable: str | None = None) -> None:
         expected = isinstance(error, HarnessError | UsageError)
         message = str(error) if expected else f"{error!r}\n{''.join(traceback.format_exception(error))}"
         reason, _, rest = message.partition("\n")
         verdict = Verdict(outcome=Outcome.HARNESS_ERROR, reason=reason, log=rest, unrunnable=unrunnable)
         self._desk.record(name, verdict, _reach_of(error))
-        return verdict
 
 
 def _reach_of(error: Exception) -> Reach:

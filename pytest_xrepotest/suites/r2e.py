@@ -2,9 +2,7 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +11,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.python import Python, syntax
-from pytest_xrepotest.languages.python.candidates import statement_of
+from pytest_xrepotest.languages.python.candidates import parsed
 from pytest_xrepotest.languages.python.harnesses import standing_alone
 from pytest_xrepotest.protocols import Function
 from pytest_xrepotest.store.jsonl import Record, read_records
@@ -74,8 +72,8 @@ def _converted(target: _Target, repos: Path | None, functions_in: Callable[[Path
     name, owner = target.identifier.rpartition(".")[2], (target.owner or "").rpartition(".")[2]
     found = [each for each in functions_in(folder / path) if (each.name, each.metadata["class_name"]) == (name, owner)]
     # R2E pins no commit, so the file may have moved on. Its text of the function is normalised.
-    stored = _tree(target.code)
-    function = next((each for each in found if stored in (None, _tree(statement_of(each.node).at("")))), None)
+    stored = parsed(target.code)
+    function = next((each for each in found if _shape(stored) in (None, _shape(parsed(each)))), None)
     if function is None:
         fault = "has changed since R2E extracted it" if found else "is not"
         raise UsageError(f"{target.identifier} {fault} in {folder / path}; check out the commit that R2E saw")
@@ -88,7 +86,7 @@ def _converted(target: _Target, repos: Path | None, functions_in: Callable[[Path
         "function_component": {"name": name, "start_line": function.start_line, "end_line": function.end_line},
         "origin": {"path": str(folder.absolute())},
         "harness": standing_alone(suites, owner or name) if any(map(str.strip, suites)) else None,
-        "specification": (target.spec or "").strip() or (stored and ast.get_docstring(_parsed(target.code))),
+        "specification": (target.spec or "").strip() or (stored and ast.get_docstring(stored)),
     }
 
 
@@ -107,17 +105,6 @@ def _functions_in(file: Path) -> list[Function]:
         raise UsageError(f"cannot read {file}: {error.strerror}") from error
 
 
-def _parsed(code: str) -> ast.FunctionDef:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        (function,) = ast.parse(code).body
-    if not isinstance(function, ast.FunctionDef):
-        raise ValueError(code)
-    return function
-
-
-def _tree(code: str) -> str | None:
-    """None where this Python cannot parse it. The margin inside a docstring does not count."""
-    with suppress(SyntaxError, ValueError):
-        return re.sub(r"\s", "", ast.dump(_parsed(code)))
-    return None
+def _shape(tree: ast.AST | None) -> str | None:
+    """The margin inside a docstring does not count."""
+    return re.sub(r"\s|\\t", "", ast.dump(tree)) if tree else None

@@ -1,5 +1,6 @@
 import json
 import re
+from collections import Counter
 
 import pytest
 
@@ -107,3 +108,28 @@ def test_each_sample_is_repaired_by_itself_and_a_reply_cut_short_is_asked_again(
     )
     assert project.run(served, "--xrepotest-repair=1", "--xrepotest-samples=2", "-n2").status == 0
     assert [(each["answers"], each["pass@2"]) for each in project.summary()["rounds"]] == [(6, 0), (6, 100)]
+
+
+@pytest.mark.parametrize(
+    ("least", "workers", "calls"), [(40, "-n0", [5]), (60, "-n2", [5, 3]), (80, "-n0", [5, 3, 2])], ids=str
+)
+def test_rounds_end_once_enough_of_all_items_are_good(project, served, endpoint, least, workers, calls):
+    project.write_tasks(5)
+    # The items that fall short come first, so they must wait for the others.
+    good_from = {0: 9, 1: 3, 2: 2, 3: 1, 4: 1}
+
+    def respond(request):
+        number = task_number(request)
+        return spec(number) if round_of(request) >= good_from[number] else "I give up."
+
+    endpoint.respond = respond
+    project.run(served, "--xrepotest-repair=5", f"--xrepotest-min-valid={least}", workers)
+    assert list(Counter(map(round_of, endpoint.requests)).values()) == calls
+    assert (project.summary()["passed_rate"], project.summary()["judged"]) == (least, 5)
+
+
+def test_a_spent_budget_leaves_no_item_waiting_for_the_others(project, served, endpoint):
+    project.write_tasks(4)
+    options = ("--xrepotest-repair=2", "--xrepotest-min-valid=25", "--xrepotest-budget-tokens=150")
+    ended = project.run(served, *options, "--xrepotest-concurrency=1")
+    assert ("4 skipped" in ended.output, "the budget is spent" in ended.output) == (True, True)

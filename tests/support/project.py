@@ -1,5 +1,6 @@
 """A user's folder with a small Ruby repository and its tasks, in which to run the real `pytest` command."""
 
+import base64
 import json
 import os
 import re
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import sysconfig
 import time
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -123,6 +125,11 @@ class Project:
 
     def outcomes(self, out="data"):
         return {row["task_id"]: row["outcomes"][0] for row in self.rows(out)}
+
+    def report(self, name="report.html"):
+        """The data that the page shows, as JSON."""
+        packed = re.findall(r">([\w+/=]{20,})</script>", (self.folder / name).read_text())
+        return "".join(zlib.decompress(base64.b64decode(each)).decode() for each in packed)
 
     def junit(self, name="junit.xml"):
         """Each case's name, with its properties and its children by tag."""

@@ -20,7 +20,7 @@ from pytest_xrepotest.languages.python.splicing import spliced
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Focal, Language, Tally
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
-from pytest_xrepotest.settings import Gates
+from pytest_xrepotest.settings import Gates, Prompting
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.suites import Sources, Suite
 
@@ -38,8 +38,6 @@ class CodeBenchmark(Benchmark):
 
     def tasks(self, sources: Sources) -> Suite:
         settings = sources.settings
-        if settings.mode in _REVEALING_MODES:
-            raise UsageError(f"the mode {settings.mode} could show the body; use sliced, file_context or standard")
         if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
             raise UsageError("coverage and mutation measure a harness; use them with --xrepotest-benchmark=equivalence")
         return code_tasks(sources)
@@ -47,6 +45,10 @@ class CodeBenchmark(Benchmark):
     def prompt(self, task: Task, language: Language) -> Prompt:
         user = render("equivalence/code.md.jinja", task=self.shown(task))
         return Prompt(system=render("equivalence/code-system.md.jinja"), user=user)
+
+    def prompt_mode(self, prompting: Prompting) -> None:
+        if prompting.mode in _REVEALING_MODES:
+            raise UsageError(f"the mode {prompting.mode} could show the body; use sliced, file_context or standard")
 
     def shown(self, task: Task) -> Task:
         return without_body(task)

@@ -42,7 +42,8 @@ class _Listing(BaseModel):
 
 def harness_tasks(sources: Sources) -> Suite:
     suite = _suite(sources, ())
-    return _changed(suite, lambda task: {"reference_answer": (task.model_extra or {}).get("harness")})
+    # Only `reference_answer` is kept from prompt modes and results.
+    return _changed(suite, lambda task: {"reference_answer": (task.model_extra or {}).get("harness"), "harness": None})
 
 
 def code_tasks(sources: Sources) -> Suite:

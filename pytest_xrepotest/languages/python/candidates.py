@@ -1,7 +1,10 @@
 """Reads someone's version of a function: the function itself, and what they wrote around it."""
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tree_sitter import Node
@@ -89,6 +92,16 @@ def statement_of(node: Node) -> Statement:
     lines = (line if row in inside else old_margin.sub(_MARGIN, line, count=1) for row, line in rows)
     is_class = syntax.definition_in(node).type == "class_definition"
     return Statement("\n".join([_MARGIN + first, *lines]), frozenset(_bound_by(node)), is_class)
+
+
+def parsed(function: Function | str) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
+    """None where this Python cannot parse it."""
+    code = function if isinstance(function, str) else statement_of(function.node).at("")
+    with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        (tree,) = ast.parse(code).body
+        return tree if isinstance(tree, ast.FunctionDef | ast.AsyncFunctionDef) else None
+    return None
 
 
 def decorators(node: Node) -> list[str]:

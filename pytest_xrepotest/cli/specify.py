@@ -1,0 +1,90 @@
+"""`xrepotest specify`: make tasks for `equivalence-code` of a run's valid harnesses."""
+
+import argparse
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from pytest_xrepotest.cli import common
+from pytest_xrepotest.cli.common import Commands, progress_bar, show
+from pytest_xrepotest.cli.stored import Passing, best_passing
+from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, normal_id
+from pytest_xrepotest.run import rows
+from pytest_xrepotest.run.answers import Budget
+from pytest_xrepotest.run.output import PROMPTS
+from pytest_xrepotest.run.prompter import Prompter
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.run.responding import PromptFile, Responder
+from pytest_xrepotest.settings import Settings, reads_prompts
+from pytest_xrepotest.store.jsonl import read_records, write_records
+from pytest_xrepotest.suites.files import record_of
+
+_BENCHMARK = "equivalence"
+
+
+def declare(commands: Commands) -> None:
+    parser = commands.add_parser("specify", help="make tasks for equivalence-code: harnesses with new docstrings")
+    described = "folders that hold results (default: --out); of several harnesses for one function, the best is taken"
+    parser.add_argument("folders", metavar="DIR", type=Path, nargs="*", help=described)
+    parser.add_argument("--output", "-o", type=Path, required=True, help="the task file to write")
+    parser.add_argument("--model", required=True, help="the model that writes the docstrings")
+    gates = ("min_coverage", "min_branch_coverage", "min_mutation")
+    sampling = (each for each in common.SAMPLING if each != "samples")
+    calls = (*sampling, *common.CALLING, *common.PRICES, *common.BUDGET)
+    common.add_options(parser, ("tasks", "repos", "image", *gates, *common.PROMPTING, *calls, "out", "cache"))
+    parser.set_defaults(command=_specify)
+
+
+def _specify(parsed: argparse.Namespace) -> int:
+    from pytest_xrepotest.benchmarks.equivalence import specifying
+
+    if not reads_prompts(parsed.model) or parsed.model.startswith("agent:"):
+        raise UsageError(f"--model must name a model at an endpoint, not {parsed.model}")
+    settings = common.settings_from(parsed, model=parsed.model, benchmark=_BENCHMARK, mutation=True)
+    good = best_passing(parsed, _BENCHMARK)
+    _check(good, parsed.output)
+    tasks = {each.task.task_id: specifying.with_harness(each.task, each.verdict) for each in good}
+    registry = Registry()
+    prompter = Prompter(settings, specifying.Specifying(settings), registry, None, good[0].plan.workshop)
+    with closing(prompter), closing(good[0].plan.repositories):
+        prompts = {task_id: prompter.prompt(task) for task_id, task in tasks.items()}
+    answers, failures = _ask(settings, registry, tasks, prompts)
+    records = []
+    for task_id, task in tasks.items():
+        try:
+            if task_id in answers:
+                specification = specifying.specification_in(answers[task_id], task)
+                records.append({**record_of(task), "specification": specification, "specified_by": settings.model})
+        except ValueError as error:
+            show(f"left out {task.function_name} in {task.file_path}: {error}")
+    if failures:
+        show(f"{len(failures)} calls failed, and the same command tries them again: {failures[0]}")
+    if not records:
+        raise XRepoTestError(f"no function got a specification, so {parsed.output} was not written")
+    write_records(parsed.output, records)
+    show(f"wrote {len(records)} tasks to {parsed.output}")
+    return int(bool(failures))
+
+
+def _check(good: Sequence[Passing], output: Path) -> None:
+    if not good:
+        raise XRepoTestError("no harness is valid and meets the gates; see --min-branch-coverage")
+    if len({each.task.task_id for each in good}) < len(good):
+        raise UsageError("these results are of several suites whose task ids overlap; name the folder of one")
+    if output.resolve() in {file.resolve() for each in good for file in each.plan.suite.files}:
+        raise UsageError(f"--output would replace {output}, which holds the run's tasks")
+
+
+def _ask(
+    settings: Settings, registry: Registry, tasks: Mapping[TaskId, Task], prompts: Mapping[TaskId, Prompt]
+) -> tuple[dict[TaskId, Answer], list[str]]:
+    asked = PromptFile(settings.out / "responses" / _BENCHMARK / "specifications" / PROMPTS, prompts, None)
+    budget = Budget(settings)
+    with progress_bar("specifications", len(tasks)) as bar:
+        done = Responder(settings, budget, show).respond(asked, registry.model(settings), tasks.__getitem__, bar.update)
+    show(f"tokens: {budget.spent.total_tokens:,}")
+    if done.stop_reason:
+        raise XRepoTestError(f"stopped early: {done.stop_reason}")
+    stored = {normal_id(row["task_id"]): rows.answers_in(row) for _, row in read_records(done.path, "answers file")}
+    return {task_id: answers[0] for task_id, answers in stored.items() if 0 in answers}, done.failures

@@ -1,0 +1,61 @@
+"""For the commands that go on from a run's results."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_xrepotest.cli import common
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.records import Outcome, Task, Verdict
+from pytest_xrepotest.run.output import DETAILED
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.run.revisiting import suite_of
+from pytest_xrepotest.store.files import read_json
+from pytest_xrepotest.store.results import read_results, summary_beside
+
+
+@dataclass(frozen=True)
+class Passing:
+    plan: Plan
+    task: Task
+    verdict: Verdict
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        return self.plan.benchmark.rank(self.verdict, self.plan.settings.gates)
+
+
+def result_files(folders: Sequence[Path], benchmark: str) -> list[Path]:
+    found = ((folder, file) for folder in folders for file in folder.rglob(DETAILED))
+    current = {file for folder, file in found if "previous" not in file.relative_to(folder).parts}
+    return sorted(file for file in current if read_json(summary_beside(file)).get("benchmark", "unit") == benchmark)
+
+
+def best_passing(parsed: argparse.Namespace, benchmark: str) -> list[Passing]:
+    """For each function, the best answer that meets the gates, in any of `parsed.folders`."""
+    folders = parsed.folders or [common.settings_from(parsed, mutation=True).out / "results"]
+    if not (files := result_files(folders, benchmark)):
+        raise UsageError(f"there is no {DETAILED} of the {benchmark} benchmark below {', '.join(map(str, folders))}")
+    best: dict[tuple[str, str, int], Passing] = {}
+    for each in (each for file in files for each in _passing(parsed, file, benchmark)):
+        key = (each.task.file_path, each.task.focal_code, each.task.function_component.start_line)
+        best[key] = max(best.get(key, each), each, key=lambda passing: passing.rank)
+    return [best[key] for key in sorted(best)]
+
+
+def _passing(parsed: argparse.Namespace, file: Path, benchmark: str) -> Iterator[Passing]:
+    rows, wanted = list(read_results(file)), common.settings_from(parsed, mutation=True).lang
+    language = str(read_json(summary_beside(file)).get("language") or (rows and rows[0][1].get("language")) or "")
+    if not rows or (wanted and language.lower() not in wanted):
+        return
+    default = {"tasks": suite_of(file, has_repos=bool(parsed.xrepotest_repos))}
+    settings = common.settings_from(parsed, default, lang=(language.lower(),), mutation=True, benchmark=benchmark)
+    plan = Plan(settings, Registry(), common.show, asks=False)
+    entries = {entry.task_id: entry for entry in plan.suite.entries}
+    for task_id, verdict in ((task_id, each.verdict) for task_id, _, results in rows for each in results.values()):
+        if verdict.outcome is Outcome.PASSED and not plan.benchmark.feedback(verdict, settings.gates):
+            if task_id not in entries:
+                raise UsageError(f"{file}: unknown task_id {task_id!r}; --tasks names the suite")
+            yield Passing(plan, plan.task(entries[task_id]), verdict)
