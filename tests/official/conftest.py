@@ -10,11 +10,8 @@ from tests.support.hub import Hub
 def hub(project):
     server = Hub()
     server.commit = server.publish(official.dataset())
-    project.environment = {name: value for name, value in project.environment.items() if not name.startswith("HF_")}
+    server.serve_to(project)
     project.environment.update(
-        HF_ENDPOINT=server.url,
-        HF_HOME=str(project.folder / "hf"),
-        HF_HUB_DISABLE_TELEMETRY="1",
         XREPOTEST_HOME=str(project.folder / "home"),
         XREPOTEST_OFFICIAL_IMAGES=official.IMAGES,
     )

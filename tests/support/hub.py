@@ -25,6 +25,11 @@ class Hub(ThreadingHTTPServer):
         self.datasets.setdefault(dataset, {})[commit] = files
         return commit
 
+    def serve_to(self, project):
+        kept = {name: value for name, value in project.environment.items() if not name.startswith("HF_")}
+        own = {"HF_ENDPOINT": self.url, "HF_HOME": str(project.folder / "hf"), "HF_HUB_DISABLE_TELEMETRY": "1"}
+        project.environment = {**kept, **own}
+
     def close(self):
         self.shutdown()
         self.server_close()

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Cargo calls this in place of rustc for the tool's own crates.
+case " $* " in *" --print="* | *" -vV "*) exec "$@" ;; esac
 # A static program runs in any image, and no library can be loaded into it to read it.
 case " $* " in *" --crate-type bin "*) set -- "$@" -Ctarget-feature=+crt-static -Cstrip=symbols ;; esac
 # A panic names no line, which would tell one copy of a function from another. Optimised, the copies share their stack.
