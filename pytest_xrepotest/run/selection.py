@@ -45,9 +45,9 @@ def select(entries: Sequence[Entry], settings: Settings) -> dict[str, Item]:
             raise UsageError(f"--xrepotest-shard: {len(ordered)} tasks are too few for {count} shards")
         ordered = ordered[(number - 1) * len(ordered) // count : number * len(ordered) // count]
     for entry in ordered:
-        stem = "-".join(
-            map(_plain, (entry.language, str(entry.task_id), entry.repository, _spoken(entry.function_name)))
-        )
+        # A tool is its own repository, and its name is its id.
+        more = () if entry.task_id == entry.repository else (entry.repository, _spoken(entry.function_name))
+        stem = "-".join(map(_plain, (entry.language, str(entry.task_id), *more)))
         for sample in range(settings.samples):
             name = f"{stem}-sample{sample + 1}" if settings.samples > 1 else stem
             name = f"{name}-{digest(entry.task_id)[:6]}" if name in items else name

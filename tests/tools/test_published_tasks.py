@@ -235,12 +235,4 @@ def test_an_agent_can_run_the_tool_but_not_read_it_and_delivers_no_key(project, 
     delivered = unpack_files(project.result_file("tests.tar.gz").read_bytes())
     assert sorted(delivered) == ["eval/run.sh", "notes", "sums.txt"]
     assert delivered["notes"] == b"locked\neval\nexecutable\nnotes\nspec.md\nsums.txt\n[redacted]\n"
-        "locked",
-        "eval",
-        "executable",
-        "notes",
-        "spec.md",
-        "sums.txt",
-        "[redacted]",
-    ]
     assert project.result_file("processed.jsonl").read_text().count('"form": "archive"') == 1
