@@ -32,18 +32,25 @@ def graft(source: bytes, other: bytes) -> bytes:
         if namesake:
             waiting.remove(namesake)
         splices.append((own.start, own.end, namesake.text if namesake else b""))
-    ends: dict[_Module, int] = {(): len(source)}
+    # None for a module whose items are in another file.
+    ends: dict[_Module, int | None] = {(): len(source)}
     for item in syntax.items(root):
-        if item.type == "mod_item" and item.child_by_field_name("body"):
-            ends[(*_module_of(item), field_text(item, "name"))] = item.end_byte - 1
-    splices += [(ends[each.module],) * 2 + (b"\n%s\n" % each.text,) for each in waiting if each.module in ends]
+        if item.type == "mod_item":
+            ends[(*_module_of(item), field_text(item, "name"))] = item.end_byte - 1 if _is_inline(item) else None
+    by_home: dict[_Module, list[_Test]] = {}
+    for test in waiting:
+        holders = (test.module[:depth] for depth in range(len(test.module), -1, -1))
+        by_home.setdefault(next(filter(ends.__contains__, holders)), []).append(test)
+    for home, tests in by_home.items():
+        if (end := ends[home]) is not None:
+            splices.append((end, end, _in_modules(tests, len(home))))
     return syntax.spliced(source, splices)
 
 
 def test_modules_elsewhere(source: bytes) -> Iterator[str]:
     """The path of each `#[cfg(test)] mod name;`, from the file's own module."""
     for item in syntax.inline_tests(syntax.parse(source)):
-        if item.type == "mod_item" and not item.child_by_field_name("body"):
+        if item.type == "mod_item" and not _is_inline(item):
             yield "/".join((*_module_of(item), field_text(item, "name")))
 
 
@@ -57,3 +64,16 @@ def _tests(root: Node, source: bytes) -> Iterator[_Test]:
 
 def _module_of(item: Node) -> _Module:
     return tuple(field_text(each, "name") for each in ancestors(item) if each.type == "mod_item")[::-1]
+
+
+def _is_inline(module: Node) -> bool:
+    return module.child_by_field_name("body") is not None
+
+
+def _in_modules(tests: list[_Test], depth: int) -> bytes:
+    """Inside new modules, for the part of their path from `depth` on."""
+    text = b"".join(b"\n%s\n" % each.text for each in tests if len(each.module) == depth)
+    for name in dict.fromkeys(each.module[depth] for each in tests if len(each.module) > depth):
+        inner = [each for each in tests if each.module[depth : depth + 1] == (name,)]
+        text += b"\nmod %s {%s}\n" % (name.encode(), _in_modules(inner, depth + 1))
+    return text

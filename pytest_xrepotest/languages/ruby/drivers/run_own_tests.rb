@@ -8,6 +8,7 @@ require_relative "support/project"
 module XRepoTest
   module OwnTests
     REPORT = File.open(ARGV[1], "a").tap { |file| file.sync = true }
+    OPTIONS = %w[--no-color --no-fail-fast --order defined].freeze
     PID = Process.method(:pid)
     OWNER = PID.call
 
@@ -43,7 +44,8 @@ module XRepoTest
 
     module MinitestResults
       def record(result)
-        OwnTests.record("#{result.klass}::#{result.name}", result.skipped? ? "skipped" : result.passed? ? "passed" : "failed")
+        status = result.passed? ? "passed" : "failed"
+        OwnTests.record("#{result.klass}::#{result.name}", result.skipped? ? "skipped" : status)
         super
       end
     end
@@ -60,9 +62,11 @@ module XRepoTest
 
     def self.run_specs
       require "rspec/core"
+      # Only under this name does it look in its default folder.
+      $PROGRAM_NAME = "rspec"
       RSpec::Core::Configuration.prepend(LoadWhatLoads)
-      RSpec.configuration.force(fail_fast: false, example_status_persistence_file_path: nil)
-      runner = RSpec::Core::Runner.new(RSpec::Core::ConfigurationOptions.new(%w[--no-color --order defined]))
+      RSpec.configuration.force(example_status_persistence_file_path: nil)
+      runner = RSpec::Core::Runner.new(RSpec::Core::ConfigurationOptions.new(OPTIONS))
       runner.configure($stderr, $stdout)
       RSpec.configuration.reporter.register_listener(SpecListener.new, :example_finished)
       exit runner.run($stderr, $stdout)
