@@ -55,7 +55,7 @@ def as_gemini_cli_records(shop, before, after, base_commit):
 
 
 @pytest.mark.docker
-def test_only_a_fix_that_turns_a_test_green_is_valid(shop):
+def test_only_a_fix_that_turns_a_test_green_is_valid_and_the_benchmark_runs_it(shop, project, own_home):
     base, started = shop.commit("Add a test that never passes", {"tests/test_old.py": "def test_old(): 1 / 0"}), now()
     shop.squash(1, mended(shop))
     shop.squash(2, {"src/shop/more.py": "", "tests/test_more.py": "def test_passes_either_way(): pass"})
@@ -72,6 +72,11 @@ def test_only_a_fix_that_turns_a_test_green_is_valid(shop):
         "shop__2": ("tests", "no test fails before the fix and passes with it every time"),
         "shop__3": ("source", "it changes only tests and their configuration"),
     }
+    project.environment["XREPOTEST_HOME"] = str(own_home)
+    for model, status, summary in (("reference", 0, "1 passed"), ("empty", 1, "1 failed")):
+        options = ("--xrepotest-benchmark=patch", "--xrepotest-tasks=output/tasks.json", f"--xrepotest-model={model}")
+        ended = project.run(*options, bare=True)
+        assert (ended.status, summary in ended.output) == (status, True)
 
 
 @pytest.mark.docker
