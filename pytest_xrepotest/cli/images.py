@@ -3,6 +3,7 @@
 import argparse
 
 from pytest_xrepotest.cli.common import Commands, add_languages, chosen_languages, show
+from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.sandbox.images import Images, base_tag, bootstrap_tag, tag_for
@@ -31,7 +32,7 @@ def _build(parsed: argparse.Namespace) -> int:
 def _list(parsed: argparse.Namespace) -> int:
     built = {image.tag: image for image in Images(connect(), show).ours()}
     current = _current_tags()
-    for tag in sorted({*built, *current} - ({bootstrap_tag()} - built.keys())):
+    for tag in sorted({*built, *current} - ({bootstrap_tag(), tag_for(Other.name, Other.recipe)} - built.keys())):
         state = "not built" if tag not in built else "current" if tag in current else "outdated"
         state = "layer" if tag.startswith("xrepotest-layer-") else state
         show(f"{tag:32} {state:10} {f'{built[tag].size / 1e6:6.0f} MB' if tag in built else ''}".rstrip())
@@ -46,5 +47,5 @@ def _prune(parsed: argparse.Namespace) -> int:
 
 def _current_tags() -> set[str]:
     registry = Registry()
-    languages = map(registry.language, registry.language_names)
+    languages = map(registry.language, (*registry.language_names, Other.name))
     return {bootstrap_tag(), base_tag(), *(tag_for(language.name, language.recipe) for language in languages)}

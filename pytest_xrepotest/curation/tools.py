@@ -18,7 +18,7 @@ from pytest_xrepotest.store.bundles import Bundle
 from pytest_xrepotest.suites.tools import made
 
 #: Tried for each mutant that is wanted, since many do not build or are not killed.
-_CANDIDATES = 4
+_CANDIDATES = 3
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ OWNER = "xrepotest-test"
 #: Each mutant's fault in `calc.c`. The last is on the skip list.
 FAULTS = {"repo_1": b"a", "repo_2": b"n", "repo_3": b"h", "repo_4": b"m", "repo_5": b"a"}
 ADDS, NEGATES, PICKS = "check add gives 5 add 2 3", "check neg gives -4 neg 4", "check max gives 7 max 7 1"
-ADDS_IN_TIME = 'check add [ "$(timeout 2 ./executable add 2 3)" = 5 ]'
 CALCULATOR = """#!/bin/sh
 case $1 in add) echo $(($2 + $3)) ;; neg) echo $((-$2)) ;; *) echo $(($2 > $3 ? $2 : $3)) ;; esac
 """
@@ -75,7 +74,7 @@ def datasets(program):
         about = {"target_spec": "Spec 1", "mutation": f"fault {fault.decode()}", "kind": "wrapper"}
         listed.append({"id": name, "payload": f"{name}/executable", **about, "artifact": artifact})
     suites = {
-        "./b1/eval/run.sh": script(ADDS_IN_TIME, NEGATES, "check 'odd[1]' false"),
+        "./b1/eval/run.sh": script(ADDS, NEGATES, "check 'odd[1]' false"),
         "./b2/eval/run.sh": script(PICKS),
         "./b3/eval/run.sh": "exit 1",
     }

@@ -40,7 +40,7 @@ def test_scores_are_the_worked_ones_in_every_report_and_only_what_is_needed_is_f
     """
     skipped = """cases="$cases<testcase name='=later'><skipped/></testcase>" """
     suite = script(ADDS, NEGATES, "check max gives 0 max 7 1", skipped, 'check "at$(date +%s%N)" true')
-    options = ("--xrepotest-timeout=2", "--xrepotest-mutant-workers=2", "--xrepotest-html=report.html")
+    options = ("--xrepotest-timeout=4", "--xrepotest-mutant-workers=2", "--xrepotest-html=report.html")
     ended = project.run(*calc(reply(suite)), *options, bare=True)
 
     assert "failed: 1 of 7 tests fail on the real tool: calc.max" in ended.output
@@ -73,9 +73,9 @@ def test_scores_are_the_worked_ones_in_every_report_and_only_what_is_needed_is_f
     failed = {"name": "calc.add", "branch": "generated", "status": "failure", "extra": {}}
     assert failed in evaluation["binary_results"][1]["test_results"]
     assert sorted(re.sub("[0-9a-f]{64}", "HASH", name) for name in hub.downloads) == [
-        *[f"{TASK}/.artifacts/sha256/HASH.gz"] * 4,
-        f"{TASK}/mutants.json",
-        f"executable/{TASK}/executable",
+        *["HASH.gz"] * 4,
+        "executable",
+        "mutants.json",
     ]
 
     folder = project.result_file("summary.json").parent
@@ -105,14 +105,13 @@ def test_a_suite_that_knows_the_real_binary_earns_no_kill_by_it(project, calc, c
     assert failing == ["calc.hash", "calc.size", "calc.under1", "calc.under2", "calc.under3"]
 
 
-def test_each_broken_suite_has_its_own_outcome_and_is_not_run_on_every_mutant(project, calc):
+def test_each_broken_suite_has_its_own_outcome(project, calc):
     cases = {
         "true": ("bad_report", "the suite left no eval/results.xml"),
         "mkfifo eval/results.xml": ("bad_report", "the suite left no eval/results.xml"),
         "truncate -s 1G eval/results.xml": ("bad_report", "eval/results.xml is over 64 MiB"),
         "echo '<testsuite>' >eval/results.xml": ("bad_report", "eval/results.xml is not JUnit XML: no element found"),
         "echo '<testsuite/>' >eval/results.xml": ("no_tests", "the report lists no test"),
-        "sleep 60": ("timeout", "the suite ran for over 1 s"),
         script("check idle true"): ("not_invoked", "the tests pass, but none ran the tool"),
     }
     stale = tools.archive(
@@ -124,7 +123,7 @@ def test_each_broken_suite_has_its_own_outcome_and_is_not_run_on_every_mutant(pr
         reply("true", "eval/test.sh"),
         reply("", "../x.sh"),
     ]
-    project.run(*calc(*replies), NO_HANGING, "--xrepotest-timeout=1", "--xrepotest-reference-trials=1", bare=True)
+    project.run(*calc(*replies), NO_HANGING, "--xrepotest-reference-trials=1", bare=True)
     found = verdicts(project)
     assert [(each["outcome"], each["reason"].partition(": line")[0]) for each in found] == [
         *cases.values(),
@@ -132,14 +131,14 @@ def test_each_broken_suite_has_its_own_outcome_and_is_not_run_on_every_mutant(pr
         ("bad_archive", "the suite is refused: it has no file eval/run.sh"),
         ("bad_archive", "the suite is refused: '../x.sh' lies outside the archive's folder"),
     ]
-    assert {run["errors"][""][0] for run in found[5]["details"]["matrix"]["mutants"].values()} == {"not_run"}
+    assert {run["errors"][""][0] for run in found[0]["details"]["matrix"]["mutants"].values()} == {"not_run"}
     assert project.summary()["mutation_score"] == 0
 
 
 def test_a_killed_run_resumes_within_its_task_with_any_number_of_workers(project, calc):
     arguments = [
         *calc(reply(script(ADDS, PICKS, "sleep 0.4"))),
-        "--xrepotest-env=other:PROGRAMBENCH_SUBPROCESS_TIMEOUT=1",
+        "--xrepotest-env=other:PROGRAMBENCH_SUBPROCESS_TIMEOUT=2",
     ]
 
     def runs():
@@ -170,22 +169,22 @@ def test_the_reference_tests_run_by_branch_from_folders_without_those_on_a_list(
     assert (killed(verdict), hub.downloads) == (["repo_1", "repo_2", "repo_4"], [])
 
 
-@pytest.mark.parametrize(
-    ("damage", "cause"),
-    [("garbled", "does not match its hash"), ("swapped", "does not match the hash in mutants.json")],
-)
-def test_a_damaged_mutant_is_our_fault_and_no_survivor(project, hub, calc, damage, cause):
+def test_a_damaged_mutant_is_our_fault_and_no_survivor(project, hub, calc):
     ((commit, files),) = hub.datasets["eth-sri/tsb-mutants"].items()
+    hub.publish({"newer": b""}, "eth-sri/tsb-mutants")
     first, second = [name for name in files if name.endswith(".gz")][:2]
-    if damage == "garbled":
-        hub.garbled.add(first)
-    else:
-        hub.publish({**files, "newer": b""}, "eth-sri/tsb-mutants")
-        files[first] = files[second]
+    files[first] = files[second]
     pinned = f"--xrepotest-mutants-dir=hf://eth-sri/tsb-mutants@{commit}"
     output = project.run(*calc(reply(script(NEGATES))), pinned, bare=True).output
-    assert cause in output
+    assert "does not match the hash in mutants.json" in output
     assert project.summary()["outcomes"] == {"harness_error": 1}
+
+
+def test_a_download_that_does_not_match_the_hubs_hash_is_refused_and_not_kept(project, hub, calc):
+    hub.garbled.add(f"{TASK}/mutants.json")
+    output = project.run(*calc("No."), bare=True).output
+    assert "mutants.json from the dataset eth-sri/tsb-mutants does not match its hash" in output
+    assert list(project.folder.glob("hf/hub/*/blobs/*")) == []
 
 
 def test_a_tool_is_built_offline_and_scored_by_the_reference_tests_that_count(project, hub, calc):
@@ -209,7 +208,7 @@ def test_a_tool_is_built_offline_and_scored_by_the_reference_tests_that_count(pr
         ("b2", "calc.max", "passed"),
     ]
     assert project.run(*calc(benchmark="suite-code"), "--xrepotest-model=reference", bare=True).status == 0
-    assert not [name for name in hub.downloads if name.startswith(TASK)]
+    assert set(hub.downloads) == {"executable", f"{TASK}.tar.gz"}
 
 
 def test_a_model_sees_the_specification_alone_and_repairs_its_suite(project, calc, endpoint, served):

@@ -12,3 +12,21 @@ pub fn enter() -> u64 {
 
 #[inline(always)]
 pub fn step() {}
+
+extern "C" {
+    fn getrlimit(resource: i32, limits: *mut [usize; 2]) -> i32;
+    fn setrlimit(resource: i32, limits: *const [usize; 2]) -> i32;
+}
+
+/// Each copy of a function's body has stack slots of its own. Optimising would merge them, but takes minutes.
+extern "C" fn widen_the_stack() {
+    const STACK: i32 = 3;
+    let mut limits = [0; 2];
+    if unsafe { getrlimit(STACK, &mut limits) } == 0 {
+        unsafe { setrlimit(STACK, &[limits[0].max(100 << 20).min(limits[1]), limits[1]]) };
+    }
+}
+
+#[used]
+#[link_section = ".init_array"]
+static AT_START: extern "C" fn() = widen_the_stack;
