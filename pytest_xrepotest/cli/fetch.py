@@ -28,6 +28,7 @@ def _fetch(parsed: argparse.Namespace) -> int:
     files = official.OfficialFiles(lambda: Dataset(lambda _: None, parsed.repo, parsed.revision, force=parsed.force))
     for number, name in enumerate(names, 1):
         fetched = files.fetch(name, overwrite=bool(parsed.force or parsed.revision or parsed.repo))
-        origin = "{dataset} at {revision}".format(**fetched.origin) if fetched.origin["revision"] else "already there"
+        known = fetched.origin()
+        origin = "{dataset} at {revision}".format(**known) if known["revision"] else "already there"
         show(f"[{number}/{len(names)}] {fetched.path} ({origin})")
     return 0

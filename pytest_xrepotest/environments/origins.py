@@ -53,11 +53,15 @@ class Origin(BaseModel):
     at_workspace: bool = False
 
 
+_NO_ORIGIN = Origin()
+
+
 def origin_in(record: Mapping[str, Any]) -> Origin:
     """Someone else's records may use the key for something else."""
     origin = record.get("origin")
-    given = {key: value for key, value in origin.items() if value is not None} if isinstance(origin, dict) else {}
-    return checked(Origin, given, "origin")
+    if not isinstance(origin, dict):
+        return _NO_ORIGIN
+    return checked(Origin, {key: value for key, value in origin.items() if value is not None}, "origin")
 
 
 def origin_of(task: Task) -> Origin:

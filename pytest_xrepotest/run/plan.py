@@ -141,7 +141,7 @@ class Plan:
         return {
             "evaluator": f"pytest-xrepotest {harness_version()}",
             "language": language,
-            "suite": {"name": suite.name, **size, **suite.origins.get(language, {})},
+            "suite": {"name": suite.name, **size, **suite.origin(language)},
             "mode": settings.folders[0] if settings.folders else settings.mode_folder,
             **self.source_of_answers(language),
             "samples": settings.samples,

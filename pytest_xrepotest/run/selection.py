@@ -13,6 +13,7 @@ from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import read_text
 from pytest_xrepotest.suites import Entry
 
+_NOT_PLAIN = re.compile(r"[^A-Za-z0-9_.-]+")
 _OPERATOR_WORDS = {"=": "eq", "<": "lt", ">": "gt", "[": "index", "+": "plus", "-": "minus", "*": "times", "/": "div"}
 
 
@@ -85,7 +86,7 @@ def _of_functions(entries: Sequence[Entry], names: Sequence[str]) -> list[Entry]
 
 def _plain(text: str) -> str:
     """Only what a shell, `-k` and a node id all take as it is."""
-    return re.sub(r"[^A-Za-z0-9_.-]+", "_", text)[:60]
+    return _NOT_PLAIN.sub("_", text)[:60]
 
 
 def _spoken(function_name: str) -> str:

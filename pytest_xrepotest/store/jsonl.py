@@ -4,10 +4,12 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
+
+import pydantic_core
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store.files import write_atomically
@@ -17,17 +19,20 @@ Record = dict[str, Any]
 #: The largest record in the official retrieval files is under a hundredth of this.
 MOST_RECORD_CHARACTERS = 64 * 1024 * 1024
 _MOST_ARRAY_CHARACTERS = 16 * MOST_RECORD_CHARACTERS
+_BUFFER_BYTES = 1024 * 1024
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff\x1a]*")
 
 
 def read_records(path: Path, what: str) -> Iterator[tuple[int, Record]]:
     """Each record with the number of the line where it starts. `what` names the file's role in errors."""
-    with _open_text(path, what) as file:
-        yield from _records(file, path)
+    with _open(path, what) as binary:
+        lines_read = yield from _plain_records(binary)
+        with _as_text(binary, from_start=not lines_read) as file:
+            yield from _records(file, path, lines_read + 1)
 
 
 def read_text(path: Path, what: str) -> str:
-    with _open_text(path, what) as file:
+    with _open(path, what) as binary, _as_text(binary, from_start=True) as file:
         text = file.read(MOST_RECORD_CHARACTERS + 1)
     if len(text) > MOST_RECORD_CHARACTERS:
         raise UsageError(f"{path}: the {what} has over {MOST_RECORD_CHARACTERS:,} characters")
@@ -55,14 +60,34 @@ def write_records(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
 
 
 @contextmanager
-def _open_text(path: Path, what: str) -> Iterator[TextIO]:
+def _open(path: Path, what: str) -> Iterator[io.BufferedReader]:
     try:
-        with path.open("rb") as binary, io.TextIOWrapper(binary, encoding=_encoding(binary.peek(4)[:4])) as file:
-            yield file
+        with path.open("rb", _BUFFER_BYTES) as binary:
+            yield cast(io.BufferedReader, binary)
     except OSError as error:
         raise UsageError(f"cannot read the {what} {path}: {error.strerror or error}") from error
     except UnicodeError as error:
         raise UsageError(f"{path}:{_first_undecodable_line(path)}: this is not UTF-8 or UTF-16 text") from error
+
+
+def _plain_records(binary: io.BufferedReader) -> Generator[tuple[int, Record], None, int]:
+    """The usual case, at three times the speed. Stop before the first line that is not one object in UTF-8."""
+    lines_read = 0
+    while binary.seekable() and (line := binary.readline(MOST_RECORD_CHARACTERS)):
+        try:
+            record = pydantic_core.from_json(line, cache_strings="keys")
+        except ValueError:
+            record = None
+        if not isinstance(record, dict) or not line.endswith(b"\n"):
+            binary.seek(-len(line), io.SEEK_CUR)
+            break
+        lines_read += 1
+        yield lines_read, record
+    return lines_read
+
+
+def _as_text(binary: io.BufferedReader, *, from_start: bool) -> TextIO:
+    return io.TextIOWrapper(binary, encoding=_encoding(binary.peek(4)[:4]) if from_start else "utf-8")
 
 
 def _encoding(start: bytes) -> str:
@@ -76,8 +101,8 @@ def _encoding(start: bytes) -> str:
     return "utf-8-sig"
 
 
-def _records(file: TextIO, path: Path) -> Iterator[tuple[int, Record]]:
-    for number, line in enumerate(iter(lambda: file.readline(MOST_RECORD_CHARACTERS + 1), ""), 1):
+def _records(file: TextIO, path: Path, first_line: int) -> Iterator[tuple[int, Record]]:
+    for number, line in enumerate(iter(lambda: file.readline(MOST_RECORD_CHARACTERS + 1), ""), first_line):
         bare = line.strip(" \t\r\n\ufeff\x1a\xa0")
         if bare.startswith("[") or bare == "{":
             yield from _spread_records(line + file.read(_MOST_ARRAY_CHARACTERS), number, path)

@@ -68,7 +68,12 @@ def read_results(path: Path) -> Iterator[tuple[TaskId, Record, dict[int, Result]
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:300]
             raise UsageError(f"{path}:{line}: not a row of results: {cause}") from error
-        yield task_id, {key: value for key, value in row.items() if key not in _RESULT_KEYS}, results
+        yield task_id, task_in(row), results
+
+
+def task_in(record: Record) -> Record:
+    """A row of results is also a task's record. What it says of an earlier run must not pass into the next."""
+    return {key: value for key, value in record.items() if key not in _RESULT_KEYS} if "checks" in record else record
 
 
 def results_in(row: Record) -> dict[int, Result]:

@@ -1,7 +1,7 @@
 """Where tasks come from: the starter suite, the official one, or the user's files."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_xrepotest.errors import UsageError
@@ -54,5 +54,5 @@ class Suite:
     files: Sequence[Path]
     #: The repositories come with the images.
     in_image: bool = False
-    #: By language: the dataset and revision that the tasks were fetched from.
-    origins: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
+    #: Of one language: the dataset and revision that its tasks were fetched from.
+    origin: Callable[[str], Mapping[str, str | None]] = lambda language: {}

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -17,14 +16,14 @@ from pytest_xrepotest.records import Task, TaskId, encodable, normal_id
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
+from pytest_xrepotest.store.results import task_in
 from pytest_xrepotest.suites import Entry, Suite
 
 FORMAT_VERSION = 1
 _LEAVES_REPOSITORY = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)|[\x00-\x1f]")
 
 
-@dataclass(frozen=True, slots=True)
-class _Listed:
+class _Listed(NamedTuple):
     """A record with just enough checked to list it. The rest waits until its task is selected."""
 
     file: Path
@@ -144,9 +143,9 @@ def _listing(
 
 def _text(record: Record, key: str, default: str | None = None) -> str:
     value = record.get(key) or default
-    if not isinstance(value, str) or not value.strip():
+    if not isinstance(value, str) or not (bare := value.strip()):
         raise ValueError(f"{key} must be text, not {value!r:.40}" if value else f"{key} is missing")
-    return str(encodable_value(value.strip()))
+    return bare if bare.isascii() else encodable(bare)
 
 
 def _path_in_repos(raw: str) -> str:
@@ -209,7 +208,7 @@ def _load(listed: _Listed, find_folder: Callable[[], Path | None], language_for:
         folder = find_folder()
         placed = {"repository_folder": folder, "repository_in_image": folder is None}
         language = language_for(listed.language)
-        task = Task.model_validate({**encodable_value(listed.record), **checked, **placed})
+        task = Task.model_validate({**encodable_value(task_in(listed.record)), **checked, **placed})
         return task if folder is None else _fitted(task, folder, language)
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}" for fault in error.errors())

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from pytest_xrepotest.errors import UsageError
@@ -52,8 +52,8 @@ def check_languages(languages: Collection[str]) -> None:
 @dataclass(frozen=True)
 class Fetched:
     path: Path
-    #: The dataset and its commit. Unknown for a file that XRepoTest's own script fetched.
-    origin: dict[str, str | None]
+    #: The dataset and its commit. Unknown for a file that XRepoTest's own script fetched. It may read the whole file.
+    origin: Callable[[], dict[str, str | None]]
 
 
 class OfficialFiles:
@@ -68,9 +68,7 @@ class OfficialFiles:
     def get(self, name: str) -> Fetched:
         """In a checkout of XRepoTest, a file that is already there is used. Any other is fetched if need be."""
         if self._checkout and (local := _in_checkout(self._checkout, name)).is_file():
-            noted = read_json(self._checkout / _ORIGINS).get(name, {})
-            known = noted if noted.get("sha256") == _sha256(local) else {}
-            return Fetched(local, {"dataset": known.get("dataset"), "revision": known.get("revision")})
+            return Fetched(local, cache(partial(_noted_origin, self._checkout, name)))
         return self._download(name)
 
     def fetch(self, name: str, *, overwrite: bool) -> Fetched:
@@ -82,13 +80,14 @@ class OfficialFiles:
             fetched = self._download(name)
             write_atomically(local, [fetched.path.read_bytes()])
             origins = read_json(self._checkout / _ORIGINS)
-            noted = {**fetched.origin, "sha256": _sha256(local)}
+            noted = {**fetched.origin(), "sha256": _sha256(local)}
             write_json(self._checkout / _ORIGINS, {**origins, "format_version": 1, name: noted})
         return self.get(name)
 
     def _download(self, name: str) -> Fetched:
         path = self._dataset.file(name)
-        return Fetched(path, {"dataset": self._dataset.repository, "revision": self._dataset.revision})
+        origin: dict[str, str | None] = {"dataset": self._dataset.repository, "revision": self._dataset.revision}
+        return Fetched(path, lambda: origin)
 
 
 def official_files(progress: Callable[[str], None]) -> OfficialFiles:
@@ -102,7 +101,13 @@ def official_suite(
     check_languages(wanted)
     fetched = {language: files.get(base_file(language)) for language in wanted or LANGUAGES}
     suite = file_suite([each.path for each in fetched.values()], repos, wanted, language_for, in_image=repos is None)
-    return replace(suite, name=NAME, origins={language: each.origin for language, each in fetched.items()})
+    return replace(suite, name=NAME, origin=lambda language: fetched[language].origin())
+
+
+def _noted_origin(checkout: Path, name: str) -> dict[str, str | None]:
+    noted = read_json(checkout / _ORIGINS).get(name, {})
+    known = noted if noted.get("sha256") == _sha256(_in_checkout(checkout, name)) else {}
+    return {"dataset": known.get("dataset"), "revision": known.get("revision")}
 
 
 def _in_checkout(checkout: Path, name: str) -> Path:

@@ -63,6 +63,8 @@ def test_from_a_repository_to_judged_code(project, served, endpoint):
         HARNESSES[name].strip() for name in ("book", "shipping")
     ]
 
+    assert {"rounds", "verdicts", "test"}.isdisjoint(read_jsonl(project.folder / "code.jsonl")[0])
+
     endpoint.requests.clear()
     endpoint.script(fenced(SHIPPING), fenced(SHIPPING.replace("< FREE", "<= FREE")))
     options = ("--xrepotest-tasks=code.jsonl", "--xrepotest-function=shipping", "--xrepotest-samples=2")
