@@ -175,3 +175,10 @@ def test_a_repository_that_cannot_be_read_spares_the_others(shop):
     shop.squash(1, wide(1))
     assert list(harvest("shop/src", "shop", status=1)) == ["shop__1"]
     assert drops() == {"src": ("error", f"{shop.folder}/src is not the top of a git repository")}
+
+
+def test_a_name_that_the_terminal_cannot_show_is_spelled_out(shop, project):
+    shop.squash(1, wide(1))
+    shop.folder.rename("café")
+    project.environment["PYTHONIOENCODING"] = "ascii"
+    assert "caf\\xe9: found 1 merged, kept 1" in project.command("curate harvest café")
