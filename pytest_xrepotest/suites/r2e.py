@@ -43,8 +43,10 @@ def records(
 ) -> Iterator[tuple[int, Record]]:
     """Records of ours pass unchanged. Where a harness is needed, R2E's that have none are left out."""
     functions_in, seen, left_out = cache(_functions_in), set(), 0
+    languages: set[str] = set()
     for line, record in read_records(file, "task file"):
         if record.keys().isdisjoint(("function_id", "method_id")):
+            languages.add(str(record.get("language") or Python.name).strip().lower())
             yield line, record
             continue
         target = checked(_Target, record, f"{file}:{line}")
@@ -59,6 +61,8 @@ def records(
             left_out += 1
         else:
             yield line, {"task_id": task_id, **converted}
+    if others := sorted(languages - {Python.name}):
+        warn(f"{file}: left out the tasks whose language is {' or '.join(map(repr, others))}")
     if left_out:
         warn(f"{file}: left out {left_out} records that lack tests, or both a spec and a docstring")
 

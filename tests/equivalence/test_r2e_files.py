@@ -5,8 +5,8 @@ import pytest
 
 from pytest_xrepotest import UsageError, load_tasks
 from pytest_xrepotest.cli import main
-from tests.support.cases import read_jsonl
-from tests.support.ledger import LEDGER, SHIPPING, copy_ledger
+from tests.support.cases import read_jsonl, write_jsonl
+from tests.support.ledger import LEDGER, SHIPPING, copy_ledger, task_file
 from tests.support.shops import crawl, names, write_files
 
 # As R2E's server takes it: names of the module without an import, a redefinition, and a call of `main`.
@@ -122,3 +122,10 @@ def test_the_preset_keeps_what_r2e_extracts(tmp_path):
 def test_the_preset_and_its_switches_are_never_ignored(tmp_path, capsys, flags):
     assert main(["crawl", str(LEDGER), "-o", str(tmp_path / "tasks.jsonl"), *flags]) == 2
     assert "--preset r2e" in capsys.readouterr().err
+
+
+def test_tasks_of_another_language_are_left_out_aloud(tmp_path, capsys):
+    first, *others = read_jsonl(task_file(tmp_path))
+    file = write_jsonl(tmp_path / "tasks.jsonl", [{**first, "language": "pyhton"}, *others])
+    assert len(load_tasks(file, benchmark="equivalence")) == 2
+    assert "left out the tasks whose language is 'pyhton'" in capsys.readouterr().err

@@ -1,7 +1,7 @@
 """A task as it may be shown to a model that has to write the function."""
 
 from pytest_xrepotest.benchmarks.equivalence.tasks import function_of, given
-from pytest_xrepotest.languages.python.splicing import stub
+from pytest_xrepotest.languages.python.splicing import margin_of, stub
 from pytest_xrepotest.records import FunctionComponent, Task
 
 
@@ -19,7 +19,7 @@ def without_body(task: Task) -> Task:
         language=task.language,
         function_name=task.function_name,
         file_path=task.file_path,
-        focal_code=" " * function.node.start_point.column + blank,
+        focal_code=margin_of(function) + blank,
         file_content=source[: function.node.start_byte].decode() + blank + source[function.node.end_byte :].decode(),
         function_component=FunctionComponent(name=function.name, signature=function.signature),
         metadata=dict(function.metadata),

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.python import Python
+from pytest_xrepotest.languages.python.splicing import margin_of
 from pytest_xrepotest.protocols import Function
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.digests import digest
@@ -104,8 +105,4 @@ def _changed(suite: Suite, changes: Callable[[Task], Record]) -> Suite:
 
 def _as_answer(function: Function) -> str:
     """Its first line gets the margin that the others have."""
-    root = function.node
-    while root.parent:
-        root = root.parent
-    start = function.node.start_byte - root.start_byte
-    return (root.text or b"")[start - function.node.start_point.column : start].decode() + function.text
+    return margin_of(function) + function.text

@@ -13,12 +13,19 @@ from pytest_xrepotest.languages.syntax import ancestors, text, walk
 from pytest_xrepotest.protocols import Focal, Function
 
 
+def margin_of(function: Function) -> str:
+    """Tabs or spaces, as its file has them."""
+    *_, root = ancestors(function.node)
+    start = function.node.start_byte - root.start_byte
+    return (root.text or b"")[max(start - function.node.start_point.column, 0) : start].decode(errors="replace")
+
+
 def stub(function: Function, specification: str) -> str:
     """Its decorators and signature, with the specification as its docstring and no body."""
     colon = next(child for child in syntax.definition_in(function.node).children if child.type == ":")
     head = (function.node.text or b"")[: colon.end_byte - function.node.start_byte].decode(errors="replace")
     quoted = specification.strip().replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
-    return f"{head}\n" + textwrap.indent(f'"""{quoted}\n"""\n...', " " * (function.node.start_point.column + 4))
+    return f"{head}\n" + textwrap.indent(f'"""{quoted}\n"""\n...', f"{margin_of(function)}    ")
 
 
 def spliced(original: Focal, candidate: Candidate) -> Focal | None:
@@ -29,7 +36,7 @@ def spliced(original: Focal, candidate: Candidate) -> Focal | None:
     outside, inside = _sorted_extras(module, list(candidate.extras()))
     siblings = {name for each in syntax.parts(old.parent) for name in statement_of(each).binds}
     members = [each for each in candidate.members() if each.binds.isdisjoint(siblings)]
-    margin = source[old.start_byte - old.start_point.column : old.start_byte].decode(errors="replace")
+    margin = margin_of(original.function)
     kept = [] if decorators(new) else [statement_of(each) for each in old.children if each.type == "decorator"]
     pieces = [*(each.at(margin) for each in kept), _with(inside, new, margin), *(each.at(margin) for each in members)]
     before = source[: top.start_byte] + "".join(f"{each.at('')}\n" for each in outside).encode()
