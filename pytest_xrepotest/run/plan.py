@@ -64,16 +64,18 @@ class Plan:
 
     def prepare(self, tasks: Iterable[Task]) -> dict[tuple[str, str], str]:
         """Make each image and layer. Return why dependencies could not be installed, by language and repository."""
-        sites, faults = Sites(self.repositories), {}
+        sites, faults, installed = Sites(self.repositories), {}, set()
         for task in tasks:
             try:
                 for name in self.benchmark.toolchains(task):
                     self.provider.toolchain(sites.of(self.registry.language(name), task))
+                installed.add((task.language, task.repository))
             except InstallFailed as error:
                 if (task.language, task.repository) not in faults:
                     self.progress(str(error))
                 faults[task.language, task.repository] = str(error)
-        return faults
+        # A repository's tasks can be at many commits, and one that fails says nothing of the others.
+        return {repository: cause for repository, cause in faults.items() if repository not in installed}
 
     @cached_property
     def model(self) -> Model:

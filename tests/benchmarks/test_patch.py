@@ -113,6 +113,13 @@ def test_a_model_repairs_its_diff_blind_and_every_report_shows_it(project, endpo
     assert (board["standings"]["python"][0]["funnel"], shown["answers"][0]["test"]) == ([1, 1, 1, 1], fix)
 
 
+def test_a_commit_that_cannot_be_installed_costs_only_its_own_task(project, own_task):
+    (good,) = read_jsonl(project.folder / "fixes.jsonl")
+    write_jsonl(project.folder / "fixes.jsonl", [good | {"instance_id": 0, "setup": {"before_install": "false"}}, good])
+    project.run("--xrepotest-model=reference", own_task, *PATCH, bare=True)
+    assert project.outcomes() == {0: "harness_error", "till-1": "passed"}
+
+
 def test_an_agent_works_without_the_later_history_and_its_edits_are_its_diff(project, own_task):
     script = (
         "echo seen=$(ls -A) $(grep -rc hidden_total tests); sed -i 's/\\[1:\\]//' till.py; python3 -m pytest -q;"
