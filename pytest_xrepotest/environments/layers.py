@@ -41,11 +41,12 @@ class Sites:
         setup = origin.setup or own_setup(files, task.repository)
         installer = language.installer if setup.install else None
         projects = installer.projects(files, partial(_is_wanted, origin.subfolder)) if installer else ()
-        installer = installer if projects else None
+        # What only tests need can be installed by a later step, with the same script.
+        installer = installer if projects or any(INSTALL_SCRIPT in step for step in setup.after_install) else None
         steps = [
             *([shlex.join(["install-packages", *setup.packages])] if setup.packages else []),
             *setup.before_install,
-            *([shlex.join([INSTALL_SCRIPT, *projects])] if installer else []),
+            *([shlex.join([INSTALL_SCRIPT, *projects])] if projects else []),
             *setup.after_install,
         ]
         if not steps and not setup.env:

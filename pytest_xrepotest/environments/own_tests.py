@@ -1,5 +1,7 @@
 """Runs a repository's own tests, each time in a new sandbox: a build can run any code of the repository."""
 
+import glob
+import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -38,7 +40,9 @@ def origin_for_tests(language: Language, files: Files, name: str, setup: Setup |
     steps = language.own_tests.install(files) if language.own_tests and setup.install else ()
     if steps and language.installer:
         variables = {**language.installer.variables, **setup.env}
-        setup = setup.model_copy(update={"after_install": (*steps, *setup.after_install), "env": variables})
+        manifests = [glob.escape(path) for path in files if re.fullmatch(f".*({language.installer.manifests})", path)]
+        added = {"after_install": (*steps, *setup.after_install), "watch": (*manifests, *setup.watch)}
+        setup = setup.model_copy(update={**added, "env": variables})
     return {"setup": setup.model_dump(mode="json"), "image": image}
 
 

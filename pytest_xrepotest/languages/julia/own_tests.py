@@ -1,12 +1,12 @@
 """A repository's own tests: `test/runtests.jl`, with a status for each test set."""
 
 import shlex
-from pathlib import Path
 
 from pytest_xrepotest.languages.julia.installing import PROJECT_FILES, STANDARD_LIBRARIES
 from pytest_xrepotest.languages.manifests import table, table_of
 from pytest_xrepotest.languages.statuses import reported
 from pytest_xrepotest.protocols import DEPENDENCIES, Files, OwnTests, Sandbox, SuiteRun
+from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT
 
 _CONFIGURATION = r"(^|/)(Julia)?(Project|Manifest(-v[\d.]+)?|LocalPreferences)\.toml$"
 #: The environment that holds what only the tests use.
@@ -32,8 +32,7 @@ def _install(files: Files) -> list[str]:
     wanted = sorted(names - STANDARD_LIBRARIES - {project.get("name"), *table(project, "deps")})
     if not wanted:
         return []
-    script = (Path(__file__).parent / "setup/install.sh").read_text(encoding="utf-8")
-    return [shlex.join(["env", f"XREPOTEST_ADD={' '.join(wanted)}", "sh", "-c", script, "sh", _FOR_TESTS])]
+    return [shlex.join(["env", f"XREPOTEST_ADD={' '.join(wanted)}", INSTALL_SCRIPT, _FOR_TESTS])]
 
 
 OWN_TESTS = OwnTests(_run, _CONFIGURATION, install=_install)

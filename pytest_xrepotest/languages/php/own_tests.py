@@ -5,9 +5,9 @@ import shlex
 
 from pytest_xrepotest.languages.junit import junit_results
 from pytest_xrepotest.languages.manifests import table, table_of
-from pytest_xrepotest.languages.php.installing import INSTALLER
 from pytest_xrepotest.languages.php.packages import make_autoloader
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
+from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT
 
 _CONFIGURATION = r"(^|/)(composer\.(json|lock)$|phpunit[^/]*\.xml(\.dist)?$|vendor/)"
 _SETTINGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
@@ -37,8 +37,7 @@ def _install(files: Files) -> list[str]:
     wanted = any("/" in name for name in table(table_of(files, ".", "composer.json"), "require-dev"))
     if not wanted or "vendor/autoload.php" in files:
         return []
-    script = INSTALLER.script.read_text(encoding="utf-8")
-    return [shlex.join(["env", "XREPOTEST_FOR_TESTS=1", "sh", "-c", script, "sh", "."])]
+    return [shlex.join(["env", "XREPOTEST_FOR_TESTS=1", INSTALL_SCRIPT, "."])]
 
 
 OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, install=_install)

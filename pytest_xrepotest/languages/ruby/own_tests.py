@@ -5,9 +5,10 @@ import shlex
 from dataclasses import replace
 
 from pytest_xrepotest.languages.manifests import text_of
-from pytest_xrepotest.languages.ruby.installing import GEM, INSTALLER
+from pytest_xrepotest.languages.ruby.installing import GEM
 from pytest_xrepotest.languages.statuses import reported
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
+from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT
 
 _CONFIGURATION = (
     r"(^|/)(\.rspec(-local)?|Gemfile(\.lock)?|Rakefile|\.simplecov|[^/]*\.gemspec)$|(^|/)(\.bundle|vendor)/"
@@ -48,7 +49,7 @@ def _install(files: Files) -> list[str]:
     gems = [*GEM.findall(text_of(files, ".", "Gemfile")), *_DEVELOPMENT_DEPENDENCY.findall("\n".join(gemspecs))]
     if all(map(_NOT_NEEDED.fullmatch, gems)) or any(path.startswith("vendor/bundle/") for path in files):
         return []
-    return [shlex.join(["env", "BUNDLE_WITHOUT=", "sh", "-c", INSTALLER.script.read_text(encoding="utf-8"), "sh", "."])]
+    return [shlex.join(["env", "BUNDLE_WITHOUT=", INSTALL_SCRIPT, "."])]
 
 
 OWN_TESTS = OwnTests(_run, _CONFIGURATION, install=_install)

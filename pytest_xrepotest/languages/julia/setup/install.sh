@@ -12,7 +12,7 @@ for folder; do
     julia --startup-file=no --color=no --project="$folder" -e '
         import Pkg
         try
-            # With the repository's package there, their versions suit its dependencies.
+            # Only tests need these. Beside the package, they get versions that suit it.
             haskey(ENV, "XREPOTEST_ADD") && (Pkg.develop(path="."); Pkg.add(split(ENV["XREPOTEST_ADD"])))
             Pkg.instantiate()
         catch problem
