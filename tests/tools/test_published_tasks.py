@@ -231,6 +231,7 @@ def test_an_agent_can_run_the_tool_but_not_read_it_and_delivers_no_key(project, 
     options = ("--xrepotest-agents=agents.toml", "--xrepotest-api-key-file=key.txt", "--xrepotest-with-binary")
     assert project.run(*calc(), "--xrepotest-model=agent:mine", *options, NO_HANGING, bare=True).status == 0
     assert killed(verdicts(project)[0]) == ["repo_2", "repo_4"]
+    assert project.summary()["model"]["with_binary"]
     delivered = unpack_files(project.result_file("tests.tar.gz").read_bytes())
     assert sorted(delivered) == ["eval/run.sh", "notes", "sums.txt"]
     assert delivered["notes"] == b"locked\neval\nexecutable\nnotes\nspec.md\nsums.txt\n[redacted]\n"

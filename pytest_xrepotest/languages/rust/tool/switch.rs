@@ -4,21 +4,18 @@
 static SWITCH: [u8; 27] = *b"xrepotest-switch:0000000000";
 
 #[inline(never)]
-pub fn enter() -> u64 {
+pub fn mutant() -> u64 {
     // Volatile, so that the compiler does not work the number out.
     let switch = unsafe { core::ptr::read_volatile(&SWITCH) };
     switch[17..].iter().fold(0, |number, &digit| number << 4 | u64::from((digit & 15) + 9 * (digit >> 6)))
 }
-
-#[inline(always)]
-pub fn step() {}
 
 extern "C" {
     fn getrlimit(resource: i32, limits: *mut [usize; 2]) -> i32;
     fn setrlimit(resource: i32, limits: *const [usize; 2]) -> i32;
 }
 
-/// Each copy of a function's body has stack slots of its own. Optimising would merge them, but takes minutes.
+/// Each copy of a block has stack slots of its own. Optimising would merge them, but takes minutes.
 extern "C" fn widen_the_stack() {
     const STACK: i32 = 3;
     let mut limits = [0; 2];
