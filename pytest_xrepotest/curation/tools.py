@@ -10,9 +10,10 @@ from pytest_xrepotest.benchmarks.base import Means
 from pytest_xrepotest.benchmarks.suite import running, scoring
 from pytest_xrepotest.benchmarks.suite.sweeping import Sweep, Turn
 from pytest_xrepotest.benchmarks.suite.tests import TRIALS, some_of
+from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.mutation.tools import ToolSource, only, source_task, switched_to
-from pytest_xrepotest.protocols import Language, Mutated, Runner
+from pytest_xrepotest.protocols import Language, Mutated
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.bundles import Bundle
 from pytest_xrepotest.suites.tools import made
@@ -42,7 +43,7 @@ def make_tool(recipe: Recipe, folder: Path, settings: Judging, means: Means, pro
         found = source.mutants()
         ids = sorted(mutant.id for _, mutants in found for mutant in mutants)
         drawn = only(found, set(ids[: _CANDIDATES * recipe.most_mutants]))
-        functions = source.buildable(only(drawn, _viable(environment.runner, drawn, progress)))
+        functions = source.buildable(only(drawn, _viable(environment, drawn, progress)))
         program, candidates = source.build(functions), made.described(functions)
         implementation = source.implementation()
     progress(
@@ -89,15 +90,16 @@ def subtlest_first(killed: Mapping[str, frozenset[str]]) -> list[str]:
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def _viable(runner: Runner, functions: Mutated, progress: Callable[[str], None]) -> set[str]:
+def _viable(environment: Environment, functions: Mutated, progress: Callable[[str], None]) -> set[str]:
     """A file that the toolchain does not build, such as one for another system, has none."""
     viable, unbuilt = set(), set()
     for focal, mutants in functions:
+        environment.sandbox.reset()
         try:
-            viable |= set() if focal.path in unbuilt else runner.viable(focal, mutants)
+            viable |= set() if focal.path in unbuilt else environment.runner.viable(focal, mutants)
         except HarnessError as error:
             if error.passing:
                 raise
             unbuilt.add(focal.path)
-            progress(f"warning: {focal.path} is left out: {str(error).splitlines()[0]}")
+            progress(f"warning: {focal.path} is left out: {str(error)[:1000]}")
     return viable
