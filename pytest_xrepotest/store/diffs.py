@@ -7,9 +7,9 @@ import re
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pytest_xrepotest.errors import HarnessError, NotApplied
 from pytest_xrepotest.protocols import Files
@@ -64,12 +64,22 @@ def pack_tree(tree: Files) -> bytes:
 
 
 def write_changes(folder: Path, changes: Changes) -> None:
-    """Only for changes that `apply_diff` made to this folder's files, which cannot lead out of it."""
-    for path in changes:
+    """Raise `NotApplied` rather than write through a link, such as one that `tree_of` leaves out."""
+
+    def refuse_links(path: str, removed: Container[str] = ()) -> bool:
+        """Whether a link that is to be removed leads to it."""
+        links = [each for each in map(str, PurePosixPath(path).parents[:-1]) if (folder / each).is_symlink()]
+        if links and links[-1] not in removed:
+            raise NotApplied(f"{path} lies beyond the link {links[-1]}")
+        return bool(links)
+
+    for path in [each for each in changes if not refuse_links(each, changes)]:
         if (folder / path).is_symlink() or (folder / path).is_file():
             (folder / path).unlink()
     for path, content in changes.items():
         if content is not None:
+            # Where letter case does not count, one of the new links can be in the way.
+            refuse_links(f"{path}/_")
             file = folder / path
             if file.is_dir():
                 shutil.rmtree(file)

@@ -10,8 +10,11 @@ from pytest_xrepotest.run.examiner import provider_for
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.diffs import Link, apply_diff
+from tests.environments.test_layers import registry, repository
+from tests.support import packages
 from tests.support.shops import write_files
 
+__all__ = ["registry", "repository"]
 language_named = Registry([]).language
 CRATE = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2021"\n'
 #: Files, and the status of each test. Where it can be, one file of tests is broken and one test prints a result.
@@ -125,6 +128,26 @@ def test_each_test_has_its_own_status_whatever_the_others_do(kind, tmp_path):
         run = workbench.run(write_files(tmp_path, files), language_named(kind.split()[0]), name="till")
     assert (run.tests, run.passed, run.status != 0) == (statuses, False, True), run.output
     assert run.compiled == (kind not in ("go", "rust"))
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    ("language", "manifest", "usual", "for_tests", "test"),
+    [
+        ("php", "composer.json", '"require"', '"require-dev"', "tests/PriceTest.php"),
+        ("ruby", "Gemfile", 'gem "money"', 'gem "money", group: :test', "spec/price_spec.rb"),
+    ],
+)
+def test_what_only_the_tests_need_is_installed(
+    language, manifest, usual, for_tests, test, registry, repository, monkeypatch
+):
+    customer = getattr(packages, language)(registry)
+    for name, value in customer.variables.items():
+        monkeypatch.setenv(name, value)
+    files = {**customer.files, manifest: customer.files[manifest].replace(usual, for_tests), test: customer.answer}
+    with Workbench(provider_for(Judging(sandbox="docker"), print)) as workbench:
+        run = workbench.run(write_files(repository, files), language_named(language), name=repository.name)
+    assert run.passed, run.output
 
 
 @pytest.mark.parametrize(

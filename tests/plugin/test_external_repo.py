@@ -52,6 +52,15 @@ def test_a_diff_that_does_not_fit_changes_nothing(external_repo, origin):
     assert tree_of(repo.path) == before
 
 
+@pytest.mark.parametrize("link", ["out", "__pycache__"])
+def test_a_diff_never_writes_through_a_link(external_repo, origin, tmp_path, link):
+    repo, outside = external_repo(origin[0], "main"), write_files(tmp_path / "outside", {"x": "mine"})
+    (repo.path / link).symlink_to(outside)
+    with pytest.raises(NotApplied):
+        repo.apply(diff_of({f"{link}/x": b"theirs"}))
+    assert tree_of(outside) == {"x": b"mine"}
+
+
 @pytest.mark.parametrize(
     ("url", "commit"),
     [
