@@ -145,12 +145,12 @@ def test_a_killed_run_resumes_within_its_task_with_any_number_of_workers(project
         return {path: path.stat().st_ino for path in project.folder.glob("cache/*/runs/*/[!.]*")}
 
     with project.start(*arguments, bare=True) as process:
-        wait_until(lambda: len(runs()) >= 2, "two runs are kept")
+        wait_until(lambda: len(runs()) >= 3, "three runs are kept")
         os.killpg(process.pid, signal.SIGKILL)
     kept = runs()
-    assert len(kept) < 7
+    assert len(kept) < 8
     assert project.run(*arguments, "--xrepotest-mutant-workers=3", bare=True).status == 0
-    assert (len(runs()), kept.items() <= runs().items()) == (7, True)
+    assert (len(runs()), kept.items() <= runs().items()) == (8, True)
     assert not (project.folder / "data/previous").exists()
     # The mutant that hangs is ended by itself, so its test fails.
     assert killed(verdicts(project)[0]) == ["repo_1", "repo_3", "repo_4"]

@@ -95,7 +95,8 @@ def test_mutants_run_at_the_same_time():
     together = threading.Barrier(3, timeout=60)
 
     def run_turn(_, turn):
-        together.wait()
+        if turn != -1:
+            together.wait()
         return run(".")
 
     assert Sweep(nullcontext, run_turn, NoCache(), "").runs(1, ["a", "b"], 3) == (
@@ -109,4 +110,10 @@ def test_a_suite_that_hangs_is_not_run_on_every_mutant():
     _, runs = Sweep(nullcontext, lambda _, turn: turns.append(turn) or LATE, NoCache(), "").runs(
         3, list("abcdefghi"), 1
     )
-    assert (len(turns) <= 4, {each.error[0] for each in runs.values()}) == (True, {"not_run"})
+    assert (len(turns), {each.error[0] for each in runs.values()}) == (3, {"not_run"})
+
+
+def test_a_suite_that_passes_only_at_first_has_no_valid_test():
+    answers = iter([LATE, LATE, run(".")])
+    trials, runs = Sweep(nullcontext, lambda *_: next(answers, run("F")), NoCache(), "").runs(3, ["a", "b"], 1)
+    assert verdict(trials, *runs.values()).mutation.killed == 0
