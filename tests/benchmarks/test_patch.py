@@ -8,7 +8,7 @@ import zlib
 import pytest
 
 from pytest_xrepotest import HarnessError, Judge, Outcome, load_tasks
-from pytest_xrepotest.store.diffs import changed, make_diff
+from pytest_xrepotest.store.diffs import changed, make_diff, tree_of
 from tests.support.cases import read_jsonl, write_jsonl
 from tests.support.fixes import FIXED, OLD_TEST, SOURCE, diff_of, task_file
 from tests.support.shops import commit_all, write_files
@@ -135,8 +135,17 @@ def test_an_agent_works_without_the_later_history_and_its_edits_are_its_diff(pro
 
 
 @pytest.mark.slow
-def test_the_real_fixes_resolve_every_starter_task_and_empty_replies_none(project):
+def test_the_real_fixes_resolve_every_starter_task_and_empty_replies_or_weakened_tests_none(project):
     for model, status, outcome in (("reference", 0, "passed"), ("empty", 1, "no_code")):
         ended = project.run(f"--xrepotest-model={model}", *PATCH, f"--junitxml={model}.xml", bare=True)
         outcomes = [case["outcome"] for case in project.junit(f"{model}.xml").values()]
         assert (ended.status, outcomes) == (status, [outcome] * 4)
+
+    (task,) = load_tasks(lang="rust", benchmark="patch")
+    base = tree_of(task.repository_folder)
+    without_checks = {path: base[path].replace(b"assert!(", b"drop(") for path in ("src/lib.rs", "tests/lib.rs")}
+    attempts = (without_checks, {"src/lib.rs": base["src/lib.rs"].replace(b"pub fn jaro(", b"pub fn renamed(")})
+    with Judge(benchmark="patch", sandbox="docker", cache=project.folder / "cache") as judge:
+        weakened, unbuilt = (judge.judge(task, make_diff(base, changed(base, each))) for each in attempts)
+    assert (weakened.details["fail_to_pass"], weakened.details["broken"]) == ([0, 6], [])
+    assert (weakened.outcome, unbuilt.outcome) == (Outcome.FAILED, Outcome.COMPILE_ERROR)

@@ -15,10 +15,7 @@ from pytest_xrepotest.languages.statuses import json_lines
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, Status, SuiteRun
 
 _CONFIGURATION = r"(^|/)(Cargo\.(toml|lock)$|rust-toolchain(\.toml)?$|\.cargo/|vendor/)|\.snap$"
-# A tool for benchmarks that asks for a newer compiler would otherwise stop every test.
-_BUILD = (
-    "cargo build -q --workspace --tests --keep-going --ignore-rust-version --message-format=json-render-diagnostics"
-)
+_BUILD = "cargo build --quiet --workspace --tests --keep-going --message-format=json-render-diagnostics"
 _STATUSES: dict[str, Status] = {"ok": "passed", "failed": "failed", "ignored": "skipped"}
 
 

@@ -34,6 +34,8 @@ def main(report: str, *folders: str) -> int:
     sys.path[:1] = folders
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [*folders, os.environ.get("PYTHONPATH")]))
     arguments = ["--continue-on-collection-errors", "--maxfail=0", "--rootdir=.", "--color=no", "--tb=short", "-q"]
+    # The local sandbox has the host's plugins, but not the checkout that an editable install of ours points to.
+    arguments += ["-p", "no:xrepotest"]
     with open(report, "w", buffering=1) as file:  # noqa: PTH123
         return int(pytest.main(arguments, [Recorder(file)]))
 
