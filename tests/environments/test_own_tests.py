@@ -77,6 +77,7 @@ SUITES = {
             '  it { expect(two).to eq(2) }\n  xit("is later") {}\nend\n',
             "test/till_test.rb": 'require "minitest/autorun"\nrequire "till"\nclass TillTest < Minitest::Test\n'
             "  def test_red = assert_equal(3, two)\n  def test_green = assert_equal(2, two)\n"
+            "  def test_quiet = Gem.path && assert_empty(`ruby -w -e Gem::Specification.to_a 2>&1`)\n"
             "  def test_later = skip\nend\n",
         },
         {
@@ -85,6 +86,7 @@ SUITES = {
             "spec/till_spec.rb::two is later": "skipped",
             "TillTest::test_red": "failed",
             "TillTest::test_green": "passed",
+            "TillTest::test_quiet": "passed",
             "TillTest::test_later": "skipped",
         },
     ),

@@ -91,5 +91,7 @@ end
 
 project, _report, list = ARGV.shift(3)
 XRepoTest::Project.enter(project, XRepoTest::OwnTests::NoFocalFile)
+# The builder's home is among them, and every Ruby that a test starts would warn that it cannot read it.
+XRepoTest::Project.settings[:gem_path].select! { |folder| File.directory?(folder) }
 ENV["SEED"] = "0"
 list ? XRepoTest::OwnTests.load_tests(File.read(list).split("\0")) : XRepoTest::OwnTests.run_specs
