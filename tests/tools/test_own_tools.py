@@ -60,6 +60,7 @@ def test_a_task_made_of_a_go_tool_keeps_the_mutants_that_its_tests_kill(project,
     made = json.loads((project.folder / "made/grade/tool.json").read_text())
     changes = "\n".join(each["change"] for each in made["mutants"])
     assert ("length >= 3" in changes, "length + 1" in changes) == (True, False)
+    assert "1 of 1 tasks are runnable" in project.command("validate made --benchmark suite --cache off")
     summary = run(project, "suite", "reference", "--xrepotest-tasks=made")
     assert (summary["validity_rate"], summary["mutation_score"]) == (200 / 3, 100)
     shutil.rmtree(project.folder / "data")

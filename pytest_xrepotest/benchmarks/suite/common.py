@@ -43,14 +43,14 @@ class FromSpecification(Benchmark):
 
     def tasks(self, sources: Sources) -> Suite:
         settings = sources.settings
-        if settings.mode in (*KEYS, "file_context"):
-            raise UsageError(f"the mode {settings.mode} quotes source code, and a tool's task has only a specification")
         if settings.min_coverage or settings.min_branch_coverage or settings.mutation_tool or settings.reruns:
             raise UsageError(f"the benchmark {settings.benchmark} has no coverage, mutation tool or reruns")
         suite = tool_suite(sources)
         return replace(suite, entries=[replace(each, load=partial(self._loaded, each)) for each in suite.entries])
 
     def prompt(self, task: Task, language: Language) -> Prompt:
+        if isinstance(self._settings, Settings) and (mode := self._settings.mode) in (*KEYS, "file_context"):
+            raise UsageError(f"the mode {mode} quotes source code, and a tool's task has only a specification")
         values = {"task": task, "language": language, "has_own_image": bool(origin_of(task).image)}
         user = render("suite/task.md.jinja", **values, written=self.written, assets=list(_assets(task)))
         return Prompt(system=render(self.template, **values), user=user)

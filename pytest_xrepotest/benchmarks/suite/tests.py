@@ -98,7 +98,7 @@ def verdict_of(trials: Sequence[Run], runs: Mapping[str, Run], mutants: Sequence
     validity = scoring.validity_of(trials)
     results = tuple(_result(mutant, runs[mutant.id], validity) for mutant in mutants)
     unreported = sum(bool(run.errors) for run in runs.values()) if validity.valid else 0
-    note = f"{unreported} mutants' runs left no report, which is no kill" if unreported else ""
+    note = f"runs on a mutant that left no report, and so no kill: {unreported}" if unreported else ""
     mutation = MutationResult(mutants=results, note=note)
     invoked = any(trial.invoked for trial in trials) or mutation.killed > 0
     outcome, reason = _outcome(trials, validity, invoked)
