@@ -105,6 +105,7 @@ def test_published_tasks_are_listed_without_a_download(project, hub):
     options = ("--xrepotest-benchmark=suite", "--xrepotest-model=empty", "--xrepotest-tasks=official", "--co", "-q")
     assert "run in a checkout of it" in project.run(*options, bare=True).output
     project.folder /= "checkout/src"
+    assert "quotes source code" in project.run(*options, "--xrepotest-mode=sliced", bare=True).output
     output = project.run(*options, bare=True).output
     assert (f"[other-{tools.TASK}]" in output, f"[rust-{tools.OTHER_TASK}]" in output, hub.downloads) == (
         True,

@@ -22,7 +22,7 @@ from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Model, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.sandbox.container import ContainerSandbox
-from pytest_xrepotest.settings import Gates, Settings
+from pytest_xrepotest.settings import Gates, Prompting, Settings
 from pytest_xrepotest.store.archives import walk_folder
 from pytest_xrepotest.store.bundles import Bundle, Member, compress_bundle, read_bundle
 from pytest_xrepotest.suites import Entry, Sources, Suite
@@ -49,11 +49,13 @@ class FromSpecification(Benchmark):
         return replace(suite, entries=[replace(each, load=partial(self._loaded, each)) for each in suite.entries])
 
     def prompt(self, task: Task, language: Language) -> Prompt:
-        if isinstance(self._settings, Settings) and (mode := self._settings.mode) in (*KEYS, "file_context"):
-            raise UsageError(f"the mode {mode} quotes source code, and a tool's task has only a specification")
         values = {"task": task, "language": language, "has_own_image": bool(origin_of(task).image)}
         user = render("suite/task.md.jinja", **values, written=self.written, assets=list(_assets(task)))
         return Prompt(system=render(self.template, **values), user=user)
+
+    def prompt_mode(self, prompting: Prompting) -> None:
+        if prompting.mode in (*KEYS, "file_context"):
+            raise UsageError(f"the mode {prompting.mode} quotes source code, and a tool's task has none")
 
     def replay(self, path: Path) -> Model | None:
         return RunFolder(path, self.archive, self.script) if path.is_dir() else None
