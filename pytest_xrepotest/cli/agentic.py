@@ -32,7 +32,7 @@ def declare(commands: Commands) -> None:
     common.add_workers(agentic)
     reach = ("api_base", "api_key_file", "concurrency", "reasoning_effort", "agents", "agent_turns", "agent_network")
     judging = ("env", "install_secret", "build_timeout", "memory", *common.SCORING, *common.PRICES, *common.BUDGET)
-    common.add_options(agentic, (*common.SUITE, *common.SELECTION, *reach, *judging, "out", "cache"))
+    common.add_options(agentic, (*common.TASKS, *common.SELECTION, *reach, *judging, "out", "cache"))
     agentic.set_defaults(command=_agentic)
 
     subset = commands.add_parser(

@@ -51,7 +51,7 @@ def declare(commands: Commands) -> None:
     parsers["correlation"].add_argument("--scores", type=Path, metavar="CSV", help="columns: model, then any scores")
     parsers["cutoff"].add_argument("--date", type=common.day, required=True, help="such as a model's training cutoff")
     for name in ("dependencies", "similarity"):
-        common.add_options(parsers[name], (*common.SUITE, "cache"))
+        common.add_options(parsers[name], (*common.TASKS, "cache"))
 
     perplexity = analyses.add_parser("perplexity", help="how familiar a model finds the repositories' own tests")
     common.add_task_file(perplexity)
@@ -59,7 +59,7 @@ def declare(commands: Commands) -> None:
     perplexity.add_argument("--model", required=True, help="at an endpoint whose completions echo log-probabilities")
     perplexity.add_argument("--files", type=common.positive, default=10, help="of each repository (default: 10)")
     perplexity.add_argument("--format", choices=("text", "markdown", "latex", "csv"), default="text")
-    common.add_options(perplexity, (*common.SUITE, "seed", "api_base", "api_key_file", "header", "retries"))
+    common.add_options(perplexity, (*common.TASKS, "seed", "api_base", "api_key_file", "header", "retries"))
     perplexity.set_defaults(command=_perplexity)
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from tqdm import tqdm
 
+from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.run.configuration import converted, make_settings
@@ -20,7 +21,9 @@ from pytest_xrepotest.settings import Settings
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 _TOOLS = ("ground_truth_dir", "reference_tests_dir", "mutants_dir", "skipped_tests", "skipped_mutants", "image_tag")
-SUITE = ("tasks", "repos", "image", "benchmark", *_TOOLS)
+TASKS = ("tasks", "repos", "image")
+#: For the commands that serve every benchmark.
+SUITE = (*TASKS, "benchmark", *_TOOLS)
 SELECTION = ("subset", "function", "limit", "seed", "shard")
 PROMPTING = ("mode", "context_size", "top_k", "prompt_budget", "embedder", "embedder_api_base", "language_server")
 SAMPLING = ("samples", "label", "temperature", "max_tokens", "reasoning_effort", "extra_body")
@@ -49,8 +52,8 @@ def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
             parser.add_argument(*flags, dest=option.key, action=action, metavar=option.metavar, help=option.help)
 
 
-def add_languages(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
-    described = "repeated or with commas" + ("" if required else " (default: all)")
+def add_languages(parser: argparse.ArgumentParser, *, required: bool = False, default: str = "all") -> None:
+    described = "repeated or with commas" + ("" if required else f" (default: {default})")
     parser.add_argument(
         "--lang", dest="xrepotest_lang", metavar="LANG", action="append", required=required, help=described
     )
@@ -84,12 +87,19 @@ def day(text: str) -> date:
 
 
 def settings_from(parsed: argparse.Namespace, defaults: dict[str, Any] | None = None, **fixed: Any) -> Settings:
-    """As in XRepoTest, the suite is the official one unless another is named."""
+    """As in XRepoTest, the suite of `unit` is the official one unless another is named."""
     given = ((option, getattr(parsed, option.key, None)) for option in OPTIONS)
     values = {option.name: converted(option, value, Path.cwd()) for option, value in given if value not in (None, "")}
     if getattr(parsed, "task_file", None):
         values["tasks"] = converted(_BY_NAME["tasks"], parsed.task_file, Path.cwd())
-    return make_settings({"model": "none", "tasks": "official", **(defaults or {}), **values, **fixed}, Path.cwd())
+    tasks = "official" if fixed.get("benchmark", values.get("benchmark", "unit")) == "unit" else "starter"
+    return make_settings({"model": "none", "tasks": tasks, **(defaults or {}), **values, **fixed}, Path.cwd())
+
+
+def demand_language(settings: Settings) -> None:
+    """As in XRepoTest, so that nobody pays for the whole official suite by accident."""
+    if settings.benchmark == "unit" and not settings.lang:
+        raise UsageError("--lang is required")
 
 
 def chosen_languages(parsed: argparse.Namespace, **fixed: Any) -> list[Language]:

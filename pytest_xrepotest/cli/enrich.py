@@ -25,7 +25,7 @@ def declare(commands: Commands) -> None:
     described = f"repeated or with commas (default: {', '.join(MODES)})"
     parser.add_argument("--mode", dest="modes", metavar="MODE", action="append", help=described)
     parser.add_argument("--output", "-o", type=Path, help="default: the task file itself")
-    common.add_options(parser, (*common.SUITE, *common.SELECTION, *common.SANDBOX, *OPTIONS, "cache"))
+    common.add_options(parser, (*common.TASKS, *common.SELECTION, *common.SANDBOX, *OPTIONS, "cache"))
     parser.set_defaults(command=_enrich)
 
 
@@ -38,7 +38,8 @@ def _enrich(parsed: argparse.Namespace) -> int:
 
 def add_context(parsed: argparse.Namespace, modes: Sequence[str]) -> int:
     settings = common.settings_from(parsed, {"tasks": "starter"}, mode="rag_dense")
-    if not parsed.output and (not Path(settings.tasks).is_file() or settings.lang or settings.subset or settings.limit):
+    selects = any((settings.lang, settings.subset, settings.function, settings.limit, settings.shard))
+    if not parsed.output and (selects or not Path(settings.tasks).is_file()):
         raise UsageError("add --output: only a whole task file can be enriched in place")
     plan, output = Plan(settings, Registry(), show, asks=False), parsed.output or Path(settings.tasks)
     tasks = plan.tasks()

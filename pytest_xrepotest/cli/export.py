@@ -20,7 +20,7 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--output", "-o", type=Path, metavar="DIR", help="gets a folder for each repository")
     parser.add_argument("--patch", type=Path, metavar="FILE", help="with one repository, it applies at its top")
     common.add_languages(parser)
-    common.add_options(parser, (*common.SUITE, "min_coverage", "min_mutation", "out"))
+    common.add_options(parser, (*common.TASKS, "min_coverage", "min_mutation", "out"))
     parser.set_defaults(command=_export)
 
 

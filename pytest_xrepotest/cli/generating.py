@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_xrepotest.benchmarks import benchmark_for
-from pytest_xrepotest.cli.common import progress_bar, settings_from, show
+from pytest_xrepotest.cli.common import demand_language, progress_bar, settings_from, show
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.protocols import Model
@@ -45,7 +45,8 @@ def model_settings(parsed: argparse.Namespace) -> Settings:
 
 def prompts(parsed: argparse.Namespace) -> int:
     settings = settings_from(parsed)
-    if parsed.output_dir and len(settings.lang) > 1:
+    demand_language(settings)
+    if parsed.output_dir and len(settings.lang) != 1:
         raise UsageError("--output_dir holds the prompts of one language")
     plan = Plan(settings, Registry(), show)
     tasks = plan.tasks()

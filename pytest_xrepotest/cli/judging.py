@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from pytest_xrepotest.cli.common import progress_bar, settings_from, show
+from pytest_xrepotest.cli.common import demand_language, progress_bar, settings_from, show
 from pytest_xrepotest.cli.generating import extract_tests, model_settings
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.run import report
@@ -28,6 +28,7 @@ from pytest_xrepotest.store.jsonl import read_records
 
 def run(parsed: argparse.Namespace) -> int:
     settings = model_settings(parsed)
+    demand_language(settings)
     _check_file_name(parsed.output_file, PROCESSED)
     if (settings.context_size is None) != (settings.top_k is None):
         raise UsageError("give both --context_size and --top_k, which name the mode's folder, or neither")
@@ -35,7 +36,7 @@ def run(parsed: argparse.Namespace) -> int:
         raise UsageError("--samples asks for more replies than --max_tests would keep")
     detailed = None
     if parsed.output_file != DETAILED:
-        if len(settings.lang) > 1:
+        if len(settings.lang) != 1:
             raise UsageError("--output_file takes one language at a time")
         detailed = settings.out / "results" / place_of(settings, settings.lang[0]) / parsed.output_file
     plan = Plan(settings, Registry(), show)
@@ -45,11 +46,13 @@ def run(parsed: argparse.Namespace) -> int:
 
 def evaluate(parsed: argparse.Namespace) -> int:
     settings, registry = settings_from(parsed), Registry()
+    demand_language(settings)
     registry.check_languages(settings.lang)
     _check_file_name(parsed.output_file, parsed.input_file)
     places = list(_places(settings, parsed))
     if not places:
-        wanted = Path(settings.out, "results", ",".join(settings.lang), parsed.mode_folder or "*", parsed.model or "*")
+        root = settings.out / "results" / benchmark_folder(settings.benchmark)
+        wanted = Path(root, ",".join(settings.lang) or "*", parsed.mode_folder or "*", parsed.model or "*")
         raise XRepoTestError(
             f"there is nothing to judge: no {wanted / parsed.input_file}, and no replies to make it from"
         )
@@ -71,11 +74,11 @@ def _places(settings: Settings, parsed: argparse.Namespace) -> Iterator[Path]:
     # A repair round's input can never be made from the first round's replies.
     sources = {"results": parsed.input_file, **({"responses": RESPONSES} if parsed.input_file == PROCESSED else {})}
     wanted = [None if name in (None, "all") else folder_name(name) for name in (parsed.mode_folder, parsed.model)]
-    for language in settings.lang:
+    for language in settings.lang or ["*"]:
         found = {
             folder.relative_to(settings.out / top)
             for top, name in sources.items()
-            for folder in (settings.out / top / benchmark_folder(settings.benchmark) / language).glob("*/*")
+            for folder in (settings.out / top / benchmark_folder(settings.benchmark)).glob(f"{language}/*/*")
             if (folder / name).is_file()
         }
         yield from (

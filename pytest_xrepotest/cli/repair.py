@@ -48,7 +48,7 @@ def declare(commands: Commands) -> None:
     common.add_languages(preprocess)
     _add_place(preprocess)
     preprocess.add_argument("--quiet", action="store_true")
-    common.add_options(preprocess, (*common.SUITE, "out"))
+    common.add_options(preprocess, (*common.TASKS, "out"))
     preprocess.set_defaults(command=_preprocess)
 
 

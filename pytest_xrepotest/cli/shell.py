@@ -31,7 +31,7 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--sample", type=positive, default=1, help="which of a replayed task's answers (default: 1)")
     parser.add_argument("-c", "--command", dest="line", metavar="COMMAND", help="run this instead of a shell")
     common.add_languages(parser)
-    common.add_options(parser, (*common.SUITE, "env", "install_secret", "build_timeout", "memory"))
+    common.add_options(parser, (*common.TASKS, "env", "install_secret", "build_timeout", "memory"))
     parser.set_defaults(command=_shell)
 
 

@@ -32,7 +32,7 @@ def declare(commands: Commands) -> None:
     gates = ("min_coverage", "min_branch_coverage", "min_mutation")
     sampling = (each for each in common.SAMPLING if each != "samples")
     calls = (*sampling, *common.CALLING, *common.PRICES, *common.BUDGET)
-    common.add_options(parser, ("tasks", "repos", "image", *gates, *common.PROMPTING, *calls, "out", "cache"))
+    common.add_options(parser, (*common.TASKS, *gates, *common.PROMPTING, *calls, "out", "cache"))
     parser.set_defaults(command=_specify)
 
 

@@ -7,10 +7,12 @@ from pytest_xrepotest.cli import common, generating, judging
 from pytest_xrepotest.cli.common import Commands, add_languages, add_options, add_workers, positive
 from pytest_xrepotest.run.output import DETAILED, PROCESSED
 
+_LANGUAGES = "all, but the benchmark unit requires it"
+
 
 def declare(commands: Commands) -> None:
     run = commands.add_parser("run", help="ask a model and judge its tests: the four stages in one")
-    add_languages(run, required=True)
+    add_languages(run, default=_LANGUAGES)
     _add_model(run)
     _add_split(run)
     _add_max_tests(run)
@@ -19,7 +21,7 @@ def declare(commands: Commands) -> None:
     run.set_defaults(command=judging.run)
 
     prompts = commands.add_parser("prompts", help="stage 1: write a prompt for each task")
-    add_languages(prompts, required=True)
+    add_languages(prompts, default=_LANGUAGES)
     _add_split(prompts)
     prompts.add_argument("--output_dir", "--output-dir", type=Path, help="default: the mode's folder below --out")
     add_options(prompts, (*common.SUITE, *common.SELECTION, *common.PROMPTING, "out", "cache"))
@@ -40,7 +42,7 @@ def declare(commands: Commands) -> None:
     preprocess.set_defaults(command=generating.preprocess_file)
 
     evaluate = commands.add_parser("eval", aliases=["evaluate"], help="stage 4: judge stored tests, in parallel")
-    add_languages(evaluate, required=True)
+    add_languages(evaluate, default=_LANGUAGES)
     evaluate.add_argument("--mode", dest="mode_folder", help="a mode's folder (default: all)")
     evaluate.add_argument("--model", help="a model or its folder (default: all)")
     evaluate.add_argument("--input_file", "--input-file", default=PROCESSED, help="default: %(default)s")

@@ -26,7 +26,8 @@ def declare(commands: Commands) -> None:
     parser = commands.add_parser("validate", help="run a control test for each task")
     common.add_task_file(parser)
     common.add_languages(parser)
-    parser.add_argument("--output", "-o", type=Path, help="write the runnable tasks here, for --tasks or --subset")
+    described = "write the runnable tasks here, for --tasks or --subset; of other benchmarks than unit, for --subset"
+    parser.add_argument("--output", "-o", type=Path, help=described)
     common.add_workers(parser)
     common.add_options(parser, (*common.SUITE, *common.SELECTION, *common.SANDBOX, "cache"))
     parser.set_defaults(command=_validate)
@@ -40,6 +41,10 @@ def _validate(parsed: argparse.Namespace) -> int:
 def keep_runnable(parsed: argparse.Namespace) -> tuple[int, int]:
     """Return how many tasks are runnable, and of how many."""
     plan = Plan(common.settings_from(parsed, mode="rag_dense"), Registry(), show, asks=False)
+    # Other benchmarks' files hold answer keys, which a task's record lacks.
+    has_whole_records = plan.settings.benchmark == "unit"
+    if parsed.output and not has_whole_records and parsed.output.resolve() in map(Path.resolve, plan.suite.files):
+        raise UsageError(f"--output lists only ids here, so it must not replace {parsed.output}")
     entries = [item.entry for item in plan.items.values()]
     checked = list(zip(entries, _controls(plan, entries, parsed.workers), strict=True))
     by_repository: dict[str, list[tuple[Entry, Verdict]]] = {}
@@ -50,7 +55,8 @@ def keep_runnable(parsed: argparse.Namespace) -> tuple[int, int]:
     runnable = [entry for entry, verdict in checked if verdict.outcome is Outcome.PASSED]
     show(f"{len(runnable)} of {len(entries)} tasks are runnable")
     if parsed.output and runnable:
-        write_records(parsed.output, (record_of(plan.task(entry)) for entry in runnable))
+        ids = ({"language": entry.language, "task_id": entry.task_id} for entry in runnable)
+        write_records(parsed.output, map(record_of, map(plan.task, runnable)) if has_whole_records else ids)
         show(f"wrote them to {parsed.output}")
     return len(runnable), len(entries)
 

@@ -83,7 +83,7 @@ def test_from_a_repository_to_judged_code(project, served, endpoint):
 def test_the_stages_and_one_command_on_the_host_give_one_summary(project, served, endpoint):
     task_file(project.folder)
     endpoint.respond = lambda request: fenced(HARNESSES["ways"])
-    suite = "--benchmark equivalence --tasks tasks.jsonl --lang python"
+    suite = "--benchmark equivalence --tasks tasks.jsonl"
     project.command(f"prompts {suite} --function ways --out staged --cache off")
     project.command("responses --model tiny --out staged --cache off")
     (replies,) = (project.folder / "staged").rglob("prompts_responses.jsonl")
