@@ -12,6 +12,21 @@ from tests.support.engine import Relay  # noqa: E402
 from tests.support.project import Project  # noqa: E402
 
 
+def pytest_addoption(parser):
+    parser.addoption("--exhaustive", action="store_true", help="also run the tests that are marked exhaustive")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("exhaustive"):
+        config.hook.pytest_deselected(items=list(filter(_is_exhaustive, items)))
+        items[:] = [item for item in items if not _is_exhaustive(item)]
+
+
+def _is_exhaustive(item):
+    mark = item.get_closest_marker("exhaustive")
+    return bool(mark) and (not mark.args or any(each in mark.args for each in item.callspec.params.values()))
+
+
 @pytest.fixture(scope="session")
 def judges():
     """Makes one judge for each set of options, so that tests share warm containers."""

@@ -120,6 +120,7 @@ def test_a_commit_that_cannot_be_installed_costs_only_its_own_task(project, own_
     assert project.outcomes() == {0: "harness_error", "till-1": "passed"}
 
 
+@pytest.mark.exhaustive
 def test_an_agent_works_without_the_later_history_and_its_edits_are_its_diff(project, own_task):
     script = (
         "echo seen=$(ls -A) $(grep -rc hidden_total tests); sed -i 's/\\[1:\\]//' till.py; python3 -m pytest -q;"
@@ -135,6 +136,7 @@ def test_an_agent_works_without_the_later_history_and_its_edits_are_its_diff(pro
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_real_fixes_resolve_every_starter_task_and_empty_replies_or_weakened_tests_none(project):
     for model, status, outcome in (("reference", 0, "passed"), ("empty", 1, "no_code")):
         ended = project.run(f"--xrepotest-model={model}", *PATCH, f"--junitxml={model}.xml", bare=True)

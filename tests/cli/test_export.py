@@ -48,6 +48,7 @@ def test_files_and_patch_hold_the_passing_tests_alone(tmp_path, language):
 
 @pytest.mark.docker
 @pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.exhaustive("julia")
 def test_exported_tests_pass_beside_each_other_and_the_repositorys_own(tmp_path, capfd, language):
     shop = results_for(tmp_path, language, [Outcome.PASSED] * 2)
     assert main(["export", str(tmp_path / "results"), f"--patch={tmp_path}/a.patch"]) == 0

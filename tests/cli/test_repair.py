@@ -26,6 +26,7 @@ def originals_results(project):
 
 @pytest.mark.docker
 @pytest.mark.parametrize("spelling", ["attempt_1", "attempt1"])
+@pytest.mark.exhaustive
 def test_two_rounds_over_the_originals_results(project, endpoint, originals_results, spelling):
     endpoint.respond = lambda request: spec(task_number(request), expected=2)
     repair = (

@@ -15,6 +15,7 @@ SHELL = (Path(sysconfig.get_path("scripts"), "xrepotest"), "shell", "--tasks=tas
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.exhaustive("go", "rust", "julia")
 def test_the_answer_is_in_place_and_runs_with_the_languages_own_tool(tmp_path, language):
     task = total_task(tmp_path, copy_shop(language, tmp_path))
     (tmp_path / "reply.md").write_text(f"Here:\n\n```{language}\n{ANSWERS[language]}\n```\n")

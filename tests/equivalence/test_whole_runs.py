@@ -1,5 +1,7 @@
 import json
+import os
 import re
+import sysconfig
 
 import pytest
 
@@ -22,11 +24,17 @@ def summary_of(project, benchmark):
 
 @pytest.mark.docker
 @pytest.mark.parametrize("benchmark", ["equivalence", "equivalence-code"])
-def test_the_reference_passes_every_starter_task_and_the_empty_model_none(project, benchmark):
+@pytest.mark.parametrize("count", [2, 19])
+@pytest.mark.exhaustive(19)
+def test_the_reference_passes_every_starter_task_and_the_empty_model_none(project, benchmark, count):
     for model, outcome, status in (("reference", "passed", 0), ("empty", "no_code", 1)):
         options = (f"--xrepotest-benchmark={benchmark}", f"--xrepotest-model={model}", f"--xrepotest-out={model}")
-        assert project.run(*options, "--xrepotest-cache=off", "--tb=line", bare=True).status == status
-        assert project.summary(model)["outcomes"] == {outcome: 19}
+        assert (
+            project.run(*options, f"--xrepotest-limit={count}", "--xrepotest-cache=off", "--tb=line", bare=True).status
+            == status
+        )
+        assert project.summary(model)["outcomes"] == {outcome: count}
+        assert project.summary(model)["suite"]["tasks"] == 19
 
 
 @pytest.mark.docker
@@ -80,8 +88,11 @@ def test_from_a_repository_to_judged_code(project, served, endpoint):
 
 
 @pytest.mark.docker
+@pytest.mark.exhaustive
 def test_the_stages_and_one_command_on_the_host_give_one_summary(project, served, endpoint):
     task_file(project.folder)
+    # The local sandbox takes the Python on the path, which must have pytest and coverage.py.
+    project.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), project.environment["PATH"]])
     endpoint.respond = lambda request: fenced(HARNESSES["ways"])
     suite = "--benchmark equivalence --tasks tasks.jsonl"
     project.command(f"prompts {suite} --function ways --out staged --cache off")

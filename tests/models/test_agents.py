@@ -96,6 +96,7 @@ def writes(path, text):
 @pytest.mark.docker
 @pytest.mark.slow
 @pytest.mark.parametrize(("agent", "base"), [("claude-code", ""), ("codex", "/v1")])
+@pytest.mark.exhaustive
 def test_the_makers_binary_writes_a_test_through_the_proxy_and_reaches_nothing_else(
     project, run_agent, uplink, agent, base
 ):
@@ -146,6 +147,7 @@ def test_the_makers_binary_writes_a_test_through_the_proxy_and_reaches_nothing_e
 @pytest.mark.docker
 @pytest.mark.slow
 @pytest.mark.parametrize(("agent", "base"), [("claude-code", ""), ("codex", "/v1")])
+@pytest.mark.exhaustive
 def test_the_makers_binary_stops_at_the_limit_on_turns(project, run_agent, uplink, agent, base):
     uplink.serve("provider.test", "sleep 0.5; echo ENDLESS")
     reach = (f"--xrepotest-api-base=http://provider.test:8000{base}", f"--xrepotest-agent-network={uplink.name}")

@@ -55,6 +55,7 @@ def test_the_originals_quickstart(project, xrepotest, stand_in, endpoint, api):
 
 @pytest.mark.docker
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_run_the_stages_and_pytest_give_one_summary(project, xrepotest, stand_in, endpoint, api):
     stand_in("ruby")
     good = official.answer_of("ruby")
@@ -91,6 +92,7 @@ def test_run_the_stages_and_pytest_give_one_summary(project, xrepotest, stand_in
 
 
 @pytest.mark.docker
+@pytest.mark.exhaustive
 def test_a_data_folder_that_the_original_wrote_is_judged_as_it_is(project, xrepotest, stand_in, api):
     stand_in("ruby")
     reply = official.answer_of("ruby")

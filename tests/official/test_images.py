@@ -25,6 +25,7 @@ def run_official(project, language, reply, *arguments):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("language", official.FOCAL_FILES)
+@pytest.mark.exhaustive("go", "rust", "julia")
 def test_a_task_runs_offline_with_the_dependencies_that_root_installed(project, hub, stand_in, language):
     stand_in(language)
     ended = run_official(

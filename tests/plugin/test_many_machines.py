@@ -36,6 +36,7 @@ def single(project, served, endpoint):
     return project.summary("single")
 
 
+@pytest.mark.exhaustive
 def test_three_shards_merge_into_a_single_run_and_a_missing_or_foreign_one_is_named(project, served, single):
     for number in (1, 2, 3):
         project.run(
@@ -112,6 +113,7 @@ def test_two_socket_workers(project, served, endpoint, single, tmp_path_factory,
     assert not any(list(machine.folder.rglob("*.jsonl")) for machine in machines)
 
 
+@pytest.mark.exhaustive
 def test_a_worker_keeps_to_its_repositories(project, relay):
     records = []
     for name in "abcdef":

@@ -23,6 +23,7 @@ def by_round(endpoint, *replies):
     endpoint.respond = lambda request: replies[round_of(request) - 1]
 
 
+@pytest.mark.exhaustive
 def test_a_broken_test_is_repaired_in_round_two_in_each_language_and_a_rerun_makes_no_call(project, served, endpoint):
     for language in LANGUAGES:
         shop = copy_shop(language, project.folder / language)
@@ -113,6 +114,7 @@ def test_each_sample_is_repaired_by_itself_and_a_reply_cut_short_is_asked_again(
 @pytest.mark.parametrize(
     ("least", "workers", "calls"), [(40, "-n0", [5]), (60, "-n2", [5, 3]), (80, "-n0", [5, 3, 2])], ids=str
 )
+@pytest.mark.exhaustive(40, 80)
 def test_rounds_end_once_enough_of_all_items_are_good(project, served, endpoint, least, workers, calls):
     project.write_tasks(5)
     # The items that fall short come first, so they must wait for the others.

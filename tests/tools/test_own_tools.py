@@ -24,6 +24,7 @@ def run(project, benchmark, model, *more):
 @pytest.mark.docker
 @pytest.mark.slow
 @pytest.mark.parametrize("name", STARTERS)
+@pytest.mark.exhaustive("counts", "jsonxf")
 def test_a_starters_reference_suite_kills_every_mutant_and_its_source_passes_that_suite(project, name):
     summary = run(project, "suite", "reference", f"-k={name}")
     assert (summary["outcomes"], summary["validity_rate"], summary["mutation_score"]) == ({"passed": 1}, 100, 100)
@@ -34,6 +35,7 @@ def test_a_starters_reference_suite_kills_every_mutant_and_its_source_passes_tha
 
 @pytest.mark.docker
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_on_the_starters_no_answer_scores_nothing_and_a_weak_suite_little(project):
     weak = script("echo hello >in", """check runs [ "$(timeout 5 ./executable in | wc -l)" = 1 ]""")
     write_jsonl(project.folder / "weak.jsonl", [{"task_id": "dumpx", "response": reply(weak)}])
@@ -55,6 +57,7 @@ def grade(project):
 
 
 @pytest.mark.docker
+@pytest.mark.exhaustive
 def test_a_task_made_of_a_go_tool_keeps_the_mutants_that_its_tests_kill(project, grade):
     assert "1 reference tests do not always pass, and will not count: calc.wrong" in project.command(grade)
     made = json.loads((project.folder / "made/grade/tool.json").read_text())

@@ -220,6 +220,7 @@ def test_a_model_sees_the_specification_alone_and_repairs_its_suite(project, cal
     assert [each["mutation_score"] for each in project.summary()["rounds"]] == [100 / 3, 200 / 3]
 
 
+@pytest.mark.exhaustive
 def test_an_agent_can_run_the_tool_but_not_read_it_and_delivers_no_key(project, calc):
     key = "made-up-key-that-no-service-knows"
     project.write("key.txt", key)
