@@ -27,6 +27,7 @@ _DOMAINS = {
 }
 DOMAINS = {repository: domain for domain, listed in _DOMAINS.items() for repository in listed.split()}
 UNKNOWN = "unknown"
+_KEY_COLUMNS = ("model", "repository")
 _COEFFICIENTS = ("Pearson", "Spearman", "Kendall")
 
 
@@ -126,11 +127,18 @@ def read_columns(path: Path, what: str) -> dict[str, dict[str, str]]:
     lines = [line for line in read_text(path, what).replace("\ufeff", "").splitlines() if line.strip(" \t,;\x1a")]
     mark = max(",;\t", key=lambda each: sum(each in line for line in lines))
     rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=mark, skipinitialspace=True)]
-    # A title, or a spreadsheet's `sep=` line, can stand above the header.
-    header, *body = [row for row in rows if len(list(filter(None, row))) > 1] or [[]]
+    # A title, a spreadsheet's `sep=` line or a row that groups the columns can stand above the header.
+    rows = [row for row in rows if len(list(filter(None, row))) > 1] or [[]]
+    start = next((at for at, row in enumerate(rows) if any(cell.lower() in _KEY_COLUMNS for cell in row)), 0)
+    header, *body = rows[start:]
     titles = [name.lower() for name in header]
-    key = next((titles.index(name) for name in ("model", "repository", *filter(None, titles)) if name in titles), 0)
+    key = next((titles.index(name) for name in (*_KEY_COLUMNS, *filter(None, titles)) if name in titles), 0)
     names = ["".join(row[key : key + 1]) for row in body]
+    if repeated := [title for title, count in Counter(filter(None, header)).items() if count > 1]:
+        raise UsageError(f"{path}: the {what} has more than one column named {repeated[0]!r}")
+    if "" in names:
+        nameless = mark.join(body[names.index("")])
+        raise UsageError(f"{path}: the row {nameless!r} has no name; if it belongs to the header, make that one row")
     if not body or len(set(names)) < len(body) or any(any(row[len(header) :]) for row in body):
         raise UsageError(
             f"{path}: the {what} needs a header of two or more columns, and one row for each name that fits it"

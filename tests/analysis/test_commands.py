@@ -140,8 +140,22 @@ def test_correlation_with_outside_scores(tmp_path, rows, say):
     assert [float(each[3]) for each in found if each[:3] == ("passed_rate", "outside: SWE", "3")] == [pytest.approx(1)]
     (tmp_path / "scores.csv").write_text(",SWE,Model\n,50,a\n,37.5,b\n,87.5,org/c\n")
     assert rows("correlation . --scores scores.csv", "score", "against", "models", "Pearson") == found
-    (tmp_path / "scores.csv").write_text('model,SWE\na,"1,234"\n')
-    assert "'1,234' in the column SWE is no number" in say("analyze correlation . --scores scores.csv", 2)
+    (tmp_path / "scores.csv").write_text("About,Coding\nmodel,SWE\na,50\nb,37.5\norg/c,87.5\n")
+    assert rows("correlation . --scores scores.csv", "score", "against", "models", "Pearson") == found
+
+
+@pytest.mark.usefixtures("three_models")
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ('model,SWE\na,"1,234"\n', "'1,234' in the column SWE is no number"),
+        ("model,SWE,SWE\na,1,2\n", "more than one column named 'SWE'"),
+        ("model,Coding,\n,SWE,HE\na,1,2\n", "the row ',SWE,HE' has no name"),
+    ],
+)
+def test_outside_scores_that_can_be_read_in_two_ways_are_refused(tmp_path, say, content, complaint):
+    (tmp_path / "scores.csv").write_text(content)
+    assert complaint in say("analyze correlation . --scores scores.csv", 2)
 
 
 @pytest.fixture
