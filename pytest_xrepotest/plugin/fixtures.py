@@ -19,7 +19,9 @@ JUDGING: pytest.StashKey[JudgingPlugin] = pytest.StashKey()
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if ITEM_FIXTURE in metafunc.fixturenames and JUDGING in metafunc.config.stash:
-        metafunc.parametrize(ITEM_FIXTURE, metafunc.config.stash[JUDGING].item_names, indirect=True)
+        names = metafunc.config.stash[JUDGING].item_names
+        # Without `ids`, pytest replaces long names, and a project's hook may replace any.
+        metafunc.parametrize(ITEM_FIXTURE, names, ids=names, indirect=True)
 
 
 @pytest.fixture
