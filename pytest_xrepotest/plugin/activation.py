@@ -12,6 +12,7 @@ from pytest_xrepotest.plugin.collection import CollectionPlugin, take_pasted_ids
 from pytest_xrepotest.plugin.controlling import ControllingPlugin, usage_errors
 from pytest_xrepotest.plugin.distribution import WORKER_INPUT, DistributionPlugin, Line
 from pytest_xrepotest.plugin.fixtures import JUDGING
+from pytest_xrepotest.plugin.garbage import collector_paused
 from pytest_xrepotest.plugin.judging import JudgingPlugin
 from pytest_xrepotest.plugin.options import read_settings
 from pytest_xrepotest.records import printable
@@ -35,7 +36,9 @@ def activate(config: pytest.Config) -> None:
         if hasattr(config, "workerinput"):
             _as_worker(config, registry, config.workerinput[WORKER_INPUT])
         else:
-            _as_controller(config, Plan(read_settings(config), registry, partial(_show_progress, config)))
+            with collector_paused():
+                plan = Plan(read_settings(config), registry, partial(_show_progress, config))
+            _as_controller(config, plan)
 
 
 def _as_controller(config: pytest.Config, plan: Plan) -> None:

@@ -2,7 +2,7 @@
 
 import importlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Generator
 from types import ModuleType
 
 import pytest
@@ -35,10 +35,11 @@ class CollectionPlugin:
         self._module_id = module_id
         self._pasted = pasted
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> Generator[None]:
         path = session.config.rootpath
         module = BenchmarkModule.from_parent(session, path=path, name="xrepotest", nodeid=self._module_id)
         wanted = None if self._pasted is None else {f"test_task[{name}]" for name in self._pasted}
         with collector_paused():
             items[:0] = [item for item in session.genitems(module) if wanted is None or item.name in wanted]
+            return (yield)

@@ -12,5 +12,8 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        # What was made lasts for the run. This pair moves it to the oldest generation without a walk.
+        gc.freeze()
+        gc.unfreeze()
         if was_enabled:
             gc.enable()

@@ -41,11 +41,17 @@ class JudgingPlugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._session = session
-        to_answer, to_judge = _names_using(session, {"answer", "verdict"}), _names_using(session, {"verdict"})
-        # Only judging tells which round's answer is the best.
-        to_judge = to_answer if self._repairs else to_judge
+        to_answer: list[str] = []
+        to_judge: dict[str, str] = {}
+        for item, name in _items_of_tasks(session):
+            # Only judging tells which round's answer is the best.
+            if "verdict" in item.fixturenames or (self._repairs and "answer" in item.fixturenames):
+                to_judge[item.nodeid] = name
+                to_answer.append(name)
+            elif "answer" in item.fixturenames:
+                to_answer.append(name)
         self._to_judge = set(to_judge.values())
-        self._announce((list(dict.fromkeys(to_answer.values())), list(dict.fromkeys(to_judge.values())), to_judge))
+        self._announce((list(dict.fromkeys(to_answer)), list(dict.fromkeys(to_judge.values())), to_judge))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
@@ -96,13 +102,10 @@ class JudgingPlugin:
             raise pytest.fail.Exception(f"{Outcome.HARNESS_ERROR}: {message}", pytrace=False) from None
 
 
-def _names_using(session: pytest.Session, fixtures: set[str]) -> dict[str, str]:
-    functions = (item for item in session.items if isinstance(item, pytest.Function) and hasattr(item, "callspec"))
-    return {
-        item.nodeid: str(item.callspec.params[ITEM_FIXTURE])
-        for item in functions
-        if ITEM_FIXTURE in item.callspec.params and fixtures.intersection(item.fixturenames)
-    }
+def _items_of_tasks(session: pytest.Session) -> Iterator[tuple[pytest.Function, str]]:
+    for item in session.items:
+        if isinstance(item, pytest.Function) and hasattr(item, "callspec") and ITEM_FIXTURE in item.callspec.params:
+            yield item, str(item.callspec.params[ITEM_FIXTURE])
 
 
 def _properties(answer: Answer, verdict: Verdict, measures: Mapping[str, object]) -> list[tuple[str, object]]:
