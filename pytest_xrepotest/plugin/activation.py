@@ -12,7 +12,7 @@ from pytest_xrepotest.plugin.collection import CollectionPlugin, take_pasted_ids
 from pytest_xrepotest.plugin.controlling import ControllingPlugin, usage_errors
 from pytest_xrepotest.plugin.distribution import WORKER_INPUT, DistributionPlugin, Line
 from pytest_xrepotest.plugin.fixtures import JUDGING
-from pytest_xrepotest.plugin.garbage import collector_paused
+from pytest_xrepotest.plugin.garbage import collect_again_after, lasting_objects
 from pytest_xrepotest.plugin.judging import JudgingPlugin
 from pytest_xrepotest.plugin.options import read_settings
 from pytest_xrepotest.records import printable
@@ -31,12 +31,13 @@ _ONLY_WORKER = "main"
 
 
 def activate(config: pytest.Config) -> None:
+    collect_again_after(config)
     registry = Registry([plugin for _, plugin in config.pluginmanager.list_name_plugin() if plugin is not None])
     with usage_errors():
         if hasattr(config, "workerinput"):
             _as_worker(config, registry, config.workerinput[WORKER_INPUT])
         else:
-            with collector_paused():
+            with lasting_objects():
                 plan = Plan(read_settings(config), registry, partial(_show_progress, config))
             _as_controller(config, plan)
 

@@ -8,7 +8,7 @@ from types import ModuleType
 import pytest
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.plugin.garbage import collector_paused
+from pytest_xrepotest.plugin.garbage import lasting_objects
 
 # Relative to another folder than the root, pytest shows our ids with `../` before them.
 _PASTED_ID = re.compile(r"(?:\.\./)*xrepotest/[^:]*::test_task(?:\[(.*)\])?")
@@ -40,6 +40,6 @@ class CollectionPlugin:
         path = session.config.rootpath
         module = BenchmarkModule.from_parent(session, path=path, name="xrepotest", nodeid=self._module_id)
         wanted = None if self._pasted is None else {f"test_task[{name}]" for name in self._pasted}
-        with collector_paused():
+        with lasting_objects():
             items[:0] = [item for item in session.genitems(module) if wanted is None or item.name in wanted]
             return (yield)

@@ -1,19 +1,24 @@
-"""Keeps Python's collector from walking thousands of tasks again and again while they are being listed."""
+"""Keeps Python's collector from walking thousands of tasks and items, which last for the whole run."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import pytest
+
+
+def collect_again_after(config: pytest.Config) -> None:
+    """Call this first: clean-ups run in reverse, and pytest's own collects garbage."""
+    config.add_cleanup(gc.unfreeze)
+
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def lasting_objects() -> Iterator[None]:
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        # What was made lasts for the run. This pair moves it to the oldest generation without a walk.
         gc.freeze()
-        gc.unfreeze()
         if was_enabled:
             gc.enable()
