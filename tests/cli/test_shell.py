@@ -25,6 +25,16 @@ def test_the_answer_is_in_place_and_runs_with_the_languages_own_tool(tmp_path, l
     assert ("first=0" in done.stdout, "second=failed" in done.stdout, done.returncode) == (True, True, 7), done
 
 
+def test_python_sees_an_edit_that_keeps_the_files_size_and_time(tmp_path):
+    task = total_task(tmp_path, copy_shop("python", tmp_path))
+    (tmp_path / "reply.md").write_text(ANSWERS["python"])
+    stamp = "touch -d 2020-01-01 tests/test_answer.py"
+    typed = f"{stamp}; run-answer || exit 9; sed -i s/119/118/ tests/test_answer.py; {stamp}; run-answer"
+    command = [*SHELL, str(task.task_id), "--answer=reply.md"]
+    done = subprocess.run(command, cwd=tmp_path, input=typed, text=True, capture_output=True, check=False)
+    assert done.returncode == pytest.ExitCode.TESTS_FAILED, done.stdout
+
+
 def test_a_terminal_gets_an_interactive_shell_with_a_replayed_answer(tmp_path):
     task = total_task(tmp_path, copy_shop("ruby", tmp_path))
     write_jsonl(tmp_path / "answers.jsonl", [{"task_id": task.task_id, "response": ["first", ANSWERS["ruby"]]}])

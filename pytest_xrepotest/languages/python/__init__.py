@@ -27,6 +27,8 @@ class Python(Language):
     programs = ("python3",)
     version_command = "python3 --version && python3 -m pytest --version && python3 -m coverage --version"
     homes_command = "python3 -c 'import sys; print(sys.prefix); print(sys.base_prefix)'"
+    # Bytecode is matched by size and second, so it would hide a quick edit of the same length.
+    shell_setup = "export PYTHONDONTWRITEBYTECODE=1"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
