@@ -44,12 +44,12 @@ class JudgingPlugin:
         to_answer: list[str] = []
         to_judge: dict[str, str] = {}
         for item, name in _items_of_tasks(session):
-            # Only judging tells which round's answer is the best.
-            if "verdict" in item.fixturenames or (self._repairs and "answer" in item.fixturenames):
-                to_judge[item.nodeid] = name
+            wants_verdict = "verdict" in item.fixturenames
+            if wants_verdict or "answer" in item.fixturenames:
                 to_answer.append(name)
-            elif "answer" in item.fixturenames:
-                to_answer.append(name)
+                # Only judging tells which round's answer is the best.
+                if wants_verdict or self._repairs:
+                    to_judge[item.nodeid] = name
         self._to_judge = set(to_judge.values())
         self._announce((list(dict.fromkeys(to_answer)), list(dict.fromkeys(to_judge.values())), to_judge))
 
