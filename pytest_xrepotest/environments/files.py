@@ -1,9 +1,11 @@
 """The files of the repository in a sandbox."""
 
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
-from pytest_xrepotest.protocols import Sandbox
+from pytest_xrepotest.protocols import Files, Language, Sandbox
+from pytest_xrepotest.store.archives import pack_files
 
 
 class SandboxFiles(Mapping[str, bytes]):
@@ -16,6 +18,9 @@ class SandboxFiles(Mapping[str, bytes]):
             raise KeyError(path)
         return content
 
+    def __contains__(self, path: object) -> bool:
+        return path in self._paths
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._paths)
 
@@ -23,9 +28,25 @@ class SandboxFiles(Mapping[str, bytes]):
         return len(self._paths)
 
     @cached_property
-    def _paths(self) -> list[str]:
+    def _paths(self) -> dict[str, None]:
         # Through a file, since a long log loses its middle.
         listing = f"{self._sandbox.paths.stage}/listing"
         self._sandbox.build(f"find . -type f -print0 >{listing}")
         found = (self._sandbox.read(listing) or b"").decode(errors="replace").split("\0")[:-1]
-        return sorted(path.removeprefix("./") for path in found)
+        return dict.fromkeys(sorted(path.removeprefix("./") for path in found))
+
+
+def remove_files(sandbox: Sandbox, paths: Iterable[str]) -> None:
+    """For good. The paths are relative to the repository."""
+    listing = f"{sandbox.paths.stage}/unwanted"
+    sandbox.write({listing: "".join(f"./{path}\0" for path in paths).encode(errors="surrogateescape")})
+    sandbox.build(f"xargs -0 rm -rf -- <{shlex.quote(listing)}")
+
+
+def remove_test_cases(sandbox: Sandbox, language: Language, files: Files) -> None:
+    """Fixtures, helpers and settings stay."""
+    left = language.support.without_cases(files) if language.support else {}
+    if gone := [path for path, content in left.items() if content is None]:
+        remove_files(sandbox, gone)
+    if kept := {path: content for path, content in left.items() if content is not None}:
+        sandbox.unpack(pack_files(kept), sandbox.paths.repo)

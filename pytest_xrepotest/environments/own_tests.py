@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from pytest_xrepotest.environments.files import remove_files
 from pytest_xrepotest.environments.layers import own_setup
 from pytest_xrepotest.environments.origins import Setup
 from pytest_xrepotest.environments.patches import with_tests
@@ -52,9 +53,7 @@ def run_own_tests(
     """Turn a new sandbox's repository from `base` into `tree`, and run its tests."""
     changes = changes_between(base, tree)
     if changes:
-        listing = f"{sandbox.paths.stage}/changed"
-        sandbox.write({listing: "".join(f"./{path}\0" for path in changes).encode(errors="surrogateescape")})
-        sandbox.build(f"xargs -0 rm -rf -- <{shlex.quote(listing)}")
+        remove_files(sandbox, changes)
         sandbox.unpack(pack_tree({path: tree[path] for path in changes if path in tree}), sandbox.paths.repo)
     if command:
         return _run_command(sandbox, language, command, timeout)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from pytest_xrepotest.environments.files import SandboxFiles, remove_test_cases
 from pytest_xrepotest.environments.layers import Sites
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.protocols import Language, Repositories, Runner, Sandbox
+from pytest_xrepotest.protocols import Files, Language, Repositories, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.sandbox.sites import Layer, Wiring
-from pytest_xrepotest.store.archives import pack_folder
+from pytest_xrepotest.store.archives import ArchivedFiles, pack_folder
 
 #: Kept warm beyond one for each thread. Each holds its repository in memory.
 _SPARE = 6
@@ -64,6 +65,12 @@ class Environments:
         finally:
             self._discard(sandbox)
 
+    @contextmanager
+    def whole(self, language: Language, task: Task) -> Iterator[tuple[Sandbox, Files]]:
+        """A bare sandbox with the drivers, and the repository's files, test cases included."""
+        with self.bare(language, task) as sandbox:
+            yield sandbox, self._equip(sandbox, language, task)
+
     def drop_idle(self) -> None:
         """What ended one sandbox, such as a restart of the engine, has often ended the others too."""
         with self._lock:
@@ -93,12 +100,17 @@ class Environments:
     def _create(self, key: _Key, language: Language, task: Task) -> Environment:
         sandbox = self._open_sandbox(language, task)
         try:
-            if language.drivers:
-                sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
+            remove_test_cases(sandbox, language, self._equip(sandbox, language, task))
             return Environment(key, sandbox, language.runner(sandbox))
         except BaseException:
             self._discard(sandbox)
             raise
+
+    def _equip(self, sandbox: Sandbox, language: Language, task: Task) -> Files:
+        """Add the drivers, and return the repository's files."""
+        if language.drivers:
+            sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
+        return SandboxFiles(sandbox) if task.repository_in_image else ArchivedFiles(self._repositories.archive(task))
 
     def _open_sandbox(self, language: Language, task: Task, wiring: Wiring | None = None) -> Sandbox:
         archive = b"" if task.repository_in_image else self._repositories.archive(task)

@@ -1,6 +1,7 @@
 """A task's mutants: the same list, with the same ids, for every answer."""
 
 import difflib
+from dataclasses import replace
 
 from pytest_xrepotest.protocols import Edit, Focal, Language, Mutant
 from pytest_xrepotest.store.digests import digest
@@ -51,5 +52,5 @@ def _apply(language: Language, focal: Focal, mutant_id: str, edit: Edit) -> Muta
         mutant_id,
         edit,
         focal.source.count(b"\n", 0, edit.start) + 1,
-        Focal(focal.path, source, function, is_mutant=True),
+        replace(focal, source=source, function=function, is_mutant=True),
     )

@@ -6,9 +6,10 @@ from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer
 from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Runner, Tally
 from pytest_xrepotest.protocols.languages import Language, Placement
 from pytest_xrepotest.protocols.outlines import Declaration, LanguageServer, Outline
-from pytest_xrepotest.protocols.own_tests import OwnTests, Status, SuiteRun
+from pytest_xrepotest.protocols.own_tests import OwnTests, Status, SuiteRun, TracedTest, Tracer
 from pytest_xrepotest.protocols.runs import Cache, Model, PromptMode, Repositories
 from pytest_xrepotest.protocols.sandboxes import Completed, Paths, Sandbox
+from pytest_xrepotest.protocols.support import Inventory, Support
 from pytest_xrepotest.protocols.tools import SWITCH, Mutated, ToolBuilder
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Focal",
     "Function",
     "Installer",
+    "Inventory",
     "Language",
     "LanguageServer",
     "Model",
@@ -42,7 +44,10 @@ __all__ = [
     "Sandbox",
     "Status",
     "SuiteRun",
+    "Support",
     "Tally",
     "ToolBuilder",
+    "TracedTest",
+    "Tracer",
     "Workspace",
 ]

@@ -17,6 +17,7 @@ class Installer:
     #: The folders to install in, among those that the second argument accepts. With none, no layer is made.
     projects: Callable[[Files, Callable[[str], bool]], Sequence[str]]
     #: Runs as root, with the network, in a copy of the repository. Its arguments are those folders.
+    #: It installs what the tests need too. A line of its output that starts with `xrepotest: ` is shown to the user.
     script: Path
     #: Set while installing, building and testing. `$NAME` stands for the image's own value.
     variables: Mapping[str, str] = field(default_factory=dict)

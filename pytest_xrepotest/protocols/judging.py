@@ -48,6 +48,8 @@ class Focal:
     function: Function
     #: If so, the repository is not to blame when this source does not build or load.
     is_mutant: bool = False
+    #: The repository's file that the test was taken from, and stands in for. None for a new test.
+    test_file: str | None = None
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ class Runner(ABC):
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
         """Build and run a test once, against `focal.source`, which is already in the repository.
 
-        Raise `HarnessError` where the repository or the toolchain is at fault rather than the test.
+        Raise `HarnessError` only for a fault that every test of this function would meet.
         """
 
     @abstractmethod
@@ -124,7 +126,10 @@ class Runner(ABC):
         """
 
     def control(self, focal: Focal, timeout: float) -> Evidence | None:
-        """Judge a test that must pass wherever the focal file builds and loads. None if there is no such test."""
+        """Judge a test that must pass wherever the focal file builds and loads. None if there is no such test.
+
+        It decides whether the task counts, so it loads all that the prompt tells a test to load.
+        """
         return None
 
     def run_mutation_tool(self, tool: str, focal: Focal, code: str, timeout: float) -> MutationResult:

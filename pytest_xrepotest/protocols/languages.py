@@ -14,6 +14,7 @@ from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Runner
 from pytest_xrepotest.protocols.outlines import LanguageServer, Outline
 from pytest_xrepotest.protocols.own_tests import OwnTests
 from pytest_xrepotest.protocols.sandboxes import Sandbox
+from pytest_xrepotest.protocols.support import Support
 from pytest_xrepotest.protocols.tools import ToolBuilder
 from pytest_xrepotest.records import Task
 
@@ -62,6 +63,8 @@ class Language(ABC):
     outline: Outline | None = None
     #: Without one, its repositories must build as they are.
     installer: Installer | None = None
+    #: Without it, the sandbox holds a repository's tests as they are, and a prompt says nothing of them.
+    support: Support | None = None
     #: Without them, a `patch` task must bring its own test command.
     own_tests: OwnTests | None = None
     #: Without one, no task for the `suite` benchmark can be made of its tools.

@@ -1,6 +1,6 @@
 """How a language runs a repository's own tests, and tells them from its source."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -42,6 +42,31 @@ class SuiteRun:
 
 
 @dataclass(frozen=True)
+class TracedTest:
+    """One of a repository's own tests, as its native tool ran it."""
+
+    #: Relative to the repository.
+    file: str
+    #: What `Tracer.excerpt` knows it by: one test with all its parameters, or a group that only runs whole.
+    name: str
+    status: Status
+    #: By source file, a line of each function that it entered. More lines of those functions do no harm, but a line
+    #: that only defines a function does. Calls that the repository makes while it loads do not count.
+    lines: Mapping[str, Collection[int]]
+
+
+@dataclass(frozen=True)
+class Tracer:
+    """Finds the tests that reach a function, and makes answers of them."""
+
+    #: Runs the tests within a time limit, in a new sandbox that holds these files and the language's drivers. It uses
+    #: the native tool and none of the runner's shortcuts. Raises `HarnessError` if the tests cannot run at all.
+    trace: Callable[[Sandbox, Files, float], Sequence[TracedTest]]
+    #: The code of a file with only the named tests, which a runner judges given that file as `Focal.test_file`.
+    excerpt: Callable[[Files, str, Collection[str]], str]
+
+
+@dataclass(frozen=True)
 class OwnTests:
     #: Runs them all within a time limit, in a new sandbox that holds these files and the language's drivers.
     run: Callable[[Sandbox, Files, float], SuiteRun]
@@ -51,5 +76,7 @@ class OwnTests:
     declared: Callable[[Files], Iterable[str]] = lambda files: ()
     #: Where tests stand inside source files: the source of the first version, with the tests of the second.
     graft: Callable[[bytes, bytes], bytes] | None = None
+    #: Without one, the model `own-tests` cannot answer in this language.
+    tracer: Tracer | None = None
     #: Shell commands that install what only the tests need. They run after the language's installer.
     install: Callable[[Files], Sequence[str]] = lambda files: ()
