@@ -42,6 +42,16 @@ def wrap(mounts: Sequence[str], cwd: str, user: int, command: Sequence[str]) -> 
     return [*line, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID", "--", *become, *command]
 
 
+def accounts(folder: Path, user: int) -> list[str]:
+    """Ordinary code asks who is running it. The host's own list of users stays hidden."""
+    uid, gid = (os.getuid(), os.getgid()) if os.geteuid() else (user, user)
+    folder.mkdir()
+    for name, entry in {"passwd": f"tester:x:{uid}:{gid}:tester:/tmp:/bin/sh", "group": f"tester:x:{gid}:"}.items():
+        (folder / name).write_text(f"{entry}\n", encoding="utf-8")
+        (folder / name).chmod(0o644)
+    return [word for name in ("passwd", "group") for word in read_only(folder / name, f"/etc/{name}")]
+
+
 def read_only(source: Path, target: str | None = None) -> list[str]:
     return [*_parents(target or str(source)), "--ro-bind-try", str(source), target or str(source)]
 

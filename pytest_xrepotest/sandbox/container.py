@@ -15,6 +15,7 @@ from pytest_xrepotest.sandbox import limits, reaper
 from pytest_xrepotest.sandbox.base import RestoringSandbox
 from pytest_xrepotest.sandbox.channel import Channel, words
 from pytest_xrepotest.sandbox.engine import engine_faults
+from pytest_xrepotest.sandbox.progress import Progress, heartbeat
 from pytest_xrepotest.sandbox.sites import WORKSPACE, Wiring
 from pytest_xrepotest.sandbox.streams import Process
 
@@ -39,6 +40,7 @@ class ContainerSandbox(RestoringSandbox):
         variables: Mapping[str, str] | None = None,
         wiring: Wiring | None = None,
         at_workspace: bool = False,
+        progress: Progress = lambda message: None,
     ) -> None:
         super().__init__()
         self.paths = Paths(
@@ -50,6 +52,7 @@ class ContainerSandbox(RestoringSandbox):
         )
         self._client = client
         self._allowed = allowed
+        self._progress = progress
         self._runner = random.SystemRandom().choice(_RUNNERS)
         self._repo_is_open = False
         self._channel: Channel | None = None
@@ -74,7 +77,8 @@ class ContainerSandbox(RestoringSandbox):
         return content if status == 0 and len(content) <= limits.READ_BYTES else None
 
     def build(self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None) -> Completed:
-        return self._job(_BUILDER, command, cwd, env, self._allowed.build_timeout)
+        with heartbeat(self._progress, f"building in {self.paths.repo}"):
+            return self._job(_BUILDER, command, cwd, env, self._allowed.build_timeout)
 
     def run(
         self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
@@ -140,7 +144,8 @@ class ContainerSandbox(RestoringSandbox):
             stdin_open=True,
             detach=False,
             labels={reaper.OWNER_LABEL: reaper.owner()},
-            volumes=["/xrepotest"],
+            # The image is read-only, and the supervisor adds its two users to this copy of /etc.
+            volumes=["/xrepotest", "/etc"],
             use_config_proxy=False,
             host_config=self._client.create_host_config(
                 auto_remove=True,
@@ -159,6 +164,7 @@ class ContainerSandbox(RestoringSandbox):
                 tmpfs={
                     work: f"exec,mode=755,size={room}",
                     "/tmp": f"exec,mode=1777,size={limits.DISK_BYTES}",
+                    "/home/tester": f"exec,mode=1777,size={limits.DISK_BYTES}",
                     "/out": f"mode=1777,size={limits.DISK_BYTES}",
                 },
             ),

@@ -33,7 +33,9 @@ class Credentials:
         return sorted(each for each in self._secrets if len(each) >= _SHORTEST_SEARCHED and "\n" not in each)
 
     def redact(self, text: str) -> str:
-        for secret in sorted(self._secrets, key=len, reverse=True):
+        # A log is read line by line, and a key can have many.
+        lines = {line.strip() for secret in self._secrets for line in secret.splitlines()}
+        for secret in sorted(self._secrets | lines, key=len, reverse=True):
             if len(secret) >= _SHORTEST_REDACTED:
                 text = text.replace(secret, "[redacted]")
         return _USER_INFO.sub("://[redacted]@", text)

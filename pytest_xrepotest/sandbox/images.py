@@ -16,11 +16,10 @@ from filelock import FileLock
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.sandbox import bootstrap
 from pytest_xrepotest.sandbox.engine import engine_faults
+from pytest_xrepotest.sandbox.progress import Progress, heartbeat
 from pytest_xrepotest.store.archives import pack_files, pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest, folder_digest
 from pytest_xrepotest.store.folders import shipped, user_cache
-
-Progress = Callable[[str], None]
 
 _LABEL = "xrepotest.image"
 _OFFICIAL_DEBIAN = "debian:trixie-slim"
@@ -163,8 +162,8 @@ class Images:
         started = time.monotonic()
         context = {**unpack_files(pack_folder(recipe)), "host-ca.crt": host_certificates(), **(extra or {})}
         proxies = {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
-        recent: deque[str] = deque(maxlen=25)
-        with engine_faults(f"building {tag}"):
+        recent: deque[str] = deque([""], maxlen=25)
+        with engine_faults(f"building {tag}"), heartbeat(self._progress, f"building {tag}", lambda: recent[-1]):
             for event in self._client.build(
                 fileobj=io.BytesIO(pack_files(context)),
                 custom_context=True,

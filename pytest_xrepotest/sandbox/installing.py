@@ -5,7 +5,8 @@ It runs in a container that is then committed, since a Dockerfile's arguments wo
 
 import re
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,12 @@ import docker
 
 from pytest_xrepotest.errors import InstallFailed, SandboxError
 from pytest_xrepotest.protocols import DEPENDENCIES
+from pytest_xrepotest.records import printable
 from pytest_xrepotest.sandbox import limits, reaper
 from pytest_xrepotest.sandbox.credentials import Credentials
 from pytest_xrepotest.sandbox.engine import engine_faults
 from pytest_xrepotest.sandbox.images import Image, host_certificates
+from pytest_xrepotest.sandbox.progress import Progress, heartbeat
 from pytest_xrepotest.sandbox.sites import INSTALL_HOME, INSTALL_SCRIPT, Layer, Site
 from pytest_xrepotest.sandbox.streams import Process
 from pytest_xrepotest.store.archives import pack_files
@@ -25,10 +28,13 @@ from pytest_xrepotest.store.digests import digest
 
 #: What the install added to the repository, such as a lock file or a vendor folder, and its size in bytes.
 ADDED, ADDED_LABEL = f"{DEPENDENCIES}/added.tar", "xrepotest.added"
+#: What the install had to go without, one a line. Every run that uses the layer says so.
+NOTICES_LABEL = "xrepotest.notices"
+_NOTICE = "xrepotest: "
 _SEAL = Path(__file__).with_name("seal-layer.sh")
 _TRUST_VARIABLES = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT")
 _TIMED_OUT = (124, 137)
-_LINES_SHOWN = 25
+_LINES_SHOWN = 40
 
 
 def layer_tag(base: Image, site: Site, layer: Layer) -> str:
@@ -39,11 +45,16 @@ def layer_tag(base: Image, site: Site, layer: Layer) -> str:
 
 
 class Installation:
-    def __init__(self, client: docker.APIClient, site: Site, layer: Layer, credentials: Credentials) -> None:
+    def __init__(
+        self, client: docker.APIClient, site: Site, layer: Layer, credentials: Credentials, progress: Progress
+    ) -> None:
         self._client: Any = client
         self._site = site
         self._layer = layer
         self._credentials = credentials
+        self._progress = progress
+        self._log: deque[str] = deque([""], maxlen=_LINES_SHOWN)
+        self._notices: list[str] = []
         self._repo = f"/work/{site.repository}"
 
     def commit(self, base: Image, tag: str, allowed: limits.Limits) -> None:
@@ -51,11 +62,13 @@ class Installation:
         with engine_faults("creating a container"):
             self._container = self._create(base, allowed)
         try:
-            with engine_faults(f"installing the dependencies of {self._site.repository}"):
+            doing = f"installing the dependencies of {self._site.repository}"
+            with engine_faults(doing), heartbeat(self._progress, doing, lambda: self._log[-1]):
                 self._client.start(self._container)
                 added = self._install()
                 repository, _, version = tag.partition(":")
-                labels = {"Labels": {ADDED_LABEL: added, reaper.OWNER_LABEL: ""}}
+                notices = "\n".join(dict.fromkeys(self._notices))
+                labels = {"Labels": {ADDED_LABEL: added, NOTICES_LABEL: notices, reaper.OWNER_LABEL: ""}}
                 # The engine says nothing while it reads a large layer.
                 patience, self._client.timeout = self._client.timeout, allowed.build_timeout
                 try:
@@ -114,17 +127,31 @@ class Installation:
         trust = dict.fromkeys(_TRUST_VARIABLES, f"{INSTALL_HOME}/host-ca.crt")
         env = {**trust, "HOME": INSTALL_HOME, "GIT_TERMINAL_PROMPT": "0", **self._credentials.variables}
         limited = ["timeout", "--kill-after=5", f"{max(1.0, self._deadline - time.monotonic()):.0f}", *command]
-        log = b""
+        self._log = deque([""], maxlen=_LINES_SHOWN)
         with closing(Process(self._client, self._container, limited, cwd="/" if given else self._repo, env=env)) as job:
             job.write(given)
             job.end_input()
-            for _, chunk in job.output():
-                log = (log + chunk)[-limits.LOG_END_BYTES :]
+            for line in _lines(chunk for _, chunk in job.output()):
+                self._note(printable(self._credentials.redact(line)))
             status = job.status()
-        lines = [line for line in self._credentials.redact(log.decode(errors="replace")).splitlines() if line.strip()]
         if status:
             late = status in _TIMED_OUT and time.monotonic() >= self._deadline - 1
             how = "ran over --xrepotest-build-timeout" if late else f"failed with status {status}"
             problem = f"cannot install the dependencies of {self._site.repository}: {doing} {how}"
-            raise InstallFailed("\n".join([self._credentials.redact(problem), *lines[-_LINES_SHOWN:]]))
-        return "\n".join(lines)
+            raise InstallFailed("\n".join([self._credentials.redact(problem), *filter(None, self._log)]))
+        return self._log[-1]
+
+    def _note(self, line: str) -> None:
+        if line.startswith(_NOTICE):
+            self._notices.append(line.removeprefix(_NOTICE))
+        if line.strip():
+            self._log.append(line)
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[str]:
+    """Whole ones, so that no credential is split between two of them."""
+    rest = b""
+    for chunk in chunks:
+        *whole, rest = re.split(rb"[\r\n]", rest[-limits.LOG_END_BYTES :] + chunk)
+        yield from (line.decode(errors="replace") for line in whole)
+    yield rest.decode(errors="replace")

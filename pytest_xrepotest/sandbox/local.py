@@ -86,6 +86,7 @@ class LocalSandbox(RestoringSandbox):
             self._seen_as = seen_as
             for folder in (*astuple(self.paths), f"{self.paths.cache}/home", f"{self.paths.cache}/tmp"):
                 self._make_folder(self._on_host(folder))
+            self._accounts = bubblewrap.accounts(self._root / "etc", self._user) if isolated else []
         self._snapshots = [Snapshot(self._on_host(folder)) for folder in (self.paths.repo, self.paths.tools)]
 
     def unpack(self, archive: bytes, folder: str) -> None:
@@ -176,7 +177,7 @@ class LocalSandbox(RestoringSandbox):
         if not self._isolated:
             return command
         toolchain = [word for place in self._toolchain.places for word in bubblewrap.read_only(place)]
-        return bubblewrap.wrap([*toolchain, *mounts], cwd, self._user, command)
+        return bubblewrap.wrap([*toolchain, *self._accounts, *mounts], cwd, self._user, command)
 
     def _builder_mounts(self) -> list[str]:
         return [word for path in astuple(self.paths) for word in bubblewrap.writable(self._on_host(path), path)]

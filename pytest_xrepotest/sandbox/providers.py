@@ -13,10 +13,11 @@ from pytest_xrepotest.protocols import Sandbox
 from pytest_xrepotest.sandbox import bubblewrap, credentials, engine, foreign, reaper
 from pytest_xrepotest.sandbox.container import ContainerSandbox
 from pytest_xrepotest.sandbox.gateway import Gateway
-from pytest_xrepotest.sandbox.images import Image, Images, Progress, tag_for
-from pytest_xrepotest.sandbox.installing import ADDED, ADDED_LABEL, Installation, layer_tag
+from pytest_xrepotest.sandbox.images import Image, Images, tag_for
+from pytest_xrepotest.sandbox.installing import ADDED, ADDED_LABEL, NOTICES_LABEL, Installation, layer_tag
 from pytest_xrepotest.sandbox.limits import Limits
 from pytest_xrepotest.sandbox.local import LocalProvider
+from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.sites import IMAGE_REPOSITORIES, Layer, Site
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.digests import digest
@@ -89,6 +90,7 @@ class DockerProvider:
             variables,
             site.wiring,
             site.at_workspace,
+            self._progress,
         )
         try:
             if folder:
@@ -126,10 +128,13 @@ class DockerProvider:
             known, started = credentials.gather(self._settings.install_secret, layer.host_variables), time.monotonic()
             self._progress(f"installing the dependencies of {site.repository} (again only when its manifests change)")
             allowed = Limits(self._settings.memory, self._settings.build_timeout)
-            Installation(self._client, site, layer, known).commit(base, tag, allowed)
+            Installation(self._client, site, layer, known, self._progress).commit(base, tag, allowed)
             self._progress(f"built {tag} in {time.monotonic() - started:.0f} s")
 
-        return self._images.once(tag, install)
+        image = self._images.once(tag, install)
+        for notice in image.labels.get(NOTICES_LABEL, "").splitlines():
+            self._progress(f"{site.repository}: {notice}")
+        return image
 
     def _language_image(self, site: Site) -> Image:
         language, name = site.language, site.image(self._settings)

@@ -2,6 +2,7 @@
 # container when the harness goes away. It needs coreutils, findutils, tar and setpriv.
 builder=$1 runner=$2 repo=$3 processes=$4 log_end=$5
 control=/xrepotest/control
+home=/home/tester
 NL='
 '
 # The supervisor runs this far ahead of its jobs, so that hundreds of busy processes cannot starve it.
@@ -11,7 +12,7 @@ image_locale=${LC_ALL:+LC_ALL=$LC_ALL}
 export LC_ALL=C
 # Tests may add files to any folder of the repository but these, which are large and not its own.
 foreign='( -name .git -o -name vendor -o -name node_modules )'
-tidy="LC_ALL=C find $(printf "'%s'" "$repo") /tmp /dev/shm /dev/mqueue -mindepth 1 -user $runner -prune \
+tidy="LC_ALL=C find $(printf "'%s'" "$repo") /tmp $home /dev/shm /dev/mqueue -mindepth 1 -user $runner -prune \
 -exec sh -c 'chmod -R u+rwX \"\$@\"; rm -rf \"\$@\"' sh {} + -o $(printf "'%s' " $foreign) -prune 2>/dev/null"
 
 as() {
@@ -20,7 +21,16 @@ as() {
     setpriv --reuid "$user" --regid "$user" --clear-groups --inh-caps=-all --no-new-privs "$@"
 }
 
+# add_user NAME ID HOME: ordinary code asks who is running it. The entry goes first, so no namesake hides it.
+add_user() {
+    printf '%s\n' "$1:x:$2:$2:$1:$3:/bin/sh" "$(cat /etc/passwd)" >/etc/passwd
+    printf '%s\n' "$1:x:$2:" "$(cat /etc/group)" >/etc/group
+}
+
 prepare() {
+    find /etc -xdev ! -type l -perm -o+w -exec chmod o-w {} +
+    add_user builder "$builder" /xrepotest/cache/home
+    add_user tester "$runner" $home
     renice -n "-$lead" -p $$ >/dev/null 2>&1
     mkdir -p "$control" /xrepotest/cache/home /xrepotest/cache/tmp /xrepotest/tools /xrepotest/stage "$repo"
     chown -R "$builder:$builder" /xrepotest/cache /xrepotest/tools /xrepotest/stage "$repo"
@@ -109,7 +119,7 @@ empty() {
 
 after_test() {
     # In /out, only links and pipes go: left as a report, one would mislead or block whoever reads it.
-    find "$repo" /tmp /dev/shm /dev/mqueue /out -mindepth 1 \
+    find "$repo" /tmp $home /dev/shm /dev/mqueue /out -mindepth 1 \
         -path '/out/*' \( ! -type f ! -type d -exec rm -f {} + -o ! -perm -444 -exec chmod a+rX {} + -o -true \) \
         -o -user "$runner" -prune -exec rm -rf {} + -o $foreign -prune
     for kind in shm msg sem; do
@@ -131,9 +141,9 @@ start() {
                 cd "$folder" || exit 125
                 if [ "$job_user" = "$runner" ]; then
                     ulimit -p "$processes" 2>/dev/null || ulimit -u "$processes"
-                    set -- HOME=/tmp TMPDIR=/tmp XREPOTEST_TIDY="$tidy" "$@"
+                    set -- HOME=$home USER=tester LOGNAME=tester TMPDIR=/tmp XREPOTEST_TIDY="$tidy" "$@"
                 else
-                    set -- HOME=/xrepotest/cache/home TMPDIR=/xrepotest/cache/tmp "$@"
+                    set -- HOME=/xrepotest/cache/home USER=builder LOGNAME=builder TMPDIR=/xrepotest/cache/tmp "$@"
                 fi
                 as "$job_user" nice -n $lead env -u LC_ALL $image_locale "$@" sh -c "$command"
             )

@@ -54,7 +54,7 @@ def sandbox(warm):
     yield warm
     warm.reset()
     listing = (
-        "find . /dev/shm -mindepth 1 -print -o -quit; find /tmp -mindepth 1; cat main.txt; grep -l perl /proc/*/comm"
+        "find . /dev/shm -mindepth 1 -print -o -quit; find /tmp ~ -mindepth 1; cat main.txt; grep -l perl /proc/*/comm"
     )
     after = warm.run(f"{listing}; tail -n +2 /proc/sysvipc/shm", timeout=30)
     assert sorted(after.output.split()) == ["./deep", "./deep/er.txt", "./main.txt", "source"]
@@ -63,6 +63,15 @@ def sandbox(warm):
 def test_gives_status_and_both_streams(sandbox):
     done = sandbox.run('echo "$GREETING"; pwd; echo bad >&2; exit 3', timeout=30, env={"GREETING": "it's\n$me"})
     assert (done.status, done.output, done.timed_out) == (3, f"it's\n$me\n{sandbox.paths.repo}\nbad\n", False)
+
+
+def test_the_user_has_a_name_and_a_home_of_its_own(sandbox):
+    asked = "perl -e 'print join q( ), (getpwuid $<)[0, 7], scalar getgrgid $('"
+    done = sandbox.run(f'{asked}; echo " $HOME"; mkdir ~/.config; echo x >>/etc/passwd || echo refused', timeout=30)
+    name, home, group, variable = done.output.split()[:4]
+    assert (name, group, home) == ("tester", "tester", variable)
+    assert done.output.endswith("refused\n")
+    assert ".config" not in done.output
 
 
 def test_reset_undoes_writes_and_empties_the_stage(sandbox):
