@@ -34,6 +34,10 @@ class InstallFailed(HarnessError):
     """A repository's dependencies could not be installed. Other repositories may be fine."""
 
 
+class Unrunnable(HarnessError):
+    """No test of one task can run, whatever it says. Other tasks may be fine."""
+
+
 class StorageError(HarnessError):
     """A result or a cache entry could not be written. Going on would lose work, so a run stops."""
 

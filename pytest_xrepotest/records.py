@@ -143,8 +143,8 @@ class Answer(_Record):
     #: Why the reply is short or empty through no fault of the harness.
     limit: Literal["truncated", "refused", "context_exceeded", "missing", "out_of_time", "out_of_turns"] | None = None
     #: `code` was already taken out of a reply. XRepoTest's processed files hold `either`, unmarked.
-    #: An `archive` is a compressed tar file in base64.
-    form: Literal["reply", "code", "either", "archive"] = "reply"
+    #: An `archive` is a compressed tar file in base64. `files` are a repository's own tests, as JSON by their path.
+    form: Literal["reply", "code", "either", "archive", "files"] = "reply"
     usage: Usage = Usage()
     served_model: str | None = None
     #: Request fields that the endpoint refused, and that the call went without.
@@ -177,6 +177,7 @@ class Outcome(str, Enum):
     BAD_REPORT = "bad_report"
     NOT_APPLIED = "not_applied"
     PASSED = "passed"
+    NO_OWN_TEST = "no_own_test"
     HARNESS_ERROR = "harness_error"
 
     def __str__(self) -> str:
@@ -280,6 +281,11 @@ class Verdict(_Record):
     @classmethod
     def _make_printable(cls, text: object) -> object:
         return printable(text) if isinstance(text, str) else text
+
+    @property
+    def counts(self) -> bool:
+        """Whether it enters the rates."""
+        return self.outcome not in (Outcome.HARNESS_ERROR, Outcome.NO_OWN_TEST)
 
     @property
     def tests_passed(self) -> bool:

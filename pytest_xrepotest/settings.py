@@ -38,7 +38,7 @@ _Share = Annotated[_Percent, AfterValidator(_no_fraction)]
 
 
 def reads_prompts(model: str) -> bool:
-    return model not in ("reference", "empty") and not model.startswith("replay:")
+    return model not in ("reference", "empty", "own-tests") and not model.startswith("replay:")
 
 
 class Judging(BaseModel):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytest_xrepotest.benchmarks import Benchmark, benchmark_for
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.records import Outcome, TaskId, Verdict
+from pytest_xrepotest.records import TaskId, Verdict
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.files import read_json
 from pytest_xrepotest.store.jsonl import Record
@@ -43,7 +43,7 @@ class StoredTask:
 
     @property
     def verdicts(self) -> list[Verdict]:
-        return [each.verdict for each in self.results.values() if each.verdict.outcome is not Outcome.HARNESS_ERROR]
+        return [each.verdict for each in self.results.values() if each.verdict.counts]
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from pytest_xrepotest.records import Outcome, Verdict
 
 
 def judged(verdicts: Verdicts) -> Verdicts:
-    """Without harness errors, and without the tasks that have nothing else."""
-    return list(filter(None, only(verdicts, lambda verdict: verdict.outcome is not Outcome.HARNESS_ERROR)))
+    """Without the verdicts that do not count, and without the tasks that have nothing else."""
+    return list(filter(None, only(verdicts, lambda verdict: verdict.counts)))
 
 
 def only(tasks: Verdicts, wanted: Callable[[Verdict], bool]) -> Verdicts:

@@ -46,6 +46,10 @@ class Benchmark(ABC):
     stages: ClassVar[tuple[str, ...]]
     #: Whether the paper's kinds of failure describe its answers.
     has_failure_kinds: ClassVar[bool] = False
+    #: Whether the answer is a test of one function, which must then be runnable in its own file.
+    tests_a_function: ClassVar[bool] = False
+    #: Whether a repository's own tests can answer its tasks.
+    takes_own_tests: ClassVar[bool] = False
     #: What an agent is told. Without one, agents cannot take part.
     agent_template: ClassVar[str | None] = None
 
@@ -92,6 +96,10 @@ class Benchmark(ABC):
     def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
         """Raise `HarnessError` for a fault that is not the submission's."""
 
+    def judge_own_tests(self, task: Task, files: str, language: Language, means: Means) -> Verdict:
+        """Judge the text of an answer of the form `files`."""
+        raise UsageError(f"a repository's own tests cannot take the {self._settings.benchmark} benchmark")
+
     @abstractmethod
     def control(self, task: Task, language: Language, means: Means) -> Verdict:
         """Prove that the environment can build, run and measure, or raise `HarnessError` with the cause."""
@@ -130,4 +138,4 @@ class Benchmark(ABC):
 
 
 def has_code(verdict: Verdict) -> bool:
-    return verdict.outcome not in (Outcome.NO_CODE, Outcome.HARNESS_ERROR)
+    return verdict.counts and verdict.outcome is not Outcome.NO_CODE

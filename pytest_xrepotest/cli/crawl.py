@@ -50,6 +50,7 @@ def declare(commands: Commands) -> None:
     further = parser.add_argument_group("further steps, which a run otherwise takes when it needs them")
     further.add_argument("--validate", action="store_true", help="install dependencies, and drop tasks that cannot run")
     further.add_argument("--enrich", action="store_true", help="add the context of every prompt mode")
+    validate.add_control_only(parser)
     common.add_workers(parser)
     common.add_options(parser, (*common.SANDBOX, *enrich.OPTIONS, "cache"))
     parser.set_defaults(command=_crawl)

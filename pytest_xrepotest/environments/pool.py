@@ -13,6 +13,7 @@ from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.sandbox.sites import Layer, Wiring
 from pytest_xrepotest.store.archives import ArchivedFiles, pack_folder
+from pytest_xrepotest.store.digests import digest
 
 #: Kept warm beyond one for each thread. Each holds its repository in memory.
 _SPARE = 6
@@ -37,6 +38,7 @@ class Environments:
         self._open: set[Sandbox] = set()
         self._most_lent = 0
         self._closed = False
+        self._latest: tuple[str, Files] = "", {}
 
     @contextmanager
     def lend(self, language: Language, task: Task) -> Iterator[Environment]:
@@ -70,6 +72,20 @@ class Environments:
         """A bare sandbox with the drivers, and the repository's files, test cases included."""
         with self.bare(language, task) as sandbox:
             yield sandbox, self._equip(sandbox, language, task)
+
+    @contextmanager
+    def files(self, language: Language, task: Task) -> Iterator[Files]:
+        """The repository's files, test cases included. Only one that comes with its image takes a sandbox."""
+        if task.repository_in_image:
+            with self.bare(language, task) as sandbox:
+                yield SandboxFiles(sandbox)
+        else:
+            yield self._archived(task)
+
+    def identity(self, language: Language, task: Task) -> str:
+        """Tells a repository in its toolchain from every other. It makes that toolchain ready."""
+        toolchain = self._provider.toolchain(self.sites.of(language, task))
+        return digest(toolchain, language.name, task.repository, self._repositories.digest(task))
 
     def drop_idle(self) -> None:
         """What ended one sandbox, such as a restart of the engine, has often ended the others too."""
@@ -110,7 +126,14 @@ class Environments:
         """Add the drivers, and return the repository's files."""
         if language.drivers:
             sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
-        return SandboxFiles(sandbox) if task.repository_in_image else ArchivedFiles(self._repositories.archive(task))
+        return SandboxFiles(sandbox) if task.repository_in_image else self._archived(task)
+
+    def _archived(self, task: Task) -> Files:
+        """Tasks come repository by repository, so the latest is worth keeping."""
+        latest, content = self._latest, self._repositories.digest(task)
+        if latest[0] != content:
+            latest = self._latest = content, ArchivedFiles(self._repositories.archive(task))
+        return latest[1]
 
     def _open_sandbox(self, language: Language, task: Task, wiring: Wiring | None = None) -> Sandbox:
         archive = b"" if task.repository_in_image else self._repositories.archive(task)

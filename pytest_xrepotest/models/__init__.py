@@ -1,9 +1,10 @@
-"""The built-in models: an endpoint, a replayed file, and two fixed points for checking a set-up."""
+"""The built-in models: an endpoint, a replayed file, a repository's own tests, and two fixed points."""
 
 from collections.abc import Mapping
 
 import pluggy
 
+from pytest_xrepotest.models import own_tests
 from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.models.replay import ReplayModel
 from pytest_xrepotest.protocols import Model
@@ -37,6 +38,8 @@ def pytest_xrepotest_model(settings: Settings) -> Model | None:
         return ReferenceModel()
     if settings.model == "empty":
         return EmptyModel()
+    if settings.model == own_tests.NAME:
+        return own_tests.OwnTestsModel()
     if kind == "replay":
         return ReplayModel(argument)
     return None if kind == "agent" and colon else EndpointModel(settings)

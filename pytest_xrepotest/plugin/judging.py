@@ -74,6 +74,8 @@ class JudgingPlugin:
             answer, verdict = self._judged(name, task)
         node.user_properties += _properties(answer, verdict, self._benchmark.measures(verdict))
         node.user_properties += [("best_round", answer.round)] * self._repairs
+        if verdict.outcome is Outcome.NO_OWN_TEST:
+            pytest.skip(f"{verdict.outcome}: {verdict.reason}")
         return verdict
 
     def shortfall(self, verdict: Verdict) -> str | None:

@@ -24,6 +24,11 @@ def most_that_fits(standard: Prompt, context: Callable[[int], str], pieces: int,
     def with_pieces(count: int) -> Prompt:
         return Prompt(system=standard.system, user=f"{context(count)}\n\n{standard.user}") if count else standard
 
+    return most_within(budget, with_pieces, pieces)
+
+
+def most_within(budget: int | None, with_pieces: Callable[[int], Prompt], pieces: int) -> Prompt:
+    """The prompt with as many of the pieces as fit, or with none."""
     if budget is None:
         return with_pieces(pieces)
     return with_pieces(bisect_right(range(1, pieces + 1), budget, key=lambda count: tokens_in(with_pieces(count))))

@@ -13,8 +13,9 @@ from pytest_xrepotest.protocols import Cache
 from pytest_xrepotest.records import Answer, Outcome, Prompt, Task, Usage, Verdict
 from pytest_xrepotest.run import rounds
 from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent
+from pytest_xrepotest.run.causes import unrunnable
 from pytest_xrepotest.run.experiment import Experiment
-from pytest_xrepotest.run.ledger import Ledger, Reach, unrunnable
+from pytest_xrepotest.run.ledger import Ledger, Reach
 from pytest_xrepotest.run.lookahead import Halted, Lookahead
 from pytest_xrepotest.run.output import Output
 from pytest_xrepotest.run.plan import Plan
@@ -47,7 +48,8 @@ class Totals:
 
     @property
     def is_complete(self) -> bool:
-        return bool(self.overall["judged"] == self.selected) and not self.stop_reason
+        settled = self.overall["judged"] + self.overall["outcomes"].get(Outcome.NO_OWN_TEST.value, 0)
+        return bool(settled == self.selected) and not self.stop_reason
 
 
 class Controller:

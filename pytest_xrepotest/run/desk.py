@@ -18,7 +18,7 @@ Request = tuple[str, tuple[Any, ...]]
 #: An exception's name and its message, or None and a value.
 Reply = tuple[str | None, Any]
 
-_KINDS = (Halted, BudgetSpent, errors.EndpointError, errors.RecordedFailure, errors.HarnessError)
+_KINDS = (Halted, BudgetSpent, errors.EndpointError, errors.RecordedFailure, errors.Unrunnable, errors.HarnessError)
 _CARRIED = {kind.__name__: kind for kind in _KINDS}
 
 

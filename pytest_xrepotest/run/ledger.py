@@ -2,10 +2,10 @@
 
 import re
 import threading
-from collections.abc import Collection
-from typing import Literal
+from collections.abc import Collection, Sequence
+from typing import Literal, TypeVar
 
-from pytest_xrepotest.records import Outcome, printable
+from pytest_xrepotest.records import Outcome
 from pytest_xrepotest.run.selection import Item
 from pytest_xrepotest.store.results import Result
 
@@ -15,17 +15,12 @@ Reach = Literal["task", "repository", "run"]
 _SAME_FAILURES_TO_STOP = 5
 #: One broken repository says nothing about the others.
 _REPOSITORIES_TO_STOP = 3
-_SHOWN_CHARACTERS = 900
+_Item = TypeVar("_Item")
 
 
-def unrunnable(repository: str, cause: str) -> str:
-    return f"unrunnable repository {repository}: {abridged(cause)}"
-
-
-def abridged(cause: str) -> str:
-    """On one line. A log's last words say the most."""
-    words, half = " ".join(printable(cause).split()), _SHOWN_CHARACTERS // 2
-    return words if len(words) <= _SHOWN_CHARACTERS else f"{words[:half]} [...] {words[-half:]}"
+def probes(items: Sequence[_Item]) -> list[_Item]:
+    """One task can be broken by itself, so it takes three, far apart, to condemn a repository."""
+    return [items[at] for at in sorted({0, len(items) // 2, len(items) - 1})]
 
 
 class Ledger:
@@ -59,9 +54,8 @@ class Ledger:
             if repository in self._repository_faults:
                 return self._repository_faults[repository]
             self._judging[repository] = worker
-        # One task can be broken by itself, so it takes three, far apart, to condemn a repository.
         own = [each for each in self._repositories.get(repository, [item]) if each.sample == item.sample]
-        return list(dict.fromkeys(own[at].name for at in (0, len(own) // 2, -1)))
+        return [each.name for each in probes(own)]
 
     def record_repository(self, item: Item, fault: str | None) -> None:
         """None leaves the question open for the next item."""

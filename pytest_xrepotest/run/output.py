@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from pytest_xrepotest.records import TaskId, id_order, normal_id
-from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import storage_faults

@@ -6,9 +6,12 @@ from pathlib import Path
 
 from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.environments.layers import Sites
+from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.environments.tracing import Traces
 from pytest_xrepotest.errors import InstallFailed, UsageError
 from pytest_xrepotest.models import ReferenceModel
+from pytest_xrepotest.models.own_tests import OwnTestsModel
 from pytest_xrepotest.models.replay import ReplayModel
 from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.protocols import Model
@@ -19,7 +22,7 @@ from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.selection import select
 from pytest_xrepotest.run.sources import open_suite
 from pytest_xrepotest.sandbox import credentials
-from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.settings import Settings
@@ -57,6 +60,11 @@ class Plan:
     def repositories(self) -> RepositoryFolders:
         return RepositoryFolders(self.private_paths)
 
+    @cached_property
+    def traces(self) -> Traces:
+        environments, settings = Environments(self.provider, self.repositories), self.settings
+        return Traces(environments, cache_in(settings.cache), code_digest(Plan), settings.build_timeout, self.progress)
+
     def workshop(self) -> Workshop:
         """What it takes to find a prompt's context in a repository."""
         cache = cache_in(self.settings.cache)
@@ -85,6 +93,10 @@ class Plan:
             self._answer_files = [Path(stored).expanduser()]
             return own
         model = self.registry.model(self.settings)
+        if isinstance(model, OwnTestsModel):
+            if not self.benchmark.takes_own_tests:
+                raise UsageError(f"a repository's own tests cannot take the {self.settings.benchmark} benchmark")
+            model.equip(lambda: self.traces, self.registry.language)
         if isinstance(model, ReplayModel):
             task_ids: dict[str, set[TaskId]] = {}
             for entry in self.suite.entries:

@@ -7,9 +7,12 @@ from contextlib import suppress
 
 from pytest_xrepotest.benchmarks import Benchmark
 from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.prompts import support
 from pytest_xrepotest.prompts.budget import trimmed
 from pytest_xrepotest.prompts.context.enricher import Enricher
 from pytest_xrepotest.prompts.context.workshop import Workshop
+from pytest_xrepotest.prompts.rendering import source_of
+from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Prompt, Task
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.settings import Prompting
@@ -34,13 +37,20 @@ class Prompter:
         self._mode = benchmark.prompt_mode(settings) or registry.prompt_mode(settings)
         self._enrichment = Enrichment(files, settings.mode, settings.context_size) if files else None
         self._enricher = Enricher(settings, workshop)
+        self._support = support.SupportNotes(workshop, settings.prompt_budget)
         # A language server's container cannot be removed once Python has begun to shut down.
         weakref.finalize(self, self._enricher.close)
         registry.check_languages(dict(settings.language_server))
 
     def prompt(self, task: Task) -> Prompt:
-        language, name = self._registry.language(task.language), self._settings.mode
+        language = self._registry.language(task.language)
         standard = self._benchmark.prompt(task, language)
+        if self._benchmark.tests_a_function:
+            standard = self._support.added_to(standard, task, language)
+        return self._in_mode(task, language, standard)
+
+    def _in_mode(self, task: Task, language: Language, standard: Prompt) -> Prompt:
+        name = self._settings.mode
         try:
             published = self._enrichment.enrich(task) if self._enrichment else task
             shown = self._benchmark.shown(self._enricher.enrich(published, language, name))
@@ -56,6 +66,7 @@ class Prompter:
     def close(self) -> None:
         """Let go of indexes and servers. A later prompt makes them again."""
         self._enricher.close()
+        self._support.close()
 
     def template_digest(self, probe: Task) -> str:
         """A mode is any function, so it is known by its source and by its prompt for one fixed task."""
@@ -63,4 +74,8 @@ class Prompter:
         with suppress(OSError, TypeError):
             source = inspect.getsource(self._mode)
         chosen = self._settings.model_dump(include={"prompt_budget", "embedder", "language_server"})
-        return digest(source, chosen, self.prompt(probe).model_dump())[:16]
+        # Without the note on test support, for which the probe's repository would have to be installed.
+        language = self._registry.language(probe.language)
+        prompt = self._in_mode(probe, language, self._benchmark.prompt(probe, language))
+        notes = [source_of(support.TEMPLATE)] if self._benchmark.tests_a_function else []
+        return digest(source, chosen, prompt.model_dump(), *notes)[:16]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pytest_xrepotest.benchmarks import benchmark_named
-from pytest_xrepotest.records import printable
+from pytest_xrepotest.records import Outcome, printable
 from pytest_xrepotest.run.controller import Totals
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import Record
@@ -49,7 +49,9 @@ def _first_line(totals: Totals) -> str:
     judged, faults = totals.overall["judged"], totals.overall["harness_errors"]
     line = f"judged {judged} of {totals.selected}, {faults} harness error{'s' * (faults != 1)}"
     line += " (left out of the rates)" if faults else ""
-    unreached = totals.selected - judged - faults
+    if untested := totals.overall["outcomes"].get(Outcome.NO_OWN_TEST.value, 0):
+        line += f", {untested} without a test of the repository's own (left out of the rates)"
+    unreached = totals.selected - judged - faults - untested
     return f"{line}, {unreached} not reached" if unreached else line
 
 

@@ -14,7 +14,7 @@ from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent
 from pytest_xrepotest.run.lookahead import Halted, Lookahead
 from pytest_xrepotest.run.output import Output, folder_name, root_above, variant_name
 from pytest_xrepotest.run.plan import source_record
-from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.jsonl import Record, read_records

@@ -71,8 +71,8 @@ def answers_in(row: Record) -> Mapping[int, Answer]:
 
 
 def as_code(answer: Answer, code: str) -> Answer:
-    """An archive stays as it is, since no text stands for all of it."""
-    return answer if answer.form == "archive" else answer.model_copy(update={"text": code, "form": "code"})
+    """Several files stay as they are, since no text stands for all of them."""
+    return answer if answer.form in ("archive", "files") else answer.model_copy(update={"text": code, "form": "code"})
 
 
 def detailed_row(task: Record, results: Mapping[int, Result], settings: Settings) -> Record:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.suites import Sources, Suite

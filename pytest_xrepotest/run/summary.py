@@ -24,7 +24,7 @@ def summarise(tasks: Sequence[Mapping[int, Result]], settings: Settings) -> Reco
         "total_samples": len(tasks),
         **benchmark.metrics(by_task, settings.samples),
         **benchmark.totals(by_task),
-        "judged": len(results) - outcomes[Outcome.HARNESS_ERROR.value],
+        "judged": sum(verdict.counts for verdict in verdicts),
         "harness_errors": outcomes[Outcome.HARNESS_ERROR.value],
         "outcomes": dict(sorted(outcomes.items())),
         "unrunnable": dict(sorted({each.unrunnable: each.reason for each in verdicts if each.unrunnable}.items())),
@@ -42,9 +42,7 @@ def _repair(tasks: Sequence[Mapping[int, Result]], settings: Settings) -> Record
     if not settings.repair:
         return {}
     benchmark, rounds = benchmark_for(settings), []
-    judged = [
-        [each for each in samples.values() if each.verdict.outcome is not Outcome.HARNESS_ERROR] for samples in tasks
-    ]
+    judged = [[each for each in samples.values() if each.verdict.counts] for samples in tasks]
     results = [result for samples in judged for result in samples]
     for number in range(1, settings.repair + 2):
         so_far = [

@@ -3,12 +3,13 @@
 import traceback
 from collections.abc import Callable
 
-from pytest_xrepotest.errors import EndpointError, HarnessError, RecordedFailure, SandboxError, UsageError
+from pytest_xrepotest.errors import EndpointError, HarnessError, RecordedFailure, SandboxError, Unrunnable, UsageError
 from pytest_xrepotest.records import Answer, Outcome, Task, Verdict
 from pytest_xrepotest.run.answers import BudgetSpent
+from pytest_xrepotest.run.causes import unrunnable
 from pytest_xrepotest.run.desk import DeskClient
 from pytest_xrepotest.run.examiner import Examiner
-from pytest_xrepotest.run.ledger import Reach, unrunnable
+from pytest_xrepotest.run.ledger import Reach
 from pytest_xrepotest.run.lookahead import Halted
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox.providers import Provider
@@ -100,6 +101,6 @@ class Worker:
 
 
 def _reach_of(error: Exception) -> Reach:
-    if isinstance(error, RecordedFailure):
+    if isinstance(error, RecordedFailure | Unrunnable):
         return "task"
     return "run" if isinstance(error, EndpointError | SandboxError | UsageError) else "repository"

@@ -29,17 +29,17 @@ class FolderCache:
 
 
 class NoCache:
-    """Keeps only which mutants build, in memory: that is small, and the same for every answer."""
+    """Keeps only which mutants build and which files load, in memory: that is small, and the same for every answer."""
 
     def __init__(self) -> None:
-        self._viable: dict[str, str] = {}
+        self._kept: dict[str, str] = {}
 
     def get(self, kind: str, key: str) -> str | None:
-        return self._viable.get(key)
+        return self._kept.get(key)
 
     def put(self, kind: str, key: str, value: str) -> None:
-        if kind == "mutants":
-            self._viable[key] = value
+        if kind in ("mutants", "controls"):
+            self._kept[key] = value
 
 
 def cache_in(folder: Path | None) -> FolderCache | NoCache:

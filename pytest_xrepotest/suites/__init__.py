@@ -7,7 +7,7 @@ from pathlib import Path
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task, TaskId
-from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.settings import Settings
 

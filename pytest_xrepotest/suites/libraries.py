@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Language
-from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.store.archives import unpack_files

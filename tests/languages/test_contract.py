@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.cases import LANGUAGES, cases_of, check_verdict
+from tests.support.cases import LANGUAGES, cases_of, check_verdict, verdict_on
 
 pytestmark = pytest.mark.docker
 
@@ -19,7 +19,7 @@ def each_case(wanted):
 @pytest.mark.parametrize(("language", "case"), each_case(lambda case: "mutation" not in case))
 def test_verdict(judges, task_for, language, case):
     judge = judges(timeout=4) if case["outcome"] == ["timeout"] else judges()
-    check_verdict(case, judge.judge(task_for(language, case), case["reply"]))
+    check_verdict(case, verdict_on(judge, task_for(language, case), case["reply"]))
 
 
 @pytest.mark.parametrize(("language", "case"), each_case(lambda case: "mutation" in case))

@@ -4,6 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+from pytest_xrepotest import HarnessError, Verdict
+
 if sys.version_info >= (3, 11):
     import tomllib
 else:
@@ -49,6 +51,14 @@ def write_jsonl(path, records):
 
 def read_jsonl(path):
     return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def verdict_on(judge, task, reply):
+    """As a run records it."""
+    try:
+        return judge.judge(task, reply)
+    except HarnessError as error:
+        return Verdict(outcome="harness_error", reason=str(error))
 
 
 def check_verdict(case, verdict):

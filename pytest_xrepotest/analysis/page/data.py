@@ -9,7 +9,7 @@ from pytest_xrepotest.analysis.failures import classify
 from pytest_xrepotest.analysis.stored import Board, Stored, StoredTask, tasks_in
 from pytest_xrepotest.benchmarks.base import KILLED, Benchmark
 from pytest_xrepotest.protocols import Language
-from pytest_xrepotest.records import Outcome, TaskId, Verdict, id_order, normal_id
+from pytest_xrepotest.records import TaskId, Verdict, id_order, normal_id
 from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.store.results import Result
 
@@ -78,7 +78,7 @@ def details(board: Board) -> Iterator[Record]:
                         **about,
                         "prompt": "\n\n".join(map(str, filter(None, prompt))),
                         "reply": reply[0]
-                        if reply and not (result.answer and result.answer.form == "archive")
+                        if reply and not (result.answer and result.answer.form in ("archive", "files"))
                         else None,
                         **result.verdict.model_dump(mode="json", exclude={"details"}),
                         "measures": {}
@@ -130,7 +130,7 @@ def _stage(verdict: Verdict, benchmark: Benchmark) -> int:
 def _furthest(task: StoredTask, benchmark: Benchmark) -> Result:
     return max(
         task.results.values(),
-        key=lambda each: (each.verdict.outcome is not Outcome.HARNESS_ERROR, _stage(each.verdict, benchmark)),
+        key=lambda each: (each.verdict.counts, _stage(each.verdict, benchmark)),
     )
 
 

@@ -30,7 +30,7 @@ function taskList(board, given) {
       const link = make("a", { href: address({ view: "task", task, entrant }) }, make("b", {}, name), make("br", {}), make("small", {}, `${language}-${id} · ${path}`));
       return [link, named(board, entrant), badge(outcome), failure ?? "", ...numbers.map(([, at]) => percent(values[at]))];
     });
-    const judged = found.filter((answer) => answer[2] !== "harness_error").length;
+    const judged = found.filter((answer) => !["harness_error", "no_own_test"].includes(answer[2])).length;
     const more = found.length > shown && make("a", { href: address({ ...given, shown: 5 * shown }) }, "Show more");
     list.replaceChildren(note(`${judged} judged of ${found.length} selected`), table(["task", "model", "outcome", "kind of failure", ...numbers.map(([metric]) => metric)], rows), make("p", {}, more));
   }

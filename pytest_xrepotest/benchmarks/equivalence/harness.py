@@ -31,6 +31,7 @@ class HarnessBenchmark(UnitBenchmark):
     note = "passed_rate counts valid harnesses: they pass, call both sides, and repeat."
     stages = ("replied", "compiled", "passed its tests", "called both sides", "repeated", KILLED)
     has_failure_kinds = False
+    takes_own_tests = False
     agent_template = None
 
     def tasks(self, sources: Sources) -> Suite:

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pytest_xrepotest.benchmarks import feedback, replies
 from pytest_xrepotest.benchmarks.base import KILLED, Benchmark, Means, Verdicts, has_code
-from pytest_xrepotest.benchmarks.unit import judging, metrics, repair
+from pytest_xrepotest.benchmarks.unit import judging, metrics, own_tests, repair
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
 from pytest_xrepotest.benchmarks.unit.workspace import TestWorkspace
 from pytest_xrepotest.prompts.rendering import standard_prompt
@@ -33,6 +33,8 @@ class UnitBenchmark(Benchmark):
     note = "passed_rate counts tests that pass and invoke the function."
     stages: ClassVar[tuple[str, ...]] = ("replied", "compiled", "passed its tests", "invoked the function", KILLED)
     has_failure_kinds = True
+    tests_a_function = True
+    takes_own_tests: ClassVar[bool] = True
     agent_template: ClassVar[str | None] = "agent.md.jinja"
 
     def tasks(self, sources: Sources) -> Suite:
@@ -58,6 +60,17 @@ class UnitBenchmark(Benchmark):
         with means.environments.lend(language, task) as environment:
             trial = judging.Trial(self._settings, task, submission, language, environment)
             return trial.verdict(means.cache, means.scope)
+
+    def judge_own_tests(self, task: Task, files: str, language: Language, means: Means) -> Verdict:
+        verdicts: dict[str, Verdict] = {}
+        killed: set[str] = set()
+        for file, code in own_tests.files_in(files).items():
+            with means.environments.lend(language, task) as environment:
+                trial = judging.Trial(self._settings, task, code, language, environment, file)
+                verdicts[file] = trial.verdict(means.cache, means.scope, killed)
+            if result := verdicts[file].mutation:
+                killed.update(mutant.id for mutant in result.mutants if mutant.fate.is_kill)
+        return own_tests.united(verdicts) if verdicts else own_tests.NONE_REACHES
 
     def control(self, task: Task, language: Language, means: Means) -> Verdict:
         with means.environments.lend(language, task) as environment:

@@ -1,5 +1,8 @@
 """From what a build and a run showed to a verdict, the same way in every language."""
 
+from collections.abc import Collection
+from dataclasses import replace
+
 from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError
@@ -54,21 +57,31 @@ def verdict_of(evidence: Evidence, code: str) -> Verdict:
 class Trial:
     """One test for one task, in an environment that is lent to it alone."""
 
-    def __init__(self, settings: Judging, task: Task, code: str, language: Language, environment: Environment) -> None:
+    def __init__(
+        self,
+        settings: Judging,
+        task: Task,
+        code: str,
+        language: Language,
+        environment: Environment,
+        test_file: str | None = None,
+    ) -> None:
         self._settings = settings
         self._task = task
         self._code = code
         self._language = language
         self._sandbox = environment.sandbox
         self._runner = environment.runner
-        self._focal = focal_in(self._sandbox, language, task)
+        self._focal = replace(focal_in(self._sandbox, language, task), test_file=test_file)
 
-    def verdict(self, cache: Cache, scope: str) -> Verdict:
+    def verdict(self, cache: Cache, scope: str, killed: Collection[str] = ()) -> Verdict:
+        """The mutants with the ids in `killed` need no run, and are left out."""
         evidence = self._runner.judge(self._focal, self._code, self._settings.timeout)
         verdict, settings = verdict_of(evidence, self._code), self._settings
+        mutates = verdict.tests_passed and settings.mutation
         further = {
             "statically_invoked": self._language.calls_by_name(self._code, self._task.function_name),
-            "mutation": self.mutation(evidence, cache, scope) if verdict.tests_passed and settings.mutation else None,
+            "mutation": self.mutation(evidence, cache, scope, killed) if mutates else None,
             "flaky": self._is_flaky(verdict.outcome) if verdict.tests_passed and settings.reruns else None,
         }
         return verdict.model_copy(update=further)
@@ -79,18 +92,19 @@ class Trial:
             return Verdict(outcome=Outcome.PASSED, reason=f"{self._language.title} has no control test")
         outcome, reason = classify(evidence)
         if outcome not in (Outcome.PASSED, Outcome.NOT_INVOKED):
-            raise HarnessError(f"a control test does not pass ({reason}): {evidence.log.strip()[-2000:]}")
+            raise HarnessError(f"a control test of {self._focal.path} does not pass ({reason})\n{evidence.log.strip()}")
         if evidence.measures_coverage and not evidence.lines:
             raise HarnessError(f"the coverage tool finds no line of {self._task.function_name}")
         return Verdict(outcome=Outcome.PASSED, unmeasured=() if evidence.measures_coverage else ("line_coverage",))
 
-    def mutation(self, clean: Evidence, cache: Cache, scope: str) -> MutationResult:
+    def mutation(self, clean: Evidence, cache: Cache, scope: str, killed: Collection[str] = ()) -> MutationResult:
         tool, timeout = self._settings.mutation_tool, self._settings.timeout
         if tool is not None and tool in self._language.mutation_tools:
             return self._runner.run_mutation_tool(tool, self._focal, self._code, timeout)
         mutants = mutants_of(self._language, self._focal)
         viable = viable_mutants(self._runner, self._focal, mutants, cache, scope)
-        result = score(self._runner, self._focal, self._code, viable, clean, timeout)
+        alive = [mutant for mutant in viable if mutant.id not in killed]
+        result = score(self._runner, self._focal, self._code, alive, clean, timeout)
         return result.model_copy(update={"unviable": len(mutants) - len(viable)})
 
     def _is_flaky(self, first: Outcome) -> bool:

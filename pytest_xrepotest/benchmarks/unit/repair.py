@@ -9,8 +9,8 @@ from pytest_xrepotest.records import Advice, Outcome, Task, Verdict
 from pytest_xrepotest.settings import Gates
 
 _WORST_FIRST = (
-    *(Outcome.HARNESS_ERROR, Outcome.NO_CODE, Outcome.TAMPERED, Outcome.COMPILE_ERROR, Outcome.NO_TESTS),
-    *(Outcome.CRASHED, Outcome.TIMEOUT, Outcome.FAILED, Outcome.NOT_INVOKED, Outcome.NOT_COMPARED),
+    *(Outcome.HARNESS_ERROR, Outcome.NO_OWN_TEST, Outcome.NO_CODE, Outcome.TAMPERED, Outcome.COMPILE_ERROR),
+    *(Outcome.NO_TESTS, Outcome.CRASHED, Outcome.TIMEOUT, Outcome.FAILED, Outcome.NOT_INVOKED, Outcome.NOT_COMPARED),
     *(Outcome.FLAKY, Outcome.PASSED),
 )
 _LOG_CHARACTERS = 4000
@@ -30,7 +30,7 @@ def steady_log(verdict: Verdict) -> str:
 
 def advice(task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
     """Lines, branches and mutants are named only to a passing test, and only where a gate asks for more of them."""
-    if not causes(verdict, gates):
+    if verdict.outcome is Outcome.NO_OWN_TEST or not causes(verdict, gates):
         return None
     passed, source = verdict.outcome is Outcome.PASSED, task.file_content.split("\n")
     lacks_lines = passed and verdict.line_coverage < gates.min_coverage

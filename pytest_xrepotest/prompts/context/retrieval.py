@@ -9,7 +9,7 @@ from pytest_xrepotest.prompts.context.corpus import Corpus
 from pytest_xrepotest.prompts.context.embedding import Embedder, Vectors
 from pytest_xrepotest.prompts.context.windows import Windows
 from pytest_xrepotest.protocols import Focal
-from pytest_xrepotest.sandbox.images import Progress
+from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.store.jsonl import Record
 
 _WINDOWS_BETWEEN_NOTES = 2000

@@ -1,0 +1,93 @@
+"""Tells a model what its test will find around it: the language's version, test libraries and helpers."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from pydantic import TypeAdapter
+
+from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.errors import HarnessError, InstallFailed, StorageError, UsageError
+from pytest_xrepotest.prompts.budget import most_within
+from pytest_xrepotest.prompts.context.workshop import Workshop
+from pytest_xrepotest.prompts.rendering import render
+from pytest_xrepotest.protocols import Files, Inventory, Language, Support
+from pytest_xrepotest.records import Prompt, Task
+from pytest_xrepotest.store.archives import ArchivedFiles
+from pytest_xrepotest.store.digests import digest
+
+TEMPLATE = "support.md.jinja"
+#: With no budget, a large project's lists must still leave the task in view.
+_MOST_LIBRARIES, _MOST_HELPERS, _HELPER_CHARACTERS = 30, 40, 200
+_INVENTORY = TypeAdapter(Inventory)
+
+
+class SupportNotes:
+    def __init__(self, workshop: Callable[[], Workshop], budget: int | None) -> None:
+        self._make_workshop = workshop
+        self._budget = budget
+        self._latest: tuple[str, Files] = "", {}
+        self._inventories: dict[str, Inventory] = {}
+
+    def added_to(self, standard: Prompt, task: Task, language: Language) -> Prompt:
+        """A repository that comes with its image gets none, so that a prompt never waits for gigabytes."""
+        if language.support is None or task.repository_folder is None:
+            return standard
+        inventory = self._inventory(task, language, language.support)
+        libraries = inventory.libraries[:_MOST_LIBRARIES]
+        named = language.support.helpers(self._files(task), task.path_in_repository)
+        helpers = [" ".join(each.split())[:_HELPER_CHARACTERS] for each in named[:_MOST_HELPERS]]
+
+        def with_facts(count: int) -> Prompt:
+            lists = {"libraries": libraries[: count - 1], "helpers": helpers[: max(0, count - 1 - len(libraries))]}
+            note = render(TEMPLATE, language=language, version=inventory.version, **lists) if count else ""
+            return Prompt(system=standard.system, user=f"{standard.user}\n\n{note}") if note else standard
+
+        return most_within(self._budget, with_facts, 1 + len(libraries) + len(helpers))
+
+    def close(self) -> None:
+        self._latest = "", {}
+
+    @cached_property
+    def _workshop(self) -> Workshop:
+        return self._make_workshop()
+
+    @cached_property
+    def _environments(self) -> Environments | None:
+        """None on a machine that only writes prompts."""
+        try:
+            return Environments(self._workshop.provider(), self._workshop.repositories)
+        except UsageError:
+            return None
+
+    def _files(self, task: Task) -> Files:
+        repositories, latest = self._workshop.repositories, self._latest
+        if latest[0] != repositories.digest(task):
+            latest = self._latest = repositories.digest(task), ArchivedFiles(repositories.archive(task))
+        return latest[1]
+
+    def _inventory(self, task: Task, language: Language, support: Support) -> Inventory:
+        environments, cache = self._environments, self._workshop.cache
+        try:
+            key = environments and digest(self._workshop.version, environments.identity(language, task))
+        except (InstallFailed, UsageError):
+            # A run says why, when it prepares the repository.
+            key = None
+        if environments is None or key is None:
+            return Inventory()
+        if key not in self._inventories:
+            if (kept := cache.get("inventories", key)) is None:
+                kept = _INVENTORY.dump_json(_looked_up(environments, task, language, support)).decode()
+                cache.put("inventories", key, kept)
+            self._inventories[key] = _INVENTORY.validate_json(kept)
+        return self._inventories[key]
+
+
+def _looked_up(environments: Environments, task: Task, language: Language, support: Support) -> Inventory:
+    try:
+        with environments.whole(language, task) as (sandbox, files):
+            return support.inventory(sandbox, files)
+    except HarnessError as error:
+        # After a fault that passes, the next run would write another prompt, and pay for it again.
+        if error.passing or isinstance(error, StorageError):
+            raise
+        return Inventory()

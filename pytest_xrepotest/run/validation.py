@@ -1,0 +1,107 @@
+"""Proves that tasks can be judged: by a control test, and by the repository's own tests where it has some."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
+from pytest_xrepotest.environments.tracing import tracer_of
+from pytest_xrepotest.errors import HarnessError, StorageError, Unrunnable, UsageError
+from pytest_xrepotest.models.own_tests import answer_of, passing_tests
+from pytest_xrepotest.records import Outcome, Task
+from pytest_xrepotest.run.causes import abridged
+from pytest_xrepotest.run.examiner import Examiner
+from pytest_xrepotest.run.ledger import probes
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.store.cache import cache_in
+from pytest_xrepotest.suites import Entry
+
+#: One file can fail for a reason of its own, such as a test that needs an earlier one.
+_FILES_TRIED = 3
+
+
+@dataclass(frozen=True)
+class Validity:
+    #: Why the task is unrunnable. Empty if it is not.
+    fault: str = ""
+    unmeasured: tuple[str, ...] = ()
+    #: One of the repository's own tests reaches the function, and passes here as it does natively.
+    is_confirmed: bool = False
+    #: Why its own tests could not be asked.
+    remark: str = ""
+
+
+class Validation:
+    def __init__(self, plan: Plan, *, own_tests: bool) -> None:
+        self._plan = plan
+        self._own_tests = own_tests and plan.benchmark.takes_own_tests
+        settings = plan.settings.model_copy(update={"mutation": False, "reruns": 0})
+        self._examiner = Examiner(settings, plan.registry, plan.provider, plan.repositories, cache_in(settings.cache))
+        self._traces = plan.traces
+
+    def prepare(self, entries: Sequence[Entry]) -> None:
+        self._plan.prepare(self._loadable(entries))
+
+    def check(
+        self, repositories: Sequence[Sequence[Entry]], workers: int, advance: Callable[[], object]
+    ) -> list[list[Validity]]:
+        """Each of `repositories` lists the tasks of one."""
+
+        def check_task(entry: Entry, fault: str) -> Validity:
+            validity = Validity(fault) if fault else self._checked(entry, own_tests=self._own_tests)
+            advance()
+            return validity
+
+        pool = ThreadPoolExecutor(workers)
+        with closing(self._plan.repositories), closing(self._examiner):
+            try:
+                faults = zip(repositories, pool.map(self._repository_fault, repositories), strict=True)
+                started = [[pool.submit(check_task, entry, fault) for entry in own] for own, fault in faults]
+                return [[each.result() for each in own] for own in started]
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
+
+    def _loadable(self, entries: Sequence[Entry]) -> Iterator[Task]:
+        """A task that does not fit its repository is one that cannot run, and no reason to stop."""
+        for entry in entries:
+            with suppress(UsageError):
+                yield self._plan.task(entry)
+
+    def _repository_fault(self, entries: Sequence[Entry]) -> str:
+        """As in a run. A task that no longer fits its file says nothing of the repository."""
+        fitting = {task.task_id for task in self._loadable(entries)}
+        candidates = [entry for entry in entries if entry.task_id in fitting]
+        fault = ""
+        for entry in probes(candidates) if candidates else ():
+            if not (fault := self._checked(entry, own_tests=False).fault):
+                break
+        return fault
+
+    def _checked(self, entry: Entry, *, own_tests: bool) -> Validity:
+        try:
+            task = self._plan.task(entry)
+            unmeasured = self._examiner.control(task).unmeasured
+            return self._by_own_tests(task, unmeasured) if own_tests else Validity(unmeasured=unmeasured)
+        except (HarnessError, UsageError) as error:
+            # A fault of the engine or the disk says nothing about the task.
+            if isinstance(error, StorageError) or (isinstance(error, HarnessError) and error.passing):
+                raise
+            return Validity(abridged(str(error)))
+
+    def _by_own_tests(self, task: Task, unmeasured: tuple[str, ...]) -> Validity:
+        language = self._plan.registry.language(task.language)
+        try:
+            files = passing_tests(self._traces, language, task) if tracer_of(language) else {}
+        except Unrunnable as error:
+            return Validity(unmeasured=unmeasured, remark=abridged(str(error)))
+        fault = ""
+        for file in itertools.islice(files, _FILES_TRIED):
+            verdict = self._examiner.judge(task, answer_of({file: files[file]}))
+            if verdict.outcome is Outcome.PASSED:
+                return Validity(unmeasured=unmeasured, is_confirmed=True)
+            # The time limit is meant for a model's test, and not for a whole file of them.
+            if verdict.outcome is not Outcome.TIMEOUT and not fault:
+                log = "" if verdict.tests_passed else verdict.log
+                fault = abridged(f"its own tests pass natively, but not here ({verdict.reason})\n{log}")
+        return Validity(fault, unmeasured)
