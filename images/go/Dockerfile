@@ -1,6 +1,7 @@
 ARG BASE
 FROM ${BASE}
-RUN install-packages golang-go gopls
+# The others are what cgo calls, and the names of ports and protocols that the `net` package reads.
+RUN install-packages golang-go gopls gcc g++ libc6-dev pkgconf netbase
 
 # A new container would spend its first quarter of a minute on the standard library. The runner links
 # this cache into its own. It is a cache for the runner's flags only, so they are the same here.
