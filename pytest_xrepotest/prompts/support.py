@@ -35,7 +35,8 @@ class SupportNotes:
         inventory = self._inventory(task, language, language.support)
         libraries = inventory.libraries[:_MOST_LIBRARIES]
         named = language.support.helpers(self._files(task), task.path_in_repository)
-        helpers = [" ".join(each.split())[:_HELPER_CHARACTERS] for each in named[:_MOST_HELPERS]]
+        usable = [each for each in named if each not in inventory.unusable]
+        helpers = [" ".join(each.split())[:_HELPER_CHARACTERS] for each in usable[:_MOST_HELPERS]]
 
         def with_facts(count: int) -> Prompt:
             lists = {"libraries": libraries[: count - 1], "helpers": helpers[: max(0, count - 1 - len(libraries))]}

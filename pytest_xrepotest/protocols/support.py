@@ -15,6 +15,8 @@ class Inventory:
     version: str = ""
     #: Those that a test can use, the framework first, as in `pytest 8.4`.
     libraries: tuple[str, ...] = ()
+    #: Entries of `Support.helpers` that do not load there, and so must not be offered.
+    unusable: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
