@@ -7,7 +7,7 @@ from pathlib import Path
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, positive, tell
 from pytest_xrepotest.environments.by_hand import provide_runner
-from pytest_xrepotest.environments.files import SandboxFiles
+from pytest_xrepotest.environments.files import SandboxFiles, remove_test_cases
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import UsageError
@@ -62,7 +62,10 @@ def _shell(parsed: argparse.Namespace) -> int:
 
 
 def _place(plan: Plan, sandbox: Sandbox, task: Task, code: str) -> Placement:
-    language, files = plan.registry.language(task.language), SandboxFiles(sandbox)
+    language = plan.registry.language(task.language)
+    # So that the answer finds what it finds when it is judged.
+    remove_test_cases(sandbox, language, SandboxFiles(sandbox))
+    files = SandboxFiles(sandbox)
     placed = language.placement(files, locate(language, task, files.get(task.path_in_repository)), code, "answer")
     if placed is None:
         raise UsageError(f"the {language.title} plugin does not say where a test goes")

@@ -54,7 +54,11 @@ def _passing(parsed: argparse.Namespace, file: Path, benchmark: str) -> Iterator
     settings = common.settings_from(parsed, default, lang=(language.lower(),), mutation=True, benchmark=benchmark)
     plan = Plan(settings, Registry(), common.show, asks=False)
     entries = {entry.task_id: entry for entry in plan.suite.entries}
-    for task_id, verdict in ((task_id, each.verdict) for task_id, _, results in rows for each in results.values()):
+    for task_id, result in ((task_id, each) for task_id, _, results in rows for each in results.values()):
+        verdict = result.verdict
+        # The repository has its own tests already.
+        if result.answer and result.answer.form == "files":
+            continue
         if verdict.outcome is Outcome.PASSED and not plan.benchmark.feedback(verdict, settings.gates):
             if task_id not in entries:
                 raise UsageError(f"{file}: unknown task_id {task_id!r}; --tasks names the suite")

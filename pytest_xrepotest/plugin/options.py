@@ -19,7 +19,7 @@ def declare(parser: pytest.Parser) -> None:
     group.addoption(
         "--xrepotest-model",
         metavar="MODEL",
-        help="run the benchmark with a model at the endpoint, or with reference, empty or replay:FILE",
+        help="run the benchmark with a model at the endpoint, or with reference, own-tests, empty or replay:FILE",
     )
     for option in OPTIONS:
         if option.kind == "switch":

@@ -1,10 +1,8 @@
 """Finds the tasks and the repositories that stored results came from."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from pytest_xrepotest.environments.files import SandboxFiles
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Task
@@ -20,12 +18,8 @@ def suite_of(results: Path, *, has_repos: bool) -> str:
     return str(suite if suite in ("starter", "official") and not has_repos else results)
 
 
-@contextmanager
-def files_of(plan: Plan, task: Task) -> Iterator[Files]:
-    if task.repository_in_image:
-        with Environments(plan.provider, plan.repositories).bare(
-            plan.registry.language(task.language), task
-        ) as sandbox:
-            yield SandboxFiles(sandbox)
-    else:
-        yield ArchivedFiles(plan.repositories.archive(task))
+def files_of(plan: Plan, task: Task) -> AbstractContextManager[Files]:
+    # A folder needs no engine, which `plan.provider` would look for.
+    if not task.repository_in_image:
+        return nullcontext(ArchivedFiles(plan.repositories.archive(task)))
+    return Environments(plan.provider, plan.repositories).files(plan.registry.language(task.language), task)

@@ -1,6 +1,7 @@
 """Dependencies are installed once, by each language's own package manager, and no credential outlives that."""
 
 import json
+import re
 import secrets
 
 import docker
@@ -11,7 +12,7 @@ from pytest_xrepotest.cli import main
 from pytest_xrepotest.environments.layers import Sites
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.sandbox import credentials
+from pytest_xrepotest.sandbox import credentials, progress
 from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.sandbox.images import Images
 from tests.support import packages
@@ -120,6 +121,19 @@ def test_a_failed_install_names_its_cause_and_costs_only_its_own_tasks(project, 
     assert (ended.output.count("installing the dependencies"), PASSWORD in ended.output) == (1, False)
     assert len(endpoint.requests) == project.summary()["judged"] == 3
     assert layers_of(repository) == []
+
+
+@pytest.mark.docker
+def test_an_install_shows_that_it_is_alive_and_its_notices_outlive_it(repository, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_BEAT_SECONDS", 0.2)
+    config = "before_install = 'echo xrepotest: went on without abacus; echo counting beads; sleep 2'\n"
+    tasks_of(write_files(repository, {"xrepotest.toml": config, "till.rb": "def price\n  1\nend\n"}))
+    said = []
+    for _ in range(2):
+        assert main(["build", str(repository.with_suffix(".jsonl"))]) == 0
+        said.append("".join(capsys.readouterr()))
+    assert [f"{repository.name}: went on without abacus" in each for each in said] == [True, True]
+    assert [bool(re.search("still installing.*counting beads", each)) for each in said] == [True, False]
 
 
 @pytest.mark.docker

@@ -1,10 +1,9 @@
-"""An agent's copy of a repository: without its tests, and with a place for the new one."""
+"""An agent's copy of a repository: without its test cases, and with a place for the new one."""
 
-import shlex
 from collections.abc import Callable
 
 from pytest_xrepotest.environments.by_hand import provide_runner
-from pytest_xrepotest.environments.files import SandboxFiles
+from pytest_xrepotest.environments.files import SandboxFiles, remove_files, remove_test_cases
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.origins import origin_of
 from pytest_xrepotest.errors import UsageError
@@ -18,7 +17,10 @@ from pytest_xrepotest.store.archives import pack_files
 class TestWorkspace:
     def __init__(self, sandbox: Sandbox, language: Language, task: Task) -> None:
         self._sandbox, self._language = sandbox, language
-        self._remove_tests(task)
+        if language.support:
+            remove_test_cases(sandbox, language, SandboxFiles(sandbox))
+        else:
+            self._remove_tests(task)
         files = SandboxFiles(sandbox)
         placed = language.placement(files, locate(language, task, files.get(task.path_in_repository)), "", "answer")
         if placed is None or language.outline is None:
@@ -32,23 +34,23 @@ class TestWorkspace:
         self._blank = self._written()
 
     def delivery(self, redact: Callable[[str], str]) -> Answer:
-        written = self._written()
-        is_new = written.split() != self._blank.split()
-        return Answer(text=fenced(redact(written).rstrip(), self._language.fence_tags[0]) if is_new else "")
+        # Helpers that the agent left as they were are in the judge's copy too.
+        untouched = [piece.split() for piece in self._blank]
+        written = "\n".join(piece for piece in self._written() if piece.split() not in untouched)
+        return Answer(text=fenced(redact(written).rstrip(), self._language.fence_tags[0]) if written.strip() else "")
 
-    def _written(self) -> str:
+    def _written(self) -> list[str]:
         source = self._sandbox.read(f"{self._sandbox.paths.repo}/{self.file}") or b""
         pieces = [source[start:end] for start, end in self._inline_tests(source)] if self.is_inline else [source]
-        return b"\n".join(pieces).decode(errors="replace")
+        return [piece.decode(errors="replace") for piece in pieces]
 
     def _remove_tests(self, task: Task) -> None:
+        """For a language that cannot tell test cases from their support."""
         sandbox, outline, subfolder = self._sandbox, self._language.outline, origin_of(task).subfolder
         files = SandboxFiles(sandbox)
         own = [path for path in files if not is_vendored(path)]
         tests = {path for path in own if role_of(path, outline, subfolder) == "test"} - {task.path_in_repository}
-        listing = f"{sandbox.paths.stage}/tests"
-        sandbox.write({listing: "".join(f"{path}\0" for path in tests).encode()})
-        sandbox.build(f"xargs -0 rm -f -- <{shlex.quote(listing)}")
+        remove_files(sandbox, tests)
         sources = {path: files.get(path, b"") for path in own if outline and path.endswith(outline.suffixes)}
         stripped = {}
         for path, source in sources.items():
