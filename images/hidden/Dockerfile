@@ -1,4 +1,4 @@
-# For an agent: an image whose own copies of the repositories, with their tests and history, only root can read.
+# An image whose own copies of the repositories, with their tests and history, only root can read.
 ARG IMAGE
 FROM ${IMAGE}
 ARG FOLDER

@@ -77,7 +77,7 @@ class DockerProvider:
             if site.in_image and (folder := found.folder_of(site.repository)) is None:
                 raise HarnessError(f"{site.image(self._settings)} has no {IMAGE_REPOSITORIES}/{site.repository}")
             repository_bytes = found.repositories[folder] if folder else repository_bytes
-            if site.wiring and found.repositories:
+            if found.repositories:
                 image = self._images.with_hidden(image, IMAGE_REPOSITORIES)
         variables, added = site.variables(self._settings), int(image.labels.get(ADDED_LABEL, 0))
         repository_bytes += added

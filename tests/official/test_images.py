@@ -70,6 +70,15 @@ def test_an_image_and_variables_can_be_set_for_a_language_or_a_repository(projec
     assert "s3cret" not in json.dumps(project.summary())
 
 
+def test_the_images_own_copy_of_a_repository_is_out_of_a_tests_reach(project, hub, stand_in):
+    stand_in("ruby")
+    looks = '    expect { Dir.children("/app/repo_data") }.to raise_error(Errno::EACCES)\n    expect('
+    assert (
+        run_official(project, "ruby", official.answer_of("ruby").replace("    expect(", looks), "-k", "ruby-0-").status
+        == 0
+    )
+
+
 def test_under_emulation_there_is_a_warning_and_more_time(project, hub, stand_in, relay):
     stand_in("ruby")
     architecture = connect().version()["Arch"]
