@@ -6,6 +6,7 @@ import re
 import shlex
 import threading
 from functools import partial
+from pathlib import Path
 
 from pytest_xrepotest.environments.origins import SETUP_FILE, Origin, Setup, checked, origin_of
 from pytest_xrepotest.errors import UsageError
@@ -13,7 +14,7 @@ from pytest_xrepotest.languages.roles import role_of
 from pytest_xrepotest.protocols import Files, Language, Repositories
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site
-from pytest_xrepotest.store.archives import ArchivedFiles
+from pytest_xrepotest.store.archives import ArchivedFiles, pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.toml import parse_toml
 
@@ -60,6 +61,7 @@ class Sites:
             variables={**(installer.variables if installer else {}), **setup.env},
             host_variables=language.installer.host_variables if language.installer else "",
             archive=partial(self._repositories.archive, task),
+            companions=_files_of(installer.companions) if installer and installer.companions else {},
         )
 
 
@@ -70,6 +72,10 @@ def own_setup(files: Files, repository: str) -> Setup:
         return checked(Setup, parse_toml(text), place)
     except ValueError as error:
         raise UsageError(f"{place}: not valid TOML: {error}") from error
+
+
+def _files_of(folder: Path) -> dict[str, bytes]:
+    return {f"{folder.name}/{path}": content for path, content in unpack_files(pack_folder(folder)).items()}
 
 
 def _is_wanted(subfolder: str, project: str) -> bool:

@@ -23,3 +23,5 @@ class Installer:
     variables: Mapping[str, str] = field(default_factory=dict)
     #: Matches the host's variables that name registries and their credentials. Only the script sees them.
     host_variables: str = ""
+    #: A folder that is put beside the script, for one that has several files.
+    companions: Path | None = None

@@ -38,8 +38,9 @@ _LINES_SHOWN = 40
 
 
 def layer_tag(base: Image, site: Site, layer: Layer) -> str:
+    program = layer.script + b"".join(layer.companions[path] for path in sorted(layer.companions))
     # Installed files can hold the repository's path, and so its name.
-    content = (site.repository, layer.manifests, layer.steps, layer.script.hex(), dict(layer.variables))
+    content = (site.repository, layer.manifests, layer.steps, program.hex(), dict(layer.variables))
     name = "-".join(re.findall("[a-z0-9]+", site.repository.lower()))[:40] or "repository"
     return f"xrepotest-layer-{name}:{digest(base.id, _SEAL.read_text(), *content)[:12]}"
 
@@ -106,6 +107,7 @@ class Installation:
 
     def _install(self) -> str:
         own = {
+            **self._layer.companions,
             Path(INSTALL_SCRIPT).name: self._layer.script,
             "seal": _SEAL.read_bytes(),
             "host-ca.crt": host_certificates(),

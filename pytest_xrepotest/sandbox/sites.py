@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.settings import Judging
@@ -28,6 +28,8 @@ class Layer:
     variables: Mapping[str, str]
     host_variables: str
     archive: Callable[[], bytes]
+    #: More files, by their path from the script's folder.
+    companions: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
