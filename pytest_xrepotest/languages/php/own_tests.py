@@ -4,10 +4,8 @@ import re
 import shlex
 
 from pytest_xrepotest.languages.junit import junit_results
-from pytest_xrepotest.languages.manifests import table, table_of
 from pytest_xrepotest.languages.php.packages import make_autoloader
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
-from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT
 
 _CONFIGURATION = r"(^|/)(composer\.(json|lock)$|phpunit[^/]*\.xml(\.dist)?$|vendor/)"
 _SETTINGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
@@ -32,12 +30,4 @@ def _declared(files: Files) -> list[str]:
     return [path.decode(errors="replace") for name in _SETTINGS for path in _BOOTSTRAP.findall(files.get(name, b""))]
 
 
-def _install(files: Files) -> list[str]:
-    """The language's installer leaves out `require-dev`, which holds the PHPUnit that the tests were written for."""
-    wanted = any("/" in name for name in table(table_of(files, ".", "composer.json"), "require-dev"))
-    if not wanted or "vendor/autoload.php" in files:
-        return []
-    return [shlex.join(["env", "XREPOTEST_FOR_TESTS=1", INSTALL_SCRIPT, "."])]
-
-
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, install=_install)
+OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared)
