@@ -32,6 +32,10 @@ class Outline:
     scripts: str = ""
     #: The tests that a file holds beside its code, given its root.
     inline_tests: Callable[[Node], Iterable[Node]] = lambda root: ()
+    #: Whether code, given its root, only starts tests that are written elsewhere.
+    is_runner: Callable[[Node], bool] | None = None
+    #: What must come before code in a file, and a block in a reply may lack.
+    opening: str = ""
     is_public: Callable[[Function], bool] = lambda function: True
     #: Names of functions that the runtime calls and a test cannot.
     entry_points: Collection[str] = ()

@@ -6,7 +6,8 @@ import re
 import warnings
 from contextlib import suppress
 
-from pytest_xrepotest.benchmarks.replies import split, without_reasoning
+from pytest_xrepotest.benchmarks.fences import is_whole, split
+from pytest_xrepotest.benchmarks.reasoning import without_reasoning
 from pytest_xrepotest.languages.python import Python, syntax
 from pytest_xrepotest.languages.syntax import text
 from pytest_xrepotest.records import Answer, Task
@@ -42,9 +43,11 @@ def extract_docstring(answer: Answer, task: Task) -> str | None:
 
 
 def _code_in(reply: str) -> list[str]:
-    blocks, prose = split(without_reasoning(reply.removeprefix("\ufeff").replace("\r\n", "\n")))
+    blocks, prose = split(without_reasoning(reply.removeprefix("\ufeff").replace("\r\n", "\n")), Python())
     if fenced := [each.code for each in blocks if each.tag in ("", *Python.fence_tags) and each.code.strip()]:
         return fenced
+    if strays := [each.code for each in blocks if _STARTS_CODE.search(each.code) and is_whole(each.code, Python())]:
+        return strays
     unfenced = "\n".join(prose)
     start = _STARTS_CODE.search(unfenced)
     if start is None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pytest_xrepotest.benchmarks.replies import without_reasoning
+from pytest_xrepotest.benchmarks.reasoning import without_reasoning
 from pytest_xrepotest.errors import NotApplied
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.store.diffs import apply_diff

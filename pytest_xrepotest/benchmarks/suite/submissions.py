@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Final
 
-from pytest_xrepotest.benchmarks import replies
+from pytest_xrepotest.benchmarks.fences import split
+from pytest_xrepotest.benchmarks.reasoning import without_reasoning
 from pytest_xrepotest.errors import BadArchive
 from pytest_xrepotest.prompts.rendering import fenced
 from pytest_xrepotest.records import Answer
@@ -81,7 +82,7 @@ def _block(path: str, member: Member) -> str:
 def _files_in(reply: str) -> Bundle:
     """A block's path follows its opening fence, or stands on the line above. Of two versions, the later counts."""
     files, last_above = {}, None
-    for block in replies.split(replies.without_reasoning(reply.replace("\r\n", "\n")))[0]:
+    for block in split(without_reasoning(reply.replace("\r\n", "\n")))[0]:
         # A line names only the block that follows it.
         above = _ABOVE.fullmatch(block.above[:500]) if block.above != last_above else None
         last_above = block.above

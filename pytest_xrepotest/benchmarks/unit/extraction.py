@@ -3,11 +3,16 @@
 import itertools
 import re
 import textwrap
+from collections.abc import Sequence
+from dataclasses import replace
 
-from pytest_xrepotest.benchmarks.replies import CLOSES_CODE, Block, split, without_reasoning
+from pytest_xrepotest.benchmarks.fences import CLOSES_CODE, Block, is_whole, parse_block, split
+from pytest_xrepotest.benchmarks.reasoning import without_reasoning
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Answer, Task
 
+#: Joining compares each block with the others, and only a model that is stuck in a loop writes so many.
+_MOST_BLOCKS = 100
 _CONTINUES_BLOCK = re.compile(r"\s*$|(    |\t)(?!\s*[-*] )")
 
 
@@ -15,24 +20,88 @@ def extract_test(answer: Answer, task: Task, language: Language) -> str | None:
     reply = answer.text.removeprefix("\ufeff").replace("\r\n", "\n")
     if answer.form == "code" or (answer.form == "either" and _is_bare_code(reply, language)):
         return reply if reply.strip() else None
-    blocks, prose = split(without_reasoning(reply))
+    blocks, prose = _split(without_reasoning(reply), language)
     fenced = [block for block in blocks if block.tag in ("", *language.fence_tags) and block.code.strip()]
-    if not any(language.defines_tests(block.code) for block in fenced):
-        strays = (block for block in blocks if block.tag in ("text", "txt", "plaintext", "code"))
-        fenced += [block for block in (*strays, *_unfenced(prose, language)) if language.defines_tests(block.code)]
+    if not any(_holds_tests(block.code, language) for block in fenced):
+        fenced += _under_other_tags(blocks, language)
+        fenced += [block for block in _unfenced(prose, language) if language.defines_tests(block.code)]
     own = [block for block in fenced if language.defines_tests(block.code) or not _is_echo(block.code, task, language)]
     chosen = [block.code for block in own if language.defines_tests(block.code) or language.is_helper(block.code)]
     if chosen:
-        return language.join(list(dict.fromkeys(chosen)))
+        return language.join(_without_runners(list(dict.fromkeys(chosen))[:_MOST_BLOCKS], language))
     # Code that defines no test is still judged, so that the verdict says what is wrong with it.
     attempts = [block for block in own if block.tag or any(map(language.opens_code, block.code.split("\n")))]
     attempts = attempts or [block for block in _unfenced(prose, language) if not _is_echo(block.code, task, language)]
     return attempts[-1].code if attempts else None
 
 
+def _split(reply: str, language: Language) -> tuple[list[Block], list[str]]:
+    blocks, prose = split(reply, language)
+    # The fences may all lie in the strings of a test that has none around it.
+    lines = reply.split("\n")
+    if any(map(language.opens_code, itertools.takewhile(lambda line: "```" not in line, lines))) and blocks:
+        (bare,) = _unfenced(lines, language)
+        if "```" in bare.code and language.defines_tests(bare.code) and is_whole(bare.code, language):
+            return [bare], []
+    return [_with_first_line(block, language) for block in blocks], prose
+
+
+def _with_first_line(block: Block, language: Language) -> Block:
+    """Code can start on the line of its fence, even with no space after the tag."""
+    for tag in (*sorted(language.fence_tags, key=len, reverse=True), ""):
+        first = block.info[len(tag) :].lstrip()
+        if block.info.lower().startswith(tag) and language.opens_code(first):
+            return replace(block, tag=tag, code=f"{first}\n{block.code}")
+    return block
+
+
+def _under_other_tags(blocks: Sequence[Block], language: Language) -> list[Block]:
+    """A test is known by its code, whatever its tag. Its helpers have the same tag."""
+    others = [block for block in blocks if block.tag not in ("", *language.fence_tags)]
+    tests = {block: test for block in others if (test := _test_in(block, language))}
+    tags = {block.tag for block in tests}
+    kept = (block for block in others if block in tests or (block.tag in tags and language.is_helper(block.code)))
+    return [tests.get(block, block) for block in kept]
+
+
+def _test_in(block: Block, language: Language) -> Block | None:
+    """Under a tag that could be another language's it must parse, as tests in two languages can look alike."""
+    if not language.defines_tests(block.code):
+        return None
+    is_plain = block.tag in ("text", "txt", "plaintext", "code")
+    if is_plain or any(tag in block.info.lower() for tag in language.fence_tags) or is_whole(block.code, language):
+        return block
+    # Such as a shell command that writes the file.
+    inside = _unfenced(block.code.split("\n"), language)
+    return next((each for each in inside if language.defines_tests(each.code) and is_whole(each.code, language)), None)
+
+
+def _holds_tests(code: str, language: Language) -> bool:
+    return language.defines_tests(code) and not _is_runner(code, language)
+
+
+def _without_runners(blocks: list[str], language: Language) -> list[str]:
+    """A block that only starts the tests is for a file of its own. One before them may hold their imports."""
+    if len(blocks) < 2:
+        return blocks
+    first = next((index for index, code in enumerate(blocks) if _holds_tests(code, language)), None)
+    if first is None:
+        return blocks
+    return [
+        code
+        for index, code in enumerate(blocks)
+        if (index < first and not language.defines_tests(code)) or not _is_runner(code, language)
+    ]
+
+
+def _is_runner(code: str, language: Language) -> bool:
+    is_runner = language.outline.is_runner if language.outline else None
+    return is_runner is not None and is_runner(parse_block(code, language))
+
+
 def _is_bare_code(text: str, language: Language) -> bool:
     """XRepoTest passes on the whole reply where it finds no closed fence with a tag that it knows."""
-    if re.search(r"^\s*(```|</?think)", text, re.MULTILINE) or not language.defines_tests(text):
+    if re.search(r"^[ \t]*(```|</?think)", text, re.MULTILINE) or not language.defines_tests(text):
         return False
     return language.opens_code(text.strip().split("\n")[0]) and not language.parse(text.encode()).has_error
 

@@ -1,10 +1,11 @@
 """What Julia's source files declare."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.julia.syntax import body_of, macro_name, parts
+from pytest_xrepotest.languages.julia.syntax import as_function, body_of, macro_name, parts
 from pytest_xrepotest.languages.syntax import text, walk
 from pytest_xrepotest.protocols import Declaration, Function, Outline
 
@@ -34,10 +35,25 @@ def _declarations(root: Node) -> Iterator[Declaration]:
             yield Declaration(text(next(names, None)), node, is_type=node.type in (*_TYPES, "macrocall_expression"))
 
 
+def _is_runner(root: Node) -> bool:
+    """As a `runtests.jl` whose test sets only include other files."""
+    nodes = list(walk(root))
+    asserts = any(re.fullmatch(r"test(_\w+)?|inferred|assert", macro_name(node)) for node in nodes)
+    calls = [text(node) for node in nodes if node.type == "call_expression"]
+    return not asserts and any(map(_loads_tests, calls)) and not any(map(as_function, nodes))
+
+
+def _loads_tests(call: str) -> bool:
+    if call.startswith("include("):
+        return "src" not in call and ("test" in call.lower() or '"' not in call)
+    return call.startswith(("Pkg.test(", "runtests("))
+
+
 OUTLINE = Outline(
     suffixes=(".jl",),
     scripts=r"(^|/)(deps|perf)/",
     inline_tests=lambda root: (node for node in root.children if macro_name(node) in ("testset", "testitem")),
+    is_runner=_is_runner,
     is_public=lambda function: not function.name.rpartition(".")[2].startswith("_"),
     entry_points=("__init__",),
     documentation=_documentation,

@@ -1,5 +1,6 @@
 """What PHP's source files declare."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -7,6 +8,8 @@ from tree_sitter import Node
 from pytest_xrepotest.languages.php.syntax import CLASSES, FUNCTIONS
 from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Declaration, Function, Outline
+
+_STARTS_TESTS = re.compile(r"Test\.php\b|\b(TestSuite|TestRunner|TextUI)\b")
 
 
 def _is_public(function: Function) -> bool:
@@ -24,9 +27,17 @@ def _declarations(root: Node) -> Iterator[Declaration]:
             )
 
 
+def _is_runner(root: Node) -> bool:
+    code = "\n".join(text(node) for node in root.children if node.type != "comment")
+    functions = {field_text(node, "name").lower() for node in walk(root) if node.type in FUNCTIONS}
+    return _STARTS_TESTS.search(code) is not None and all(re.match(r"suite|main|run", name) for name in functions)
+
+
 OUTLINE = Outline(
     suffixes=(".php",),
     test_files=r"(Test|TestCase|Spec|Cest)\.php$|(^|/)spec/",
+    is_runner=_is_runner,
+    opening="<?php",
     is_public=_is_public,
     declarations=_declarations,
     names=("name",),

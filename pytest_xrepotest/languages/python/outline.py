@@ -1,5 +1,6 @@
 """What Python's source files declare."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -7,6 +8,11 @@ from tree_sitter import Node
 from pytest_xrepotest.languages.python import syntax
 from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Declaration, Function, Outline
+
+_STARTS_TESTS = re.compile(
+    r"(unittest|pytest)\.main\(|(unittest\.)?(TextTestRunner|TestSuite|TestLoader|defaultTestLoader)\b"
+    r"|from ([\w.]*\.)?test_\w+ import (\*|Test|test_)"
+)
 
 
 def _is_public(function: Function) -> bool:
@@ -31,12 +37,20 @@ def _inline_tests(root: Node) -> Iterator[Node]:
             yield node
 
 
+def _is_runner(root: Node) -> bool:
+    nodes = list(walk(root))
+    names = [field_text(node, "name") for node in nodes if node.type in ("function_definition", "class_definition")]
+    starts = any(_STARTS_TESTS.match(text(node)) for node in nodes if node.type in ("call", "import_from_statement"))
+    return starts and all(re.search(r"^(main|run|load_tests)|suite$", name) for name in names)
+
+
 OUTLINE = Outline(
     suffixes=(".py",),
     test_files=r"(^|/)(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$",
     generated_files=r"_pb2(_grpc)?\.py$|(^|/)(_version|versioneer)\.py$|(^|/)migrations/\d",
     scripts=r"(^|/)(setup|noxfile|manage|__main__)\.py$",
     inline_tests=_inline_tests,
+    is_runner=_is_runner,
     is_public=_is_public,
     documentation=lambda function: syntax.docstring(syntax.definition_in(function.node)),
     body=syntax.statements,

@@ -10,6 +10,10 @@ from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Declaration, Function, Outline
 
 _HIDING = ("private", "protected", "private_class_method")
+_STARTS_TESTS = re.compile(
+    r"RSpec::Core::(Runner|RakeTask)\b|(require(_relative)?|load)\b.*(_spec(\.rb)?|/autorun|/rake_task)['\"]"
+)
+_DEFINES = re.compile(r"[xf]?(it|specify|example|scenario)|it_\w+|include_\w+|shared_\w+|configure|define")
 
 
 def _is_public(function: Function) -> bool:
@@ -36,10 +40,19 @@ def _declarations(root: Node) -> Iterator[Declaration]:
             yield Declaration(text(left), node)
 
 
+def _is_runner(root: Node) -> bool:
+    nodes = list(walk(root))
+    calls = [node for node in nodes if node.type == "call"]
+    defines = any(_DEFINES.fullmatch(field_text(node, "method")) for node in calls)
+    helps = any(node.type in METHODS and not re.match(r"main|run", field_text(node, "name")) for node in nodes)
+    return not defines and not helps and any(_STARTS_TESTS.match(text(node)) for node in calls)
+
+
 OUTLINE = Outline(
     suffixes=(".rb",),
     test_files=r"_(spec|test)\.rb$|(^|/)(test_[^/]*\.rb$|(features|specs?)/)",
     generated_files=r"_pb\.rb$|(^|/)db/(schema\.rb$|migrate/)",
+    is_runner=_is_runner,
     is_public=_is_public,
     declarations=_declarations,
     names=("identifier", "constant"),

@@ -9,6 +9,7 @@ from pytest_xrepotest.languages.syntax import field_text, text
 from pytest_xrepotest.protocols import Declaration, Function, Outline
 
 _TYPES = ("struct_item", "enum_item", "union_item", "trait_item", "type_item")
+_BESIDE_MODULES = ("attribute_item", "inner_attribute_item", "use_declaration", "empty_statement")
 
 
 def _is_public(function: Function) -> bool:
@@ -30,11 +31,19 @@ def _declarations(root: Node) -> Iterator[Declaration]:
                 yield Declaration(field_text(node, "name"), node, is_type=node.type in _TYPES)
 
 
+def _is_runner(root: Node) -> bool:
+    """It only names the files that hold the tests, as `mod tests;` does."""
+    items = [item for item in syntax.items(root) if item.type not in _BESIDE_MODULES]
+    inner = [item for item in items if item.type != "mod_item" or not item.child_by_field_name("body")]
+    return bool(inner) and all(item.type == "mod_item" or text(item).startswith("include!") for item in inner)
+
+
 OUTLINE = Outline(
     suffixes=(".rs",),
     test_files=r"(^|/)(tests?|test_\w+|\w+_tests?)\.rs$",
     scripts=r"(^|/)(?<!src/)build\.rs$",
     inline_tests=lambda root: (node for item in syntax.inline_tests(root) for node in (item, *syntax.preamble(item))),
+    is_runner=_is_runner,
     is_public=_is_public,
     entry_points=("main",),
     documentation=_documentation,
