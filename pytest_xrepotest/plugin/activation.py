@@ -52,7 +52,7 @@ def _as_controller(config: pytest.Config, plan: Plan) -> None:
         idle = Worker(DeskClient(lambda _: (Halted.__name__, "")), settings, plan.registry, lambda: plan.provider)
         _add_judging(config, JudgingPlugin(names, idle, settings, settings, lambda _: None))
         return
-    controlling = ControllingPlugin(config, Controller(plan))
+    controlling = ControllingPlugin(config, Controller(plan), module_id)
     provider = plan.provider
     worker = Worker(
         DeskClient(Desk(controlling.controller, _ONLY_WORKER).serve), settings.judging, plan.registry, lambda: provider

@@ -1,6 +1,7 @@
 """Collects the benchmark's items, with or without paths of the user's."""
 
 import importlib
+import os
 import re
 from collections.abc import Collection, Generator
 from types import ModuleType
@@ -17,12 +18,17 @@ _PASTED_ID = re.compile(r"(?:\.\./)*xrepotest/[^:]*::test_task(?:\[(.*)\])?")
 def take_pasted_ids(config: pytest.Config, known: Collection[str]) -> set[str] | None:
     """Leave only the user's paths in the arguments. Return the items that ids named, or None for all."""
     given = config.args if config.args_source is pytest.Config.ArgsSource.ARGS else []
-    matches = {argument: _PASTED_ID.fullmatch(argument) for argument in given}
+    matches = {each: None if _is_users(config, each) else _PASTED_ID.fullmatch(each) for each in given}
     config.args = [argument for argument, match in matches.items() if not match]
     names = {match[1] for match in matches.values() if match}
     if unknown := sorted(name for name in names if name is not None and name not in known):
         raise UsageError(f"not found: {', '.join(unknown)}; --collect-only lists the items of these options")
     return names if names and None not in names else None
+
+
+def _is_users(config: pytest.Config, argument: str) -> bool:
+    """Our ids name no file, but a user can have a `test_task` in a folder called `xrepotest`."""
+    return os.path.isfile(config.invocation_params.dir / argument.partition("::")[0])  # noqa: PTH113 (never raises)
 
 
 class BenchmarkModule(pytest.Module):

@@ -28,8 +28,9 @@ def usage_errors() -> Iterator[None]:
 
 
 class ControllingPlugin:
-    def __init__(self, config: pytest.Config, controller: Controller) -> None:
+    def __init__(self, config: pytest.Config, controller: Controller, module_id: str) -> None:
         self._config = config
+        self._own_prefix = f"{module_id}::"
         self.controller = controller
         self._settings = controller.plan.settings
         self.selection: Selection | None = None
@@ -73,7 +74,7 @@ class ControllingPlugin:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if not report.failed:
             return
-        self._other_tests_failed = self._other_tests_failed or not report.nodeid.startswith("xrepotest/")
+        self._other_tests_failed = self._other_tests_failed or not report.nodeid.startswith(self._own_prefix)
         self._failures += 1
         # xdist lets the other workers finish their queues, which here would cost money.
         if 0 < (self._config.getoption("maxfail") or 0) <= self._failures:

@@ -205,3 +205,10 @@ def test_hostile_bytes_and_the_key_reach_no_report(project, served, endpoint):
         assert key.encode() not in file.read_bytes(), file
         if file.suffix == ".jsonl":
             json.dumps(read_jsonl(file), ensure_ascii=False).encode()
+
+
+@pytest.mark.parametrize("named", ["xrepotest", "xrepotest/test_own.py::test_task"])
+def test_no_threshold_forgives_a_users_test_in_a_folder_of_our_name(project, named):
+    project.write("xrepotest/test_own.py", "def test_task():\n    assert False\n")
+    ended = project.run("--xrepotest-model=empty", "--xrepotest-fail-under=passed_rate=0", named)
+    assert (ended.status, "fail-under: met" in ended.output, "4 failed" in ended.output) == (1, True, True)
