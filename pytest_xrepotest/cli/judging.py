@@ -45,7 +45,8 @@ def run(parsed: argparse.Namespace) -> int:
 
 
 def evaluate(parsed: argparse.Namespace) -> int:
-    settings, registry = settings_from(parsed), Registry()
+    # Named as a replay from the start, so that a benchmark's rounds of repair do not apply.
+    settings, registry = settings_from(parsed, model="replay:"), Registry()
     demand_language(settings)
     registry.check_languages(settings.lang)
     _check_file_name(parsed.output_file, parsed.input_file)

@@ -65,7 +65,9 @@ class Experiment:
 
     def save_answer(self, task: Task, sample: int, answer: Answer) -> None:
         if self._answers:
-            self._answers[answer.round - 1].save(task.task_id, self.prompt(task).user, sample, answer)
+            # A replayed answer can be from a later round than this run has.
+            file = self._answers[min(answer.round, len(self._answers)) - 1]
+            file.save(task.task_id, self.prompt(task).user, sample, answer)
             self._agent_log.save(task.task_id, sample, answer)
 
     @contextmanager

@@ -124,3 +124,16 @@ def test_the_stages_and_one_command_on_the_host_give_one_summary(project, served
 def test_a_specification_that_is_missing_or_gives_the_body_away_is_refused(ledger_tasks, reply, cause):
     with pytest.raises(ValueError, match=cause):
         specification_in(Answer(text=reply), ledger_tasks("equivalence")["shipping"])
+
+
+@pytest.mark.docker
+def test_a_stored_answer_is_one_round_and_counts_once(project):
+    (record, *_) = read_jsonl(task_file(project.folder))
+    note = {"usage": {"prompt_tokens": 70, "completion_tokens": 30}, "form": "code", "round": 2}
+    row = {"task_id": record["task_id"], "response": ["def ("], "format_version": 1, "answers": [note]}
+    stored = project.write("data/results/equivalence/python/sliced/tiny/processed.jsonl", json.dumps(row))
+    chosen = f"--benchmark equivalence --tasks tasks.jsonl --function {record['function_name']} --cache off"
+    project.command(f"eval {chosen}")
+    project.command(f"run {chosen} --model replay:{stored} --mode standard --out replayed")
+    for summary in (project.summary(), project.summary("replayed")):
+        assert (summary["usage"]["total_tokens"], "rounds" in summary) == (100, False)
