@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -28,6 +29,8 @@ SELECTION = ("subset", "function", "limit", "seed", "shard")
 PROMPTING = ("mode", "context_size", "top_k", "prompt_budget", "embedder", "embedder_api_base", "language_server")
 SAMPLING = ("samples", "label", "temperature", "max_tokens", "reasoning_effort", "extra_body")
 CALLING = ("api_base", "api_key_file", "header", "concurrency", "request_timeout", "retries", "retry_delay", "delay")
+#: XRepoTest's, for the commands that it has too.
+CALL_DEFAULTS = {"retries": "2", "retry_delay": "5"}
 PRICES = ("input_price", "output_price")
 BUDGET = ("budget_tokens", "budget_cost")
 SANDBOX = ("sandbox", "env", "install_secret", "timeout", "build_timeout", "memory")
@@ -40,16 +43,19 @@ _ALIASES = {"mutation": ["--enable_mutation"], "concurrency": ["--max_workers"]}
 _BY_NAME = {option.name: option for option in OPTIONS}
 
 
-def add_options(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
-    """Each in our spelling and in XRepoTest's, which has underscores."""
+def add_options(parser: argparse.ArgumentParser, names: Iterable[str], **defaults: str) -> None:
+    """Each in our spelling and in XRepoTest's, which has underscores. `defaults` are the command's own."""
     for name in names:
         option = _BY_NAME[name]
+        if name in defaults:
+            option = replace(option, help=f"{option.help.partition(' (default: ')[0]} (default: {defaults[name]})")
         flags = list(dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}", *_ALIASES.get(name, ())]))
         if option.kind == "switch":
             parser.add_argument(*flags, dest=option.key, action="store_true", default=None, help=option.help)
         else:
             action = "append" if option.kind == "repeated" else "store"
             parser.add_argument(*flags, dest=option.key, action=action, metavar=option.metavar, help=option.help)
+    parser.set_defaults(**{_BY_NAME[name].key: value for name, value in defaults.items()})
 
 
 def add_languages(parser: argparse.ArgumentParser, *, required: bool = False, default: str = "all") -> None:

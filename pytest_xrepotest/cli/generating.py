@@ -26,7 +26,6 @@ from pytest_xrepotest.store.jsonl import read_records
 # XRepoTest's defaults.
 _KEY_FILE = Path("/keys/api_key.key")
 _INPUT_DIR = Path("../data/responses")
-_CALL_DEFAULTS = {"retries": 2, "retry_delay": 5.0}
 _MOST_TESTS = 10
 
 
@@ -40,7 +39,7 @@ def model_settings(parsed: argparse.Namespace) -> Settings:
         fixed["retries"] = parsed.max_retries - 1
     if parsed.no_multithreading:
         fixed["concurrency"] = 1
-    return settings_from(parsed, _CALL_DEFAULTS, **fixed)
+    return settings_from(parsed, **fixed)
 
 
 def prompts(parsed: argparse.Namespace) -> int:

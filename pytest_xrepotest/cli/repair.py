@@ -39,7 +39,8 @@ def declare(commands: Commands) -> None:
     repair.add_argument("--input_results", "--input-results", type=Path, help="default: the last attempt's results")
     repair.add_argument("--max_retries", "--max-retries", type=positive, help="attempts at a call, the first included")
     sampling = ("temperature", "max_tokens", "reasoning_effort", "extra_body")
-    common.add_options(repair, (*sampling, *common.CALLING, *common.PRICES, *common.BUDGET, "out", "cache"))
+    calling = (*sampling, *common.CALLING, *common.PRICES, *common.BUDGET)
+    common.add_options(repair, (*calling, "out", "cache"), **common.CALL_DEFAULTS)
     repair.set_defaults(command=_repair, no_multithreading=False)
 
     preprocess = commands.add_parser("repair-preprocess", help="take the tests out of a round of repairs")

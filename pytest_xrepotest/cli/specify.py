@@ -12,6 +12,7 @@ from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, normal_id
 from pytest_xrepotest.run import rows
 from pytest_xrepotest.run.answers import Budget
+from pytest_xrepotest.run.configuration import defaults_of
 from pytest_xrepotest.run.output import PROMPTS
 from pytest_xrepotest.run.prompter import Prompter
 from pytest_xrepotest.run.registry import Registry
@@ -32,7 +33,8 @@ def declare(commands: Commands) -> None:
     gates = ("min_coverage", "min_branch_coverage", "min_mutation")
     sampling = (each for each in common.SAMPLING if each != "samples")
     calls = (*sampling, *common.CALLING, *common.PRICES, *common.BUDGET)
-    common.add_options(parser, (*common.TASKS, *gates, *common.PROMPTING, *calls, "out", "cache"))
+    usual = {name: str(defaults_of(_BENCHMARK)[name]) for name in ("mode", "min_branch_coverage")}
+    common.add_options(parser, (*common.TASKS, *gates, *common.PROMPTING, *calls, "out", "cache"), **usual)
     parser.set_defaults(command=_specify)
 
 

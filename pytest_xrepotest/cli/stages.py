@@ -56,7 +56,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--api_key", "--api-key", help="other users can read this; prefer --api-key-file")
     parser.add_argument("--max_retries", "--max-retries", type=positive, help="attempts at a call, the first included")
     parser.add_argument("--no_multithreading", "--no-multithreading", action="store_true", help="one call at a time")
-    add_options(parser, (*common.SAMPLING, *common.CALLING, *common.BUDGET))
+    add_options(parser, (*common.SAMPLING, *common.CALLING, *common.BUDGET), **common.CALL_DEFAULTS)
 
 
 def _add_judging(parser: argparse.ArgumentParser) -> None:
@@ -70,4 +70,9 @@ def _add_split(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_max_tests(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--max_tests", "--max-tests", type=positive, help="replies kept of a task's list (default: 10)")
+    parser.add_argument(
+        "--max_tests",
+        "--max-tests",
+        type=positive,
+        help="replies kept of a task's list (default: 10 of XRepoTest's, all of ours)",
+    )

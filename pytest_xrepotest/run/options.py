@@ -24,7 +24,12 @@ class Option:
 LANG = Option("lang", "LANG", "languages, repeated or with commas; also --lang (default: all)", "repeated")
 OPTIONS = (
     LANG,
-    Option("mode", "MODE", "standard (default), file_context, lsp_context, rag_bm25, rag_dense, sliced, or a plugin's"),
+    Option(
+        "mode",
+        "MODE",
+        "standard, file_context, lsp_context, rag_bm25, rag_dense, sliced, or a plugin's "
+        "(default: standard; sliced in equivalence and equivalence-code)",
+    ),
     Option("context_size", "LINES", "the size of retrieved windows: 30, 50 (default) or 70"),
     Option("top_k", "N", "how many retrieved windows to show (default: all that are stored)"),
     Option("prompt_budget", "TOKENS", "drop context until a prompt fits this"),
@@ -40,9 +45,17 @@ OPTIONS = (
     Option("seed", "N", "the seed of that sample (default: 0)"),
     Option("shard", "I/N", "run the Ith of N parts of the selected tasks, from 1"),
     Option("samples", "N", "answers for each task, for pass@k (default: 1)"),
-    Option("repair", "N", "send an answer that falls short back to the model, up to N times"),
-    Option("min_valid", "PERCENT", "start no further round once this share of the items passes"),
-    Option("out", "DIR", "root of responses/ and results/ (default: data)", "path"),
+    Option(
+        "repair", "N", "send an answer that falls short back to the model, up to N times (default: 0; 2 in equivalence)"
+    ),
+    Option(
+        "min_valid",
+        "PERCENT",
+        "start no further round once this share of the items passes (default: 100; 80 in equivalence)",
+    ),
+    Option(
+        "out", "DIR", "root of responses/ and results/ (default: data; in a checkout of XRepoTest, its own)", "path"
+    ),
     Option("html", "FILE", "also write a report of the results to this file", "path"),
     Option("label", "NAME", "names a variant of the model in folders and reports"),
     Option("cache", "DIR", "for answers and verdicts, or off (default: the user's cache folder)", "path"),
@@ -70,7 +83,7 @@ OPTIONS = (
     Option("image", "LANG[/REPO]=IMAGE", "run a language or one repository in this image", "repeated"),
     Option("env", "LANG[/REPO]:NAME=VALUE", "an environment variable for its builds and tests", "repeated"),
     Option("install_secret", "NAME|FILE", "a variable or a file that installing dependencies needs", "repeated"),
-    Option("timeout", "S", "limit on a test's run time (default: 60)"),
+    Option("timeout", "S", "limit on a test's run time (default: 60; 900 in patch; 3600 in suite and suite-code)"),
     Option("build_timeout", "S", "limit on one build, or on installing dependencies (default: 900)"),
     Option("memory", "MIB", "limit on a sandbox's memory (default: 4096)"),
     Option("mutation", "", "also measure the mutation score", "switch"),
@@ -86,7 +99,7 @@ OPTIONS = (
     Option("skipped_mutants", "PATH", "the same for mutants", "path"),
     Option("image_tag", "TAG", "the tag of its images (default: task_cleanroom)"),
     Option("min_coverage", "PERCENT", "fail an item with less line coverage"),
-    Option("min_branch_coverage", "PERCENT", "fail an item with less branch coverage"),
+    Option("min_branch_coverage", "PERCENT", "fail an item with less branch coverage (default: 0; 80 in equivalence)"),
     Option("min_mutation", "PERCENT", "fail an item with a lower mutation score"),
     Option("fail_under", "METRIC=VALUE", "let thresholds, not single items, decide the exit status", "repeated"),
 )
