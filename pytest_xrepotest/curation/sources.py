@@ -1,6 +1,5 @@
 """The repositories that a user names: folders, git URLs, and files that list them."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.jsonl import read_text
+from pytest_xrepotest.store.nesting import parse_json
 
 # The `@` of a user's name comes before the path starts.
 URL_AND_REVISION = re.compile(r"(\w+://[^/]*/[^@]*|\w[\w.-]*@[\w.-]+:[^@]*)(?:@(.+))?")
@@ -48,7 +48,7 @@ def expanded(argument: str) -> Iterator[tuple[str, str, Path]]:
         return
     text = read_text(path, "list of repositories").replace("\ufeff", "").replace("\x1a", "")
     try:
-        lines = json.loads(text) if text.lstrip().startswith("[") else text.split("\n")
+        lines = parse_json(text) if text.lstrip().startswith("[") else text.split("\n")
     except ValueError as error:
         raise UsageError(f"{path}: not valid JSON: {error}") from error
     for number, line in enumerate(lines, 1):

@@ -1,6 +1,5 @@
 """From options as people write them to checked settings."""
 
-import json
 import os
 import re
 from collections.abc import Mapping
@@ -14,6 +13,7 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.run.options import Option
 from pytest_xrepotest.settings import Settings, reads_prompts
 from pytest_xrepotest.store.folders import default_output, user_cache
+from pytest_xrepotest.store.nesting import parse_json
 
 #: Values of path options that name no path.
 _KEYWORDS = {
@@ -67,7 +67,7 @@ def converted(option: Option, given: Any, base: Path) -> Any:
         return variables
     if option.name == "extra_body":
         try:
-            return json.loads(given)
+            return parse_json(given)
         except ValueError as error:
             raise UsageError(f"{option.flag} is not valid JSON: {error}") from error
     return given

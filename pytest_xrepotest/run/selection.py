@@ -11,6 +11,7 @@ from pytest_xrepotest.records import TaskId, id_order, normal_id
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import read_text
+from pytest_xrepotest.store.nesting import parse_json
 from pytest_xrepotest.suites import Entry
 
 _NOT_PLAIN = re.compile(r"[^A-Za-z0-9_.-]+")
@@ -127,22 +128,26 @@ def _subset(entries: Sequence[Entry], path: Path) -> list[Entry]:
 def _listed_ids(text: str, path: Path) -> Iterator[tuple[int, str, object]]:
     """Line, language and id, from XRepoTest's subset file, a JSON array, records, or one id a line."""
     try:
-        whole = json.loads(text)
+        whole = parse_json(text)
     except json.JSONDecodeError as error:
         if text.lstrip().startswith("[") or text.split()[:1] == ["{"]:
             raise UsageError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
         whole = None
+    except ValueError as error:
+        raise UsageError(f"{path}: not valid JSON: {error}") from error
     if isinstance(whole, list | dict):
         yield from _ids_in(whole, text, 1)
         return
     for number, line in enumerate(text.split("\n"), 1):
         try:
-            yield from _ids_in(json.loads(line), line, number)
+            yield from _ids_in(parse_json(line), line, number)
         except json.JSONDecodeError as error:
             if line.lstrip().startswith("{"):
                 raise UsageError(f"{path}:{number}: not valid JSON: {error.msg}") from error
             if line.strip():
                 yield number, "", line
+        except ValueError as error:
+            raise UsageError(f"{path}:{number}: not valid JSON: {error}") from error
 
 
 def _ids_in(value: object, text: str, first_line: int) -> Iterator[tuple[int, str, object]]:

@@ -67,7 +67,7 @@ def secrets_in(texts: Iterable[str]) -> Iterator[str]:
             yield from (user_info, password, unquote(password))
         try:
             yield from _json_secrets(json.loads(text))
-        except ValueError:
+        except (ValueError, RecursionError):
             yield from _USER_AND_PASSWORD.findall(text)
 
 

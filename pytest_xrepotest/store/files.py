@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_xrepotest.errors import StorageError
+from pytest_xrepotest.store.nesting import parse_json
 
 
 @contextmanager
@@ -44,7 +45,7 @@ def write_json(path: Path, content: Mapping[str, object]) -> None:
 def read_json(path: Path) -> dict[str, Any]:
     """One of our own small files. Empty where it is missing or damaged."""
     try:
-        content = json.loads(path.read_bytes())
+        content = parse_json(path.read_bytes())
     except (OSError, ValueError):
         return {}
     return content if isinstance(content, dict) else {}

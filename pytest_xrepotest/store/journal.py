@@ -62,7 +62,7 @@ def read_events(path: Path) -> Iterator[Record]:
     """A line that a crash or a full disk tore is passed over."""
     with path.open("rb") as file:
         for line in file:
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 event = json.loads(line)
                 if isinstance(event, dict):
                     yield event

@@ -13,6 +13,7 @@ import pydantic_core
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store.files import write_atomically
+from pytest_xrepotest.store.nesting import parse_json, parsed
 
 Record = dict[str, Any]
 
@@ -42,9 +43,11 @@ def read_text(path: Path, what: str) -> str:
 def read_document(path: Path, what: str) -> Record:
     """A file that holds one JSON object."""
     try:
-        document = json.loads(read_text(path, what).strip(" \t\r\n\ufeff\x1a"))
+        document = parse_json(read_text(path, what).strip(" \t\r\n\ufeff\x1a"))
     except json.JSONDecodeError as error:
         raise UsageError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
+    except ValueError as error:
+        raise UsageError(f"{path}: not valid JSON: {error}") from error
     if not isinstance(document, dict):
         raise UsageError(f"{path}: the {what} must be a JSON object")
     return document
@@ -130,11 +133,11 @@ def _spread_records(text: str, number: int, path: Path) -> Iterator[tuple[int, R
             position, in_array = start + 1, not in_array
             continue
         try:
-            record, position = decoder.raw_decode(text, start)
+            record, position = parsed(lambda: list(decoder.raw_decode(text, start)))  # noqa: B023 (called at once)
         except json.JSONDecodeError as error:
             place = f"{path}:{first_line + error.lineno - 1}"
             raise UsageError(f"{place}: not valid JSON at column {error.colno}: {error.msg}") from error
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             raise UsageError(f"{path}:{number}: not valid JSON: {error}") from error
         if not isinstance(record, dict):
             raise UsageError(f"{path}:{number}: expected a JSON object, found {json.dumps(record)[:40]}")

@@ -6,6 +6,7 @@ from typing import Any
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store.jsonl import read_text
+from pytest_xrepotest.store.nesting import parsed
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -15,7 +16,7 @@ else:
 
 def parse_toml(text: str) -> dict[str, Any]:
     """Raise `ValueError`."""
-    return tomllib.loads(text.replace("\ufeff", ""))
+    return dict(parsed(lambda: tomllib.loads(text.replace("\ufeff", ""))))
 
 
 def read_toml(path: Path, what: str) -> dict[str, Any]:
