@@ -1,20 +1,16 @@
 """Scores by kind of task, and how the models' results relate to each other."""
 
-import csv
 import itertools
-import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from datetime import date
-from pathlib import Path
 
 from pytest_xrepotest.analysis import inference
 from pytest_xrepotest.analysis.leaderboard import ALL, COUNTS, POOLED, counts, metrics_of, scopes, scores, standings
+from pytest_xrepotest.analysis.spreadsheets import Scores
 from pytest_xrepotest.analysis.stored import Board, StoredTask, tasks_in
 from pytest_xrepotest.analysis.tables import Cell, Table, precise
-from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Outcome
-from pytest_xrepotest.store.jsonl import read_text
 
 #: As XRepoTest's paper sorts its repositories.
 _DOMAINS = {
@@ -27,7 +23,6 @@ _DOMAINS = {
 }
 DOMAINS = {repository: domain for domain, listed in _DOMAINS.items() for repository in listed.split()}
 UNKNOWN = "unknown"
-_KEY_COLUMNS = ("model", "repository")
 _COEFFICIENTS = ("Pearson", "Spearman", "Kendall")
 
 
@@ -88,21 +83,23 @@ def uninvoked(board: Board) -> Iterator[Table]:
     )
 
 
-def correlation(board: Board, outside: Mapping[str, Mapping[str, str]]) -> Iterator[Table]:
-    """Across models. `outside` holds other scores by column, then by model."""
+def correlation(board: Board, outside: Scores | None) -> Iterator[Table]:
+    """Across models."""
     ranked = standings(board, scopes(board)[0])
     series = {
         metric: {each.entrant: found.value for each in ranked if (found := each.estimates[metric])}
         for metric in metrics_of(board)
     }
-    pairs = [*itertools.combinations(series, 2), *itertools.product(series, [f"outside: {each}" for each in outside])]
-    for column, by_model in outside.items():
-        given = {_folded(model): value for model, value in by_model.items() if value}
-        series[f"outside: {column}"] = {
-            each.entrant: _number(given[key], column)
-            for each in ranked
-            if (key := _folded(each.results[0].model)) in given
-        }
+    note = f"Over the models that ran in every language; it takes three. {POOLED}"
+    others = {}
+    if outside:
+        entrants = {each.entrant: each.results[0].model for each in ranked}
+        others = {f"outside: {column}": by_entrant for column, by_entrant in outside.of(entrants).items()}
+        note += f" Left out, as they hold text: {', '.join(outside.remarks)}." * bool(outside.remarks)
+        unscored = [name for name in entrants if not any(name in each for each in others.values())]
+        note += f" No outside score for: {', '.join(unscored)}." * bool(unscored)
+    pairs = [*itertools.combinations(series, 2), *itertools.product(series, others)]
+    series |= others
     rows: list[list[Cell]] = []
     for a, b in pairs:
         shared = [each for each in ranked if each.entrant in series[a] and each.entrant in series[b]]
@@ -118,48 +115,4 @@ def correlation(board: Board, outside: Mapping[str, Mapping[str, str]]) -> Itera
                 *map(precise, found_coefficients),
             ]
         )
-    note = f"Over the models that ran in every language; it takes three. {POOLED}"
     yield Table(f"{board.title}: correlation", ["score", "against", "models", *COUNTS, *_COEFFICIENTS], rows, note)
-
-
-def read_columns(path: Path, what: str) -> dict[str, dict[str, str]]:
-    """A CSV file with a header: each column, by the names in that of models or repositories, or else the first."""
-    lines = [line for line in read_text(path, what).replace("\ufeff", "").splitlines() if line.strip(" \t,;\x1a")]
-    mark = max(",;\t", key=lambda each: sum(each in line for line in lines))
-    rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=mark, skipinitialspace=True)]
-    # A title, a spreadsheet's `sep=` line or a row that groups the columns can stand above the header.
-    rows = [row for row in rows if len(list(filter(None, row))) > 1] or [[]]
-    start = next((at for at, row in enumerate(rows) if any(cell.lower() in _KEY_COLUMNS for cell in row)), 0)
-    header, *body = rows[start:]
-    titles = [name.lower() for name in header]
-    key = next((titles.index(name) for name in (*_KEY_COLUMNS, *filter(None, titles)) if name in titles), 0)
-    names = ["".join(row[key : key + 1]) for row in body]
-    if repeated := [title for title, count in Counter(filter(None, header)).items() if count > 1]:
-        raise UsageError(f"{path}: the {what} has more than one column named {repeated[0]!r}")
-    if "" in names:
-        nameless = mark.join(body[names.index("")])
-        raise UsageError(f"{path}: the row {nameless!r} has no name; if it belongs to the header, make that one row")
-    if not body or len(set(names)) < len(body) or any(any(row[len(header) :]) for row in body):
-        raise UsageError(
-            f"{path}: the {what} needs a header of two or more columns, and one row for each name that fits it"
-        )
-    return {
-        title: {name: "".join(row[at : at + 1]) for name, row in zip(names, body, strict=True)}
-        for at, title in enumerate(header)
-        if title and at != key
-    }
-
-
-def _folded(model: str) -> str:
-    """As a model's name and its folder's are both spelled."""
-    return "".join(filter(str.isalnum, model.lower()))
-
-
-def _number(text: str, column: str) -> float:
-    try:
-        number = float(text.removesuffix("%").replace(",", "." if len(text.rpartition(",")[2]) != 3 else "?"))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise UsageError(f"the score {text!r} in the column {column} is no number; write it as 12.5, or leave it empty")
-    return number

@@ -80,7 +80,7 @@ def _analyze(parsed: argparse.Namespace) -> int:
 
 
 def _tables(parsed: argparse.Namespace, board: Board) -> Iterable[Table]:
-    from pytest_xrepotest.analysis import breakdowns, comparison, failures, leakage
+    from pytest_xrepotest.analysis import breakdowns, comparison, failures, leakage, spreadsheets
 
     by_group = partial(breakdowns.by_group, board, parsed.metric)
     match parsed.analysis:
@@ -90,7 +90,7 @@ def _tables(parsed: argparse.Namespace, board: Board) -> Iterable[Table]:
             return failures.failures(board, Registry().language)
         case "domains":
             given = (
-                next(iter(breakdowns.read_columns(parsed.domains, "list of domains").values()))
+                next(iter(spreadsheets.read_columns(parsed.domains, "list of domains").values()))
                 if parsed.domains
                 else {}
             )
@@ -103,9 +103,7 @@ def _tables(parsed: argparse.Namespace, board: Board) -> Iterable[Table]:
         case "uninvoked":
             return breakdowns.uninvoked(board)
         case "correlation":
-            return breakdowns.correlation(
-                board, breakdowns.read_columns(parsed.scores, "list of scores") if parsed.scores else {}
-            )
+            return breakdowns.correlation(board, spreadsheets.Scores(parsed.scores) if parsed.scores else None)
         case "cutoff":
             return by_group("last change", partial(breakdowns.side_of, parsed.date))
     live = _live_tasks(parsed, board)

@@ -144,10 +144,29 @@ def test_correlation_with_outside_scores(tmp_path, rows, say):
     assert rows("correlation . --scores scores.csv", "score", "against", "models", "Pearson") == found
 
 
+def test_outside_scores_go_to_the_right_models_past_remarks_and_gaps(tmp_path, rows):
+    models = {"opt-1.3b": "pfff", "opt-13b": "ppff", "command-r": "pppf", "command-r+": "pppp", "gpt-4o": "ffff"}
+    for model, letters in {**models, "opt-6.7b": "pppp", "opt-30b": "ffff"}.items():
+        store(tmp_path, model, letters)
+    (tmp_path / "scores.csv").write_text(
+        "model,SWE,remarks,released\n"
+        'opt-13b,"0,500",2024,2022-05-03\n'
+        'opt-1.3b,0.25,"small, old",2022-05-03\n'
+        "Command R+,1,,\nCommand R,0.75,rerun,\nGPT 4o,0,-,\nopt-67b,0,another model,\nopt-30b,N/A,not run,\n"
+    )
+    found = rows("correlation . --scores scores.csv", "score", "against", "models", "Pearson", "note")
+    ((_, against, count, pearson, note),) = (each for each in found if each[0] == "passed_rate" and ":" in each[1])
+    assert (against, count, float(pearson)) == ("outside: SWE", "5", pytest.approx(1))
+    assert "text: remarks, released. No outside score for: opt-6.7b (standard), opt-30b (standard)." in note
+
+
 @pytest.mark.usefixtures("three_models")
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
+        ("model,SWE\na,1\nb,2\norg/c,5O\n", "'5O' in the column SWE is no number, in the row of org/c"),
+        ("model,SWE\nOrg C,1\norg-c,2\n", "both 'Org C' and 'org-c' can mean org_c"),
+        ("model,remarks\na,good\n", "no column holds scores"),
         ('model,SWE\na,"1,234"\n', "'1,234' in the column SWE is no number"),
         ("model,SWE,SWE\na,1,2\n", "more than one column named 'SWE'"),
         ("model,Coding,\n,SWE,HE\na,1,2\n", "the row ',SWE,HE' has no name"),
