@@ -23,7 +23,8 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.models.own_tests import answer_of
 from pytest_xrepotest.records import Outcome, Task, Verdict
 from pytest_xrepotest.run.causes import abridged
-from pytest_xrepotest.run.examiner import Examiner, code_digest
+from pytest_xrepotest.run.code_digests import judging_digest
+from pytest_xrepotest.run.examiner import Examiner
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.settings import Settings
@@ -37,7 +38,7 @@ class Comparison:
     def __init__(self, plan: Plan, arguments: argparse.Namespace) -> None:
         self._plan, self._arguments = plan, arguments
         settings, cache = plan.settings, cache_in(user_cache() / "fidelity")
-        version = arguments.trace_name or code_digest(Plan)
+        version = arguments.trace_name or judging_digest()
         self._traces = Traces(
             Environments(plan.provider, plan.repositories), cache, version, settings.build_timeout, note
         )

@@ -17,8 +17,9 @@ from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
+from pytest_xrepotest.run.code_digests import context_digest
 from pytest_xrepotest.run.configuration import defaults_of
-from pytest_xrepotest.run.examiner import Examiner, code_digest, provider_for
+from pytest_xrepotest.run.examiner import Examiner, provider_for
 from pytest_xrepotest.run.prompter import Prompter
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.sources import open_suite
@@ -110,7 +111,7 @@ def _prompter(settings: Prompting, benchmark: str, is_official: bool) -> Prompte
 
 def _workshop() -> Workshop:
     provider = functools.cache(lambda: provider_for(Judging(), _report))
-    return Workshop(provider, RepositoryFolders(), cache_in(user_cache()), code_digest(Judge), _report)
+    return Workshop(provider, RepositoryFolders(), cache_in(user_cache()), context_digest(), _report)
 
 
 @functools.cache

@@ -1,14 +1,11 @@
 """Turns answers into verdicts, through the cache and with retries."""
 
 import functools
-import inspect
 import time
 from collections.abc import Callable
 from importlib.metadata import version
-from pathlib import Path
 from typing import TypeVar
 
-import pytest_xrepotest
 from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.benchmarks.base import Means
 from pytest_xrepotest.environments.pool import Environments
@@ -16,11 +13,12 @@ from pytest_xrepotest.errors import HarnessError, InstallFailed, StorageError, U
 from pytest_xrepotest.protocols import Cache, Repositories
 from pytest_xrepotest.records import Answer, Task, Verdict
 from pytest_xrepotest.run.causes import abridged
+from pytest_xrepotest.run.code_digests import judging_digest
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.settings import Judging, Settings
-from pytest_xrepotest.store.digests import digest, folder_digest
+from pytest_xrepotest.store.digests import digest
 
 #: The waits before each new attempt, in seconds. The last ones outlast a restart of the engine.
 _RETRY_WAITS = (0.0, 2.0, 8.0)
@@ -131,9 +129,9 @@ class Examiner:
 
     def _scope(self, task: Task) -> str:
         language = self._registry.language(task.language)
-        used = map(self._registry.language, self._benchmark.toolchains(task))
+        used = list(map(self._registry.language, self._benchmark.toolchains(task)))
         toolchains = [self._provider.toolchain(self._environments.sites.of(each, task)) for each in used]
-        return digest(code_digest(type(language)), *toolchains, task.repository, self._repositories.digest(task))
+        return digest(judging_digest(language, *used), *toolchains, task.repository, self._repositories.digest(task))
 
     def _attempt(self, task: Task, submission: object, trial: _Trial) -> Verdict:
         scope = self._scope(task)
@@ -143,10 +141,3 @@ class Examiner:
         verdict = trial(Means(self._environments, self._repositories, self._registry.language, self._cache, scope))
         self._cache.put("verdicts", key, verdict.model_dump_json())
         return verdict
-
-
-@functools.cache
-def code_digest(language: type) -> str:
-    """Stricter than a version number: an edit to the harness or to a plugin's language renews every verdict."""
-    own = folder_digest(Path(pytest_xrepotest.__file__).parent)
-    return digest(harness_version(), own, Path(inspect.getfile(language)).read_text(encoding="utf-8"))

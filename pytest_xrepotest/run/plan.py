@@ -16,7 +16,8 @@ from pytest_xrepotest.models.replay import ReplayModel
 from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.protocols import Model
 from pytest_xrepotest.records import Task, TaskId, id_order
-from pytest_xrepotest.run.examiner import code_digest, harness_version, provider_for
+from pytest_xrepotest.run.code_digests import context_digest, judging_digest
+from pytest_xrepotest.run.examiner import harness_version, provider_for
 from pytest_xrepotest.run.prompter import Prompter
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.selection import select
@@ -63,12 +64,12 @@ class Plan:
     @cached_property
     def traces(self) -> Traces:
         environments, settings = Environments(self.provider, self.repositories), self.settings
-        return Traces(environments, cache_in(settings.cache), code_digest(Plan), settings.build_timeout, self.progress)
+        return Traces(environments, cache_in(settings.cache), judging_digest(), settings.build_timeout, self.progress)
 
     def workshop(self) -> Workshop:
         """What it takes to find a prompt's context in a repository."""
         cache = cache_in(self.settings.cache)
-        return Workshop(lambda: self.provider, self.repositories, cache, code_digest(Plan), self.progress)
+        return Workshop(lambda: self.provider, self.repositories, cache, context_digest(), self.progress)
 
     def prepare(self, tasks: Iterable[Task]) -> dict[tuple[str, str], str]:
         """Make each image and layer. Return why dependencies could not be installed, by language and repository."""

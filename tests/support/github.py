@@ -68,6 +68,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.tokens.add(self.headers["Authorization"])
         status, body, headers = self.server.reply(self.path)
+        # As on the day when a later version becomes the default.
+        if self.headers["X-GitHub-Api-Version"] != "2022-11-28" and isinstance(body, list):
+            body = [{key: value for key, value in each.items() if key != "merge_commit_sha"} for each in body]
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(content), **headers}.items():

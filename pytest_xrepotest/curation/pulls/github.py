@@ -15,6 +15,8 @@ from pytest_xrepotest.curation.pulls.merges import Pull, ancestor, before_merge,
 from pytest_xrepotest.curation.pulls.records import Dropped
 from pytest_xrepotest.errors import HarnessError, RunRefused
 
+#: The next version no longer names a pull request's merge commit.
+_API_VERSION = "2022-11-28"
 _TRIES = 6
 _GONE = (404, 410)
 
@@ -24,7 +26,9 @@ class GitHub:
         retry = _retries(notify, "" if token else "; a token in GITHUB_TOKEN raises it")
         auth = Auth.Token(token) if token else None
         # One request at a time is all that GitHub asks of those who only read.
-        self._client = Github(base_url=base, auth=auth, per_page=100, retry=retry, seconds_between_requests=None)
+        self._client = Github(
+            base_url=base, auth=auth, per_page=100, retry=retry, seconds_between_requests=None, api_version=_API_VERSION
+        )
 
     def repository(self, name: str) -> Repository:
         with _asking(name):
