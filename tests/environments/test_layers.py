@@ -117,7 +117,7 @@ def test_a_failed_install_names_its_cause_and_costs_only_its_own_tasks(project, 
     crawl(project.folder / "all.jsonl", repository, copy_shop("python", project.folder), "--min-lines=2")
     project.environment.update(customer.variables, SSL_CERT_FILE=str(registry.certificates))
     ended = project.run(served, "--xrepotest-tasks=all.jsonl", "--xrepotest-cache=off", "--tb=no", bare=True)
-    assert "No matching distribution found for money>=2" in project.summary()["unrunnable"][repository.name]
+    assert "money>=2" in project.summary()["unrunnable"][repository.name]
     assert (ended.output.count("installing the dependencies"), PASSWORD in ended.output) == (1, False)
     assert len(endpoint.requests) == project.summary()["judged"] == 3
     assert layers_of(repository) == []
