@@ -5,10 +5,11 @@ from pathlib import Path, PurePosixPath
 from string import Template
 
 from pytest_xrepotest.languages.python import answers, installing, operators, outline, syntax
-from pytest_xrepotest.languages.python.layout import layout_of
+from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.python.runner import PytestRunner
 from pytest_xrepotest.languages.python.signs import SIGNS
+from pytest_xrepotest.languages.python.support import SUPPORT
 from pytest_xrepotest.languages.syntax import name_below_call
 from pytest_xrepotest.protocols import Files, Focal, Language, LanguageServer, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
@@ -32,6 +33,7 @@ class Python(Language):
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
+    support = SUPPORT
     failure_signs = SIGNS
     server = LanguageServer("pylsp")
 
@@ -53,9 +55,11 @@ class Python(Language):
         return name_below_call(syntax.parse(code.encode()), name, calls=("call",), identifiers=("identifier",))
 
     def placement(self, files: Files, focal: Focal, code: str, label: str) -> Placement:
-        layout, test = layout_of(focal.path, files.__contains__), f"tests/test_{label}.py"
+        layout, folder = layout_of(focal.path, files.__contains__), folder_for_test(focal.path, files)
+        among_tests = PurePosixPath(folder).relative_to(layout.root)
+        test = str((among_tests if among_tests.parts else PurePosixPath("tests")) / f"test_{label}.py")
         search = ":".join(str(PurePosixPath(each).relative_to(layout.root)) for each in layout.import_folders)
-        command = f"PYTHONPATH={shlex.quote(search)} python3 -m pytest {test}"
+        command = f"PYTHONPATH={shlex.quote(search)} python3 -m pytest {shlex.quote(test)}"
         return Placement({str(PurePosixPath(layout.root, test)): f"{code.rstrip()}\n".encode()}, layout.root, command)
 
     def runner(self, sandbox: Sandbox) -> Runner:

@@ -1,4 +1,4 @@
-"""drive.py ACTION JOB: runs in the sandbox, on Python 3.9 or later. JOB holds the fields of `Job` as JSON."""
+"""drive.py ACTION JOB: runs in the sandbox, on Python 3.8 or later. JOB holds the fields of `Job` as JSON."""
 
 import importlib
 import json

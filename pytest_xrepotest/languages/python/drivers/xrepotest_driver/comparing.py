@@ -13,7 +13,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from .focal import first_line
-from .job import REFERENCE_FILE, Job
+from .job import Job
+from .watching import REFERENCE_FILE
 
 if TYPE_CHECKING:
     from .sightings import Sightings

@@ -8,9 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-#: No file has this name, so neither coverage nor a mutant touches the reference, and no traceback quotes it.
-REFERENCE_FILE = "<reference>"
-
 
 class Job(NamedTuple):
     repository: str
@@ -19,12 +16,20 @@ class Job(NamedTuple):
     start: int = 0
     end: int = 0
     answer: str = ""
+    #: It stands in for one of the repository's test files.
+    is_own_test: bool = False
+    #: What applies of the repository's set-up: `all`, its `settings` and plugins without conftest files, or `none`.
+    support: str = "all"
     report: str = ""
     import_folders: Sequence[str] = ()
     #: The import folders of the repository's other projects.
     siblings: Sequence[str] = ()
     edits: str = ""
     timeout: float = 0
+    without_jit: bool = False
+    #: The folders whose tests a trace leaves out, and the modules that a survey tries.
+    left_out: Sequence[str] = ()
+    modules: Sequence[str] = ()
     #: For a comparison: the focal file's import name, a copy of that file as it was, and the function's line in it.
     module: str = ""
     original: str = ""

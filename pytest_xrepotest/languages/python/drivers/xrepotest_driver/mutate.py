@@ -1,6 +1,7 @@
 """Runs one answer against each mutant, in a fork of one process.
 
 That process collects the answer first, unless doing so leaves something that its children could not share.
+It writes `switchable` once it has seen that every call of the function gets the code that it puts in, and else stops.
 """
 
 from __future__ import annotations
@@ -14,15 +15,16 @@ import sys
 import threading
 from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from . import children
+from .events import Calls
 from .focal import Focal
 from .job import Job
-from .switching import Switch
+from .outcomes import Fate
+from .switching import Switch, is_switched
 from .trial import Limits, Trial
-
-if TYPE_CHECKING:
-    import pytest
+from .watching import Notes
 
 _FORK_AT_ONCE = "XREPOTEST_FORK_AT_ONCE"
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
@@ -44,52 +46,26 @@ class Mutation:
         self._switch = Switch(self._focal)
         self._trial: Trial | None = None
         self._can_share = True
-        self._unfinished = -1
+        self._execute, self._change_folder = os.execve, os.chdir
+        self._early_calls = Calls(self._focal.target.is_code, self._entered_early)
+        self._early_calls.start()
 
-    def pytest_sessionstart(self) -> None:
+    def pytest_load_initial_conftests(self) -> None:
         sys.addaudithook(self._audit)
         if self._forks_at_once:
+            self._early_calls.stop()
+            if not (self._can_share and self._switch.find_loaded()):
+                os._exit(0)
             self._branch()
-        else:
-            self._focal.watch(self._entered_early)
 
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
-        self._unfinished = len(session.items)
+    def pytest_collection_finish(self) -> None:
         if self._trial is None:
-            self._focal.stop_watching()
+            self._early_calls.stop()
             if not (self._can_share and threading.active_count() == 1 and self._switch.find_loaded()):
                 self._tidy()
-                os.chdir(self._home)
-                os.execve(sys.executable, self._restart, {**self._environment, _FORK_AT_ONCE: "1"})
+                self._change_folder(self._home)
+                self._execute(sys.executable, self._restart, {**self._environment, _FORK_AT_ONCE: "1"})
             self._branch()
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
-            self.conclude("crash")
-
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
-        """Before pytest describes a failure, which takes longer than most tests."""
-        import unittest
-
-        import pytest
-
-        # pytest keeps the errors of a `unittest` case aside, until its own turn in this hook.
-        info = call.excinfo or next(iter(getattr(item, "_excinfo", None) or ()), None)
-        harmless = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
-        if info and not info.errisinstance(harmless) and not item.get_closest_marker("xfail"):
-            self.conclude("assertion" if info.errisinstance((AssertionError, pytest.fail.Exception)) else "crash")
-
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed:
-            self.conclude("assertion")
-
-    def pytest_runtest_logfinish(self) -> None:
-        self._unfinished -= 1
-        if self._unfinished == 0:
-            self.conclude("survived")
-
-    def pytest_sessionfinish(self) -> None:
-        self.conclude("survived" if self._unfinished == 0 else "crash")
 
     def conclude(self, fate: str) -> None:
         if self._trial:
@@ -98,7 +74,8 @@ class Mutation:
     def _branch(self) -> None:
         """Returns in each child, and never in the parent."""
         edits, limits = self._job.read_edits(), Limits(self._job.timeout)
-        fates = os.open(self._job.report, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
+        fates, elsewhere = Notes(self._job.report), Notes(f"{self._job.report}.children")
+        children.invite(self._job, elsewhere, self._focal.target)
         # A collection in a child would copy every page that it looks at.
         gc.freeze()
         # A fork seeds `random` anew, which would undo a seed that the answer set as it was imported.
@@ -110,16 +87,27 @@ class Mutation:
                 self._trial = trial
                 random.setstate(chance)
                 self._switch.turn_on(function, code, trial.step)
+                if not name:
+                    Calls(self._focal.target.is_code, self._demand_switched).start()
                 return
             ending = trial.wait()
             # Removing a run's files costs more than most runs, so it is done only where there may be some.
             if ending.wrote_files or self._folder_times() != untouched:
                 self._tidy()
             if name:
-                os.write(fates, f"{name} {ending.fate}\n".encode())
-            elif ending.fate == "survived":
+                fates.add(f"{name} {ending.fate}")
+            elif ending.fate == "survived" and ending.steps and not Path(elsewhere.path).exists():
                 limits = trial.limits_after(ending)
+                children.invite(self._job)
+                fates.add("switchable")
+            else:
+                break
         os._exit(0)
+
+    def _demand_switched(self, frame: FrameType) -> bool:
+        if not is_switched(frame.f_code):
+            self.conclude("crash")
+        return True
 
     def _folder_times(self) -> list[int]:
         """They show files that compiled code made, which no audit event tells of."""
@@ -133,7 +121,7 @@ class Mutation:
         return True
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if (arguments[2] & _WRITING) if event == "open" else event in _MAY_MAKE_FILES:
+        if (arguments[2] & _WRITING and arguments[0] != os.devnull) if event == "open" else event in _MAY_MAKE_FILES:
             if self._trial:
                 self._trial.wrote_files = True
             else:
@@ -144,7 +132,7 @@ def main(job: Job) -> None:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):
         os.dup2(nowhere, stream)
-    mutation = Mutation(job)
+    children.invite(job)
     job.enter()
     import unittest  # noqa: F401 (once, rather than in each child)
 
@@ -153,8 +141,10 @@ def main(job: Job) -> None:
     from .comparing import Comparison
     from .session import run_pytest
 
-    pytest.hookimpl(tryfirst=True)(Mutation.pytest_runtest_makereport)
+    mutation = Mutation(job)
+    # Before Django and the conftest files, which load the repository.
+    pytest.hookimpl(tryfirst=True)(Mutation.pytest_load_initial_conftests)
     try:
-        run_pytest(job, mutation, *([Comparison(job, None)] if job.original else []))
+        run_pytest(job, mutation, Fate(mutation.conclude), *([Comparison(job, None)] if job.original else []))
     finally:
         mutation.conclude("crash")

@@ -15,7 +15,8 @@ from types import FrameType
 from typing import Any
 
 from .focal import Focal
-from .job import REFERENCE_FILE, Job
+from .job import Job
+from .watching import REFERENCE_FILE
 
 _ENTERED, _OBSERVED = "__xrepotest_entered__", "__xrepotest_observed__"
 _MOST_CALLS, _MOST_YIELDS, _MOST_CHARACTERS = 500, 20, 180
@@ -52,7 +53,7 @@ class Sightings:
     def _caller(self, frame: FrameType | None) -> str:
         """The nearest that matters. A thread's stack may hold none, and then the test is taken to have started it."""
         while frame and frame.f_code.co_filename != self._job.answer:
-            if self._focal.is_code(frame.f_code):
+            if self._focal.target.is_code(frame.f_code):
                 return "function"
             if frame.f_code.co_filename == REFERENCE_FILE and frame.f_code.co_name == "<module>":
                 return "definition"

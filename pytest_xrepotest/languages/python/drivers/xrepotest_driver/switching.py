@@ -26,8 +26,13 @@ class Switch:
     def find_loaded(self) -> bool:
         """Whether the functions that exist by now can take a mutant's code as they are."""
         functions = (each for each in gc.get_objects() if type(each) is FunctionType)
-        self._loaded = [each for each in functions if self._focal.is_code(each.__code__)]
-        return not any("<locals>" in each.__qualname__ for each in self._loaded)
+        self._loaded = [each for each in functions if self._focal.target.is_code(each.__code__)]
+        if not self._loaded:
+            return True
+        # A decorator or an import hook may have compiled it with changes, which a mutant must get too.
+        module = _compiled(self._focal.source, self._loaded[0].__code__.co_filename, 0)
+        written = next(filter(self._focal.target.is_code, _nested(module)))
+        return all("<locals>" not in each.__qualname__ and each.__code__ == written for each in self._loaded)
 
     def compile(self, function: bytes) -> CodeType | None:
         """The code for the functions that are loaded, if any are."""
@@ -42,7 +47,7 @@ class Switch:
             owner.lineno = owner.end_lineno = self._focal.last_line + 1
             node = owner
         module = _compiled(ast.Module([node], []), old.co_filename, old.co_flags & _FUTURE_FLAGS)
-        return next(filter(self._focal.is_code, _nested(module)))
+        return next(filter(self._focal.target.is_code, _nested(module)))
 
     def turn_on(self, function: bytes, code: CodeType | None, step: Callable[[], None]) -> None:
         setattr(builtins, _STEP, step)
@@ -51,7 +56,7 @@ class Switch:
         usual = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
-            if not self._focal.is_file(loader.path):
+            if not self._focal.target.is_file(loader.path):
                 return usual(loader, name)
             tree = ast.parse(self._focal.file_with(function))
             self._counting_steps(tree, ())
@@ -71,6 +76,10 @@ class Switch:
         return function
 
 
+def is_switched(code: CodeType) -> bool:
+    return _STEP in code.co_names
+
+
 def _statement(text: str, beside: ast.AST) -> ast.stmt:
     statement = ast.parse(text).body[0]
     for node in ast.walk(statement):
@@ -78,7 +87,7 @@ def _statement(text: str, beside: ast.AST) -> ast.stmt:
     return statement
 
 
-def _compiled(tree: ast.Module, path: str, flags: int) -> CodeType:
+def _compiled(tree: ast.Module | bytes, path: str, flags: int) -> CodeType:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         code: CodeType = compile(tree, path, "exec", flags=flags, dont_inherit=True)

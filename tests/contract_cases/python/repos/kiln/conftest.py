@@ -1,1 +1,6 @@
-raise RuntimeError("the conftest of the repository was loaded")
+import pytest
+
+
+@pytest.fixture
+def degrees():
+    raise RuntimeError("an answer's own fixture or parameter of this name wins")

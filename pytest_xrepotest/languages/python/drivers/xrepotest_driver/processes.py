@@ -1,0 +1,36 @@
+"""Runs tests in a fork, so that what they mock or break is not there when their notes are read."""
+
+from __future__ import annotations
+
+import os
+import signal
+import traceback
+from collections.abc import Callable
+
+_SIGNAL_OFFSET = 128
+
+
+def start(work: Callable[[], int]) -> int:
+    leave = os._exit
+    if child := os.fork():
+        # A test may signal its whole process group.
+        for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2):
+            signal.signal(each, signal.SIG_IGN)
+        return child
+    status = 1
+    try:
+        status = work()
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        # Threads that a test left running must not hold the process up.
+        leave(status)
+
+
+def wait(child: int, seconds: float = 0) -> int:
+    """Its status, as a shell gives it. With `seconds`, it is killed after so many."""
+    signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    status = os.waitpid(child, 0)[1]
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    return _SIGNAL_OFFSET + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)

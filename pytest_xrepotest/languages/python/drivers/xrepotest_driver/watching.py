@@ -1,0 +1,121 @@
+"""Notes what a test runs of the repository, as it happens, so that the notes outlive a crash."""
+
+from __future__ import annotations
+
+import _thread
+import os
+
+from .events import Calls, Jumps
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+
+#: No file has this name, so neither coverage nor a mutant touches the reference, and no traceback quotes it.
+REFERENCE_FILE = "<reference>"
+_IMPORTERS = ("_call_with_frames_removed", "exec_module")
+_IS_FUNCTION = 0x1
+
+
+class Notes:
+    """A file that several processes add lines to."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        # Tests patch `os`, and some tools also replace every global name for one of its functions.
+        self._open, self._write, self._close = os.open, os.write, os.close
+        self._flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
+
+    def add(self, line: str) -> None:
+        file = self._open(self.path, self._flags, 0o644)
+        self._write(file, f"{line}\n".encode(errors="replace"))
+        self._close(file)
+
+
+class Target:
+    """Knows the focal function's code, even where a decorator has compiled it again."""
+
+    def __init__(self, path: str, name: str, first_line: int, def_line: int, last_line: int) -> None:
+        self.fields = path, name, first_line, def_line, last_line
+        self.name, self.first_line, self._def_line, self._last_line = name, first_line, def_line, last_line
+        self._stat = os.stat
+        self._identity = os.stat(path)[1:3]  # noqa: PTH116
+
+    def is_code(self, code: CodeType) -> bool:
+        if code.co_name != self.name or not self.first_line <= code.co_firstlineno <= self._def_line:
+            return False
+        return self.is_file(code.co_filename)
+
+    def holds(self, code: CodeType) -> bool:
+        """The function itself, and what it defines."""
+        if code.co_name == "<module>" or not self.first_line <= code.co_firstlineno <= self._last_line:
+            return False
+        return self.is_file(code.co_filename)
+
+    def is_file(self, path: str) -> bool:
+        try:
+            return self._stat(path)[1:3] == self._identity
+        except (OSError, ValueError):
+            return False
+
+
+class Credit:
+    """Tells the calls that a test causes from those of a library that loads, of pytest, and of unasked fixtures."""
+
+    def __init__(self, test_file: str = "", *, is_testing: bool = False) -> None:
+        self.test_file = test_file
+        #: While a test runs, or a fixture that it asked for.
+        self.is_testing = is_testing
+        self._main_thread = _thread.get_ident()
+
+    def goes_to_test(self, frame: FrameType | None) -> bool:
+        is_due = self.is_testing or _thread.get_ident() != self._main_thread
+        while frame:
+            if frame.f_code.co_filename == self.test_file:
+                is_due = True
+            elif frame.f_code.co_filename == REFERENCE_FILE or _is_being_imported(frame):
+                return False
+            frame = frame.f_back
+        return is_due
+
+
+def _is_being_imported(frame: FrameType) -> bool:
+    """A module that is run as a program is not."""
+    if frame.f_code.co_name != "<module>" or frame.f_back is None:
+        return False
+    return frame.f_back.f_code.co_name in _IMPORTERS and frame.f_globals.get("__name__") != "__main__"
+
+
+def watch_function(target: Target, credit: Credit, notes: Notes) -> None:
+    """Writes `entered`, and from then on `jump START END`."""
+    is_entered = False
+
+    def on_call(frame: FrameType) -> bool:
+        nonlocal is_entered
+        if not is_entered and target.is_code(frame.f_code) and credit.goes_to_test(frame):
+            is_entered = True
+            notes.add("entered")
+        return is_entered
+
+    def on_jump(code: CodeType, *lines: int) -> None:
+        start, end = (-target.first_line if line < 0 and target.is_code(code) else line for line in lines)
+        notes.add(f"jump {start} {end}")
+
+    Jumps(target.holds, on_call, on_jump).start()
+
+
+def watch_repository(repository: str, credit: Credit, notes: Notes) -> Calls:
+    """Writes `entered LINE PATH` for each function."""
+
+    def wants(code: CodeType) -> bool:
+        is_function = code.co_flags & _IS_FUNCTION and code.co_name[0] != "<" and code.co_name != "__annotate__"
+        return bool(is_function) and code.co_filename.startswith(f"{repository}/")
+
+    def on_call(frame: FrameType) -> bool:
+        if is_due := credit.goes_to_test(frame):
+            notes.add(f"entered {frame.f_code.co_firstlineno} {frame.f_code.co_filename[len(repository) + 1 :]}")
+        return is_due
+
+    calls = Calls(wants, on_call)
+    calls.start()
+    return calls

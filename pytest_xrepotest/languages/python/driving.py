@@ -1,0 +1,55 @@
+"""Starts the driver in a sandbox."""
+
+import json
+import shlex
+from collections.abc import Collection, Mapping
+from pathlib import PurePosixPath
+
+from pytest_xrepotest.languages.python.layout import APPLICATION_FILES, PROJECT_FILES, Layout
+from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.protocols import Completed, Sandbox
+
+ANSWER = "test_xrepotest_answer.py"
+_ENVIRONMENT = {
+    "LANG": "C.UTF-8",
+    "COLUMNS": "120",
+    # The same order of sets in every run, and for every mutant.
+    "PYTHONHASHSEED": "0",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONUNBUFFERED": "1",
+}
+
+
+class Driver:
+    def __init__(self, sandbox: Sandbox, paths: Collection[str]) -> None:
+        """`paths` are those of the repository's files."""
+        self._sandbox = sandbox
+        self._siblings = [self.path(folder) for folder in _import_folders(paths)]
+        self.report = f"{sandbox.paths.out}/report"
+
+    def path(self, *parts: str) -> str:
+        return str(PurePosixPath(self._sandbox.paths.repo, *parts))
+
+    def build(self, action: str, job: Mapping[str, object]) -> Completed:
+        return self._sandbox.build(self._command(action, job))
+
+    def run(self, action: str, layout: Layout, job: Mapping[str, object], limit: float) -> tuple[Completed, bytes]:
+        """In the project's root. Also returns the report."""
+        places = {"import_folders": [*map(self.path, layout.import_folders)], "siblings": self._siblings}
+        command = self._command(action, {**places, "report": self.report, **job})
+        run = self._sandbox.run(command, timeout=limit, cwd=self.path(layout.root), env=_ENVIRONMENT)
+        return run, self._sandbox.read(self.report) or b""
+
+    def _command(self, action: str, job: Mapping[str, object]) -> str:
+        described = json.dumps({"repository": self._sandbox.paths.repo, **job})
+        return shlex.join(["exec", "python3", f"{self._sandbox.paths.tools}/drive.py", action, described])
+
+
+def _import_folders(paths: Collection[str]) -> list[str]:
+    """Of all the repository's projects, and last its top."""
+    files = (PurePosixPath(path) for path in paths if path.endswith((*PROJECT_FILES, *APPLICATION_FILES)))
+    roots = {file.parent for file in files if file.name in (*PROJECT_FILES, *APPLICATION_FILES)}
+    own = (each for each in sorted(roots) if role_of(f"{each}/", None) == "code" or not each.parts)
+    sources = {PurePosixPath(path.partition("src/")[0]) for path in paths if "/src/" in f"/{path}"}
+    plain = (each for each in own if str(each / "__init__.py") not in paths)
+    return list(dict.fromkeys([*(str(each / "src" if each in sources else each) for each in plain), "."]))

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def server():
+    raise ConnectionError("there is no server")

@@ -1,0 +1,2 @@
+def grams(kilos):
+    return int(1000 * kilos)

@@ -1,0 +1,4 @@
+def grind(grain):
+    if grain == "rye":
+        return "dark flour"
+    return "flour"
