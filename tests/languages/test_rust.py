@@ -66,6 +66,8 @@ def test_code_lines_leave_out_the_signature_comments_and_closers():
         ("use std::fmt;\nstruct Fake;\nimpl Fake {}", False, True),
         ("fn main() { f(1); }", False, False),
         ("let best = f(1);", False, False),
+        ("assert_eq!(f(1), 2);", False, False),
+        ("case!(one, 1, 2);\nquickcheck! { fn holds(a: u8) -> bool { f(a) } }", False, True),
     ],
 )
 def test_blocks_are_told_apart(block, defines_tests, is_helper):
@@ -100,9 +102,7 @@ def test_only_a_clashing_module_is_renamed():
 
 def test_own_tests_are_off_on_both_sides_of_an_inline_module():
     source = placed("mod m { fn f() {} #[test] fn a() {} }\n#[test] fn b() {}", "mod t {}").source.decode()
-    assert (
-        source == "mod m { fn f() {} #[cfg(any())] #[test] fn a() {} \n\nmod t {}\n}\n#[cfg(any())] #[test] fn b() {}"
-    )
+    assert " ".join(source.split()) == "mod m { fn f() {} mod t {} }"
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ RUNS = [
 def test_each_mutant_gets_the_fate_of_its_own_run(runs):
     report = "".join(f"{lines}end {number} {status}\n" for number, (lines, status, _) in runs.items())
     expected = {number: fate for number, (_, _, fate) in runs.items()}
-    assert reports.fates(report, ["t::a"], "my src/lib.rs", range(10, 20)) == expected
+    assert reports.fates(report, ["t::a"], lambda file, line: (file, line) == ("my src/lib.rs", 12)) == expected
 
 
 @seeded
@@ -226,7 +226,7 @@ def test_cargo_mutants_outcomes_count_inside_the_function_only(outcomes):
 def test_garbage_shows_nothing(junk):
     assert reports.tally(junk, ["t::a"]) is None
     assert reports.line_hits(junk, "/a/lib.rs") == {}
-    assert reports.fates(junk, ["t::a"], "lib.rs", range(1, 2)) == {}
+    assert reports.fates(junk, ["t::a"], lambda file, line: True) == {}
     assert reports.errors(junk) == []
     outcomes = cargo_mutants.parse_outcomes(junk.encode(), focal_of("fn f() {}").function)
     assert outcomes is None or not outcomes.mutants

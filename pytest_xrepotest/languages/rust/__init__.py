@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from pytest_xrepotest.languages.rust import answers, installing, operators, outline, placement, syntax, tools
+from pytest_xrepotest.languages.rust import answers, installing, modules, operators, outline, placement, syntax, tools
 from pytest_xrepotest.languages.rust.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.rust.runner import RustRunner
 from pytest_xrepotest.languages.rust.signs import SIGNS
+from pytest_xrepotest.languages.rust.support import SUPPORT
 from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
@@ -35,6 +36,7 @@ class Rust(Language):
     mutation_tools = ("cargo-mutants",)
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    support = SUPPORT
     own_tests = OWN_TESTS
     tool_builder = tools.BUILDER
     failure_signs = SIGNS
@@ -54,7 +56,8 @@ class Rust(Language):
     edits = staticmethod(operators.edits)
 
     def rules(self, task: Task) -> str:
-        return (_HERE / "rules.md").read_text(encoding="utf-8")
+        rules, module = (_HERE / "rules.md").read_text(encoding="utf-8"), modules.path_of_function(task)
+        return f"- The function is in the module `{module}`.\n{rules}" if module else rules
 
     def runner(self, sandbox: Sandbox) -> Runner:
         return RustRunner(sandbox)

@@ -14,6 +14,7 @@ _OPENS_CODE = re.compile(
     r"|(struct|enum|trait)\s+[A-Z]\w*\s*[{(<;]|(const|static)\s+[A-Z_]+\s*:))"
 )
 _DECLARATIONS = ("use_declaration", "extern_crate_declaration", "macro_definition")
+_STATEMENT_MACROS = re.compile(r"(\w+::)*((\w+_)?assert\w*|e?print(ln)?|write(ln)?|dbg|format|vec|panic|matches|todo)")
 _TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\s*(pub\s+)?mod\s+\w+\s*\{")
 
 
@@ -33,9 +34,16 @@ def defines_tests(block: str) -> bool:
 def is_helper(block: str) -> bool:
     root = syntax.parse(block.encode())
     nodes = syntax.parts(root)
-    declares = all(node.type.endswith("_item") or node.type in _DECLARATIONS for node in nodes)
+    declares = all(node.type.endswith("_item") or node.type in _DECLARATIONS or _may_make_tests(node) for node in nodes)
     is_example = any(field_text(node, "name") == "main" or node.type == "function_signature_item" for node in nodes)
     return bool(nodes) and declares and not is_example and not root.has_error
+
+
+def _may_make_tests(node: Node) -> bool:
+    """Whether it is a call of a macro that can stand among items."""
+    call = node.children[0] if node.type == "expression_statement" else node
+    is_call = call.type == "macro_invocation" and not _STATEMENT_MACROS.fullmatch(field_text(call, "macro"))
+    return is_call or node.type == "empty_statement"
 
 
 def calls_by_name(code: str, name: str) -> bool:

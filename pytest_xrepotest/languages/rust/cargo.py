@@ -3,24 +3,31 @@
 import json
 import posixpath
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.protocols import Sandbox
+from pytest_xrepotest.languages.manifests import table
+from pytest_xrepotest.languages.rust.targets import Package, Target
+from pytest_xrepotest.languages.statuses import json_lines
+from pytest_xrepotest.protocols import Completed, Sandbox
 
 _CAPTURE_MARK = "--cfg=xrepotest_capture"
-_SELECTORS = {"bin": "--bin", "example": "--example", "test": "--test", "bench": "--bench"}
 # Where the output goes and what it looks like is ours to say.
 _DROPPED_OPTIONS = ("--emit=", "--error-format=", "--json=", "--diagnostic-width=", _CAPTURE_MARK)
 _DROPPED_PAIRS = ("--out-dir ", "-C incremental=", "-C extra-filename=")
-# The job server ended with Cargo, and a sandbox gives each user its own home.
-_DROPPED_VARIABLES = ("CARGO_MAKEFLAGS", "RUSTC_WRAPPER", "XREPOTEST_CAPTURE", "HOME", "TMPDIR", "PWD", "OLDPWD", "_")
-# A layer brings its dependencies built. Cargo goes by their time stamps.
+# The job server ended with Cargo, and a sandbox gives each user its own name and home.
+_DROPPED_VARIABLES = (
+    *("CARGO_MAKEFLAGS", "RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER", "XREPOTEST_CAPTURE", "XREPOTEST_OPTIONS"),
+    *("HOME", "USER", "LOGNAME", "TMPDIR", "PWD", "OLDPWD", "_"),
+)
+_FOR_THE_BUILD = ("CARGO_CRATE_", "CARGO_PRIMARY_", "CARGO_BIN_", "CARGO_TARGET_", "CARGO_PROFILE_", "PATH")
+# A layer brings its dependencies built, and Cargo goes by their time stamps. It also brings the manifests
+# that lost a development dependency.
 SEED_TARGET = (
-    '[ -d "$CARGO_TARGET_DIR" ] || [ ! -d "${XREPOTEST_CARGO_TARGET:-}" ] || '
-    'cp -R --preserve=timestamps "$XREPOTEST_CARGO_TARGET" "$CARGO_TARGET_DIR"'
+    '[ -d "$CARGO_TARGET_DIR" ] || [ ! -d "${XREPOTEST_CARGO_TARGET:-}" ] || { '
+    'cp -R --preserve=timestamps "$XREPOTEST_CARGO_TARGET" "$CARGO_TARGET_DIR"; '
+    'tar -xmPf "$XREPOTEST_CARGO_MANIFESTS"; }'
 )
 
 CARGO_VARIABLES = {
@@ -29,16 +36,6 @@ CARGO_VARIABLES = {
     "CARGO_PROFILE_DEV_DEBUG": "false",
     "CARGO_PROFILE_TEST_DEBUG": "false",
 }
-
-
-@dataclass(frozen=True)
-class Target:
-    """One crate of a package, with one choice of features."""
-
-    package_folder: str
-    root_file: str
-    #: Cargo's options that choose the crate and the features.
-    options: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -52,49 +49,39 @@ class Invocation:
 
     @property
     def test_variables(self) -> dict[str, str]:
-        """What `cargo test` also gives to the test program."""
-        wanted = ("CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR", "LD_LIBRARY_PATH")
-        return {name: value for name, value in self.variables.items() if name.startswith(wanted) or name == "CARGO"}
+        """What `cargo test` also gives to the test program, such as a build script's and those under `[env]`."""
+        return {name: value for name, value in self.variables.items() if not name.startswith(_FOR_THE_BUILD)}
+
+    def path_of(self, spelling: str) -> str:
+        """The absolute path of a file that rustc or libtest names."""
+        return posixpath.normpath(posixpath.join(self.folder, spelling))
+
+
+@dataclass(frozen=True)
+class Program:
+    """A built test program."""
+
+    path: str
+    target: Target
+    invocation: Invocation
+    #: The package's own programs, which an integration test may start.
+    others: tuple[str, ...] = ()
+
+    @property
+    def objects(self) -> list[str]:
+        """For llvm-cov."""
+        return [f"--object={each}" for each in self.others]
 
 
 class Cargo:
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
-        self._packages: dict[str, list[Any]] = {}
+        self._packages: dict[str, list[Package]] = {}
         self._invocations: dict[Target, Invocation | str] = {}
+        self._instrumented: dict[Target, Invocation] = {}
+        self._record = f"{sandbox.paths.stage}/invocation"
 
-    def targets(self, file: str, features: Sequence[str]) -> Iterator[Target]:
-        """Those that may hold a file, likeliest first. `features` are the ones that it seems to need."""
-        package = self._package(file)
-        folder = posixpath.dirname(package["manifest_path"])
-        crates = [crate for crate in package["targets"] if crate["kind"] != ["custom-build"]]
-        roots = [crate for crate in crates if posixpath.normpath(crate["src_path"]) == file]
-        near = [crate for crate in crates if file.startswith(posixpath.dirname(crate["src_path"]) + "/")]
-        crates = sorted(roots or near or crates, key=lambda crate: (crate["kind"][0] in _SELECTORS, crate["kind"]))
-        known = package["features"]
-        named = [feature for feature in features if feature in known]
-        choices: list[tuple[str, ...]] = [(), *([(f"--features={','.join(named)}",)] if named else [])]
-        if known:
-            # Features are often named after the module that they switch on.
-            modules = file.removeprefix(folder).removesuffix(".rs").split("/")
-            singles = sorted(known.keys() - {"default"}, key=lambda name: (name != "full", name not in modules, name))
-            likely = sum(name == "full" or name in modules for name in singles)
-            each = [(f"--features={name}",) for name in singles]
-            choices += [*each[:likely], ("--all-features",), *each[likely:], ("--no-default-features",)]
-        for choice in dict.fromkeys(choices):
-            for crate in crates:
-                selector = _SELECTORS.get(crate["kind"][0])
-                required = (f"--features={name}" for name in crate.get("required-features", ()))
-                options = (f"{selector}={crate['name']}" if selector else "--lib", *required, *choice)
-                yield Target(folder, posixpath.normpath(crate["src_path"]), options)
-
-    def invocation(self, target: Target) -> Invocation | str:
-        """Build the target's dependencies. Return Cargo's output if that fails."""
-        if target not in self._invocations:
-            self._invocations[target] = self._capture(target)
-        return self._invocations[target]
-
-    def _package(self, file: str) -> Any:
+    def package(self, file: str) -> Package:
         folder = posixpath.dirname(file)
         if folder not in self._packages:
             report = f"{self._sandbox.paths.stage}/metadata.json"
@@ -102,37 +89,72 @@ class Cargo:
             done = self._sandbox.build(command, cwd=folder, env=CARGO_VARIABLES)
             if not done.ok:
                 raise HarnessError(f"Cargo cannot read the package of {file}:\n{done.output.strip()}")
-            self._packages[folder] = json.loads(self._sandbox.read(report) or b"{}").get("packages", [])
+            listed = json.loads(self._sandbox.read(report) or b"{}").get("packages", [])
+            self._packages[folder] = [Package(each) for each in listed]
         owners = [
             package
             for package in self._packages[folder]
-            if file.startswith(posixpath.dirname(package["manifest_path"]) + "/")
-            or any(posixpath.normpath(crate["src_path"]) == file for crate in package["targets"])
+            if file.startswith(package.folder + "/") or any(each.root_file == file for each in package.targets)
         ]
         if not owners:
             raise HarnessError(f"{file} belongs to no Cargo package")
-        return max(owners, key=lambda package: len(package["manifest_path"]))
+        return max(owners, key=lambda package: len(package.folder))
 
-    def _capture(self, target: Target) -> Invocation | str:
+    def invocation(self, target: Target) -> Invocation | str:
+        """Build the target's dependencies. Return Cargo's output if that fails."""
+        if target not in self._invocations:
+            done = self._cargo(target, shlex.join(["rustc", "--profile=test", *target.options, "--", _CAPTURE_MARK]))
+            self._invocations[target] = self._recorded() or done.output
+        return self._invocations[target]
+
+    def program(self, target: Target, options: Sequence[str]) -> Program | str:
+        """Have Cargo itself build a test program. Return its output if that fails.
+
+        rustc gets `options` for each crate of the workspace. Cargo does not see them, so they must never change.
+        """
         paths = self._sandbox.paths
-        record = f"{paths.stage}/invocation"
+        listed, report = f"{paths.stage}/options", f"{paths.stage}/messages"
+        self._sandbox.write({listed: "\n".join(options).encode()})
+        variables = {
+            "RUSTC_WORKSPACE_WRAPPER": f"{paths.tools}/instrument.sh",
+            "XREPOTEST_OPTIONS": listed,
+            # For build scripts and procedural macros, which are instrumented too.
+            "LLVM_PROFILE_FILE": "/dev/null",
+        }
+        words = ["test", "--no-run", "--message-format=json-render-diagnostics", *target.options]
+        done = self._cargo(target, f"{shlex.join(words)} >{shlex.quote(report)}", variables)
+        if recorded := self._recorded():
+            self._instrumented[target] = recorded
+        built = [each for each in map(table, json_lines(self._sandbox.read(report))) if each.get("executable")]
+        tests = [each["executable"] for each in built if table(each, "profile").get("test")]
+        if not done.ok or not tests or target not in self._instrumented:
+            return done.output
+        others = tuple(each["executable"] for each in built if each["executable"] not in tests)
+        return Program(tests[0], target, self._instrumented[target], others)
+
+    def _cargo(self, target: Target, arguments: str, more: Mapping[str, str] | None = None) -> Completed:
+        tools = self._sandbox.paths.tools
         variables = {
             **CARGO_VARIABLES,
-            # Tests may need what build scripts made, and no answer is ever built here.
-            "CARGO_TARGET_DIR": f"{paths.tools}/target",
+            # Tests may need what build scripts made, and no model's answer is ever built here.
+            "CARGO_TARGET_DIR": f"{tools}/target",
             "CARGO_INCREMENTAL": "0",
-            "RUSTC_WRAPPER": f"{paths.tools}/capture.sh",
-            "XREPOTEST_CAPTURE": record,
+            "RUSTC_WRAPPER": f"{tools}/capture.sh",
+            "XREPOTEST_CAPTURE": self._record,
+            **(more or {}),
         }
-        cargo = shlex.join(["cargo", "rustc", "--quiet", "--profile=test", *target.options, "--", _CAPTURE_MARK])
-        command = f'{SEED_TARGET}; rm -f "$XREPOTEST_CAPTURE"; chmod +x "$RUSTC_WRAPPER"; {cargo}'
-        done = self._sandbox.build(command, cwd=target.package_folder, env=variables)
-        captured = self._sandbox.read(record)
-        return parse_invocation(captured.decode(errors="replace")) if captured else done.output
+        # A crate often builds with an older compiler than it asks for.
+        cargo = "cargo --quiet " + arguments.replace(" ", " --ignore-rust-version ", 1)
+        prepare = f'{SEED_TARGET}; rm -f "$XREPOTEST_CAPTURE"; chmod +x {shlex.quote(tools)}/*.sh'
+        return self._sandbox.build(f"{prepare}; {cargo}", cwd=target.package_folder, env=variables)
+
+    def _recorded(self) -> Invocation | None:
+        record = self._sandbox.read(self._record)
+        return parse_invocation(record.decode(errors="replace")) if record else None
 
 
 def parse_invocation(record: str) -> Invocation:
-    """From what `drivers/capture.sh` wrote."""
+    """From what `drivers/record.sh` wrote."""
     folder, *words = record.split("\0")[:-1]
     divide = words.index("")
     pairs = (word.partition("=") for word in words[:divide])

@@ -23,6 +23,8 @@ def score(sandbox: Sandbox, crate: Crate, focal: Focal, names: Sequence[str], ti
     """The answer is already in the focal file, and `names` are its tests."""
     if not sandbox.build("cargo mutants --version").ok:
         raise HarnessError("cargo-mutants is not installed where the tests run")
+    if crate.host and crate.host.package_folder != crate.target.package_folder:
+        return MutationResult(mutants=(), note="cargo-mutants runs only the tests of the function's own package")
     function = focal.function
     # The tool knows files by their path from the workspace's root, which is where Cargo runs rustc.
     file = posixpath.relpath(crate.file, crate.invocation.folder)
@@ -32,7 +34,7 @@ def score(sandbox: Sandbox, crate: Crate, focal: Focal, names: Sequence[str], ti
         f"--re=^{_escaped(file)}:({lines}):",
         f"--output={sandbox.paths.out}",
         f"--timeout={math.ceil(timeout)}",
-        *(f"--cargo-arg={option}" for option in crate.target.options),
+        *(f"--cargo-arg={option}" for option in (*(crate.host or crate.target).options, "--ignore-rust-version")),
         *("--", "--", "--test-threads=1", "--exact", *names),
     ]
     done = sandbox.run(shlex.join(words), timeout=_TOTAL_SECONDS, cwd=crate.target.package_folder, env=CARGO_VARIABLES)

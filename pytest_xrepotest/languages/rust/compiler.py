@@ -1,32 +1,33 @@
-"""Finds the crate that holds a focal function, and builds its tests."""
+"""Builds the tests of the crate that holds a focal function."""
 
 import posixpath
 import re
-import secrets
 import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
-from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.rust import placement, reports, syntax
-from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Target
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.rust import helpers, reports, syntax
+from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Program
+from pytest_xrepotest.languages.rust.modules import Modules
+from pytest_xrepotest.languages.rust.placement import Placed
+from pytest_xrepotest.languages.rust.targets import Target
+from pytest_xrepotest.languages.rust.toolchain import Toolchain
 from pytest_xrepotest.languages.syntax import ancestors
 from pytest_xrepotest.protocols import Focal, Sandbox
 from pytest_xrepotest.store.digests import digest
 
-_MARK = "xrepotest reached the focal function"
 _LOG_CHARACTERS = 64 * 1024
-
-
-@dataclass(frozen=True)
-class Toolchain:
-    #: The name of the probe's crate. It is random, so that no answer can call it.
-    probe: str
-    #: Options that link the probe, and choose the fastest linker at hand.
-    options: tuple[str, ...]
-    libraries: str
-    #: The folder of llvm-cov and llvm-profdata, where the toolchain has them.
-    llvm: str | None
+# Without their tests, helpers are unused. These outrank a `#![deny]` in any file.
+_LENIENT = (
+    "-Awarnings",
+    "-Aunused",
+    *(f"--force-warn={lint}" for lint in ("dead_code", "unused_imports", "unused_macros")),
+)
+# Two items of one name, or two implementations of one thing.
+_CLASH = re.compile(r"error\[E0(119|201|252|254|255|259|260|428|592)\]")
 
 
 @dataclass(frozen=True)
@@ -41,109 +42,131 @@ class Crate:
     spelling: str
     #: Other files to write before a build.
     overrides: Mapping[str, bytes]
+    #: The test helpers that are switched off, each with its file.
+    off: frozenset[tuple[str, helpers.Heading]] = frozenset()
+    #: The target that has the tests, if it is another one that depends on this, as an integration test does.
+    host: Target | None = None
+    #: The tests that the program has without an answer.
+    foreign: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Build:
     ok: bool
-    errors: Sequence[reports.Diagnostic]
-    log: str
+    errors: Sequence[reports.Diagnostic] = ()
+    log: str = ""
+    program: Program | None = None
 
 
 class Compiler:
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, sandbox: Sandbox, cargo: Cargo) -> None:
         self._sandbox = sandbox
-        self._cargo = Cargo(sandbox)
-        self._crates: dict[tuple[str, ...], Crate] = {}
-        self._toolchains: dict[str, Toolchain] = {}
-        self.program = f"{sandbox.paths.stage}/tests"
+        self._cargo = cargo
+        self._leftovers: set[str] = set()
 
-    def crate_of(self, focal: Focal) -> Crate:
-        node = focal.function.node
-        marks = (mark for holder in (node, *ancestors(node)) for mark in syntax.attributes(holder))
-        conditions = [mark for mark in marks if "cfg" in mark]
-        key = (focal.path, *conditions)
-        if key not in self._crates:
-            self._crates[key] = self._find_crate(focal, re.findall(r'feature\s*=\s*"([^"]+)"', "".join(conditions)))
-        return self._crates[key]
+    def link(self, crate: Crate, placed: Placed, *, coverage: bool) -> Build:
+        if self._leftovers:
+            # They hold the repository's own tests, which no later answer may run.
+            self._sandbox.build(shlex.join(["rm", "-f", *self._leftovers]))
+            self._leftovers.clear()
+        if crate.host:
+            return self._link_host(crate, crate.host, placed)
+        mode, path = crate.toolchain.coverage_options if coverage else (), f"{self._sandbox.paths.stage}/tests"
+        build = self._build(crate, placed, [*mode, "-o", path, self._incremental(crate, mode)])
+        return replace(build, program=Program(path, crate.target, crate.invocation)) if build.ok else build
 
-    def link(self, crate: Crate, source: bytes, *, coverage: bool) -> Build:
-        """Build `self.program`, with `source` as the focal file."""
-        options = ["-Cinstrument-coverage"] if coverage and crate.toolchain.llvm else []
-        return self._build(crate, source, options, ["-o", self.program])
-
-    def check(self, crate: Crate, source: bytes) -> Build:
+    def check(self, crate: Crate, placed: Placed) -> Build:
         # Unlike `cargo check`, this also runs the lints that refuse a certain overflow or division by zero.
-        options = ["--emit=obj", "-Zno-codegen"]
-        return self._build(crate, source, options, ["--out-dir", self._sandbox.paths.stage], {"RUSTC_BOOTSTRAP": "1"})
+        mode = ["--emit=obj", "-Zno-codegen"]
+        options = [*mode, "--out-dir", self._sandbox.paths.stage, self._incremental(crate, mode)]
+        return self._build(crate, placed, options, {"RUSTC_BOOTSTRAP": "1"})
 
-    def _build(
-        self, crate: Crate, source: bytes, mode: list[str], output: list[str], env: Mapping[str, str] | None = None
-    ) -> Build:
-        self._sandbox.write({**crate.overrides, crate.file: source})
-        incremental = f"{self._sandbox.paths.cache}/incremental/{digest(crate.invocation.arguments, mode)[:12]}"
-        options = [*mode, *output, *crate.toolchain.options, f"-Cincremental={incremental}"]
-        return self._rustc(crate.invocation, options, env)
+    def emit(self, crate: Crate, placed: Placed, kind: str) -> Build:
+        """Go only as far as `dep-info`, which expands macros, or `metadata`, which checks types."""
+        return self._build(crate, placed, [f"--emit={kind}", "--out-dir", self._sandbox.paths.stage])
 
-    def _rustc(self, invocation: Invocation, options: list[str], env: Mapping[str, str] | None = None) -> Build:
-        report = f"{self._sandbox.paths.stage}/diagnostics.json"
-        words = [invocation.rustc, *invocation.arguments, *options, "-Awarnings", "-Aunused", "--error-format=json"]
+    def giving_way(
+        self, crate: Crate, focal: Focal, placed: Placed, build: Callable[[Crate], Build]
+    ) -> tuple[Crate, Build]:
+        """Build again without the helpers that clash with the answer, and those that do not build themselves."""
+        while not (built := build(crate)).ok:
+            blamed = {each for error in built.errors for each in self._helpers_behind(crate, focal, placed, error)}
+            if blamed <= crate.off:
+                break
+            crate = replace(crate, off=crate.off | blamed)
+        return crate, built
+
+    def _helpers_behind(
+        self, crate: Crate, focal: Focal, placed: Placed, error: reports.Diagnostic
+    ) -> list[tuple[str, helpers.Heading]]:
+        places = [(crate.invocation.path_of(file), line) for file, line in error.places]
+        outside = [(file, line) for file, line in places if file != crate.file or line not in placed.lines]
+        if outside != places and not _CLASH.match(error.rendered):
+            return []
+        found = [(file, self.test_code_at(crate, placed, file, line)) for file, line in outside]
+        needed = {
+            (crate.file, helpers.heading(each)) for each in (focal.function.node, *ancestors(focal.function.node))
+        }
+        return [
+            (file, helpers.heading(item))
+            for file, item in found
+            if item and (file, helpers.heading(item)) not in needed
+        ][:1]
+
+    def test_code_at(self, crate: Crate, placed: Placed, file: str, line: int) -> Node | None:
+        """The item on a line of what was built, if it exists only for tests."""
+        repo = self._sandbox.paths.repo
+        if not file.startswith(f"{repo}/"):
+            return None
+        source = placed.source if file == crate.file else placed.others.get(file) or self._sandbox.read(file)
+        item = helpers.item_at(syntax.parse(source or b""), line)
+        modules = Modules(lambda path: self._sandbox.read(f"{repo}/{path}"))
+        is_test_code = item and (syntax.is_test(item) or modules.is_test_only(posixpath.relpath(file, repo), item))
+        return item if is_test_code else None
+
+    def files(self, crate: Crate, placed: Placed) -> dict[str, bytes]:
+        """All that differs from the repository in a build."""
+        files = {**crate.overrides, **placed.others, crate.file: placed.source}
+        for file in {file for file, _ in crate.off}:
+            headings = {heading for holder, heading in crate.off if holder == file}
+            source = files.get(file) or self._sandbox.read(file) or b""
+            files[file] = helpers.switched_off(source, headings, placed.lines if file == crate.file else range(0))
+        return files
+
+    @contextmanager
+    def _written(self, crate: Crate, placed: Placed) -> Iterator[None]:
+        """The focal file stays as it was built."""
+        files = self.files(crate, placed)
+        before = {file: self._sandbox.read(file) for file in files if file != crate.file}
+        self._sandbox.write(files)
+        yield
+        self._sandbox.write(before)
+
+    def _link_host(self, crate: Crate, host: Target, placed: Placed) -> Build:
+        toolchain = crate.toolchain
+        options = [*toolchain.coverage_options, *toolchain.options, f"-Cincremental={self._sandbox.paths.cache}/hosts"]
+        with self._written(crate, placed):
+            program = self._cargo.program(host, options)
+        if isinstance(program, str):
+            return Build(False, log=program)
+        self._leftovers.add(program.path)
+        return Build(True, program=program)
+
+    def _incremental(self, crate: Crate, mode: Sequence[str]) -> str:
+        return f"-Cincremental={self._sandbox.paths.cache}/incremental/{digest(crate.invocation.arguments, mode)[:12]}"
+
+    def _build(self, crate: Crate, placed: Placed, options: list[str], env: Mapping[str, str] | None = None) -> Build:
+        invocation, stage = crate.invocation, self._sandbox.paths.stage
+        words = [*invocation.arguments, *options, *crate.toolchain.options, *_LENIENT, "--error-format=json"]
         # Through a file, since the arguments of a large crate can outgrow a shell command.
-        listed = f"{self._sandbox.paths.stage}/arguments"
-        self._sandbox.write({listed: "\n".join(words[1:]).encode()})
-        command = f"exec {shlex.join([words[0], f'@{listed}'])} 2>{shlex.quote(report)}"
-        done = self._sandbox.build(command, cwd=invocation.folder, env={**invocation.variables, **(env or {})})
+        listed, report = f"{stage}/arguments", f"{stage}/diagnostics.json"
+        self._sandbox.write({listed: "\n".join(words).encode()})
+        command = f"exec {shlex.join([invocation.rustc, f'@{listed}'])} 2>{shlex.quote(report)}"
+        with self._written(crate, placed):
+            done = self._sandbox.build(command, cwd=invocation.folder, env={**invocation.variables, **(env or {})})
         if done.ok:
-            return Build(True, (), "")
+            return Build(True)
         stream = reports.decoded(self._sandbox.read(report))
         errors = reports.errors(stream)
         log = "".join(error.rendered for error in errors) or stream + done.output
         return Build(False, errors, log[:_LOG_CHARACTERS] + "\nthe build ran over its time limit" * done.timed_out)
-
-    def _find_crate(self, focal: Focal, features: list[str]) -> Crate:
-        """A build that leaves the function out would seem to succeed, so plant an error and see who reports it."""
-        file = posixpath.normpath(f"{self._sandbox.paths.repo}/{focal.path}")
-        body = syntax.body_of(focal.function.node)
-        marked = syntax.spliced(
-            focal.source, [(body.start_byte, body.end_byte, b'{ compile_error!("%s") }' % _MARK.encode())]
-        )
-        complaint = ""
-        for target in self._cargo.targets(file, features):
-            invocation = self._cargo.invocation(target)
-            if isinstance(invocation, str):
-                complaint = complaint or invocation
-                continue
-            self._sandbox.write({file: marked})
-            expanded = self._rustc(
-                invocation, ["--emit=dep-info", "--out-dir", self._sandbox.paths.stage, "--cap-lints=allow"]
-            )
-            self._sandbox.write({file: focal.source})
-            ours = [error for error in expanded.errors if error.message == _MARK and error.places]
-            others = [error.rendered for error in expanded.errors if error.places and error not in ours]
-            if ours and not others:
-                overrides = {} if target.root_file == file else self._lenient_root(target.root_file)
-                return Crate(target, invocation, self._toolchain(invocation), file, ours[0].places[0][0], overrides)
-            complaint = complaint or ("".join(others) if ours else expanded.log)
-        why = complaint.strip()[:4000] or "no target compiles it, with any feature"
-        raise HarnessError(f"cannot build {focal.function.name} in {focal.path}, even without a test:\n{why}")
-
-    def _lenient_root(self, root_file: str) -> dict[str, bytes]:
-        source = self._sandbox.read(root_file) or b""
-        splices = placement.allow_warnings(syntax.parse(source))
-        return {root_file: syntax.spliced(source, splices)} if splices else {}
-
-    def _toolchain(self, invocation: Invocation) -> Toolchain:
-        key = digest(invocation.rustc, invocation.variables.get("RUSTUP_TOOLCHAIN", ""))[:12]
-        if key not in self._toolchains:
-            paths = self._sandbox.paths
-            library, facts = f"{paths.tools}/libprobe-{key}.rlib", f"{paths.stage}/toolchain"
-            command = shlex.join(["sh", f"{paths.tools}/prepare.sh", invocation.rustc, library, facts])
-            variables = {**invocation.variables, "XREPOTEST_NOTES": f"{paths.out}/notes"}
-            done = self._sandbox.build(command, cwd=invocation.folder, env=variables)
-            if not done.ok:
-                raise HarnessError(f"this Rust toolchain cannot build the entry probe:\n{done.output.strip()}")
-            libraries, llvm, *linking = reports.decoded(self._sandbox.read(facts)).splitlines()
-            probe = f"probe_{secrets.token_hex(6)}"
-            options = (f"--extern={probe}={library}", "-Cstrip=debuginfo", *linking)
-            self._toolchains[key] = Toolchain(probe, options, libraries, llvm or None)
-        return self._toolchains[key]

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.rust import syntax
-from pytest_xrepotest.languages.syntax import ancestors, field_text
+from pytest_xrepotest.languages.rust.modules import modules_around, names_of
+from pytest_xrepotest.languages.syntax import field_text
 
 _Module = tuple[str, ...]
 
@@ -63,7 +64,7 @@ def _tests(root: Node, source: bytes) -> Iterator[_Test]:
 
 
 def _module_of(item: Node) -> _Module:
-    return tuple(field_text(each, "name") for each in ancestors(item) if each.type == "mod_item")[::-1]
+    return names_of(modules_around(item))
 
 
 def _is_inline(module: Node) -> bool:

@@ -35,9 +35,11 @@ INSTALLER = Installer(
     manifests=r"Cargo\.(toml|lock)|\.cargo/config(\.toml)?",
     projects=_projects,
     script=Path(__file__).parent / "setup/install.sh",
+    companions=Path(__file__).parent / "setup/parts",
     variables={
         "CARGO_HOME": f"{DEPENDENCIES}/cargo",
         "XREPOTEST_CARGO_TARGET": f"{DEPENDENCIES}/target",
+        "XREPOTEST_CARGO_MANIFESTS": f"{DEPENDENCIES}/manifests.tar",
         # Without a lock file, take versions that the image's compiler can build.
         "CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback",
     },

@@ -3,12 +3,12 @@
 import math
 import secrets
 from collections.abc import Mapping, Sequence
-
-from tree_sitter import Node
+from functools import cache
 
 from pytest_xrepotest.languages.rust import instrument, placement, reports
+from pytest_xrepotest.languages.rust.cargo import Program
 from pytest_xrepotest.languages.rust.compiler import Compiler, Crate
-from pytest_xrepotest.languages.rust.program import run_driver
+from pytest_xrepotest.languages.rust.program import run_driver, selected
 from pytest_xrepotest.protocols import Focal, Mutant, Sandbox
 from pytest_xrepotest.records import Fate
 
@@ -20,14 +20,13 @@ class Mutator:
         self._sandbox = sandbox
         self._compiler = compiler
 
-    def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
+    def viable(self, crate: Crate, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
         """Drop the copies that errors point into, until none is left: later passes only see well-typed code."""
-        crate = self._compiler.crate_of(focal)
         left = dict(enumerate(mutants, 1))
         while left and instrument.can_switch(focal):
             versions = {number: mutant.focal for number, mutant in left.items()}
             body, lines = instrument.switch(focal, versions, crate.toolchain.probe)
-            build = self._compiler.check(crate, placement.place(focal.source, _root(focal), "", [body]).source)
+            build = self._compiler.check(crate, placement.unanswered(focal, [body]))
             if build.ok:
                 return {mutant.id for mutant in left.values()}
             blamed = {_blamed(error, crate, lines) for error in build.errors if error.places}
@@ -38,62 +37,70 @@ class Mutator:
         return {mutant.id for mutant in left.values() if self._builds_alone(crate, mutant.focal)}
 
     def run(
-        self, focal: Focal, home: Node, code: str, mutants: Sequence[Mutant], clean_seconds: float, timeout: float
+        self,
+        crate: Crate,
+        focal: Focal,
+        seat: placement.Seat,
+        mutants: Sequence[Mutant],
+        clean_seconds: float,
+        timeout: float,
     ) -> dict[str, Fate]:
-        crate = self._compiler.crate_of(focal)
         limits = [str(math.ceil(_SLOWDOWN * clean_seconds) + 1), str(math.ceil(timeout))]
         # Random numbers say nothing of a mutant's place in the order.
         numbered = {secrets.randbits(62) + 1: mutant for mutant in mutants}
         if instrument.can_switch(focal):
             versions = {number: mutant.focal for number, mutant in numbered.items()}
             body, _ = instrument.switch(focal, versions, crate.toolchain.probe)
-            placed = placement.place(focal.source, home, code, [body])
-            if self._compiler.link(crate, placed.source, coverage=False).ok:
-                fates = self._fates(crate, focal, placed, [*limits, "scaled"], list(numbered), timeout)
+            placed = seat.placed(focal, [body])
+            if program := self._compiler.link(crate, placed, coverage=False).program:
+                fates = self._fates(crate, focal, placed, program, [*limits, "scaled"], list(numbered), timeout)
                 return {mutant.id: fates[number] for number, mutant in numbered.items()}
-        depth = placement.homes(focal).index(home)
         rebuilt = {}
         for number, mutant in numbered.items():
             probe = instrument.entry_probe(mutant.focal, crate.toolchain.probe)
-            placed = placement.place(mutant.focal.source, placement.homes(mutant.focal)[depth], code, [probe])
-            if self._compiler.link(crate, placed.source, coverage=False).ok:
-                rebuilt[mutant.id] = self._fates(crate, focal, placed, [*limits, "any"], [number], timeout)[number]
+            placed = seat.placed(mutant.focal, [probe])
+            if program := self._compiler.link(crate, placed, coverage=False).program:
+                rebuilt[mutant.id] = self._fates(crate, focal, placed, program, [*limits, "any"], [number], timeout)[
+                    number
+                ]
             else:
                 # It builds without the answer, so the answer checks it at compile time.
                 rebuilt[mutant.id] = Fate.ASSERTION
         return rebuilt
 
     def _builds_alone(self, crate: Crate, version: Focal) -> bool:
-        return self._compiler.check(crate, placement.place(version.source, _root(version), "").source).ok
+        return self._compiler.check(crate, placement.unanswered(version)).ok
 
     def _fates(
         self,
         crate: Crate,
         focal: Focal,
         placed: placement.Placed,
+        program: Program,
         limits: list[str],
         numbers: list[int],
         timeout: float,
     ) -> dict[int, Fate]:
+        @cache
+        def is_test_code(spelling: str, line: int) -> bool:
+            file = program.invocation.path_of(spelling)
+            is_answer = file == crate.file and line in placed.lines
+            return is_answer or self._compiler.test_code_at(crate, placed, file, line) is not None
+
         # A test that reads the source finds the original.
         self._sandbox.write({crate.file: focal.source})
-        out = self._sandbox.paths.out
         fates: dict[int, Fate] = {}
         while waiting := [number for number in numbers if number not in fates]:
             words = ["mutants.sh", *limits, *map(str, waiting)]
             allowed = (len(waiting) + 2) * (timeout + 2)
-            run_driver(self._sandbox, crate, self._compiler.program, placed.lines, words, allowed)
-            names, report = (reports.decoded(self._sandbox.read(f"{out}/{name}")) for name in ("names", "mutants"))
-            found = reports.fates(report, names.split(), crate.spelling, placed.lines)
+            run_driver(self._sandbox, crate, program, placed.lines, words, allowed)
+            report = reports.decoded(self._sandbox.read(f"{self._sandbox.paths.out}/mutants"))
+            found = reports.fates(report, selected(self._sandbox) or (), is_test_code)
             fates |= {number: found[number] for number in waiting if number in found}
             # A mutant that took the driver down with it is the first one without a result.
             if lost := [number for number in waiting if number not in found]:
                 fates[lost[0]] = Fate.CRASH
         return fates
-
-
-def _root(focal: Focal) -> Node:
-    return placement.homes(focal)[0]
 
 
 def _blamed(error: reports.Diagnostic, crate: Crate, copies: Mapping[int, range]) -> int | None:

@@ -7,21 +7,25 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from pytest_xrepotest.languages.manifests import folders_with, inside, table, table_of, upwards
-from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.manifests import folders_with, inside, table, table_of
 from pytest_xrepotest.languages.rust import grafting, reports
 from pytest_xrepotest.languages.rust.cargo import CARGO_VARIABLES, SEED_TARGET
+from pytest_xrepotest.languages.rust.targets import outermost
+from pytest_xrepotest.languages.rust.tracing import TRACER
 from pytest_xrepotest.languages.statuses import json_lines
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, Status, SuiteRun
 
 _CONFIGURATION = r"(^|/)(Cargo\.(toml|lock)$|rust-toolchain(\.toml)?$|\.cargo/|vendor/)|\.snap$"
-_BUILD = "cargo build --quiet --workspace --tests --keep-going --message-format=json-render-diagnostics"
+_BUILD = (
+    "cargo build --quiet --workspace --tests --keep-going --ignore-rust-version "
+    "--message-format=json-render-diagnostics"
+)
 _STATUSES: dict[str, Status] = {"ok": "passed", "failed": "failed", "ignored": "skipped"}
 
 
 def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
     paths, messages = sandbox.paths, f"{sandbox.paths.stage}/messages"
-    steps = (f"(cd {shlex.quote(f'./{each}')} && {_BUILD}) >>{messages} || status=$?" for each in _roots(files))
+    steps = (f"(cd {shlex.quote(f'./{each}')} && {_BUILD}) >>{messages} || status=$?" for each in outermost(files))
     variables = {**CARGO_VARIABLES, "CARGO_TARGET_DIR": f"{paths.tools}/target", "CARGO_INCREMENTAL": "0"}
     built = sandbox.build("\n".join([SEED_TARGET, *steps, "exit ${status:-0}"]), env=variables)
     programs = sorted(_programs(sandbox.read(messages)))
@@ -36,12 +40,6 @@ def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
     ]
     whole = replace(run, status=built.status or run.status, output=("" if built.ok else built.output) + run.output)
     return SuiteRun.of(whole, results, compiled=built.ok)
-
-
-def _roots(files: Files) -> list[str]:
-    """The outermost packages and workspaces."""
-    folders = [each for each in folders_with(files, "Cargo.toml") if role_of(f"{each}/", None) == "code"]
-    return [each for each in folders if not set(folders).intersection(upwards(each)) - {each}] or ["."]
 
 
 def _programs(messages: bytes | None) -> Iterator[tuple[str, str, str]]:
@@ -72,4 +70,4 @@ def _declared(files: Files) -> Iterator[str]:
                 yield from (inside(folder, module), inside(folder, f"{module}.rs"))
 
 
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, graft=grafting.graft)
+OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, graft=grafting.graft, tracer=TRACER)

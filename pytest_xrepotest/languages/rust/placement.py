@@ -1,22 +1,59 @@
 """Puts an answer into the focal file."""
 
 import posixpath
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.rust import syntax
+from pytest_xrepotest.languages.rust import cases, syntax
+from pytest_xrepotest.languages.rust.modules import is_for_tests
 from pytest_xrepotest.languages.rust.syntax import Splice
 from pytest_xrepotest.languages.syntax import ancestors, field_text, text
-from pytest_xrepotest.protocols import Files, Focal, Placement
+from pytest_xrepotest.protocols import Files, Focal, Placement, Sandbox
 
 
 @dataclass(frozen=True)
 class Placed:
     source: bytes
-    #: The lines that the answer takes, from 1.
-    lines: range
+    #: The lines that the answer takes, from 1. A repository's own tests take none.
+    lines: range = range(0)
+    #: Other files that changed, by their absolute path.
+    others: Mapping[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A test, and where it goes."""
+
+    code: str
+    #: Which of the function's `homes` takes a new test.
+    depth: int = 0
+    #: Where an excerpt of the repository's own tests goes back to, if not the focal file: its path and its content.
+    test_file: tuple[str, bytes] | None = None
+
+    def placed(self, focal: Focal, changes: Iterable[Splice] = ()) -> Placed:
+        if focal.test_file is None:
+            return place(focal.source, homes(focal)[self.depth], self.code, changes)
+        changes = [*changes, *allow_warnings(homes(focal)[0])]
+        if self.test_file is None:
+            return Placed(syntax.spliced(focal.source, [*changes, *cases.restored(focal.source, self.code)]))
+        path, source = self.test_file
+        with_tests = syntax.spliced(source, [*allow_warnings(syntax.parse(source)), *cases.restored(source, self.code)])
+        return Placed(syntax.spliced(focal.source, changes), others={path: with_tests})
+
+
+def seats(sandbox: Sandbox, focal: Focal, code: str) -> list[Seat]:
+    """To try in this order, until the test builds."""
+    if focal.test_file is None:
+        return [Seat(code, depth) for depth in range(len(homes(focal)))]
+    path = posixpath.normpath(f"{sandbox.paths.repo}/{focal.test_file}")
+    return [Seat(code, test_file=None if focal.test_file == focal.path else (path, sandbox.read(path) or b""))]
+
+
+def unanswered(focal: Focal, changes: Iterable[Splice] = ()) -> Placed:
+    return Placed(place(focal.source, homes(focal)[0], "", changes).source)
 
 
 def homes(focal: Focal) -> list[Node]:
@@ -26,11 +63,10 @@ def homes(focal: Focal) -> list[Node]:
 
 
 def place(source: bytes, home: Node, code: str, changes: Iterable[Splice] = ()) -> Placed:
-    """Add the answer to the end of `home`, switch the file's own tests off, and make the other `changes`."""
+    """Add the answer to the end of `home`, take the file's own tests out, and make the other `changes`."""
     root = [home, *ancestors(home)][-1]
     end = len(source) if home == root else home.end_byte - 1
-    starts = (syntax.start_with_attributes(item) for item in syntax.items(root) if syntax.is_test(item))
-    splices = [*changes, *allow_warnings(root), *((start, start, b"#[cfg(any())] ") for start in starts)]
+    splices = [*changes, *allow_warnings(root), *cases.blanks(source, list(cases.cases_in(root)))]
     before = syntax.spliced(source[:end], (splice for splice in splices if splice[0] <= end)) + b"\n\n"
     after = syntax.spliced(source[end:], ((a - end, b - end, new) for a, b, new in splices if a > end))
     answer = _fitted(code.encode(), home)
@@ -67,11 +103,31 @@ def _is_module_body(root: Node) -> bool:
     return any(syntax.is_test(node) or syntax.is_inner(node) for node in root.children)
 
 
+def _refers_to_own(answer: Node, name: str) -> bool:
+    """Whether an answer has a path into its own module of this name."""
+    module = next(
+        (each for each in answer.children if each.type == "mod_item" and field_text(each, "name") == name), None
+    )
+    if module is None:
+        return False
+    declared = {field_text(item, "name") for item in syntax.parts(syntax.body_of(module))} - {""}
+    for node in answer.children:
+        for path in re.findall(rf"\b{name}::(\w+|\*|\{{[^;]*)", text(node)):
+            if declared.intersection(re.findall(r"\w+", path)) or (path == "*" and node != module):
+                return True
+    return False
+
+
 def _fitted(answer: bytes, home: Node) -> bytes:
     root = syntax.parse(answer)
     is_module_body = _is_module_body(root)
     neighbours = [] if is_module_body else syntax.parts(home)
-    taken = {field_text(item, "name") for item in neighbours if item.type == "mod_item"}
+    # A module of helpers gives way to a namesake that the answer needs under that name.
+    taken = {
+        field_text(item, "name")
+        for item in neighbours
+        if item.type == "mod_item" and not (is_for_tests(item) and _refers_to_own(root, field_text(item, "name")))
+    }
     renamed = []
     for module in root.children:
         if module.type == "mod_item" and (name := module.child_by_field_name("name")):

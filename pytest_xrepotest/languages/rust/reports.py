@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -54,8 +54,8 @@ def line_hits(lcov: str, file: str) -> dict[int, bool]:
     return {int(count[1]): 0 < int(count[2]) < 2**63 for count in counts}
 
 
-def fates(report: str, names: Collection[str], file: str, answer: range) -> dict[int, Fate]:
-    """By mutant number, from the report of `drivers/mutants.sh`. The answer takes those lines of `file`."""
+def fates(report: str, names: Collection[str], is_test_code: Callable[[str, int], bool]) -> dict[int, Fate]:
+    """By mutant number, from the report of `drivers/mutants.sh`. `is_test_code` is asked about a file and a line."""
     found = {}
     log: list[str] = []
     notes: list[str] = []
@@ -63,7 +63,7 @@ def fates(report: str, names: Collection[str], file: str, answer: range) -> dict
         kind, _, rest = line.partition(" ")
         if end := _RUN_END.fullmatch(line):
             outcomes = results("".join(log), names)
-            found[int(end[1])] = _fate(int(end[2]), outcomes, names, notes, file, answer)
+            found[int(end[1])] = _fate(int(end[2]), outcomes, names, notes, is_test_code)
             log, notes = [], []
         elif kind == "log":
             log.append(f"{rest}\n")
@@ -73,13 +73,17 @@ def fates(report: str, names: Collection[str], file: str, answer: range) -> dict
 
 
 def _fate(
-    status: int, outcomes: dict[str, str], names: Collection[str], notes: list[str], file: str, answer: range
+    status: int,
+    outcomes: dict[str, str],
+    names: Collection[str],
+    notes: list[str],
+    is_test_code: Callable[[str, int], bool],
 ) -> Fate:
     failed = next((name for name, result in outcomes.items() if result == "failed"), None)
     if failed:
         panics = [panic for panic in map(_PANIC.fullmatch, notes) if panic and panic[1] == failed]
         # A panic in the code under test, such as an overflow, is no merit of the test's assertions.
-        is_own = not panics or (panics[-1][3] == file and int(panics[-1][2]) in answer)
+        is_own = not panics or is_test_code(panics[-1][3], int(panics[-1][2]))
         return Fate.ASSERTION if is_own else Fate.CRASH
     if status in _OUT_OF_TIME or "over-budget" in notes:
         return Fate.TIMEOUT

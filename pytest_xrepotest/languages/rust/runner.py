@@ -1,68 +1,74 @@
 """One build and one run of an answer."""
 
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
-from tree_sitter import Node
-
-from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.rust import cargo_mutants, instrument, placement, reports, syntax
+from pytest_xrepotest.languages.rust import cargo_mutants, instrument, placement, reports, statements, syntax
+from pytest_xrepotest.languages.rust.cargo import Cargo, Program
 from pytest_xrepotest.languages.rust.compiler import Compiler, Crate
+from pytest_xrepotest.languages.rust.crates import Crates
 from pytest_xrepotest.languages.rust.mutation import Mutator
-from pytest_xrepotest.languages.rust.program import run_driver
+from pytest_xrepotest.languages.rust.placement import Seat
+from pytest_xrepotest.languages.rust.program import run_driver, selected
 from pytest_xrepotest.protocols import Evidence, Focal, Mutant, Runner, Sandbox, Tally
 from pytest_xrepotest.records import Fate, MutationResult
 
 _SOUND_TEST = "#[test] fn runs() {}"
-_SOUND_TEST_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class _Attempt:
     evidence: Evidence
-    #: The module that the answer went into.
-    home: Node
+    crate: Crate
+    seat: Seat
     names: Sequence[str] = ()
+    errors: int = 0
+
+    @property
+    def has_tests(self) -> bool:
+        return self.evidence.compiled and self.evidence.tally != Tally()
 
 
 class RustRunner(Runner):
     def __init__(self, sandbox: Sandbox) -> None:
+        cargo = Cargo(sandbox)
         self._sandbox = sandbox
-        self._compiler = Compiler(sandbox)
+        self._compiler = Compiler(sandbox, cargo)
+        self._crates = Crates(sandbox, cargo, self._compiler)
         self._mutator = Mutator(sandbox, self._compiler)
-        self._sound_files: set[tuple[str, tuple[str, ...]]] = set()
         self._latest: tuple[Focal, str, _Attempt] | None = None
 
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
-        crate = self._compiler.crate_of(focal)
-        for home in placement.homes(focal):
-            attempt = self._attempt(crate, focal, home, code, timeout)
-            if attempt.evidence.compiled:
+        attempts = []
+        for attempt in self._attempts(focal, code, timeout):
+            attempts.append(attempt)
+            if attempt.has_tests:
                 break
-        self._latest = focal, code, attempt
-        evidence = attempt.evidence
-        if not _is_complete(evidence) and not (evidence.run and evidence.run.timed_out):
-            self._demand_soundness(crate, focal)
-        return evidence
+        if not attempts:
+            return Evidence(compiled=False, log=f"no target that holds {focal.test_file} builds")
+        # Of builds that all failed, the one with the fewest errors says best what is wrong with the answer.
+        best = min(attempts, key=lambda each: (not each.has_tests, not each.evidence.compiled, each.errors))
+        self._latest = focal, code, best
+        return best.evidence
 
     def control(self, focal: Focal, timeout: float) -> Evidence:
         return self.judge(focal, _SOUND_TEST, timeout)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
-        return self._mutator.viable(focal, mutants)
+        return self._mutator.viable(self._crates.of(focal), focal, mutants)
 
     def run_mutants(
         self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
     ) -> dict[str, Fate]:
-        home = self._passed(focal, code, timeout).home
-        return self._mutator.run(focal, home, code, mutants, clean.run.seconds if clean.run else timeout, timeout)
+        attempt, seconds = self._passed(focal, code, timeout), clean.run.seconds if clean.run else timeout
+        return self._mutator.run(attempt.crate, focal, attempt.seat, mutants, seconds, timeout)
 
     def run_mutation_tool(self, tool: str, focal: Focal, code: str, timeout: float) -> MutationResult:
         attempt = self._passed(focal, code, timeout)
-        crate = self._compiler.crate_of(focal)
-        self._sandbox.write({**crate.overrides, crate.file: placement.place(focal.source, attempt.home, code).source})
-        return cargo_mutants.score(self._sandbox, crate, focal, attempt.names, timeout)
+        self._sandbox.write(self._compiler.files(attempt.crate, attempt.seat.placed(focal)))
+        return cargo_mutants.score(self._sandbox, attempt.crate, focal, attempt.names, timeout)
 
     def _passed(self, focal: Focal, code: str, timeout: float) -> _Attempt:
         if self._latest is None or self._latest[0] is not focal or self._latest[1] != code:
@@ -70,58 +76,53 @@ class RustRunner(Runner):
         assert self._latest
         return self._latest[2]
 
-    def _attempt(self, crate: Crate, focal: Focal, home: Node, code: str, timeout: float) -> _Attempt:
-        measures = crate.toolchain.llvm is not None
-        placed = placement.place(focal.source, home, code, [instrument.entry_probe(focal, crate.toolchain.probe)])
-        build = self._compiler.link(crate, placed.source, coverage=True)
-        if not build.ok:
-            # The probe's random name would make the same error read differently in each run.
-            log = build.log.replace(crate.toolchain.probe, "probe")
-            return _Attempt(Evidence(compiled=False, log=log, measures_coverage=measures), home)
-        run = run_driver(self._sandbox, crate, self._compiler.program, placed.lines, ["test.sh"], timeout)
-        out = self._sandbox.paths.out
-        listed, log, notes = (
-            reports.decoded(self._sandbox.read(f"{out}/{name}")) for name in ("names", "log", "notes")
-        )
-        names, invoked = listed.replace("\0", "").split(), "entered" in notes.split("\n")
-        evidence = Evidence(
-            compiled=True,
-            log=run.output,
-            run=run,
-            tally=reports.tally(log, names) if listed else None,
-            invoked=invoked,
-            lines=self._lines(crate, focal, invoked) if measures and names else None,
-            measures_coverage=measures,
-        )
-        return _Attempt(evidence, home, names)
+    def _attempts(self, focal: Focal, code: str, timeout: float) -> Iterator[_Attempt]:
+        """One for each build that the test may belong in."""
+        seats = placement.seats(self._sandbox, focal, code)
+        for crate in self._crates.for_test(focal):
+            for seat in seats:
+                attempt = self._attempt(crate, focal, seat, timeout, statements.is_under_macro(focal.function))
+                if attempt.evidence.compiled:
+                    break
+            yield attempt
 
-    def _lines(self, crate: Crate, focal: Focal, invoked: bool) -> dict[int, bool] | None:
+    def _attempt(self, crate: Crate, focal: Focal, seat: Seat, timeout: float, by_statement: bool) -> _Attempt:
+        probe = crate.toolchain.probe
+        probed = statements.probed(focal.function, probe) if by_statement else None
+        measures = by_statement or crate.toolchain.llvm is not None
+        placed = seat.placed(focal, [instrument.entry_probe(focal, probe), *(probed.splices if probed else ())])
+        link = partial(self._compiler.link, placed=placed, coverage=True)
+        crate, build = self._compiler.giving_way(crate, focal, placed, link) if placed.lines else (crate, link(crate))
+        if build.program is None:
+            # The probe's random name would make the same error read differently in each run.
+            evidence = Evidence(compiled=False, log=build.log.replace(probe, "probe"), measures_coverage=measures)
+            return _Attempt(evidence, crate, seat, errors=len(build.errors))
+        run = run_driver(self._sandbox, crate, build.program, placed.lines, ["test.sh"], timeout)
+        names = selected(self._sandbox)
+        log, notes = (
+            reports.decoded(self._sandbox.read(f"{self._sandbox.paths.out}/{each}")) for each in ("log", "notes")
+        )
+        noted = set(notes.split("\n"))
+        tally = None if names is None else reports.tally(log, names)
+        evidence = Evidence(True, run.output, run, tally, "entered" in noted, measures_coverage=measures)
+        if not (measures and names):
+            return _Attempt(evidence, crate, seat, names or ())
+        lines = probed.lines(noted) if probed else self._counted_lines(crate, build.program, focal)
+        if lines == {} and not probed and syntax.code_lines(focal.function):
+            return self._attempt(crate, focal, seat, timeout, by_statement=True)
+        if lines == {}:
+            # A body with no statement has run in full once it is entered.
+            lines = {syntax.body_of(focal.function.node).start_point.row + 1: evidence.invoked}
+        return _Attempt(replace(evidence, lines=lines), crate, seat, names)
+
+    def _counted_lines(self, crate: Crate, program: Program, focal: Focal) -> dict[int, bool] | None:
         paths, llvm = self._sandbox.paths, crate.toolchain.llvm
         profile, report = f"{paths.stage}/profile", f"{paths.stage}/lcov"
         merge = shlex.join([f"{llvm}/llvm-profdata", "merge", "--sparse", "--num-threads=1", "-o", profile])
         options = ["--format=lcov", "--skip-functions", "--num-threads=1", f"--instr-profile={profile}"]
-        export = shlex.join([f"{llvm}/llvm-cov", "export", *options, self._compiler.program, crate.file])
+        export = shlex.join([f"{llvm}/llvm-cov", "export", *options, *program.objects, program.path, crate.file])
         done = self._sandbox.build(f"{merge} {shlex.quote(paths.out)}/*.profraw && {export} >{shlex.quote(report)}")
         if not done.ok:
             return None
         hits = reports.line_hits(reports.decoded(self._sandbox.read(report)), crate.file)
-        opening = syntax.body_of(focal.function.node).start_point.row + 1
-        lines = {line: hits[line] for line in syntax.code_lines(focal.function) & hits.keys()}
-        return lines or {opening: invoked}
-
-    def _demand_soundness(self, crate: Crate, focal: Focal) -> None:
-        """Before an answer takes the blame, see a test that cannot fail build, run and be measured."""
-        if focal.is_mutant or (crate.file, crate.target.options) in self._sound_files:
-            return
-        evidence = self._attempt(crate, focal, placement.homes(focal)[0], _SOUND_TEST, _SOUND_TEST_SECONDS).evidence
-        if evidence.tally != Tally(passed=1):
-            raise HarnessError(f"even an empty test fails in {focal.path}:\n{evidence.log.strip()[:4000]}")
-        if not _is_complete(evidence):
-            raise HarnessError(f"llvm-cov and llvm-profdata cannot measure even an empty test in {focal.path}")
-        self._sound_files.add((crate.file, crate.target.options))
-
-
-def _is_complete(evidence: Evidence) -> bool:
-    if evidence.tally is None:
-        return False
-    return evidence.lines is not None or not evidence.measures_coverage or evidence.tally == Tally()
+        return {line: hits[line] for line in syntax.code_lines(focal.function) & hits.keys()}

@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::intrinsics::const_eval_select;
 use std::io::Write;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::Once;
 use std::{env, fs, panic, thread};
 
@@ -14,6 +14,8 @@ static STARTED: Once = Once::new();
 static MUTANT: AtomicU64 = AtomicU64::new(0);
 static STEPS: AtomicU64 = AtomicU64::new(0);
 static BUDGET: AtomicU64 = AtomicU64::new(u64::MAX);
+const NOT_YET: AtomicBool = AtomicBool::new(false);
+static REACHED: [AtomicBool; 1 << 16] = [NOT_YET; 1 << 16];
 
 thread_local!(static THREAD_HAS_ENTERED: Cell<bool> = const { Cell::new(false) });
 
@@ -34,6 +36,18 @@ pub const fn enter() -> u64 {
 pub const fn step() {
     const fn at_compile_time() {}
     const_eval_select((), at_compile_time, step_at_run_time)
+}
+
+/// Notes that a numbered statement began, where LLVM cannot count the function's lines.
+pub const fn reach(statement: usize) {
+    const fn at_compile_time(_: usize) {}
+    const_eval_select((statement,), at_compile_time, reach_at_run_time)
+}
+
+fn reach_at_run_time(statement: usize) {
+    if !REACHED[statement].swap(true, Relaxed) {
+        note(&format!("reached {statement}"));
+    }
 }
 
 fn enter_at_run_time() -> u64 {

@@ -1,0 +1,105 @@
+"""What a crate declares only for its tests: naming it to a model, and switching it off where it is in the way."""
+
+import posixpath
+from collections.abc import Collection, Iterator
+
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.manifests import nearest_with
+from pytest_xrepotest.languages.rust import syntax
+from pytest_xrepotest.languages.rust.cases import Cases
+from pytest_xrepotest.languages.rust.modules import modules_around, names_of
+from pytest_xrepotest.languages.syntax import ancestors, field_text, text
+from pytest_xrepotest.protocols import Files
+
+#: An item's heading and those around it. It stays the same when the file's lines move.
+Heading = tuple[str, ...]
+
+_NAMED = ("function_item", "struct_item", "enum_item", "trait_item", "type_item", "const_item", "static_item")
+
+
+def named(files: Files, path: str) -> list[str]:
+    """Those that Rust's rules of privacy let a test in that file use, the nearest first."""
+    cases = Cases(files)
+    home = cases.modules.lineage(path)
+    package = nearest_with(files, path, "Cargo.toml")
+    others = (each for each in cases.sources if each != path and nearest_with(files, each, "Cargo.toml") == package)
+    found = []
+    for file in (path, *sorted(others, key=lambda each: -len(posixpath.commonpath([each, path])))):
+        source, lineage = cases.sources.get(file, b""), cases.modules.lineage(file)
+        if lineage.root != home.root or not (b"test" in source or lineage.is_for_tests):
+            continue
+        tests = cases.of(file)
+        for item in syntax.items(syntax.parse(source)):
+            is_case = any(case.start <= item.start_byte < case.end for case in tests)
+            if item.type not in (*_NAMED, "macro_definition") or is_case or syntax.is_test(item):
+                continue
+            modules = (*lineage.modules, *modules_around(item))
+            if not cases.modules.is_test_only(file, item):
+                continue
+            if item.type == "macro_definition":
+                if _is_in_scope(item, modules, home.modules, file == path):
+                    found.append(f"`{field_text(item, 'name')}!{_first_pattern(item)}`")
+            elif all(_is_visible(each, names_of(modules[:at]), home.names) for at, each in enumerate((*modules, item))):
+                found.append(f"`{_signature(item)}` in `{'::'.join(('crate', *names_of(modules)))}`")
+    return found
+
+
+def item_at(root: Node, line: int) -> Node | None:
+    """The innermost item on a line, attributes included. A method counts apart from its inherent `impl`."""
+    found = None
+    for item in _removable(root):
+        first = min(node.start_point.row for node in (item, *syntax.preamble(item)))
+        if first < line <= item.end_point.row + 1:
+            found = item
+    return found
+
+
+def heading(item: Node) -> Heading:
+    return tuple(_signature(node) for node in (item, *ancestors(item)) if node == item or node.type.endswith("_item"))
+
+
+def switched_off(source: bytes, headings: Collection[Heading], answer: range) -> bytes:
+    """It adds no line, and leaves the answer's lines alone."""
+    items = (item for item in _removable(syntax.parse(source)) if item.start_point.row + 1 not in answer)
+    starts = (syntax.start_with_attributes(item) for item in items if heading(item) in headings)
+    return syntax.spliced(source, ((start, start, b"#[cfg(any())] ") for start in starts))
+
+
+def _removable(root: Node) -> Iterator[Node]:
+    for item in syntax.items(root):
+        if item.type not in ("attribute_item", "inner_attribute_item", "empty_statement"):
+            yield item
+        if item.type == "impl_item" and not item.child_by_field_name("trait"):
+            yield from (each for each in syntax.parts(syntax.body_of(item)) if each.type in _NAMED)
+
+
+def _signature(item: Node) -> str:
+    rest = item.child_by_field_name("body") or item.child_by_field_name("value")
+    end = rest.start_byte if rest else item.end_byte
+    return " ".join((item.text or b"")[: end - item.start_byte].decode(errors="replace").split()).rstrip(" =;")
+
+
+def _first_pattern(macro: Node) -> str:
+    return next((field_text(rule, "left") for rule in macro.children if rule.type == "macro_rule"), "")
+
+
+def _is_visible(item: Node, owner: tuple[str, ...], home: tuple[str, ...]) -> bool:
+    visibility = "".join(text(item.children[0]).split())
+    reach = {"pub": (), "pub(crate)": (), "pub(super)": owner[:-1]}.get(visibility, owner)
+    return home[: len(reach)] == reach
+
+
+def _is_in_scope(macro: Node, modules: tuple[Node, ...], home: tuple[Node, ...], is_in_file: bool) -> bool:
+    """A macro is known to the text after it, and `#[macro_use]` carries it out of a module."""
+    if any("macro_export" in mark for mark in syntax.attributes(macro)):
+        return True
+    holder, *_ = outward = [macro, *reversed(modules)]
+    depth = len(modules)
+    for module in outward[1:]:
+        if names_of(home)[:depth] == names_of(modules)[:depth]:
+            break
+        if not any("macro_use" in mark for mark in syntax.attributes(module)):
+            return False
+        holder, depth = module, depth - 1
+    return (is_in_file and depth == len(home)) or (depth < len(home) and holder.start_byte < home[depth].start_byte)
