@@ -107,6 +107,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--function", action="append", default=[], help="judge these in place of a sample")
     parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--build-timeout", type=float, default=Settings.model_fields["build_timeout"].default)
     parser.add_argument("--install-secret", action="append", default=[])
     parser.add_argument("--trace-name", help="keep the native run under this name, whatever changes in the harness")
     parser.add_argument("--verbose", "-v", action="store_true", help="show the log of each disagreement")
@@ -120,7 +121,8 @@ def main() -> int:
         languages = [f"--lang={arguments.lang}"] if arguments.lang else []
         if status := cli.main(["crawl", *arguments.sources, *languages, "--output", file]):
             return status
-        settings = Settings(model="own-tests", tasks=file, sandbox="docker", install_secret=arguments.install_secret)
+        given = {"install_secret": arguments.install_secret, "build_timeout": arguments.build_timeout}
+        settings = Settings(model="own-tests", tasks=file, sandbox="docker", **given)
         plan = Plan(settings, Registry(), note, asks=False)
         repositories: dict[tuple[str, str], list[Task]] = {}
         for task in plan.tasks():
