@@ -22,6 +22,8 @@ class HarnessError(XRepoTestError):
 
     #: Whether waiting may help. Other faults get one more attempt, at once.
     passing = False
+    #: The `Usage` of a model call that failed, and is billed all the same.
+    usage: object = None
 
 
 class SandboxError(HarnessError):

@@ -1,20 +1,29 @@
 """The data on the way from a task to a verdict."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from enum import Enum
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_serializer
 
 TaskId = int | str
 #: Of the prompt, response and result files.
 FORMAT_VERSION = 1
 
+_MAIN_COUNTS = ("prompt_tokens", "completion_tokens")
+_FURTHER_COUNTS = ("cached_tokens", "reasoning_tokens", "estimated_tokens", "unreported")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
+
+
+def tokens_for(byte_count: int) -> int:
+    """No tokenizer fits every model. Code averages a little over three bytes a token, so this errs on the safe side."""
+    return math.ceil(byte_count / 3)
 
 
 def encodable(text: str) -> str:
@@ -102,6 +111,14 @@ class Prompt(_Record):
 class Usage(_Record):
     prompt_tokens: int = 0
     completion_tokens: int = 0
+    #: Of the prompt's tokens, those that the provider read from its cache.
+    cached_tokens: int = 0
+    #: Of the completion's.
+    reasoning_tokens: int = 0
+    #: Of all, those that no server reported and we worked out from the text, as after a broken stream.
+    estimated_tokens: int = 0
+    #: How many agents' sessions ended without saying what they used. The counts leave those out.
+    unreported: int = 0
     #: What an agent says that it spent, in its provider's currency.
     reported_cost: float | None = None
 
@@ -109,13 +126,24 @@ class Usage(_Record):
     def total_tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
 
+    @property
+    def is_unknown(self) -> bool:
+        return bool(self.unreported) and not self.total_tokens
+
     def __add__(self, other: "Usage") -> "Usage":
         costs = [each.reported_cost for each in (self, other) if each.reported_cost is not None]
-        return Usage(
-            reported_cost=round(sum(costs), 10) if costs else None,
-            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
-            completion_tokens=self.completion_tokens + other.completion_tokens,
-        )
+        counts = {name: getattr(self, name) + getattr(other, name) for name in (*_MAIN_COUNTS, *_FURTHER_COUNTS)}
+        return Usage(reported_cost=round(sum(costs), 10) if costs else None, **counts)
+
+    @field_validator(*_MAIN_COUNTS, mode="before")
+    @classmethod
+    def _read_unknown(cls, count: object) -> object:
+        return 0 if count is None else count
+
+    @model_serializer(mode="wrap")
+    def _write_unknown_as_null(self, dump: Callable[["Usage"], dict[str, Any]]) -> dict[str, Any]:
+        written = {name: value for name, value in dump(self).items() if value or name not in _FURTHER_COUNTS}
+        return {**written, **dict.fromkeys(_MAIN_COUNTS)} if self.is_unknown else written
 
 
 class AgentSession(_Record):
@@ -149,6 +177,10 @@ class Answer(_Record):
     served_model: str | None = None
     #: Request fields that the endpoint refused, and that the call went without.
     dropped_fields: tuple[str, ...] = ()
+    #: The limit on its tokens, where the endpoint refused the one that was asked for.
+    token_limit: int | None = None
+    #: When it was paid for. None for an answer that cost nothing, and for one that version 0.1.0 stored.
+    answered_at: datetime | None = None
     #: From 1. A later round's prompt had `feedback` added.
     round: int = 1
     feedback: str = ""

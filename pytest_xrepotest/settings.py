@@ -132,6 +132,8 @@ class Settings(Judging, Gates, Prompting):
     html: Path | None = None
     #: None turns the cache off.
     cache: Path | None = None
+    #: Ask again, even where an answer is stored.
+    fresh: bool = False
 
     limit: _Count | None = None
     seed: int = 0
@@ -179,6 +181,7 @@ class Settings(Judging, Gates, Prompting):
 
     #: For a million tokens.
     input_price: _Amount | None = None
+    cached_input_price: _Amount | None = None
     output_price: _Amount | None = None
     budget_tokens: _Count | None = None
     budget_cost: _Amount | None = None
@@ -202,17 +205,21 @@ class Settings(Judging, Gates, Prompting):
             raise ValueError("--xrepotest-shard={}/{}: shards count from 1 up to their number".format(*self.shard))
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("give both --xrepotest-input-price and --xrepotest-output-price, or neither")
-        if self.budget_cost is not None and self.input_price is None:
-            raise ValueError("--xrepotest-budget-cost needs --xrepotest-input-price and --xrepotest-output-price")
+        for name, value in (("budget-cost", self.budget_cost), ("cached-input-price", self.cached_input_price)):
+            if value is not None and self.input_price is None:
+                raise ValueError(f"--xrepotest-{name} needs --xrepotest-input-price and --xrepotest-output-price")
         if reserved := sorted({"messages", "model", "n", "stream"} & self.extra_body.keys()):
             raise ValueError(f"--xrepotest-extra-body cannot set {', '.join(reserved)}")
         return self
 
     def cost(self, usage: "Usage") -> float | None:
-        """In the prices' currency. Without prices, what an agent reported, if it did."""
-        if self.input_price is None or self.output_price is None:
+        """In the prices' currency. Where a price is missing, what an agent reported, if it did."""
+        lacks_a_price = usage.cached_tokens and self.cached_input_price is None and usage.reported_cost is not None
+        if self.input_price is None or self.output_price is None or lacks_a_price or usage.is_unknown:
             return usage.reported_cost
-        return (usage.prompt_tokens * self.input_price + usage.completion_tokens * self.output_price) / 1e6
+        cached_price = self.input_price if self.cached_input_price is None else self.cached_input_price
+        read = (usage.prompt_tokens - usage.cached_tokens) * self.input_price + usage.cached_tokens * cached_price
+        return (read + usage.completion_tokens * self.output_price) / 1e6
 
     @property
     def judging(self) -> Judging:

@@ -23,11 +23,17 @@ class Standing:
     @property
     def cost(self) -> float | None:
         costs = [each.summary.get("usage", {}).get("cost") for each in self.results]
-        return None if None in costs else float(sum(costs))
+        return None if None in costs or self.tokens is None else float(sum(costs))
 
     @property
-    def tokens(self) -> int:
-        return sum(each.summary.get("usage", {}).get("total_tokens", 0) for each in self.results)
+    def tokens(self) -> int | None:
+        """Unknown if any session went unreported, since the sum of the others would flatter its agent."""
+        usages = [each.summary.get("usage", {}) for each in self.results]
+        return (
+            None
+            if any("unreported" in each for each in usages)
+            else sum(each.get("total_tokens", 0) for each in usages)
+        )
 
 
 def counts(tasks: Sequence[StoredTask]) -> list[Cell]:

@@ -31,8 +31,8 @@ SAMPLING = ("samples", "label", "temperature", "max_tokens", "reasoning_effort",
 CALLING = ("api_base", "api_key_file", "header", "concurrency", "request_timeout", "retries", "retry_delay", "delay")
 #: XRepoTest's, for the commands that it has too.
 CALL_DEFAULTS = {"retries": "2", "retry_delay": "5"}
-PRICES = ("input_price", "output_price")
-BUDGET = ("budget_tokens", "budget_cost")
+PRICES = ("input_price", "cached_input_price", "output_price")
+BUDGET = ("budget_tokens", "budget_cost", "fresh")
 SANDBOX = ("sandbox", "env", "install_secret", "timeout", "build_timeout", "memory")
 REPAIR = ("repair", "min_valid", "min_coverage", "min_branch_coverage", "min_mutation")
 AGENTS = ("agents", "agent_timeout", "agent_turns", "agent_network", "with_binary")

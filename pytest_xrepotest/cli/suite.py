@@ -9,6 +9,7 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, show
 from pytest_xrepotest.curation.sources import open_sources
 from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import BadArchive, UsageError
 from pytest_xrepotest.protocols import Language
@@ -74,9 +75,13 @@ def _language(source: Path, languages: list[Language]) -> Language:
     return found[0]
 
 
+def _packed(folder: Path) -> bytes:
+    return pack_folder(folder, leave_out=set(map(folder.joinpath, private_files(folder))))
+
+
 def _specification(path: Path) -> dict[str, bytes]:
     text = records.read_specification(path / records.SPECIFICATION if path.is_dir() else path)
-    return {**(unpack_files(pack_folder(path)) if path.is_dir() else {}), records.SPECIFICATION: f"{text}\n".encode()}
+    return {**(unpack_files(_packed(path)) if path.is_dir() else {}), records.SPECIFICATION: f"{text}\n".encode()}
 
 
 def _tests(path: Path) -> Bundle:
@@ -84,7 +89,7 @@ def _tests(path: Path) -> Bundle:
     from pytest_xrepotest.benchmarks.suite.running import branches_of
 
     try:
-        files = read_bundle(pack_folder(path) if path.is_dir() else path.read_bytes(), trusted=True)
+        files = read_bundle(_packed(path) if path.is_dir() else path.read_bytes(), trusted=True)
         files = {f"eval/{name}": member for name, member in files.items()} if "run.sh" in files else files
         branches_of(files)
     except (OSError, BadArchive) as error:

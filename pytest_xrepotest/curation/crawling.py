@@ -11,6 +11,7 @@ from pytest_xrepotest.curation.filters import Filters
 from pytest_xrepotest.curation.licences import licence_of
 from pytest_xrepotest.curation.sources import Source
 from pytest_xrepotest.environments.origins import Setup
+from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.roles import role_of
 from pytest_xrepotest.languages.syntax import ancestors, field_text
@@ -48,6 +49,7 @@ class Crawl:
         if filters.since and not source.commit:
             raise UsageError(f"--since reads git's history, and {source.folder} has none")
         self._source = source
+        self._setup = setup
         self._filters = filters
         self._outlines = [(language, language.outline) for language in languages if language.outline]
         self._is_shallow = bool(source.commit) and git.is_shallow(source.folder)
@@ -62,9 +64,9 @@ class Crawl:
         self.counts: dict[str, Counts] = {}
 
     def files(self) -> list[tuple[str, Language, Outline]]:
-        """Those of a known language that git does not ignore."""
+        """Those of a known language that are not private."""
         folder = self._source.folder
-        ignored = {folder / each for each in git.ignored_in(folder) if each} if self._source.commit else set()
+        ignored = set(map(folder.joinpath, private_files(folder, self._setup)))
         paths = (each for each in walk_folder(folder / self._source.subfolder, ignored) if not each.is_symlink())
         return [
             (path.relative_to(folder).as_posix(), language, outline)

@@ -8,15 +8,13 @@ import threading
 from functools import partial
 from pathlib import Path
 
-from pytest_xrepotest.environments.origins import SETUP_FILE, Origin, Setup, checked, origin_of
-from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.environments.origins import Origin, origin_of, own_setup
 from pytest_xrepotest.languages.roles import role_of
-from pytest_xrepotest.protocols import Files, Language, Repositories
+from pytest_xrepotest.protocols import Language, Repositories
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site
 from pytest_xrepotest.store.archives import ArchivedFiles, pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.store.toml import parse_toml
 
 
 class Sites:
@@ -63,15 +61,6 @@ class Sites:
             archive=partial(self._repositories.archive, task),
             companions=_files_of(installer.companions) if installer and installer.companions else {},
         )
-
-
-def own_setup(files: Files, repository: str) -> Setup:
-    place, content = f"{repository}/{SETUP_FILE}", files.get(SETUP_FILE, b"")
-    try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
-        return checked(Setup, parse_toml(text), place)
-    except ValueError as error:
-        raise UsageError(f"{place}: not valid TOML: {error}") from error
 
 
 def _files_of(folder: Path) -> dict[str, bytes]:

@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Task
+from pytest_xrepotest.store.toml import parse_toml
 
 #: At the top of a repository.
 SETUP_FILE = "xrepotest.toml"
@@ -35,6 +37,8 @@ class Setup(BaseModel):
     env: dict[_Variable, str] = {}
     #: Patterns of more files whose change renews the layer.
     watch: _Texts = ()
+    #: Patterns of files that a build needs, though git ignores them or they look like secrets.
+    keep_ignored: _Texts = ()
 
 
 class Origin(BaseModel):
@@ -66,6 +70,15 @@ def origin_in(record: Mapping[str, Any]) -> Origin:
 
 def origin_of(task: Task) -> Origin:
     return origin_in(task.model_extra or {})
+
+
+def own_setup(files: Files, repository: str) -> Setup:
+    place, content = f"{repository}/{SETUP_FILE}", files.get(SETUP_FILE, b"")
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+        return checked(Setup, parse_toml(text), place)
+    except ValueError as error:
+        raise UsageError(f"{place}: not valid TOML: {error}") from error
 
 
 def checked(kind: type[_Checked], values: Mapping[str, Any], place: str) -> _Checked:

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_xrepotest.environments.files import remove_files
-from pytest_xrepotest.environments.layers import own_setup
-from pytest_xrepotest.environments.origins import Setup
+from pytest_xrepotest.environments.origins import Setup, own_setup
 from pytest_xrepotest.environments.patches import with_tests
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders

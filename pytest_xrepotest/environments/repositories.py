@@ -6,9 +6,13 @@ import threading
 from collections.abc import Collection
 from pathlib import Path
 
+from pytest_xrepotest.environments.origins import origin_of
+from pytest_xrepotest.environments.privacy import hint, private_files_of
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.archives import pack_folder
+
+_Key = tuple[Path | None, tuple[str, ...] | None]
 
 
 class RepositoryFolders:
@@ -20,7 +24,8 @@ class RepositoryFolders:
         self._lock = threading.Lock()
         # It has no name on disk, so even a killed run leaves nothing behind.
         self._copies = tempfile.TemporaryFile()  # noqa: SIM115
-        self._known: dict[Path, tuple[str, int, int]] = {}
+        self._known: dict[_Key, tuple[str, int, int]] = {}
+        self._left_out: dict[_Key, set[str]] = {}
 
     def digest(self, task: Task) -> str:
         if task.repository_in_image:
@@ -42,6 +47,12 @@ class RepositoryFolders:
         except (OSError, UsageError) as error:
             raise HarnessError(f"cannot get the {name} of task {task.task_id}: {error}") from error
 
+    def explained(self, task: Task, fault: str) -> str:
+        """The message of a repository that does not build, with what its copy lacks added to the first line."""
+        first, *log = fault.split("\n", 1)
+        added = hint(self._left_out.get(_key_of(task), ()), fault)
+        return "\n".join([first.rstrip(".:") + added, *log]) if added else fault
+
     def close(self) -> None:
         with self._lock:
             self._copies.close()
@@ -52,13 +63,19 @@ class RepositoryFolders:
             raise HarnessError(f"task {task.task_id} has no repository folder; get tasks from load_tasks")
         if self._copies.closed:
             raise HarnessError("the judge was closed")
-        if folder not in self._known:
+        if (key := _key_of(task)) not in self._known:
             try:
-                archive = pack_folder(folder.resolve(), leave_out=self._private)
+                self._left_out[key], top = private_files_of(task), folder.resolve()
+                archive = pack_folder(top, leave_out={*self._private, *map(top.joinpath, self._left_out[key])})
                 offset = self._copies.seek(0, 2)
                 self._copies.write(archive)
                 self._copies.flush()
             except OSError as error:
                 raise HarnessError(f"cannot copy the repository {folder}: {error}") from error
-            self._known[folder] = hashlib.sha256(archive).hexdigest(), offset, len(archive)
-        return self._known[folder]
+            self._known[key] = hashlib.sha256(archive).hexdigest(), offset, len(archive)
+        return self._known[key]
+
+
+def _key_of(task: Task) -> _Key:
+    setup = origin_of(task).setup
+    return task.repository_folder, setup.keep_ignored if setup else None

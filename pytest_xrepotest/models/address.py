@@ -11,10 +11,6 @@ from pytest_xrepotest.settings import Settings
 
 _OPENAI = "https://api.openai.com/v1"
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
-_SECRET_NAME = re.compile("auth|key|token|secret|cookie|sig|password|code", re.IGNORECASE)
-# Local servers take placeholders such as "test", which also occur in honest code and must stay there.
-_SHORTEST_SECRET_IN_REPLIES = 12
-_SHORTEST_SECRET_IN_ERRORS = 5
 
 
 @dataclass(frozen=True)
@@ -25,19 +21,7 @@ class Address:
     url: str = field(repr=False)
     query: dict[str, str] = field(repr=False)
     key: str | None = field(repr=False)
-    secrets: tuple[str, ...] = field(repr=False)
-
-    def redact_reply(self, text: str) -> str:
-        return self._redact(text, _SHORTEST_SECRET_IN_REPLIES)
-
-    def redact_error(self, text: str) -> str:
-        return self._redact(text, _SHORTEST_SECRET_IN_ERRORS)
-
-    def _redact(self, text: str, shortest: int) -> str:
-        for secret in sorted(self.secrets, key=len, reverse=True):
-            if len(secret) >= shortest:
-                text = text.replace(secret, "[redacted]")
-        return text
+    password: str | None = field(repr=False)
 
 
 def find_address(settings: Settings) -> Address:
@@ -54,15 +38,13 @@ def find_address(settings: Settings) -> Address:
     is_azure = (parts.hostname or "").endswith(_AZURE_HOSTS) or "api-version" in query or "/openai/deployments/" in path
     if is_azure and path in ("", "/openai"):
         path = f"/openai/deployments/{quote(settings.model)}" if "api-version" in query else "/openai/v1"
-    named = (value for name, value in (*settings.header.items(), *query.items()) if _SECRET_NAME.search(name))
-    secrets = (key, parts.password, *(value.split()[-1] for value in named if value.strip()))
     return Address(
         public_url=urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], path, "", "")),
         is_azure=is_azure,
         url=urlunsplit((parts.scheme, parts.netloc, path, "", "")),
         query=query,
         key=key,
-        secrets=tuple(filter(None, secrets)),
+        password=parts.password,
     )
 
 

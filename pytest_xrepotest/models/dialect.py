@@ -1,53 +1,91 @@
-"""The request fields that an endpoint accepts, learned from its refusals."""
+"""The form of request that an endpoint accepts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
-from pytest_xrepotest.models.replies import Refusal
+from pytest_xrepotest.models.refusals import Refusal
 from pytest_xrepotest.records import Prompt
 
-_TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
-_BLAMES_TOKEN_LIMIT = re.compile(r"max_(completion_|new_|output_)?tokens|in the (completion|output)|output tokens")
-_STATES_MOST_TOKENS = re.compile(
-    r"supports at most (\d+)|is \[1, ?(\d+)\]|> (\d+), which is the maximum|less than or equal to `?(\d+)"
-)
-_REFUSES_SYSTEM = re.compile(r"system (role|message)s? (is |are )?not (supported|allowed)|does not support 'system'")
+Change = Literal["limit_name", "temperature", "system_message", "stream_options", "stream", "responses"]
+
+#: Each change, with the words by which a refusal asks for it.
+_ASKED_FOR: dict[Change, str] = {
+    "limit_name": r"max_completion_tokens",
+    "temperature": r"temperature",
+    "system_message": r"\bsystem (role|message|prompt|instruction)|'system'|developer instruction",
+    "stream_options": r"stream_options|include_usage",
+    "stream": r"\bstream(s|ing|ed)?\b",
+    "responses": r"/responses|responses (api|endpoint)",
+}
+_LIMITS = ("max_tokens", "max_completion_tokens")
 
 
 @dataclass(frozen=True)
 class Dialect:
+    #: As the user asked for them, in the words of the chat API.
     fields: Mapping[str, Any]
-    #: What was asked for and could not be sent as it was.
-    dropped: tuple[str, ...] = ()
+    changes: frozenset[Change] = frozenset()
 
-    def messages(self, prompt: Prompt) -> list[dict[str, str]]:
-        if not prompt.system or "system_message" in self.dropped:
-            return [{"role": "user", "content": f"{prompt.system}\n\n{prompt.user}".lstrip("\n")}]
-        return [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
+    @property
+    def asked_limit(self) -> int | None:
+        return next((self.fields[name] for name in _LIMITS if isinstance(self.fields.get(name), int)), None)
+
+    @property
+    def streams(self) -> bool:
+        return "stream" not in self.changes
+
+    @property
+    def is_chat(self) -> bool:
+        return "responses" not in self.changes
+
+    @property
+    def dropped(self) -> set[str]:
+        """The changes that can alter a reply."""
+        return {name for name in ("temperature", "system_message") if name in self.changes}
+
+    def changed(self, change: Change) -> "Dialect":
+        return replace(self, changes=self.changes | {change})
 
     def after(self, refusal: Refusal) -> "Dialect | None":
-        """A request that avoids a refusal's cause, if there is one. No chain of these goes on for ever."""
-        details = refusal.details
-        if refusal.status not in (400, 422):
-            return None
-        limit = next((name for name in _TOKEN_LIMITS if name in self.fields), None)
-        if limit == "max_tokens" and "max_completion_tokens" in details and not refusal.is_too_long:
-            return replace(self, fields={**self._without(limit), "max_completion_tokens": self.fields[limit]})
-        if limit and _BLAMES_TOKEN_LIMIT.search(details):
-            stated = _STATES_MOST_TOKENS.search(details)
-            most = int(stated[stated.lastindex or 0]) if stated else None
-            fields = {**self.fields, limit: most} if most and most < self.fields[limit] else self._without(limit)
-            return self._dropping("max_tokens", fields)
-        if "temperature" in self.fields and "temperature" in details:
-            return self._dropping("temperature", self._without("temperature"))
-        if "system_message" not in self.dropped and _REFUSES_SYSTEM.search(details):
-            return self._dropping("system_message", self.fields)
-        return None
+        """The one that a refusal asks for, if it does."""
+        # A limit that is too high is often named in both ways.
+        is_about_size = refusal.is_too_long or self.asked_limit in refusal.numbers
+        for change in self._open():
+            if re.search(_ASKED_FOR[change], refusal.details) and not (change == "limit_name" and is_about_size):
+                return self.changed(change)
+        return self.changed("responses") if refusal.status in (404, 405) and self.is_chat else None
 
-    def _without(self, name: str) -> dict[str, Any]:
-        return {key: value for key, value in self.fields.items() if key != name}
+    def guesses(self) -> Iterator["Dialect"]:
+        """For a refusal that names no field."""
+        return map(self.changed, self._open())
 
-    def _dropping(self, name: str, fields: Mapping[str, Any]) -> "Dialect":
-        return Dialect(fields, tuple(sorted({*self.dropped, name})))
+    def arguments(self, prompt: Prompt, limit: int | None) -> dict[str, Any]:
+        """For the client's `create`."""
+        fields = {name: value for name, value in self.fields.items() if name not in self.dropped}
+        name = next((name for name in _LIMITS if name in fields), "")
+        if limit is not None:
+            del fields[name]
+            renamed = "max_completion_tokens" if "limit_name" in self.changes else name
+            fields[renamed if self.is_chat else "max_output_tokens"] = limit
+        messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
+        if not prompt.system or "system_message" in self.changes:
+            messages = [{"role": "user", "content": f"{prompt.system}\n\n{prompt.user}".lstrip("\n")}]
+        streamed = {"stream": True} if self.streams else {}
+        if self.is_chat:
+            counted = self.streams and "stream_options" not in self.changes
+            options = {"stream_options": {"include_usage": True}} if counted else {}
+            return {"messages": messages, **streamed, **options, "extra_body": fields}
+        if effort := fields.pop("reasoning_effort", None):
+            fields = {"reasoning": {"effort": effort}, **fields}
+        # Unlike chat, this API keeps the user's code unless it is told not to.
+        return {"input": messages, "store": False, **streamed, "extra_body": fields}
+
+    def _open(self) -> list[Change]:
+        applies: dict[Change, bool] = {
+            "limit_name": self.is_chat and "max_tokens" in self.fields,
+            "temperature": "temperature" in self.fields,
+            "stream_options": self.is_chat and self.streams,
+        }
+        return [change for change in _ASKED_FOR if change not in self.changes and applies.get(change, True)]

@@ -1,28 +1,30 @@
 """A model behind any OpenAI-compatible endpoint. Each sample is one request, so `n` is never needed."""
 
 import random
-import threading
 import time
 from collections.abc import Mapping
 from typing import Any
 
-from pytest_xrepotest.errors import EndpointError, RunRefused
+from pytest_xrepotest.errors import EndpointError, HarnessError, RunRefused
 from pytest_xrepotest.models.address import find_address
+from pytest_xrepotest.models.client import Client
 from pytest_xrepotest.models.dialect import Dialect
-from pytest_xrepotest.models.replies import Refusal, read_reply
+from pytest_xrepotest.models.negotiation import Call, Negotiation
+from pytest_xrepotest.models.refusals import NO_CONNECTION, UNFINISHED, Refusal
+from pytest_xrepotest.models.secrets import Secrets, routing_of, without_secrets
 from pytest_xrepotest.records import Answer, Prompt, Task
 from pytest_xrepotest.settings import Settings
 
 #: For pass@k. At temperature 0, every sample would be the same.
 _SAMPLING_TEMPERATURE = 0.8
-_CONNECT_SECONDS = 20.0
 _LONGEST_BACKOFF = 60.0
 _LONGEST_RETRY_AFTER = 1800.0
 #: A rate limit always ends, so it is worth this many times the usual attempts.
 _RATE_LIMIT_PATIENCE = 4
+#: After so many failures in a row, waiting may not be the cure.
+_FAILURES_TO_DOUBT = 4
 #: An endpoint that has never taken a connection is most likely a wrong address.
 _RETRIES_BEFORE_FIRST_CONTACT = 2
-_NO_CONNECTION, _NO_REPLY = 599, 598
 
 
 class EndpointModel:
@@ -30,94 +32,115 @@ class EndpointModel:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._address = find_address(settings)
-        self._dialect = Dialect(_request_fields(settings))
+        address, fields = find_address(settings), _request_fields(settings)
+        self._secrets = Secrets.of_requests(settings, address)
+        self._negotiation = Negotiation(Client(address, settings), Dialect(fields))
+        self._place = f"{settings.model} at {address.public_url}"
         self._contacted = False
-        self._lock = threading.Lock()
-        self._completions: Any = None
-        self.description = f"at {self._address.public_url}"
-        self.identity: Mapping[str, object] = {
-            "model": settings.model,
-            "endpoint": self._address.public_url,
-            "sampling": self._dialect.fields,
-        }
+        self._answered = 0
+        self._last_word: str | None = None
+        self.description = f"at {address.public_url}"
+        #: What version 0.1.0 stored its answers under.
+        self.first_identity = {"model": settings.model, "endpoint": address.public_url, "sampling": fields}
+        routing = {"routing": routes} if (routes := routing_of({**address.query, **settings.header})) else {}
+        self.identity: Mapping[str, object] = {**self.first_identity, "sampling": without_secrets(fields), **routing}
 
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
-        dialect, fits_every_prompt, failures = self._dialect, True, 0
-        while isinstance(reply := self._request(dialect, prompt), Refusal):
-            if reply.is_filtered:
-                return Answer(text="", limit="refused")
-            if adapted := dialect.after(reply):
-                dialect, fits_every_prompt = adapted, fits_every_prompt and not reply.is_too_long
-            elif reply.is_too_long:
-                return Answer(text="", limit="context_exceeded")
-            else:
-                time.sleep(self._wait_after(reply, failures))
-                failures += 1
-        if fits_every_prompt:
-            self._dialect = dialect
+        call = Call(prompt)
+        try:
+            reply = self._answer(call)
+        except HarnessError as error:
+            error.usage = call.used
+            self._last_word = str(error) if isinstance(error, RunRefused) else self._last_word
+            raise
+        self._answered += 1
         if self._settings.delay:
             time.sleep(self._settings.delay)
-        text = self._address.redact_reply(reply.text)
-        served = reply.served_model and self._address.redact_reply(reply.served_model)
-        return reply.model_copy(update={"text": text, "served_model": served, "dropped_fields": dialect.dropped})
+        served = reply.served_model and self._secrets.in_reply(reply.served_model)
+        blanked = {"text": self._secrets.in_reply(reply.text), "served_model": served}
+        return reply.model_copy(update={**blanked, "usage": call.used})
 
-    def _wait_after(self, refusal: Refusal, failures: int) -> float:
+    def _answer(self, call: Call) -> Answer:
+        while True:
+            dialect = self._negotiation.dialect
+            reply = self._with_retries(call)
+            if isinstance(reply, Answer):
+                return reply
+            if reply.is_filtered:
+                return Answer(text="", limit="refused")
+            if reply.is_too_long and not reply.is_about_rate:
+                return Answer(text="", limit="context_exceeded")
+            other = self._negotiation.takes_others(call)
+            if isinstance(other, Answer):
+                return self._for_this_prompt(call, reply)
+            if other.is_passing:
+                raise self._failed(reply)
+            if not self._negotiation.guess(call, dialect):
+                raise self._refused(reply)
+
+    def _for_this_prompt(self, call: Call, refusal: Refusal) -> Answer:
+        """The endpoint takes other prompts. What is not shown to be the model's own limit is not scored."""
+        if refusal.status in (403, 451):
+            return Answer(text="", limit="refused")
+        if not refusal.is_about_rate:
+            as_long = self._negotiation.probe(call, as_long=True)
+            if isinstance(as_long, Refusal) and not as_long.is_passing:
+                return Answer(text="", limit="context_exceeded")
+        raise self._failed(refusal)
+
+    def _with_retries(self, call: Call) -> Answer | Refusal:
+        """A refusal that comes back is one that neither waiting nor a lower limit helps."""
+        failures, answered, doubts_rate, whole = 0, self._answered, False, False
+        while not self._last_word:
+            reply = self._negotiation.ask_whole(call) if whole else self._negotiation.ask(call, doubts_rate=doubts_rate)
+            self._contacted = self._contacted or isinstance(reply, Answer) or reply.status != NO_CONNECTION
+            if isinstance(reply, Refusal) and reply.ends_the_run:
+                raise self._refused(reply)
+            if isinstance(reply, Answer) or not reply.is_passing:
+                return reply
+            # While other calls get through, this one is only waiting for its turn.
+            if reply.status == 429 and answered != self._answered:
+                failures, answered = 0, self._answered
+            is_last = failures >= self._settings.retries * (_RATE_LIMIT_PATIENCE if reply.status == 429 else 1)
+            is_stuck = reply.status == 429 and (is_last or (failures + 1) % _FAILURES_TO_DOUBT == 0)
+            doubts_rate = is_stuck and not doubts_rate and self._takes_less(call, reply, is_last=is_last)
+            if not doubts_rate:
+                time.sleep(self._wait_after(reply, failures, is_last=is_last))
+                failures += 1
+            whole = reply.status in (500, UNFINISHED) and 1 < failures == min(
+                _FAILURES_TO_DOUBT, self._settings.retries
+            )
+        raise RunRefused(self._last_word)
+
+    def _takes_less(self, call: Call, refusal: Refusal, *, is_last: bool) -> bool:
+        """Whether a tiny request gets through the rate limit. If none does to the last, the quota is spent."""
+        if self._negotiation.has_taken(call) and not is_last:
+            return False
+        other = self._negotiation.probe(call)
+        if is_last and isinstance(other, Refusal) and other.status == 429:
+            raise self._refused(refusal)
+        return isinstance(other, Answer)
+
+    def _wait_after(self, refusal: Refusal, failures: int, *, is_last: bool) -> float:
         """Raise where trying again is no use."""
-        said = self._address.redact_error(refusal.message)[:500]
-        cause = said if refusal.status in (_NO_CONNECTION, _NO_REPLY) else f"HTTP {refusal.status}: {said}"
-        place = f"{self._settings.model} at {self._address.public_url}"
-        retries = self._settings.retries * (_RATE_LIMIT_PATIENCE if refusal.status == 429 else 1)
-        if refusal.ends_the_run:
-            raise RunRefused(f"the endpoint refuses {place} ({cause})")
-        if not self._contacted and failures >= min(retries, _RETRIES_BEFORE_FIRST_CONTACT):
-            raise RunRefused(f"cannot reach {place} ({cause})")
+        if not self._contacted and (is_last or failures >= _RETRIES_BEFORE_FIRST_CONTACT):
+            raise RunRefused(f"cannot reach {self._place} ({self._cause(refusal)})")
         if (refusal.retry_after or 0) > _LONGEST_RETRY_AFTER:
-            raise RunRefused(f"{place} asks for a pause of {refusal.retry_after:.0f} s ({cause})")
-        if not refusal.is_passing or failures >= retries:
-            raise EndpointError(f"the call to {place} failed ({cause})")
+            raise RunRefused(f"{self._place} asks for a pause of {refusal.retry_after:.0f} s ({self._cause(refusal)})")
+        if is_last:
+            raise self._failed(refusal)
         backoff = min(_LONGEST_BACKOFF, self._settings.retry_delay * 2 ** min(failures, 30))
         # The jitter keeps calls that were refused together from coming back together.
         return (refusal.retry_after or backoff / 2) + random.uniform(0, 0.25 if refusal.retry_after else backoff / 2)
 
-    def _request(self, dialect: Dialect, prompt: Prompt) -> Answer | Refusal:
-        completions = self._connect()
-        import openai
+    def _failed(self, refusal: Refusal) -> EndpointError:
+        return EndpointError(f"the call to {self._place} failed ({self._cause(refusal)})")
 
-        headers: dict[str, Any] = dict(self._settings.header)
-        if self._address.is_azure and self._address.key:
-            headers = {"api-key": self._address.key, "Authorization": openai.Omit(), **headers}
-        try:
-            response = completions.create(
-                model=self._settings.model,
-                messages=dialect.messages(prompt),
-                extra_body=dict(dialect.fields),
-                extra_headers=headers,
-            ).http_response
-        except openai.APIStatusError as error:
-            response = error.response
-        except openai.APIConnectionError as error:
-            cause = error.__cause__ or error
-            connected = not type(cause).__name__.startswith(("Connect", "Proxy"))
-            self._contacted = self._contacted or connected
-            return Refusal(_NO_REPLY if connected else _NO_CONNECTION, f"{type(cause).__name__}: {cause}", "")
-        self._contacted = True
-        return read_reply(response.status_code, response.headers, response.content)
+    def _refused(self, refusal: Refusal) -> RunRefused:
+        return RunRefused(f"the endpoint refuses {self._place} ({self._cause(refusal)})")
 
-    def _connect(self) -> Any:
-        with self._lock:
-            if self._completions is None:
-                # The import is slow, and a run that finds every answer in the cache never needs it.
-                import openai
-
-                self._completions = openai.OpenAI(
-                    base_url=self._address.url,
-                    api_key=self._address.key or "EMPTY",
-                    default_query=self._address.query,
-                    timeout=openai.Timeout(self._settings.request_timeout, connect=_CONNECT_SECONDS),
-                    max_retries=0,
-                ).chat.completions.with_raw_response
-            return self._completions
+    def _cause(self, refusal: Refusal) -> str:
+        return self._secrets.in_error(refusal.cause)[:500]
 
 
 def _request_fields(settings: Settings) -> dict[str, Any]:

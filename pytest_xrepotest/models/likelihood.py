@@ -2,6 +2,7 @@
 
 from pytest_xrepotest.errors import EndpointError
 from pytest_xrepotest.models.address import find_address
+from pytest_xrepotest.models.secrets import Secrets
 from pytest_xrepotest.settings import Settings
 
 
@@ -10,6 +11,7 @@ class Likelihood:
         import openai
 
         self._model, self._address = settings.model, find_address(settings)
+        self._secrets = Secrets.of_requests(settings, self._address)
         self._client = openai.OpenAI(
             base_url=self._address.url,
             api_key=self._address.key or "EMPTY",
@@ -26,7 +28,7 @@ class Likelihood:
             reply = self._client.completions.create(model=self._model, prompt=text, echo=True, logprobs=1, max_tokens=1)
         except openai.OpenAIError as error:
             raise EndpointError(
-                f"the call to {self._address.public_url} failed: {self._address.redact_error(str(error))[:500]}"
+                f"the call to {self._address.public_url} failed: {self._secrets.in_error(str(error))[:500]}"
             ) from None
         given = getattr(reply.choices[0].logprobs, "token_logprobs", None) if reply.choices else None
         # The last is the one token that was generated. Alone, it shows that the prompt was not echoed.

@@ -1,115 +1,111 @@
-"""Reads what OpenAI-compatible servers send back. They agree on little beyond the happy path."""
+"""Puts a reply together from what the `openai` client gives: whole, or piece by piece, from either API."""
 
-import json
-import math
 import re
-import time
-from collections.abc import Mapping
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
+from dataclasses import replace
 from typing import Any, Literal
 
-from pytest_xrepotest.records import Answer, Usage, encodable
+from pytest_xrepotest.models.refusals import UNFINISHED, Refusal, refusal_in
+from pytest_xrepotest.records import Answer, Usage, encodable, tokens_for
 
-_FILTERED = re.compile(r"content[_ ]?(filter|policy|management)|responsibleai|invalid_prompt|data_inspection_failed")
-_TOO_LONG = re.compile(
-    r"context[_ ](length|size|window|limit)|maximum (context|model length|prompt length)|(prompt|input) is too long"
-    r"|too many (input )?tokens|input token count|string_above_max_length|max_tokens must be at least 1"
-)
-_OUT_OF_CREDIT = re.compile(r"insufficient_quota|billing|credit balance")
-_UNKNOWN_MODEL = re.compile(r"model_not_found|(invalid|unknown|not a valid) model|model.{0,80}(not exist|not found)")
-
-
-@dataclass(frozen=True)
-class Refusal:
-    """A reply that holds no completion."""
-
-    status: int
-    message: str
-    #: The error's message, code, type and parameter, in lower case.
-    details: str
-    #: In seconds.
-    retry_after: float | None = None
-
-    @property
-    def is_filtered(self) -> bool:
-        return self.status in (400, 403, 422) and bool(_FILTERED.search(self.details))
-
-    @property
-    def is_too_long(self) -> bool:
-        return (self.status == 413 or bool(_TOO_LONG.search(self.details))) and self.status != 429
-
-    @property
-    def ends_the_run(self) -> bool:
-        if self.status == 429:
-            return "insufficient_quota" in self.details
-        hopeless = _OUT_OF_CREDIT.search(self.details) or _UNKNOWN_MODEL.search(self.details)
-        return self.status in (401, 402, 403, 404, 405) or (self.status == 400 and bool(hopeless))
-
-    @property
-    def is_passing(self) -> bool:
-        return self.status in (200, 408, 409, 425, 429) or self.status >= 500
+#: The endings that are the model's own. Any other, such as `abort`, is the server's.
+_ENDINGS: dict[Literal["truncated", "refused"] | None, str] = {
+    None: r"stop(_sequence)?|eos(_token)?|end_turn|completed?|tool_(calls|use)|function_call",
+    "truncated": r"(model_)?length|max_(output_)?tokens|model_context_window_exceeded",
+    "refused": r"content_filter.*|refusal|safety|recitation|prohibited_content|blocklist|sensitive",
+}
 
 
-def read_reply(status: int, headers: Mapping[str, str], content: bytes) -> Answer | Refusal:
-    try:
-        body = json.loads(content.decode(errors="replace"), strict=False)
-    except (ValueError, RecursionError):
-        body = None
-    body = body[0] if isinstance(body, list) and body else body
-    choice = _mapping(next(iter(_sequence(_mapping(body).get("choices"))), None))
-    # A router that has already sent 200 reports its provider's failure in the body.
-    error = choice.get("error") or _mapping(body).get("error")
-    if status == 200 and choice.keys() & {"message", "finish_reason"} and choice.get("finish_reason") != "error":
-        return _answer(choice, _mapping(body))
-    fields = _mapping(error) or _mapping(body)
-    message = str(fields.get("message") or error or fields.get("detail") or content[:300].decode(errors="replace"))
-    if status == 200 and isinstance(fields.get("code"), int):
-        status = fields["code"]
-    details = " ".join([message, *(str(fields.get(name) or "") for name in ("code", "type", "param", "metadata"))])
-    return Refusal(status, encodable(" ".join(message.split())), details.lower(), _retry_after(headers))
+class Reply:
+    """The client does not validate its types, so any field can be missing. Reasoning is counted and left behind."""
+
+    def __init__(self, prompt_tokens: int) -> None:
+        self._prompt_tokens = prompt_tokens
+        self._text: list[str] = []
+        self._generated_bytes = 0
+        self._has_begun = self._is_refused = False
+        self._ending: str | None = None
+        self._error: object = None
+        self._usage: Usage | None = None
+        self._served: object = None
+
+    def add_chat(self, piece: Any) -> None:
+        """A `ChatCompletion` or a `ChatCompletionChunk`."""
+        self._note(piece, "prompt", "completion")
+        if not piece.choices:
+            # The counts come last, so they show that a stream without a reason for its end is whole.
+            self._ending = self._ending or ("stop" if self._usage and self._has_begun else None)
+            return
+        choice, self._has_begun = piece.choices[0], True
+        whole = getattr(choice, "message", None)
+        said = getattr(choice, "delta", None) or whole
+        self._error = getattr(choice, "error", None) or self._error
+        self._ending = choice.finish_reason or self._ending or ("stop" if said is whole is not None else None)
+        self._is_refused |= bool(getattr(said, "refusal", None))
+        content = getattr(said, "content", None) or ""
+        parts = [content] if isinstance(content, str) else [each["text"] for each in content if each["type"] == "text"]
+        self._text += parts
+        self._count(*parts, getattr(said, "reasoning_content", None) or getattr(said, "reasoning", None))
+
+    def add_event(self, event: Any) -> None:
+        """A `ResponseStreamEvent`. The last one holds the whole response."""
+        self._has_begun = True
+        self._count(getattr(event, "delta", None))
+        if event.type == "error":
+            self._error = event.to_dict(warnings=False)
+        elif event.type in ("response.completed", "response.incomplete", "response.failed"):
+            self.add_response(event.response)
+
+    def add_response(self, response: Any) -> None:
+        """A `Response`."""
+        self._note(response, "input", "output")
+        parts = [part for item in response.output or () if item.type == "message" for part in item.content]
+        self._text = [part.text for part in parts if part.type == "output_text"]
+        self._is_refused = any(part.type == "refusal" for part in parts)
+        self._ending = getattr(response.incomplete_details, "reason", None) or response.status
+        self._error = response.error and response.error.to_dict(warnings=False)
+
+    def result(self) -> Answer | Refusal:
+        if self._error:
+            return self.broken_by(refusal_in(200, {}, self._error))
+        for limit, pattern in _ENDINGS.items():
+            if re.fullmatch(pattern, str(self._ending).lower()):
+                return Answer(
+                    text="".join(self._text),
+                    limit=limit or ("refused" if self._is_refused else None),
+                    usage=self._used(),
+                    served_model=encodable(str(self._served))[:200] if self._served else None,
+                )
+        cause = f"the server ended the reply with {self._ending!r}" if self._ending else "the reply has no end"
+        return self.broken_by(Refusal(UNFINISHED, encodable(cause)))
+
+    def broken_by(self, refusal: Refusal) -> Refusal:
+        """With what was generated until then, which is billed."""
+        return replace(refusal, usage=self._used()) if self._has_begun or self._usage else refusal
+
+    def _used(self) -> Usage:
+        read, written = self._prompt_tokens, tokens_for(self._generated_bytes)
+        return self._usage or Usage(prompt_tokens=read, completion_tokens=written, estimated_tokens=read + written)
+
+    def _count(self, *texts: object) -> None:
+        self._generated_bytes += sum(len(each.encode(errors="replace")) for each in texts if isinstance(each, str))
+
+    def _note(self, piece: Any, read: str, written: str) -> None:
+        """The two APIs have their own words for the tokens that are `read` and `written`."""
+        self._served, usage = piece.model or self._served, piece.usage
+        prompt, completion = _number(usage, f"{read}_tokens"), _number(usage, f"{written}_tokens")
+        # Some servers leave reasoning out of the completion's count, though it is billed and in the total.
+        hidden = max(0, _number(usage, "total_tokens") - prompt - completion)
+        cached = _number(usage, f"{read}_tokens_details", "cached_tokens") or _number(usage, "prompt_cache_hit_tokens")
+        if prompt + completion + hidden:
+            self._usage = Usage(
+                prompt_tokens=prompt,
+                completion_tokens=completion + hidden,
+                cached_tokens=min(cached, prompt),
+                reasoning_tokens=_number(usage, f"{written}_tokens_details", "reasoning_tokens") or hidden,
+            )
 
 
-def _answer(choice: Mapping[str, Any], body: Mapping[str, Any]) -> Answer:
-    """Reasoning that comes in a field or a part of its own is left behind here."""
-    message, usage = _mapping(choice.get("message")), _mapping(body.get("usage"))
-    content = message.get("content")
-    parts = (part for part in map(_mapping, _sequence(content)) if part.get("type") == "text")
-    limit: Literal["truncated", "refused"] | None = None
-    if choice.get("finish_reason") in ("length", "model_length"):
-        limit = "truncated"
-    elif choice.get("finish_reason") in ("content_filter", "refusal") or message.get("refusal"):
-        limit = "refused"
-    prompt_tokens = _count(usage.get("prompt_tokens"))
-    # Some servers leave reasoning out of the completion's count, though it is billed and in the total.
-    completion_tokens = max(_count(usage.get("completion_tokens")), _count(usage.get("total_tokens")) - prompt_tokens)
-    return Answer(
-        text=content if isinstance(content, str) else "".join(str(part.get("text") or "") for part in parts),
-        limit=limit,
-        usage=Usage(prompt_tokens=prompt_tokens, completion_tokens=completion_tokens),
-        served_model=encodable(str(body["model"]))[:200] if body.get("model") else None,
-    )
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    value = headers.get("retry-after", "")
-    try:
-        seconds = float(headers["retry-after-ms"]) / 1000 if "retry-after-ms" in headers else float(value)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(value).timestamp() - time.time()
-        except ValueError:
-            return None
-    return max(seconds, 0.0) if math.isfinite(seconds) else None
-
-
-def _mapping(value: object) -> Mapping[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _sequence(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _count(value: object) -> int:
+def _number(value: object, *path: str) -> int:
+    for name in path:
+        value = getattr(value, name, None)
     return int(value) if isinstance(value, int | float) and 0 <= value < 2**31 else 0

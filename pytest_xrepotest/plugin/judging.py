@@ -117,7 +117,6 @@ def _properties(answer: Answer, verdict: Verdict, measures: Mapping[str, object]
         **measures,
         "mutants_as_feedback": answer.saw_mutants or None,
         "answer_limit": answer.limit,
-        "prompt_tokens": answer.usage.prompt_tokens,
-        "completion_tokens": answer.usage.completion_tokens,
+        **answer.usage.model_dump(exclude={"reported_cost", "unreported"}),
     }
     return [(name, value) for name, value in values.items() if value is not None]

@@ -1,21 +1,13 @@
 """Keeps a prompt within a budget by giving up context. The task's own text is never cut."""
 
-import math
 from bisect import bisect_right
 from collections.abc import Callable
 
-from pytest_xrepotest.records import Prompt
-
-#: No tokenizer fits every model. Code averages a little more than this, so the estimate errs on the safe side.
-_BYTES_PER_TOKEN = 3
+from pytest_xrepotest.records import Prompt, tokens_for
 
 
 def tokens_in(prompt: Prompt) -> int:
     return tokens_for(len(f"{prompt.system}{prompt.user}".encode()))
-
-
-def tokens_for(byte_count: int) -> int:
-    return math.ceil(byte_count / _BYTES_PER_TOKEN)
 
 
 def most_that_fits(standard: Prompt, context: Callable[[int], str], pieces: int, budget: int | None) -> Prompt:

@@ -1,5 +1,6 @@
 """Tells a model what its test will find around it: the language's version, test libraries and helpers."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 
@@ -18,6 +19,7 @@ from pytest_xrepotest.store.digests import digest
 TEMPLATE = "support.md.jinja"
 #: With no budget, a large project's lists must still leave the task in view.
 _MOST_LIBRARIES, _MOST_HELPERS, _HELPER_CHARACTERS = 30, 40, 200
+_INVENTORY_LINES = re.compile(r"^(The test runs on|Installed for tests:) .*\n?", re.MULTILINE)
 _INVENTORY = TypeAdapter(Inventory)
 
 
@@ -69,7 +71,7 @@ class SupportNotes:
     def _inventory(self, task: Task, language: Language, support: Support) -> Inventory:
         environments, cache = self._environments, self._workshop.cache
         try:
-            key = environments and digest(self._workshop.version, environments.identity(language, task))
+            key = digest(self._workshop.version, environments.identity(language, task)) if environments else None
         except (InstallFailed, UsageError):
             # A run says why, when it prepares the repository.
             key = None
@@ -81,6 +83,11 @@ class SupportNotes:
                 cache.put("inventories", key, kept)
             self._inventories[key] = _INVENTORY.validate_json(kept)
         return self._inventories[key]
+
+
+def differ_only_in_inventory(one: str, other: str) -> bool:
+    """As two prompts do when a library that no lock file pins had a release in between."""
+    return _INVENTORY_LINES.sub("", one).rstrip() == _INVENTORY_LINES.sub("", other).rstrip()
 
 
 def _looked_up(environments: Environments, task: Task, language: Language, support: Support) -> Inventory:

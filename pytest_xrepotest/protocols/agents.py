@@ -1,7 +1,7 @@
 """A coding agent, as data: how to install it, launch it, give it a credential and read what it used.
 
-Texts may hold `{model}`, `{effort}`, `{EFFORT}`, `{turns}`, `{api_base}` and `{prompt_file}`. An argument, a group of
-arguments, a variable or a file is left out if one of those in it has no value.
+Texts may hold `{model}`, `{effort}`, `{EFFORT}`, `{turns}`, `{api_base}`, `{credential}` and `{prompt_file}`.
+An argument, a group of arguments, a variable or a file is left out if one of those in it has no value.
 """
 
 from collections.abc import Callable
@@ -25,6 +25,8 @@ class AgentCredential(_Data):
     given_as: str | None = None
     #: Take the place of the agent's own, where this credential belongs to another service.
     hosts: tuple[str, ...] = ()
+    #: The agent's own word for it, which texts get as `{credential}`.
+    kind: str | None = None
     #: Variables that tell the agent to use it.
     env: dict[str, str] = {}
 
@@ -42,12 +44,19 @@ class AgentOutput(_Data):
     usage_event: dict[str, str] = {}
     prompt_tokens: tuple[str, ...] = ()
     completion_tokens: tuple[str, ...] = ()
+    #: Parts of those two.
+    cached_tokens: tuple[str, ...] = ()
+    reasoning_tokens: tuple[str, ...] = ()
+    #: Where `completion_tokens` leaves out thinking. What the total has beyond the two is counted as reasoning.
+    total_tokens: tuple[str, ...] = ()
     cost: tuple[str, ...] = ()
     #: The lines that count as a turn. Several with the same value at `turn_id` count once.
     turn_event: dict[str, str] = {}
     turn_id: str | None = None
     #: The line with which it says that it stopped at the limit that it was given.
     out_of_turns_event: dict[str, str] = {}
+    #: The line with which it says that its provider failed it, for an agent that exits with 0 all the same.
+    failure_event: dict[str, str] = {}
 
 
 class Agent(_Data):

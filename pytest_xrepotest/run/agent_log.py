@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 
 from pytest_xrepotest.records import FORMAT_VERSION, Answer, TaskId, id_order
-from pytest_xrepotest.run.output import folder_name
+from pytest_xrepotest.run.output import Output, folder_name
 from pytest_xrepotest.store.files import write_atomically
 from pytest_xrepotest.store.journal import read_events
 from pytest_xrepotest.store.jsonl import Record, write_records
@@ -16,7 +16,8 @@ TRANSCRIPTS = "transcripts"
 class AgentLog:
     """A session takes minutes, so the file is simply written again after each."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, output: Output, folder: Path) -> None:
+        self._output = output
         self._folder = folder
         self._lock = threading.Lock()
 
@@ -24,7 +25,11 @@ class AgentLog:
         if (session := answer.session) is None:
             return
         stem = f"{TRANSCRIPTS}/{folder_name(str(task_id), 100)}-sample{sample + 1}-round{answer.round}"
-        write_atomically(self._folder / f"{stem}.ndjson", [session.transcript.encode()])
+        transcript = self._folder / f"{stem}.ndjson"
+        if transcript.exists() and transcript.read_bytes() != session.transcript.encode():
+            with self._output.exclusive():
+                self._output.copy_aside(transcript, "an earlier session")
+        write_atomically(transcript, [session.transcript.encode()])
         if session.errors:
             write_atomically(self._folder / f"{stem}.log", [session.errors.encode()])
         row: Record = {

@@ -14,7 +14,8 @@ from pydantic import ValidationError
 
 from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.environments.repositories import RepositoryFolders
-from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.errors import InstallFailed, Unrunnable, UsageError
+from pytest_xrepotest.models.secrets import BlankingCache, Secrets
 from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
 from pytest_xrepotest.run.code_digests import context_digest
@@ -61,8 +62,9 @@ class Judge:
         settings = _checked(Judging, options.get("benchmark", "unit"), options)
         _registry().check_mutation_tool(settings.mutation_tool)
         provider = provider_for(settings, _report)
-        repositories = RepositoryFolders([Path(cache)] if cache else ())
-        kept = cache_in(Path(cache) if cache else None)
+        self._repositories = repositories = RepositoryFolders([Path(cache)] if cache else ())
+        self._secrets = Secrets.of_run(settings)
+        kept = BlankingCache(cache_in(Path(cache) if cache else None), self._secrets)
         self._examiner = Examiner(settings, _registry(), provider, repositories, kept)
         resources = ExitStack()
         resources.callback(repositories.close)
@@ -71,7 +73,10 @@ class Judge:
 
     def judge(self, task: Task, reply: str) -> Verdict:
         """Judge a model's reply, or bare code. A fault that is not the reply's raises `HarnessError`."""
-        return self._examiner.judge(task, Answer(text=reply))
+        try:
+            return self._secrets.in_verdict(self._examiner.judge(task, Answer(text=reply)))
+        except (Unrunnable, InstallFailed) as error:
+            raise type(error)(self._secrets.in_error(self._repositories.explained(task, str(error)))) from None
 
     def judge_many(self, replies: Iterable[tuple[Task, str]], *, workers: int | None = None) -> list[Verdict]:
         """Judge in parallel, by default on every core. The verdicts keep the order of `replies`."""

@@ -4,6 +4,8 @@ import re
 
 from pytest_xrepotest.records import printable
 
+#: Starts the reason of a task or a repository whose control test failed.
+UNRUNNABLE = "unrunnable"
 _NAMES_A_CAUSE = re.compile(
     r"error\b|exception\b|\bfatal\b|\bpanic|\bcannot\b|\bcould not\b|\bnot found\b|\bno such\b|\bno matching\b"
     r"|\bundefined\b|\bmissing\b|^E\s|^\S+:\d+:\d+: ",
@@ -18,7 +20,7 @@ _LINE_CHARACTERS = 300
 
 
 def unrunnable(repository: str, cause: str) -> str:
-    return f"unrunnable repository {repository}: {abridged(cause)}"
+    return f"{UNRUNNABLE} repository {repository}: {abridged(cause)}"
 
 
 def abridged(message: str) -> str:

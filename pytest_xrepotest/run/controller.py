@@ -1,19 +1,20 @@
 """Owns what a run shares: tasks, model calls, the budget, caches and result files. Workers only judge."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError, RunRefused, StorageError, UsageError
 from pytest_xrepotest.models.agents.model import AgentModel
+from pytest_xrepotest.models.secrets import BlankingCache, Secrets
 from pytest_xrepotest.protocols import Cache
-from pytest_xrepotest.records import Answer, Outcome, Prompt, Task, Usage, Verdict
+from pytest_xrepotest.records import Answer, Outcome, Task, Usage, Verdict
 from pytest_xrepotest.run import rounds
-from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent
-from pytest_xrepotest.run.causes import unrunnable
+from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent, Reuse
+from pytest_xrepotest.run.causes import UNRUNNABLE, unrunnable
 from pytest_xrepotest.run.experiment import Experiment
 from pytest_xrepotest.run.ledger import Ledger, Reach
 from pytest_xrepotest.run.lookahead import Halted, Lookahead
@@ -45,6 +46,7 @@ class Totals:
     folders: list[Path]
     #: Why the run ended early, if it did.
     stop_reason: str | None
+    reuse: Reuse = field(default_factory=Reuse)
 
     @property
     def is_complete(self) -> bool:
@@ -59,9 +61,10 @@ class Controller:
         """`detailed` is the file for the results, where it is not the usual one of a run in one language."""
         self.plan = plan
         settings = plan.settings
-        self.cache: Cache = cache_in(settings.cache)
+        self._secrets = Secrets.of_run(settings)
+        self.cache: Cache = BlankingCache(cache_in(settings.cache), self._secrets)
         self._budget = Budget(settings)
-        self._answers = Answers(plan.model, self.cache, self._budget)
+        self._answers = Answers(plan.model, settings, self._budget)
         self.repositories = plan.repositories
         if isinstance(plan.model, AgentModel):
             plan.model.equip(plan.provider, self.repositories, plan.registry.language)
@@ -128,7 +131,7 @@ class Controller:
 
     def submit(self, name: str, verdict: Verdict) -> None:
         """Take the verdict on an item's latest answer."""
-        plan, task = self.plan, self.task(name)
+        plan, task, verdict = self.plan, self.task(name), self._secrets.in_verdict(verdict)
         if not plan.settings.repair:
             self.record(name, verdict)
             return
@@ -140,7 +143,7 @@ class Controller:
         if following is None or len(done) > plan.settings.repair:
             settle()
         else:
-            ask_again = partial(self._ask, name, following.prompt, following.marked)
+            ask_again = partial(self._ask, name, following)
             self._turns.fell_short(name, Shortfall(done, ask_again, settle))
 
     def check_running(self) -> None:
@@ -148,6 +151,11 @@ class Controller:
             raise Halted
 
     def record(self, name: str, verdict: Verdict, reach: Reach = "task") -> None:
+        if verdict.outcome is Outcome.HARNESS_ERROR and verdict.reason.startswith(UNRUNNABLE):
+            verdict = verdict.model_copy(
+                update={"reason": self.repositories.explained(self.task(name), verdict.reason)}
+            )
+        verdict = self._secrets.in_verdict(verdict)
         self._keep(name, Result(self._received.get(name), verdict, tuple(self._turns.earlier_rounds(name))), reach)
 
     def _keep(self, name: str, result: Result, reach: Reach) -> None:
@@ -196,13 +204,21 @@ class Controller:
         if cause := self.ledger.fault_of_repository(self.plan.items[name]):
             raise HarnessError(cause)
         with experiment.noting_failure(task):
-            return self._ask(name, experiment.prompt(task), lambda answer: answer)
+            return self._ask(name, rounds.NextRound(experiment.prompt(task), 1, "", saw_mutants=False))
 
-    def _ask(self, name: str, prompt: Prompt, marked: Callable[[Answer], Answer]) -> Answer:
-        task, sample = self.task(name), self.plan.items[name].sample
-        save = partial(self._experiments[task.language].save_answer, task, sample)
+    def _ask(self, name: str, asked: rounds.NextRound) -> Answer:
+        task, sample, settings = self.task(name), self.plan.items[name].sample, self.plan.settings
+        experiment = self._experiments[task.language]
+        # A replayed answer keeps the round that it was stored with.
+        marked = asked.marked if asked.number > 1 else lambda answer: answer
+        reuses = self.plan.model.cacheable and settings.cache
+        stored = experiment.stored_answer(task, sample, asked.number, asked.feedback) if reuses else None
+
+        def save(answer: Answer) -> None:
+            experiment.save_answer(task, sample, marked(answer))
+
         try:
-            return marked(self._answers.get(task, prompt, sample, lambda answer: save(marked(answer))))
+            return marked(self._answers.get(task, asked.prompt, sample, save, stored))
         except (RunRefused, StorageError, UsageError) as error:
             self.halt(str(error))
             raise Halted from error
@@ -225,6 +241,7 @@ class Controller:
             flaky=sorted(name for name, result in results.items() if result.verdict.flaky),
             faults=list(dict.fromkeys(each.reason for each in faults))[:_FAULTS_SHOWN],
             spent=self._budget.spent,
+            reuse=self._answers.reuse,
             folders=[each.summary.parent for each in self._experiments.values() if each.summary.exists()],
             stop_reason=self._stop_reason,
         )

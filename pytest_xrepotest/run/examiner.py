@@ -12,7 +12,7 @@ from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import HarnessError, InstallFailed, StorageError, Unrunnable
 from pytest_xrepotest.protocols import Cache, Repositories
 from pytest_xrepotest.records import Answer, Task, Verdict
-from pytest_xrepotest.run.causes import abridged
+from pytest_xrepotest.run.causes import UNRUNNABLE, abridged
 from pytest_xrepotest.run.code_digests import judging_digest
 from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox import providers
@@ -104,7 +104,7 @@ class Examiner:
                 if error.passing or self._closed or isinstance(error, StorageError | InstallFailed):
                     raise
                 log = str(error).partition("\n")[2]
-                self._control_faults[key] = f"unrunnable task: {abridged(str(error))}\n{log}"
+                self._control_faults[key] = f"{UNRUNNABLE} task: {abridged(str(error))}\n{log}"
         if fault := self._control_faults[key]:
             raise Unrunnable(fault.strip())
 

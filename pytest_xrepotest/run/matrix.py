@@ -1,5 +1,6 @@
 """Many models and modes from one file, and what running them would cost."""
 
+import functools
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -10,14 +11,15 @@ from typing import Any
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.prompts.budget import tokens_in
-from pytest_xrepotest.records import Answer, Usage
-from pytest_xrepotest.run.answers import answer_key
+from pytest_xrepotest.records import TaskId, Usage
+from pytest_xrepotest.run.answers import Answers, Budget, is_reusable
 from pytest_xrepotest.run.configuration import converted, make_settings
 from pytest_xrepotest.run.options import OPTIONS
-from pytest_xrepotest.run.output import place_of
+from pytest_xrepotest.run.output import RESPONSES, place_of, read_rows
 from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.run.rows import answers_in
 from pytest_xrepotest.settings import Settings
-from pytest_xrepotest.store.cache import cache_in
+from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.toml import read_toml
 
 #: For a model of which the cache holds no answer yet.
@@ -59,18 +61,28 @@ def read_matrix(path: Path) -> list[Settings]:
 def forecast(plan: Plan) -> Forecast:
     """Of the first round. Prompts are built, and nothing is asked."""
     assert plan.prompter
-    cache, kept, prompt_tokens = cache_in(plan.settings.cache), [], []
+    answers, kept, prompt_tokens = Answers(plan.model, plan.settings, Budget(plan.settings)), [], []
+    stored_rows = functools.cache(functools.partial(_stored_rows, plan))
     for task in plan.tasks() if plan.model.cacheable else ():
         prompt = plan.prompter.prompt(task)
+        row = stored_rows(task.language).get(task.task_id, {})
+        stored = answers_in(row) if row.get("prompt") == prompt.user else {}
         for sample in range(plan.settings.samples):
-            if stored := cache.get("answers", answer_key(plan.model, task, prompt, sample)):
-                kept.append(Answer.model_validate_json(stored).usage.completion_tokens)
+            if (answer := stored.get(sample) or answers.cached(task, prompt, sample)) and is_reusable(answer):
+                kept.append(answer.usage.completion_tokens)
             else:
                 prompt_tokens.append(tokens_in(prompt))
     plan.prompter.close()
     reply = fmean(kept) if kept else min(ASSUMED_REPLY_TOKENS, plan.settings.max_tokens)
     usage = Usage(prompt_tokens=sum(prompt_tokens), completion_tokens=round(reply * len(prompt_tokens)))
     return Forecast(len(plan.items), len(prompt_tokens), usage)
+
+
+def _stored_rows(plan: Plan, language: str) -> dict[TaskId, Record]:
+    settings, source = plan.settings, plan.source_of_answers(language)
+    path = settings.out / "responses" / place_of(settings, language) / RESPONSES
+    found = read_rows(path) if settings.cache and not settings.fresh else {}
+    return {task_id: row for task_id, row in found.items() if row.get("source") == source}
 
 
 def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pytest_xrepotest.records import TaskId, id_order, normal_id
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.store.files import storage_faults
+from pytest_xrepotest.store.files import storage_faults, write_atomically
 from pytest_xrepotest.store.journal import read_events
 from pytest_xrepotest.store.jsonl import Record, write_records
 
@@ -67,13 +67,21 @@ class Output:
         """Move another experiment's files to a new folder with the same layout, and say where."""
         moved = [path.absolute() for path in paths if path.exists()]
         for path in moved:
-            if self._aside is None or (self._aside / path.relative_to(self.root)).exists():
-                self._aside = _unused(self.root / "previous" / time.strftime("%Y%m%d-%H%M%S"))
-            target = self._aside / path.relative_to(self.root)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            path.rename(target)
+            path.rename(self._place_aside(path))
         if moved:
             self._progress(f"{moved[0]} held another experiment, which is now in {self._aside}")
+
+    def copy_aside(self, path: Path, held: str) -> None:
+        """Before a file is written anew. A move would leave none in its place if the run ended in between."""
+        write_atomically(self._place_aside(path.absolute()), [path.read_bytes()])
+        self._progress(f"{path.absolute()} held {held}, and a copy of it is now in {self._aside}")
+
+    def _place_aside(self, path: Path) -> Path:
+        if self._aside is None or (self._aside / path.relative_to(self.root)).exists():
+            self._aside = _unused(self.root / "previous" / time.strftime("%Y%m%d-%H%M%S"))
+        target = self._aside / path.relative_to(self.root)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target
 
 
 def read_rows(path: Path) -> dict[TaskId, Record]:

@@ -11,6 +11,7 @@ from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.environments.tracing import Traces
 from pytest_xrepotest.errors import InstallFailed, UsageError
 from pytest_xrepotest.models import ReferenceModel
+from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.models.own_tests import OwnTestsModel
 from pytest_xrepotest.models.replay import ReplayModel
 from pytest_xrepotest.prompts.context.workshop import Workshop
@@ -81,7 +82,7 @@ class Plan:
                 installed.add((task.language, task.repository))
             except InstallFailed as error:
                 if (task.language, task.repository) not in faults:
-                    self.progress(str(error))
+                    self.progress(self.repositories.explained(task, str(error)))
                 faults[task.language, task.repository] = str(error)
         # A repository's tasks can be at many commits, and one that fails says nothing of the others.
         return {repository: cause for repository, cause in faults.items() if repository not in installed}
@@ -188,3 +189,8 @@ class Plan:
 
 def source_record(identity: Record, settings: Settings, template: str | None) -> Record:
     return {"model": identity, "label": settings.label, "template": template}
+
+
+def first_source(model: Model, source: Record) -> Record | None:
+    """How version 0.1.0 described the same source."""
+    return {**source, "model": model.first_identity} if isinstance(model, EndpointModel) else None

@@ -4,8 +4,10 @@ import inspect
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from pytest_xrepotest.benchmarks import Benchmark
+from pytest_xrepotest.environments.privacy import check_shareable, private_files_of
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.prompts import support
 from pytest_xrepotest.prompts.budget import trimmed
@@ -38,11 +40,15 @@ class Prompter:
         self._enrichment = Enrichment(files, settings.mode, settings.context_size) if files else None
         self._enricher = Enricher(settings, workshop)
         self._support = support.SupportNotes(workshop, settings.prompt_budget)
+        self._private: dict[Path | None, set[str]] = {}
         # A language server's container cannot be removed once Python has begun to shut down.
         weakref.finalize(self, self._enricher.close)
         registry.check_languages(dict(settings.language_server))
 
     def prompt(self, task: Task) -> Prompt:
+        if task.repository_folder not in self._private:
+            self._private[task.repository_folder] = private_files_of(task)
+        check_shareable(task, self._private[task.repository_folder])
         language = self._registry.language(task.language)
         standard = self._benchmark.prompt(task, language)
         if self._benchmark.tests_a_function:

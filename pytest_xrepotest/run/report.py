@@ -8,6 +8,14 @@ from pytest_xrepotest.run.controller import Totals
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import Record
 
+_TOKEN_KINDS = {
+    "prompt_tokens": "in",
+    "cached_tokens": "of them cached",
+    "completion_tokens": "out",
+    "reasoning_tokens": "of them reasoning",
+    "estimated_tokens": "of all estimated",
+}
+
 
 def summary_lines(totals: Totals, settings: Settings) -> Iterator[str]:
     overall = totals.overall
@@ -22,11 +30,16 @@ def summary_lines(totals: Totals, settings: Settings) -> Iterator[str]:
     for language, summary in totals.by_language.items():
         if summary["unmeasured"]:
             yield f"not measured for {language}, whose toolchain lacks the tool: {', '.join(summary['unmeasured'])}"
-    yield _usage_line(totals, settings)
+    yield from _usage_lines(totals, settings)
+    if totals.reuse.count:
+        yield totals.reuse.line()
     if overall["served_models"]:
         yield printable(f"served by: {', '.join(overall['served_models'])}")
     if overall["dropped_fields"]:
         yield f"not sent as asked, since the endpoint refused: {', '.join(overall['dropped_fields'])}"
+    if lowered := overall.get("token_limit"):
+        limits = " to ".join(f"{each:,}" for each in dict.fromkeys(lowered.values()))
+        yield f"the token limit that it accepted: {limits}"
     if totals.flaky:
         yield f"flaky: {', '.join(totals.flaky)}"
     yield from (f"results: {folder}" for folder in totals.folders)
@@ -74,7 +87,7 @@ def _rounds(overall: Record, metrics: Sequence[str]) -> Iterator[str]:
     has_cost = "cost" in overall["usage"]
     rows = [["round", "answers", *metrics, "tokens", *["cost"] * has_cost]]
     for each in rounds:
-        spent = [f"{each['usage']['total_tokens']:,}", *[f"{each['usage'].get('cost', 0):.4f}"] * has_cost]
+        spent = [_count(each["usage"]["total_tokens"]), *[f"{each['usage'].get('cost', 0):.4f}"] * has_cost]
         rows.append([str(each["round"]), str(each["answers"]), *(_rate(each[metric]) for metric in metrics), *spent])
     yield from _aligned(rows) if rounds else ()
 
@@ -99,11 +112,21 @@ def _counts(counts: Record) -> str:
     return ", ".join(f"{count} {name}" for name, count in sorted(counts.items(), key=lambda pair: -pair[1]))
 
 
-def _usage_line(totals: Totals, settings: Settings) -> str:
+def _count(tokens: int | None) -> str:
+    return "unknown" if tokens is None else f"{tokens:,}"
+
+
+def _usage_lines(totals: Totals, settings: Settings) -> Iterator[str]:
     usage, spent = totals.overall["usage"], totals.spent
-    line = f"tokens: {usage['total_tokens']:,} ({usage['prompt_tokens']:,} in, {usage['completion_tokens']:,} out)"
+    line = f"tokens: {_count(usage['total_tokens'])}"
+    if usage["total_tokens"] is not None:
+        line += f" ({', '.join(f'{usage[key]:,} {word}' for key, word in _TOKEN_KINDS.items() if key in usage)})"
     line += f", cost {usage['cost']:.4f}" if "cost" in usage else ""
-    if spent.total_tokens == usage["total_tokens"]:
-        return line
-    cost = settings.cost(spent)
-    return f"{line}; this run's own calls used {spent.total_tokens:,}" + ("" if cost is None else f", cost {cost:.4f}")
+    if spent.total_tokens != (usage["total_tokens"] or 0):
+        cost = settings.cost(spent)
+        line += f"; this run's own calls used {spent.total_tokens:,}" + ("" if cost is None else f", cost {cost:.4f}")
+    yield line
+    if "unreported" in usage:
+        yield f"not in the tokens or the cost: {usage['unreported']} sessions that ended without saying what they used"
+    if "cached_tokens" in usage and settings.input_price is not None and settings.cached_input_price is None:
+        yield "cached tokens have a lower price, which --xrepotest-cached-input-price gives"

@@ -8,15 +8,13 @@ from pathlib import Path
 from pytest_xrepotest.errors import HarnessError, RunRefused, StorageError, UsageError
 from pytest_xrepotest.protocols import Model
 from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, encodable, normal_id
-from pytest_xrepotest.run import rows
 from pytest_xrepotest.run.answer_file import AnswerFile
 from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent
 from pytest_xrepotest.run.lookahead import Halted, Lookahead
 from pytest_xrepotest.run.output import Output, folder_name, root_above, variant_name
-from pytest_xrepotest.run.plan import source_record
+from pytest_xrepotest.run.plan import first_source, source_record
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.settings import Settings
-from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.jsonl import Record, read_records
 
 _FAILURES_TO_STOP = 5
@@ -89,8 +87,8 @@ class Responder:
             return row.get("source", source) == source and (prompt is None or row.get("prompt") == prompt.user)
 
         output = Output(root_above(path), self._progress)
-        file = AnswerFile(output, path, source, settings, belongs)
-        answers = Answers(model, cache_in(settings.cache), self._budget)
+        file = AnswerFile(output, path, source, settings, belongs, first_source(model, source))
+        answers = Answers(model, settings, self._budget)
         slots = {
             f"{task_id!r} {sample}": (task_id, sample)
             for task_id in asked.prompts
@@ -103,8 +101,9 @@ class Responder:
             try:
                 if given and task_id in given:
                     file.save(task_id, prompt.user, sample, given[task_id])
-                elif sample not in rows.answers_in(file.kept.get(task_id, {})):
-                    answers.get(task_for(task_id), prompt, sample, partial(file.save, task_id, prompt.user, sample))
+                else:
+                    save = partial(file.save, task_id, prompt.user, sample)
+                    answers.get(task_for(task_id), prompt, sample, save, file.stored(task_id, sample))
             except (RunRefused, StorageError) as error:
                 stopped.append(str(error))
                 calls.halt()
@@ -124,6 +123,8 @@ class Responder:
         finally:
             calls.halt()
             file.close()
+        if answers.reuse.count:
+            self._progress(answers.reuse.line().replace("--xrepotest-", "--"))
         return Responded(path, answered, failures, stopped[0] if stopped else None)
 
 

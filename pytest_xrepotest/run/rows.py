@@ -11,14 +11,14 @@ from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.results import Result, Round
 
 _IN_ORIGINAL_KEYS = {"test", "log", "outcome"}
-_OPTIONAL = ("round", "feedback", "saw_mutants", "session")
+_OPTIONAL = ("round", "feedback", "saw_mutants", "session", "token_limit")
 
 
 def usage_record(usage: Usage, settings: Settings) -> Record:
     cost = settings.cost(usage)
     return {
         **usage.model_dump(exclude={"reported_cost"}),
-        "total_tokens": usage.total_tokens,
+        "total_tokens": None if usage.is_unknown else usage.total_tokens,
         **({} if cost is None else {"cost": cost}),
     }
 
@@ -34,6 +34,10 @@ def prompt_row(task: Task, prompt: Prompt, template: str | None) -> Record:
 
 def response_row(task_id: TaskId, prompt: str, answers: Mapping[int, Answer], source: Record, samples: int) -> Record:
     row = processed_row(task_id, answers, source, samples)
+    # Only here, so that equal runs give equal results.
+    for sample, answer in answers.items():
+        if answer.answered_at:
+            row["answers"][sample] |= answer.model_dump(mode="json", include={"answered_at"})
     return {
         "task_id": task_id,
         "prompt": prompt,
@@ -111,7 +115,7 @@ def _answer_note(answer: Answer | None) -> Record | None:
     if answer is None:
         return None
     unset = {name: True for name in _OPTIONAL if getattr(answer, name) == Answer.model_fields[name].default}
-    left_out: Any = {"text": True, "session": {"transcript", "errors"}, **unset}
+    left_out: Any = {"text": True, "answered_at": True, "session": {"transcript", "errors"}, **unset}
     return answer.model_dump(mode="json", exclude=left_out)
 
 

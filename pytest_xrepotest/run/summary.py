@@ -20,6 +20,7 @@ def summarise(tasks: Sequence[Mapping[int, Result]], settings: Settings) -> Reco
     outcomes = Counter(verdict.outcome.value for verdict in verdicts)
     by_task = [[result.verdict for result in samples.values()] for samples in tasks]
     benchmark = benchmark_for(settings)
+    lowered = [answer.token_limit for answer in answers if answer.token_limit]
     return {
         "total_samples": len(tasks),
         **benchmark.metrics(by_task, settings.samples),
@@ -34,6 +35,7 @@ def summarise(tasks: Sequence[Mapping[int, Result]], settings: Settings) -> Reco
         **_repair(tasks, settings),
         "served_models": sorted({answer.served_model for answer in answers if answer.served_model}),
         "dropped_fields": sorted({name for answer in answers for name in answer.dropped_fields}),
+        **({"token_limit": {"least": min(lowered), "most": max(lowered)}} if lowered else {}),
     }
 
 

@@ -79,6 +79,7 @@ class Validation:
         return fault
 
     def _checked(self, entry: Entry, *, own_tests: bool) -> Validity:
+        task = None
         try:
             task = self._plan.task(entry)
             unmeasured = self._examiner.control(task).unmeasured
@@ -87,7 +88,8 @@ class Validation:
             # A fault of the engine or the disk says nothing about the task.
             if isinstance(error, StorageError) or (isinstance(error, HarnessError) and error.passing):
                 raise
-            return Validity(abridged(str(error)))
+            cause = abridged(str(error))
+            return Validity(self._plan.repositories.explained(task, cause) if task else cause)
 
     def _by_own_tests(self, task: Task, unmeasured: tuple[str, ...]) -> Validity:
         language = self._plan.registry.language(task.language)

@@ -1,17 +1,20 @@
-"""An internal network for agents' containers, whose only way out is a proxy that knows the allowed hosts."""
+"""An internal network for each agent's container, whose only way out is a proxy that knows the allowed hosts."""
 
+import itertools
+import random
 import re
 import secrets
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from ipaddress import IPv4Network, ip_network
 from pathlib import Path
 from typing import Any
 
 import docker
 import docker.errors
 import docker.utils.socket
-from docker.types import LogConfig
+from docker.types import IPAMConfig, IPAMPool, LogConfig
 
 from pytest_xrepotest.errors import HarnessError, RunRefused, SandboxError, UsageError
 from pytest_xrepotest.sandbox import reaper
@@ -34,42 +37,59 @@ class Gateway:
         self._places = [host if ":" in host else f"{host}:443" for host in hosts]
         self._uplink = uplink
         self._lock = threading.Lock()
-        self._resources = ExitStack()
-        self._state: Wiring | HarnessError | None = None
+        self._resources, self._networks = ExitStack(), ExitStack()
+        self._proxy: str | HarnessError | None = None
+        self._free: list[Wiring] = []
 
-    def wiring(self) -> Wiring:
-        """Start the proxy, if this is the first call. Without it no agent can work, so its failure ends a run."""
+    @contextmanager
+    def wiring(self) -> Iterator[Wiring]:
+        """A network that no other agent is on. Without the proxy no agent can work, so its failure ends a run."""
         with self._lock:
-            if self._state is None:
-                try:
-                    with engine_faults("starting the agents' proxy"):
-                        self._state = self._start(self._image())
-                except HarnessError as error:
-                    self._state = error
-            if isinstance(self._state, HarnessError):
-                raise RunRefused(str(self._state))
-            return self._state
+            try:
+                with engine_faults("starting the agents' proxy"):
+                    self._proxy = self._proxy or self._start(self._image())
+                    if isinstance(self._proxy, HarnessError):
+                        raise self._proxy
+                    wiring = self._free.pop() if self._free else self._connect(self._proxy)
+            except HarnessError as error:
+                self._proxy = error
+                raise RunRefused(str(error)) from error
+        yield wiring
+        # After an exception, its container may still be there.
+        self._free.append(wiring)
 
     def close(self) -> None:
-        self._state = HarnessError("the run has ended")
+        self._proxy = HarnessError("the run has ended")
         self._resources.close()
+        self._networks.close()
 
-    def _start(self, image: Image) -> Wiring:
-        client, labels = self._client, {reaper.OWNER_LABEL: reaper.owner()}
-        network = f"xrepotest-agents-{secrets.token_hex(6)}"
-        # With an address on this network, the host's own services would be within an agent's reach.
-        options = {"com.docker.network.bridge.inhibit_ipv4": "true"}
-        client.create_network(network, driver="bridge", internal=True, options=options, labels=labels)
-        self._resources.callback(_quietly, client.remove_network, network)
-        proxy = self._create_proxy(image, labels)
+    def _start(self, image: Image) -> str:
+        client = self._client
+        proxy = self._create_proxy(image, {reaper.OWNER_LABEL: reaper.owner()})
         self._resources.callback(_quietly, client.remove_container, proxy, force=True, v=True)
-        client.connect_container_to_network(proxy, network)
         attached = client.attach_socket(proxy, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
         self._resources.callback(_quietly, attached.close)
         client.start(proxy)
         said = next(docker.utils.socket.frames_iter(attached, False), (0, b""))[1]  # type: ignore[no-untyped-call]
         if said.strip() != b"ready":
             raise SandboxError(f"the agents' proxy did not start: {said.decode(errors='replace')}")
+        return proxy
+
+    def _connect(self, proxy: str) -> Wiring:
+        client, network = self._client, f"xrepotest-agents-{secrets.token_hex(6)}"
+        taken = [each for known in client.networks() for each in known["IPAM"]["Config"] or () if "Subnet" in each]
+        free = (each for each in _subnets() if not any(each.overlaps(ip_network(old["Subnet"])) for old in taken))
+        client.create_network(
+            network,
+            driver="bridge",
+            internal=True,
+            ipam=IPAMConfig(pool_configs=[IPAMPool(subnet=str(each)) for each in itertools.islice(free, 1)]),
+            # With an address on this network, the host's own services would be within an agent's reach.
+            options={"com.docker.network.bridge.inhibit_ipv4": "true"},
+            labels={reaper.OWNER_LABEL: reaper.owner()},
+        )
+        self._networks.callback(_quietly, client.remove_network, network)
+        client.connect_container_to_network(proxy, network)
         address = client.inspect_container(proxy)["NetworkSettings"]["Networks"][network]["IPAddress"]
         variables = {
             **dict.fromkeys(("http_proxy", "https_proxy"), f"http://{address}:{_PORT}"),
@@ -100,6 +120,12 @@ class Gateway:
             ),
         )
         return str(created["Id"])
+
+
+def _subnets() -> list[IPv4Network]:
+    """Small ones from the range for network tests, as the engine's own pool is spent after some thirty networks."""
+    # At random, so that two runs do not choose the same one at the same time.
+    return random.sample(list(IPv4Network("198.19.0.0/16").subnets(new_prefix=29)), 100)
 
 
 def _quietly(action: Callable[..., object], *arguments: object, **options: object) -> None:

@@ -1,6 +1,7 @@
 """Answers and verdicts by key, one file each, so that any number of runs can share a folder."""
 
 import hashlib
+import time
 from pathlib import Path
 
 from pytest_xrepotest.store.files import write_atomically
@@ -24,6 +25,10 @@ class FolderCache:
         content = value.encode()
         write_atomically(self._path(kind, key), [_checksum(content), b"\n", content])
 
+    def written(self, kind: str, key: str) -> float:
+        """When an entry that exists was put, in seconds."""
+        return self._path(kind, key).stat().st_mtime
+
     def _path(self, kind: str, key: str) -> Path:
         return self._folder / kind / key[:2] / key
 
@@ -40,6 +45,9 @@ class NoCache:
     def put(self, kind: str, key: str, value: str) -> None:
         if kind in ("mutants", "controls"):
             self._kept[key] = value
+
+    def written(self, kind: str, key: str) -> float:
+        return time.time()
 
 
 def cache_in(folder: Path | None) -> FolderCache | NoCache:

@@ -18,6 +18,8 @@ from pytest_xrepotest.store.folders import user_cache
 _URL = re.compile(r"(https?|ssh|git|file)://\S.*|\w[\w.-]*@\w[\w.-]*:\S+")
 _USER_INFO = re.compile(r"(?<=://)[^/@\s]+@")
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
+#: In a container, a mounted checkout often has another owner. Listing its files runs none of its code.
+_ANY_OWNER = ("-c", "safe.directory=*")
 _BLAMED = re.compile(r"([0-9a-f]{40,64}) \d+ (\d+) (\d+)")
 
 
@@ -94,9 +96,19 @@ def remote_of(folder: Path) -> str | None:
     return without_credentials(url) if is_url(url) and not ask(folder, "rev-parse", "--show-prefix").strip() else None
 
 
-def ignored_in(folder: Path) -> set[str]:
-    """Files, and folders with a slash at their end."""
-    return set(ask(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").split("\0"))
+def is_work_tree(folder: Path) -> bool:
+    """It is the top of one, or git tracks files in it."""
+    done = run(folder, (*_ANY_OWNER, "rev-parse", "--show-prefix"))
+    if done.returncode and (folder / ".git").exists() and b"not a git repository" not in done.stderr:
+        demand(folder, *_ANY_OWNER, "rev-parse", problem=f"cannot ask git what it ignores in {folder}")
+    return not done.returncode and (not done.stdout.strip() or bool(ask(folder, *_ANY_OWNER, "ls-files", "--", ".")))
+
+
+def ignored_in(folder: Path) -> list[str]:
+    """Files, and folders with a slash at their end. A failure is an error, or it would pass for "nothing"."""
+    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    said = demand(folder, *_ANY_OWNER, *listing, problem=f"cannot ask git what it ignores in {folder}")
+    return [each for each in said.split("\0") if each not in ("", "./")]
 
 
 def is_shallow(folder: Path) -> bool:
@@ -187,9 +199,10 @@ def ask(folder: Path, *arguments: str) -> str:
     return "" if done.returncode else os.fsdecode(done.stdout)
 
 
-def demand(folder: Path, *arguments: str, problem: str) -> None:
+def demand(folder: Path, *arguments: str, problem: str) -> str:
     if (done := run(folder, arguments)).returncode:
         raise UsageError(f"{problem}: {_USER_INFO.sub('', ' '.join(done.stderr.decode(errors='replace').split()))}")
+    return os.fsdecode(done.stdout)
 
 
 def run(

@@ -1,9 +1,11 @@
 """Agents in containers, behind the real proxy, with a scripted provider on a network of the test's own."""
 
+import errno
 import json
 import os
 import re
 import secrets
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import docker
@@ -14,10 +16,13 @@ from pytest_xrepotest.models import agents
 from pytest_xrepotest.models.agents.launch import Launch
 from pytest_xrepotest.models.agents.transcript import Transcript
 from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.providers import DockerProvider
+from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.settings import Settings
 from tests.support.cases import read_jsonl
-from tests.support.project import spec
+from tests.support.project import spec, wait_until
 from tests.support.shops import ANSWERS, copy_shop, crawl
 
 PRESETS = agents.pytest_xrepotest_agents()
@@ -182,6 +187,30 @@ def test_how_a_session_ends(project, run_agent, script, outcome, ending):
     ended = run_agent(*own_agent(project, script), "--xrepotest-agent-timeout=3")
     assert project.rows()[0]["outcomes"] == [outcome]
     assert meta(project)[0]["exit_reason"] == ending if ending else "status 3: the key is wrong" in ended.output
+    assert not ending or (project.rows()[0]["usage"]["total_tokens"], "tokens: unknown" in ended.output) == (None, True)
+
+
+@pytest.mark.docker
+def test_one_runs_agents_cannot_reach_each_other(uplink):
+    client, language = connect(), Registry([]).language("python")
+    provider = DockerProvider(client, Settings(model="m"), print)
+    listen = "python3 -m http.server 8000 >/dev/null 2>&1 & echo $(hostname -i); wait"
+    reach = "python3 -c 'import socket, sys; print(socket.socket().connect_ex((sys.argv[1], 8000)))' {}"
+    with ExitStack() as stack:
+        gateway = stack.enter_context(closing(provider.gateway((), (), (), uplink.name)))
+        wirings = [stack.enter_context(gateway.wiring()) for _ in range(2)]
+        first, second = (
+            stack.enter_context(closing(provider.open(Site(language, "app", wiring=each), 0))) for each in wirings
+        )
+        server = stack.enter_context(closing(first.start(listen)))
+        address = next(server.output())[1].decode().strip()
+
+        def status(sandbox):
+            with closing(sandbox.start(reach.format(address))) as process:
+                return int(b"".join(chunk for _, chunk in process.output()))
+
+        wait_until(lambda: status(first) == 0, "the first agent listens")
+        assert status(second) == errno.ENETUNREACH
 
 
 @pytest.mark.docker
@@ -249,6 +278,36 @@ def test_a_transcript_is_read_across_chunks_and_past_lines_that_are_no_json():
     for byte in f"Loading...\n{text}".encode():
         transcript.add(bytes([byte]))
     assert (transcript.turns, transcript.usage.total_tokens, transcript.text) == (1, 7, f"Loading...\n{text}")
+
+
+def heard(agent, *events):
+    transcript = Transcript(PRESETS[agent].output)
+    transcript.add("".join(f"{json.dumps(each)}\n" for each in events).encode())
+    return transcript
+
+
+def test_cache_reads_are_never_costed_at_the_full_price():
+    counts = {"input_tokens": 10_000, "cache_read_input_tokens": 600_000, "output_tokens": 10_000}
+    usage = heard("claude-code", {"type": "result", "usage": counts, "total_cost_usd": 0.37}).usage
+    prices = {"model": "m", "input_price": 3, "output_price": 15}
+    assert Settings(**prices).cost(usage) == 0.37
+    assert Settings(**prices, cached_input_price=0.3).cost(usage) == pytest.approx(0.36)
+
+
+def test_geminis_thinking_is_counted_and_its_kind_of_credential_is_named(launch, tmp_path):
+    stats = {"total_tokens": 160, "input_tokens": 100, "output_tokens": 10, "cached": 80}
+    usage = heard("gemini-cli", {"type": "result", "stats": stats}).usage
+    assert (usage.completion_tokens, usage.reasoning_tokens, usage.cached_tokens) == (60, 50, 80)
+    (tmp_path / "key").write_text(KEY)
+    files = launch("gemini-cli", api_base="https://gateway.example", api_key_file=tmp_path / "key").files
+    assert json.loads(files[".gemini/settings.json"])["security"]["auth"]["selectedType"] == "gemini-api-key"
+
+
+@pytest.mark.parametrize(
+    ("result", "failed"), [("[API Error: 401 No auth]", True), ("I test `[API Error: x]`.", False)]
+)
+def test_qwen_codes_api_error_is_no_success(result, failed):
+    assert heard("openrouter", {"type": "result", "subtype": "success", "result": result}).has_failed == failed
 
 
 def test_a_hook_adds_an_agent_and_a_file_changes_one(project):

@@ -2,38 +2,17 @@
 
 import time
 from email.utils import formatdate
-from types import SimpleNamespace
 
 import pytest
 
-from pytest_xrepotest import Prompt, UsageError
+from pytest_xrepotest import UsageError
 from pytest_xrepotest.errors import EndpointError, RunRefused
-from pytest_xrepotest.models import endpoint as endpoint_module
 from pytest_xrepotest.models.address import find_address
-from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.settings import Settings
-from tests.support.endpoint import DROP, Reply, completion, failure
+from tests.models.conftest import KEY, ask
+from tests.support.endpoint import DROP, Reply, Stream, chunks, completion, failure
 
-KEY = "sk-loopback-0123456789abcdef"
-PROMPT = Prompt(system="Be brief.", user="Test it.")
-
-
-@pytest.fixture(autouse=True)
-def waits(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
-    slept = []
-    monkeypatch.setattr(endpoint_module, "time", SimpleNamespace(sleep=slept.append))
-    return slept
-
-
-@pytest.fixture
-def model(endpoint):
-    return lambda **settings: EndpointModel(Settings(**{"model": "tiny", "api_base": endpoint.url, **settings}))
-
-
-def ask(model):
-    return model.answer(None, PROMPT, 0)
+pytestmark = pytest.mark.usefixtures("waits")
 
 
 def test_sends_what_was_set_and_records_what_served(model, endpoint):
@@ -49,6 +28,8 @@ def test_sends_what_was_set_and_records_what_served(model, endpoint):
         "max_tokens": 99,
         "reasoning_effort": "high",
         "top_k": 5,
+        "stream": True,
+        "stream_options": {"include_usage": True},
     }
     assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     assert request.headers["x-team"] == "qa"
@@ -86,6 +67,14 @@ def test_retry_after_is_obeyed(model, endpoint, waits, form):
         Reply({"choices": []}),
         Reply({"error": {"code": 502, "message": "the provider went away"}}),
         Reply({"choices": [{"finish_reason": "error", "message": {"content": "half"}, "error": {"code": 502}}]}),
+        failure(500, "Context size has been exceeded."),
+        completion("half", "abort"),
+        completion("half", "insufficient_system_resource"),
+        completion("half", "never_seen_before"),
+        Stream(chunks(completion("half").body)[:2], breaks=True),
+        Stream(chunks(completion("half").body)[:3]),
+        Stream([*chunks(completion("half").body)[:2], {"error": {"message": "the engine died"}}]),
+        Stream(["{not json"]),
         DROP,
     ],
 )
@@ -107,8 +96,10 @@ def test_a_lasting_fault_is_an_error_and_never_an_answer(model, endpoint):
     "refusal",
     [
         failure(401, f"Incorrect API key provided: {KEY}", code="invalid_api_key"),
-        failure(404, "The model `tiny` does not exist", code="model_not_found"),
-        failure(400, "tiny is not a valid model ID"),
+        Reply([{"error": {"code": 400, "message": "Not valid.", "details": [{"reason": "API_KEY_INVALID"}]}}], 400),
+        Reply([{"error": {"message": "Quota", "details": [{"quotaId": "GenerateRequestsPerDayPerProject"}]}}], 429),
+        failure(429, "Limit reached", {"Retry-After": "9"}, details={"error_code": "enforced_spend_limit_reached"}),
+        failure(400, "You have reached your specified API usage limits."),
         failure(429, "You exceeded your current quota", code="insufficient_quota"),
         failure(429, "Daily limit", {"Retry-After": "40000"}),
     ],
@@ -119,6 +110,27 @@ def test_what_cannot_get_better_ends_the_run_at_once(model, endpoint, refusal):
         ask(model())
     assert len(endpoint.requests) == 1
     assert KEY not in str(raised.value)
+
+
+@pytest.mark.parametrize("status", [400, 404])
+def test_an_unknown_model_ends_the_run(model, endpoint, status):
+    endpoint.script(failure(status, "The model `tiny` does not exist", code="model_not_found"))
+    with pytest.raises(RunRefused, match="`tiny` does not exist"):
+        ask(model())
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        failure(400, "Your messages resulted in 200000 tokens.", code="context_length_exceeded"),
+        failure(400, "the request exceeds the available context size", type="exceed_context_size_error"),
+        Reply({"object": "error", "message": "maximum context length is 2048 tokens"}, 400),
+        Reply(b"Request Entity Too Large", 413),
+    ],
+)
+def test_a_prompt_exceeds_the_context_only_after_a_modest_limit_was_refused(model, endpoint, refusal):
+    endpoint.script(refusal)
+    assert (ask(model()).limit, endpoint.requests[-1].limit) == ("context_exceeded", 512)
 
 
 def test_an_address_where_nothing_listens_ends_the_run(model, endpoint):
@@ -142,28 +154,6 @@ def test_a_reasoning_models_refusals_are_learned_once(model, endpoint):
     assert endpoint.requests[-1].body["max_completion_tokens"] == 32768
 
 
-@pytest.mark.parametrize(
-    ("message", "sent"),
-    [
-        ("max_tokens is too large: 32768. This model supports at most 16384 completion tokens", 16384),
-        ("Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8192),
-        (
-            "'max_tokens' or 'max_completion_tokens' is too large: 32768. This model's maximum context length is 8192",
-            None,
-        ),
-        (
-            "maximum context length is 6048 tokens. You requested 33000 (232 in the messages, 32768 in the completion)",
-            None,
-        ),
-    ],
-)
-def test_a_token_limit_beyond_the_model_is_lowered(model, endpoint, message, sent):
-    endpoint.script(failure(400, message), "ok")
-    answer = ask(model())
-    assert (answer.text, answer.dropped_fields) == ("ok", ("max_tokens",))
-    assert endpoint.requests[1].body.get("max_tokens") == sent
-
-
 def test_a_model_without_a_system_role_gets_one_message(model, endpoint):
     endpoint.script(failure(400, "System role not supported"), "ok")
     assert ask(model()).dropped_fields == ("system_message",)
@@ -178,16 +168,13 @@ def test_a_model_without_a_system_role_gets_one_message(model, endpoint):
         (completion(None, "content_filter"), "refused"),
         (completion(None, refusal="I cannot help with that."), "refused"),
         (failure(400, "The response was filtered.", code="content_filter", param="prompt"), "refused"),
-        (failure(400, "Your messages resulted in 200000 tokens.", code="context_length_exceeded"), "context_exceeded"),
-        (
-            failure(400, "the request exceeds the available context size", type="exceed_context_size_error"),
-            "context_exceeded",
-        ),
-        (Reply({"object": "error", "message": "maximum context length is 2048 tokens"}, 400), "context_exceeded"),
-        (Reply(b"Request Entity Too Large", 413), "context_exceeded"),
+        (completion(None, "content_filter: RECITATION"), "refused"),
+        (failure(403, "This model requires moderation. Your input was flagged."), "refused"),
     ],
 )
-def test_the_models_own_limits_give_an_empty_answer_from_one_request(model, endpoint, reply, limit):
+@pytest.mark.parametrize("streams", [True, False])
+def test_the_models_own_limits_give_an_empty_answer_from_one_request(model, endpoint, reply, limit, streams):
+    endpoint.streams = streams
     endpoint.script(reply)
     answer = ask(model())
     assert (answer.text, answer.limit, len(endpoint.requests)) == ("", limit, 1)
@@ -203,7 +190,9 @@ def test_the_models_own_limits_give_an_empty_answer_from_one_request(model, endp
         ),
     ],
 )
-def test_reasoning_in_a_field_of_its_own_is_left_out(model, endpoint, reply):
+@pytest.mark.parametrize("streams", [True, False])
+def test_reasoning_in_a_field_of_its_own_is_left_out(model, endpoint, reply, streams):
+    endpoint.streams = streams
     endpoint.script(reply)
     assert ask(model()).text == "final"
 
@@ -222,6 +211,39 @@ def test_a_key_that_the_endpoint_echoes_is_not_kept(model, endpoint):
         ask(model(header={"X-Auth": "Bearer team-secret-token-1"})).text
         == "Your key is [redacted], your token [redacted]."
     )
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        {"header": {"X-Tenant": "blue-harbour-team"}},
+        {"extra_body": {"api_key": "blue-harbour-team"}},
+        {"extra_body": {"upstreams": [{"auth": {"value": "Bearer blue-harbour-team"}}]}},
+    ],
+)
+def test_any_custom_header_and_a_key_in_the_body_are_secrets(model, endpoint, sent):
+    endpoint.script("You are blue-harbour-team.", failure(401, "Unknown: blue-harbour-team"))
+    asked = model(**sent)
+    assert (ask(asked).text, "harbour" in str(asked.identity)) == ("You are [redacted].", False)
+    assert "blue-harbour-team" in str(endpoint.requests[0])
+    with pytest.raises(RunRefused, match=r"Unknown: \[redacted\]"):
+        ask(asked)
+
+
+def test_ordinary_headers_and_fields_are_no_secrets(model, endpoint):
+    said = "application/json <|end_of_text|> checkpoint-twelve"
+    endpoint.script(said)
+    headers = {"Accept": "application/json", "X-Model": "checkpoint-twelve"}
+    asked = model(header=headers, extra_body={"eos_token": "<|end_of_text|>"})
+    assert (ask(asked).text, asked.identity["sampling"]["eos_token"]) == (said, "<|end_of_text|>")
+
+
+@pytest.mark.parametrize(
+    ("name", "routes"),
+    [("X-Model", True), ("X-Routing-Key", True), ("X-Shard", True), ("X-Api-Key", False), ("X-Request-Id", False)],
+)
+def test_a_header_that_may_choose_the_model_is_part_of_its_identity(model, name, routes):
+    assert (model(header={name: "one"}).identity != model(header={name: "two"}).identity) == routes
 
 
 @pytest.mark.parametrize("path", ["", "/openai/deployments/tiny", "/openai/deployments/tiny/chat/completions"])

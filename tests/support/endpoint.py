@@ -17,6 +17,14 @@ class Reply:
 
 
 @dataclass
+class Stream:
+    """Server-sent events. One that `breaks` loses its connection after them."""
+
+    events: list
+    breaks: bool = False
+
+
+@dataclass
 class Request:
     path: str
     headers: dict
@@ -24,7 +32,11 @@ class Request:
 
     @property
     def prompt(self):
-        return self.body["messages"][-1]["content"]
+        return self.body.get("messages", self.body.get("input"))[-1]["content"]
+
+    @property
+    def limit(self):
+        return next((self.body[name] for name in self.body if name.startswith("max_")), None)
 
 
 def completion(content, finish_reason="stop", **message):
@@ -37,15 +49,30 @@ def completion(content, finish_reason="stop", **message):
     return Reply({"id": "1", "object": "chat.completion", "model": "served-0501", "choices": [choice], "usage": usage})
 
 
+def chunks(whole, *, with_usage=True):
+    """A completion as OpenAI streams it: the role, the text in pieces, the reason for its end, and the counts."""
+    (choice,) = whole["choices"]
+    text, common = choice["message"].get("content"), {"id": "1", "object": "chat.completion.chunk"}
+    pieces = [text[: len(text) // 2], text[len(text) // 2 :]] if isinstance(text, str) else [text]
+    deltas = [{**choice["message"], "content": ""}, *({"content": each} for each in pieces)]
+    choices = [{"index": 0, "delta": each, "finish_reason": None} for each in deltas]
+    choices.append({"index": 0, "delta": {}, "finish_reason": choice["finish_reason"]})
+    events = [{**common, "model": whole["model"], "choices": [each]} for each in choices]
+    counts = [{**common, "model": whole["model"], "choices": [], "usage": whole["usage"]}] if with_usage else []
+    return [*events, *counts, "[DONE]"]
+
+
 def failure(status, message, headers=None, **fields):
     return Reply({"error": {"message": message, **fields}}, status, headers or {})
 
 
 class Endpoint(ThreadingHTTPServer):
-    """`respond` maps each request to a reply, to text for a completion, or to DROP."""
+    """`respond` maps each request to a reply, to text for a completion, to a stream, or to DROP."""
 
     daemon_threads = True
     request_queue_size = 128
+    #: Whether a completion is streamed if its request asks for that.
+    streams = True
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -72,6 +99,14 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is DROP:
             return
         reply = completion(reply) if isinstance(reply, str) else reply
+        is_completion = isinstance(getattr(reply, "body", None), dict) and reply.body.get("object") == "chat.completion"
+        if is_completion and body.get("stream") and self.server.streams:
+            reply = Stream(chunks(reply.body, with_usage="stream_options" in body))
+        if isinstance(reply, Stream):
+            lines = (each if isinstance(each, str) else json.dumps(each) for each in reply.events)
+            events = "".join(f"data: {line}\n\n" for line in lines).encode()
+            promised = len(events) + reply.breaks
+            reply = Reply(events, 200, {"Content-Type": "text/event-stream", "Content-Length": promised})
         content = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         with suppress(ConnectionError):
             self.send_response(reply.status)

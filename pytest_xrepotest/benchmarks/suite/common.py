@@ -16,6 +16,7 @@ from pytest_xrepotest.benchmarks.suite.scoring import unskipped
 from pytest_xrepotest.benchmarks.suite.workspace import ToolWorkspace
 from pytest_xrepotest.benchmarks.unit.repair import steady_log
 from pytest_xrepotest.environments.origins import origin_of
+from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.errors import BadArchive, HarnessError, UsageError
 from pytest_xrepotest.prompts.context.enricher import KEYS
 from pytest_xrepotest.prompts.rendering import render
@@ -180,7 +181,7 @@ def reference_branches(task: Task, means: Means) -> running.Branches:
 def _assets(task: Task) -> Iterator[tuple[str, str | None]]:
     """The files beside a specification, each with its text if that is short."""
     folder = task.repository_folder
-    for path in walk_folder(folder) if folder else ():
+    for path in walk_folder(folder, set(map(folder.joinpath, private_files(folder)))) if folder else ():
         if folder and path.is_file() and not path.is_symlink() and path != folder / records.SPECIFICATION:
             content = path.read_bytes() if path.stat().st_size <= _QUOTED_BYTES else b"\0"
             yield path.relative_to(folder).as_posix(), None if b"\0" in content else content.decode(errors="replace")

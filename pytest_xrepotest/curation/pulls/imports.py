@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from pytest_xrepotest.curation.pulls.records import DependencyGraph, Reading
-from pytest_xrepotest.prompts.budget import tokens_for
 from pytest_xrepotest.prompts.context.corpus import Corpus
 from pytest_xrepotest.prompts.context.symbols import Symbols
 from pytest_xrepotest.protocols import Files, Language
+from pytest_xrepotest.records import tokens_for
 
 
 class Imports:

@@ -14,7 +14,7 @@ from pytest_xrepotest.settings import Settings
 
 #: In the agent's home folder, like all of its files.
 PROMPT_FILE = "prompt.md"
-_PLACEHOLDER = re.compile(r"\{(model|effort|EFFORT|turns|api_base|prompt_file)\}")
+_PLACEHOLDER = re.compile(r"\{(model|effort|EFFORT|turns|api_base|credential|prompt_file)\}")
 #: A shorter one, such as a local server's `test`, occurs in honest code too.
 _SHORTEST_SECRET = 12
 
@@ -33,15 +33,19 @@ class Launch:
         for given, word in ((model, "model"), (settings.reasoning_effort, "effort")):
             if given and f"{{{word}}}" not in described:
                 raise UsageError(f"the agent {name} takes no {word}")
+        self.variables: dict[str, str] = {}
+        self.files: dict[str, bytes] = {}
+        self._secrets: list[str] = []
+        credential = self._take_credential(name, agent, settings)
+        self._values["credential"] = credential.kind if credential else None
         groups = ([each] if isinstance(each, str) else each for each in agent.command)
         self.command = [word for group in groups for word in self._filled(group)]
-        self.variables = {key: text for key, value in agent.env.items() for text in self._filled([value])}
+        own = {key: text for key, value in agent.env.items() for text in self._filled([value])}
+        self.variables = own | self.variables
         texts = {
             path: [text for each in choices for text in self._filled([each])] for path, choices in agent.files.items()
         }
-        self.files = {path: choices[0].encode() for path, choices in texts.items() if choices}
-        self._secrets: list[str] = []
-        credential = self._take_credential(name, agent, settings)
+        self.files = {path: choices[0].encode() for path, choices in texts.items() if choices} | self.files
         self.hosts = (
             [_host_of(settings.api_base)] if settings.api_base else (credential and credential.hosts) or agent.hosts
         )

@@ -51,7 +51,7 @@ class AgentModel:
         self.description = f"an agent that can reach {', '.join(self._launch.hosts) or 'nothing'}"
         self.identity: Mapping[str, object] = {
             "model": settings.model,
-            "agent": digest(self._agent.model_dump(), briefing.template)[:16],
+            "agent": digest(self._agent.model_dump(exclude={"output"}), briefing.template)[:16],
             "endpoint": settings.api_base,
             "sampling": settings.model_dump(include={"reasoning_effort", "agent_timeout", "agent_turns"}),
             **({"with_binary": True} if settings.with_binary else {}),
@@ -70,8 +70,8 @@ class AgentModel:
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
         if self._gateway is None:
             raise UsageError("an agent needs the tasks' repositories; use `xrepotest run` or pytest")
-        language, wiring = self._language_for(self._briefing.toolchains(task)[0]), self._gateway.wiring()
-        with self._environments.bare(language, task, wiring) as sandbox:
+        language = self._language_for(self._briefing.toolchains(task)[0])
+        with self._gateway.wiring() as wiring, self._environments.bare(language, task, wiring) as sandbox:
             assert isinstance(sandbox, ContainerSandbox)
             workspace = self._briefing.workspace(sandbox, language, task, self._repositories)
             asked = self._briefing.instruct(prompt=prompt, repo=sandbox.paths.repo, workspace=workspace)
@@ -88,7 +88,9 @@ class AgentModel:
         said, errors = map(self._launch.redact, (transcript.text, transcript.errors.decode(errors="replace")))
         if ending == "crashed":
             cause = " ".join(f"{said[-700:]} {errors[-500:]}".split())
-            raise EndpointError(f"the agent {self._name} exited with status {status}: {cause or 'no output'}")
+            error = EndpointError(f"the agent {self._name} exited with status {status}: {cause or 'no output'}")
+            error.usage = transcript.usage
+            raise error
         session = AgentSession(
             ending=ending, status=status, seconds=seconds, turns=transcript.turns, transcript=said, errors=errors
         )
@@ -122,4 +124,6 @@ class AgentModel:
             # One that never got a reply was kept waiting by its provider, which is no verdict on it.
             return "crashed" if transcript.turns == 0 else "timeout", None
         status = process.status()
-        return "max_turns" if transcript.is_out_of_turns else "crashed" if status else "completed", status
+        if transcript.is_out_of_turns:
+            return "max_turns", status
+        return "crashed" if status or transcript.has_failed else "completed", status

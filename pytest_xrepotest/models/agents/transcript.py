@@ -19,8 +19,13 @@ class Transcript:
         self._head, self._tail, self._line = bytearray(), bytearray(), b""
         self._turns: set[object] = set()
         self.errors = b""
-        self.usage = Usage()
-        self.is_out_of_turns = False
+        self._usage: Usage | None = None
+        self.is_out_of_turns = self.has_failed = False
+
+    @property
+    def usage(self) -> Usage:
+        """Agents report it at their end, so one that was stopped has not."""
+        return self._usage or Usage(unreported=1)
 
     @property
     def turns(self) -> int | None:
@@ -49,10 +54,15 @@ class Transcript:
         if _matches(event, reading.turn_event):
             self._turns.add(str(_at(event, reading.turn_id)) if reading.turn_id else len(self._turns))
         self.is_out_of_turns |= _matches(event, reading.out_of_turns_event)
+        self.has_failed |= _matches(event, reading.failure_event)
         if _matches(event, reading.usage_event):
-            self.usage += Usage(
-                prompt_tokens=int(_total(event, reading.prompt_tokens)),
-                completion_tokens=int(_total(event, reading.completion_tokens)),
+            read, written = int(_total(event, reading.prompt_tokens)), int(_total(event, reading.completion_tokens))
+            thinking = max(0, int(_total(event, reading.total_tokens)) - read - written)
+            self._usage = (self._usage or Usage()) + Usage(
+                prompt_tokens=read,
+                completion_tokens=written + thinking,
+                cached_tokens=min(read, int(_total(event, reading.cached_tokens))),
+                reasoning_tokens=int(_total(event, reading.reasoning_tokens)) or thinking,
                 reported_cost=_total(event, reading.cost) if reading.cost else None,
             )
 
