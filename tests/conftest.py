@@ -3,6 +3,7 @@ import functools
 import pytest
 
 from pytest_xrepotest import Judge, load_tasks
+from pytest_xrepotest.prompts.support import SupportNotes
 
 pytest.register_assert_rewrite("tests.support")
 
@@ -25,6 +26,13 @@ def pytest_collection_modifyitems(config, items):
 def _is_exhaustive(item):
     mark = item.get_closest_marker("exhaustive")
     return bool(mark) and (not mark.args or any(each in mark.args for each in item.callspec.params.values()))
+
+
+@pytest.fixture(autouse=True)
+def _prompts_need_no_sandbox(request, monkeypatch):
+    """A prompt looks into a sandbox where there is one, which only a test that is marked for Docker may."""
+    if not request.node.get_closest_marker("docker"):
+        monkeypatch.setattr(SupportNotes, "_environments", None)
 
 
 @pytest.fixture(scope="session")
