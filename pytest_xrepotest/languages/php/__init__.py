@@ -3,10 +3,11 @@
 from pathlib import Path
 from string import Template
 
-from pytest_xrepotest.languages.php import answers, installing, operators, outline, placing, syntax
+from pytest_xrepotest.languages.php import answers, installing, names, operators, outline, placing, syntax
 from pytest_xrepotest.languages.php.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.php.runner import PhpRunner
 from pytest_xrepotest.languages.php.signs import SIGNS
+from pytest_xrepotest.languages.php.support import SUPPORT
 from pytest_xrepotest.protocols import Function, Language, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
@@ -28,6 +29,7 @@ class Php(Language):
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
+    support = SUPPORT
     failure_signs = SIGNS
 
     parse = staticmethod(syntax.parse)
@@ -44,9 +46,9 @@ class Php(Language):
         return list(syntax.functions(source))
 
     def rules(self, task: Task) -> str:
-        namespace = task.metadata.get("namespace")
-        hint = f" The code under test is in the namespace `{namespace}`." if namespace else ""
-        return Template((_HERE / "rules.md").read_text(encoding="utf-8")).substitute(namespace=hint).strip()
+        owner = names.full_name(task.metadata, task.function_name)
+        hint = f" The code under test is `{owner}`, in `{task.path_in_repository}`."
+        return Template((_HERE / "rules.md").read_text(encoding="utf-8")).substitute(subject=hint).strip()
 
     def runner(self, sandbox: Sandbox) -> Runner:
         return PhpRunner(sandbox)

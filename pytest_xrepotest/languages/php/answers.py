@@ -80,16 +80,25 @@ def join(blocks: Sequence[str]) -> str:
     last = {_key(space, node): index for index, space in enumerate(spaces) for node in sections[index].nodes}
     imports = {alias: line for section in sections for alias, line in _imports(section.nodes).items()}
 
-    strict = any(node.type == "declare_statement" and "strict_types" in text(node) for node in _all_nodes(sections))
-    parts = ["<?php", "declare(strict_types=1);"] if strict else ["<?php"]
+    bodies = []
     for index, (section, space) in enumerate(zip(sections, spaces, strict=True)):
         own = {*_imports(section.nodes), *(field_text(node, "name").lower() for node in section.nodes)}
         lines = [line for alias, line in imports.items() if section.namespace is None and alias not in own]
         for node in section.nodes:
             if node.type not in _HEADERS and (node.type not in _DECLARATIONS or last[_key(space, node)] == index):
                 lines.append(text(node))
-        parts.append("\n".join([f"namespace {space} {{" if space else "namespace {", *lines, "}"]))
-    return "\n\n".join(parts)
+        bodies.append((space, lines))
+    return _file_of(bodies, strict=_is_strict(sections))
+
+
+def in_one_file(sources: Sequence[str]) -> str:
+    """Whole files, in their order."""
+    if len(sources) == 1:
+        return sources[0]
+    sections = [section for source in sources for section in _sections(source)]
+    strict = all(_is_strict(_sections(source)) for source in sources)
+    bodies = ((each.namespace or "", [text(n) for n in each.nodes if n.type not in _HEADERS]) for each in sections)
+    return _file_of(bodies, strict=strict)
 
 
 def answer_file(code: str, *, has_composer: bool) -> AnswerFile:
@@ -106,12 +115,30 @@ def answer_file(code: str, *, has_composer: bool) -> AnswerFile:
         if node.parent and _included(node.parent) and "autoload.php" in text(node)
         if has_composer or "vendor" in text(node)
     ]
-    blanked = bytearray(source)
-    for node in [] if root.has_error else [*loaders, *_idle_imports(root)]:
-        stands_alone = node.parent is not None and node.parent.type in (*BLOCKS, "program")
-        spaces = re.sub(rb"[^\n]", b" ", source[node.start_byte : node.end_byte - 1])
-        blanked[node.start_byte : node.end_byte] = spaces + (b" " if stands_alone else b";")
-    return AnswerFile(bytes(blanked), includes=len(includes) > len(loaders))
+    # Any other `autoload.php` may be a real file, such as a fixture's.
+    first_allowed = max((node.start_byte for node in root.children if node.type == "namespace_definition"), default=0)
+    dropped = [node for node in loaders if "vendor" in text(node) or node.start_byte < first_allowed]
+    edits = [(node, _nothing(node)) for node in (*dropped, *_idle_imports(root))]
+    edits += [(node, _if_it_exists(node)) for node in set(loaders) - set(dropped)]
+    pieces, done = [], 0
+    for node, replacement in [] if root.has_error else sorted(edits, key=lambda edit: edit[0].start_byte):
+        if node.start_byte >= done:
+            pieces += [source[done : node.start_byte], replacement]
+            done = node.end_byte
+    return AnswerFile(b"".join([*pieces, source[done:]]), includes=len(includes) > len(dropped))
+
+
+def _nothing(statement: Node) -> bytes:
+    stands_alone = statement.parent is not None and statement.parent.type in (*BLOCKS, "program")
+    return re.sub(rb"[^\n]", b" ", (statement.text or b"")[:-1]) + (b" " if stands_alone else b";")
+
+
+def _if_it_exists(statement: Node) -> bytes:
+    keyword, path = re.split(rb"\b", code_children(statement)[0].text or b"", maxsplit=2)[1:]
+    return b"foreach (array_filter([%s], 'stream_resolve_include_path') as $autoloader) %s $autoloader;" % (
+        path,
+        keyword,
+    )
 
 
 def _with_tag(code: str) -> str:
@@ -143,8 +170,16 @@ def _sections(block: str) -> list[_Section]:
     return sections
 
 
-def _all_nodes(sections: Iterable[_Section]) -> Iterable[Node]:
-    return (node for section in sections for node in section.nodes)
+def _is_strict(sections: Iterable[_Section]) -> bool:
+    nodes = (node for section in sections for node in section.nodes)
+    return any(node.type == "declare_statement" and "strict_types" in text(node) for node in nodes)
+
+
+def _file_of(namespaces: Iterable[tuple[str, list[str]]], *, strict: bool) -> str:
+    parts = ["<?php", "declare(strict_types=1);"] if strict else ["<?php"]
+    for name, lines in namespaces:
+        parts.append("\n".join([f"namespace {name} {{" if name else "namespace {", *lines, "}"]))
+    return "\n\n".join(parts)
 
 
 def _key(namespace: str, node: Node) -> tuple[str, bool, str]:

@@ -4,11 +4,13 @@ import re
 import shlex
 
 from pytest_xrepotest.languages.junit import junit_results
+from pytest_xrepotest.languages.php.excerpts import excerpt
 from pytest_xrepotest.languages.php.packages import make_autoloader
-from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
+from pytest_xrepotest.languages.php.settings import NAMES, TEST_FOLDERS
+from pytest_xrepotest.languages.php.tracing import trace
+from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun, Tracer
 
 _CONFIGURATION = r"(^|/)(composer\.(json|lock)$|phpunit[^/]*\.xml(\.dist)?$|vendor/)"
-_SETTINGS = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")
 _BOOTSTRAP = re.compile(rb"""\bbootstrap\s*=\s*["'](?:\./)?([^"']+)""")
 
 
@@ -18,16 +20,16 @@ def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
         if not made.ok:
             return SuiteRun.of(made, ())
     report = f"{sandbox.paths.out}/junit.xml"
-    tests = next((each for each in ("tests", "test", "Tests") if any(p.startswith(f"{each}/") for p in files)), ".")
+    tests = next((each for each in TEST_FOLDERS if any(p.startswith(f"{each}/") for p in files)), ".")
     arguments = ["--do-not-cache-result", "--no-coverage", "--colors=never", f"--log-junit={report}"]
-    arguments += [] if any(name in files for name in _SETTINGS) else [tests]
+    arguments += [] if any(name in files for name in NAMES) else [tests]
     command = shlex.join(["sh", f"{sandbox.paths.tools}/run-own-tests.sh", *arguments])
     run = sandbox.run(command, timeout=timeout, env={"XDEBUG_MODE": "off"})
     return SuiteRun.of(run, junit_results(sandbox.read(report)))
 
 
 def _declared(files: Files) -> list[str]:
-    return [path.decode(errors="replace") for name in _SETTINGS for path in _BOOTSTRAP.findall(files.get(name, b""))]
+    return [path.decode(errors="replace") for name in NAMES for path in _BOOTSTRAP.findall(files.get(name, b""))]
 
 
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared)
+OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, tracer=Tracer(trace, excerpt))

@@ -2,11 +2,19 @@
 
 import json
 import shlex
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
+from typing import Any
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.protocols import Completed, Sandbox
+from pytest_xrepotest.languages.manifests import inside, table, table_of
+from pytest_xrepotest.languages.php.installing import extensions_in
+from pytest_xrepotest.languages.php.report import names_in, parse_report
+from pytest_xrepotest.languages.php.settings import TEST_FOLDERS, Settings, settings_in
+from pytest_xrepotest.languages.php.suite import is_test_file
+from pytest_xrepotest.protocols import Completed, Sandbox, Tally
+from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.digests import digest
 
 _DUMP_AUTOLOAD = "composer dump-autoload --no-interaction --no-plugins --no-scripts --ignore-platform-reqs"
@@ -15,6 +23,8 @@ _COMPOSER_SETTINGS = {
     "COMPOSER_ROOT_VERSION": "1.0.0",
     "COMPOSER_VENDOR_DIR": "vendor",
 }
+_SETTINGS_FILE = ".xrepotest-phpunit.xml"
+_SET_UP_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,8 @@ class Toolchain:
     version: int
     #: "pcov", "xdebug" or None.
     coverage: str | None
+    #: Those that are loaded, in lower case.
+    extensions: list[str]
     forks: bool
     #: The file that loads the system's PHPUnit.
     framework: str | None
@@ -34,12 +46,16 @@ class Toolchain:
 class Package:
     root: str
     has_composer: bool
+    #: Where a new test goes.
+    test_path: str
+    #: The extensions that its composer.json requires.
+    extensions: frozenset[str]
     #: What every job in it tells the drivers: see drivers/src/Job.php.
     job: dict[str, object]
-
-    @property
-    def test_path(self) -> str:
-        return f"{self.root}/tests/XRepoTestAnswer.php"
+    #: The project's own phpunit.xml, if PHPUnit can use it as it is. Paths from here on are relative to the repository.
+    own_settings: str | None = None
+    #: The test support that is loaded before any test.
+    helpers: dict[str, bytes] = field(default_factory=dict)
 
 
 class Packages:
@@ -76,7 +92,7 @@ class Packages:
         return {
             # An empty entry stands for PHP's own folder.
             "PHP_INI_SCAN_DIR": f"{self.toolchain.ini_folders}:{self._tools}/ini",
-            "XDEBUG_MODE": "coverage" if job.get("coverage") == "xdebug" else "off",
+            "XDEBUG_MODE": "coverage" if "xdebug" in (job.get("coverage"), job.get("testsNeed")) else "off",
             "XREPOTEST_FOCAL": str(job.get("focal", job["test"])),
             "XREPOTEST_JOB": json.dumps(job),
             "XREPOTEST_OPCACHE": opcache,
@@ -84,15 +100,14 @@ class Packages:
 
     def _prepare(self, folder: PurePosixPath, *, has_composer: bool) -> Package:
         root = self._path(folder)
-        vendors = [folder]
-        if not self._has(folder / "vendor/autoload.php"):
-            # A package inside a monorepo finds its dependencies in the outer project.
-            vendors[:0] = [outer for outer in folder.parents if self._is_installed(outer)][:1]
-            for each in vendors:
-                if not self._has(each / "vendor/autoload.php"):
-                    made = make_autoloader(self._sandbox, self._path(each), has_composer=has_composer)
-                    _demand(made, f"Composer cannot make the autoloader of {self._path(each)}")
-                    self._made_autoloaders.add(self._path(each / "vendor/autoload.php"))
+        # A package inside a monorepo finds its dependencies and its test set-up in the outer project.
+        outer = [] if self._is_installed(folder) else [each for each in folder.parents if self._provides(each)][:1]
+        vendors = [*outer, folder]
+        for each in vendors:
+            if not self._has(each / "vendor/autoload.php"):
+                made = make_autoloader(self._sandbox, self._path(each), has_composer=has_composer)
+                _demand(made, f"Composer cannot make the autoloader of {self._path(each)}")
+                self._made_autoloaders.add(self._path(each / "vendor/autoload.php"))
         brings_phpunit = any(self._has(each / "vendor/phpunit/phpunit/composer.json") for each in vendors)
         if not brings_phpunit and self.toolchain.framework is None:
             raise HarnessError(f"there is no PHPUnit in {root}/vendor, and none on the PATH")
@@ -103,19 +118,83 @@ class Packages:
             "warmed": f"{self._tools}/warmed-{digest(root)[:12]}",
             "test": f"{self._tools}/src/WarmUpTest.php",
         }
-        self._warm_up(root, job)
-        return Package(root, has_composer, job)
+        manifests = {each: self._manifest(each) for each in vendors}
+        extensions = frozenset(extensions_in(manifests[folder], "require", "require-dev"))
+        if "xdebug" in extensions:
+            job["testsNeed"] = self.toolchain.coverage
+        tests = self._warm_up(root, job)
+        loaded = json.loads(self._sandbox.read(str(job["warmed"])) or b"[]")
+        for_tests = {
+            inside(str(each), str(path))
+            for each, manifest in manifests.items()
+            for path in table(manifest, "autoload-dev").get("files", ())
+        }
+        helpers = self._sources(path for path in loaded if path in for_tests or is_test_file(path))
+        package = Package(root, has_composer, f"{root}/{tests}/XRepoTestAnswer.php", extensions, job, helpers=helpers)
+        settings = next(filter(None, (settings_in(self._read, str(each)) for each in reversed(vendors))), None)
+        return self._under(settings, package, loaded) if settings else package
 
-    def _warm_up(self, root: str, job: dict[str, object]) -> None:
+    def _warm_up(self, root: str, job: dict[str, object]) -> str:
+        """Returns the name of the package's test folder."""
         cache = f"{self._tools}/opcache"
         warm = shlex.join(["php", "-d", "opcache.file_update_protection=0", f"{self._tools}/warm.php"])
+        find_tests = f"for tests in {' '.join(TEST_FOLDERS)} tests; do [ ! -d $tests ] || break; done"
         # OPcache makes files that only their owner can read.
         command = (
-            f"{{ [ -d tests ] || mkdir -m 1777 tests; }} && mkdir -p {shlex.quote(cache)} && {warm}"
+            f"{find_tests}; {{ [ -d $tests ] || mkdir -m 1777 $tests; }} && mkdir -p {shlex.quote(cache)} && {warm}"
             f" && chmod -R a+rX {shlex.quote(cache)} && test -s {shlex.quote(str(job['warmed']))}"
+            " && echo && echo $tests"
         )
-        env = self._env({**job, "coverage": self.toolchain.coverage}, cache)
-        _demand(self._sandbox.build(command, cwd=root, env=env), f"PHPUnit cannot run a test of our own in {root}")
+        warmed = self._sandbox.build(
+            command, cwd=root, env=self._env({**job, "coverage": self.toolchain.coverage}, cache)
+        )
+        _demand(warmed, f"PHPUnit cannot run a test of our own in {root}")
+        return warmed.output.split()[-1]
+
+    def _under(self, settings: Settings, package: Package, autoloaded: list[str]) -> Package:
+        """Tries the settings on a test of our own. Published packages often leave their bootstrap file out."""
+        bootstrap = settings.bootstrap
+        is_missing = bootstrap is not None and self._read(bootstrap) is None
+        bootstraps = bootstrap is not None and not is_missing and not bootstrap.endswith("vendor/autoload.php")
+        path, report = inside(settings.folder, _SETTINGS_FILE), f"{self._sandbox.paths.out}/report.jsonl"
+        # A listener or an extension may come from a package that could not be installed.
+        for plugins in dict.fromkeys([settings.has_plugins, False]):
+            content = settings.for_one_test(bootstrap=bootstraps, plugins=plugins)
+            self._sandbox.unpack(pack_files({path: content}), self._sandbox.paths.repo)
+            job = {
+                **package.job,
+                "settings": self._path(PurePosixPath(path)),
+                "bootstraps": bootstraps or plugins,
+                "failsOn": settings.fails_on,
+            }
+            trial = {**job, "test": f"{self._tools}/src/ControlTest.php", "report": report, "obeysStatus": False}
+            run = self.run("set-up.php", package, trial, _SET_UP_SECONDS)
+            reported = self._sandbox.read(report)
+            if run.timed_out or parse_report(reported).tally != Tally(passed=1):
+                continue
+            if plugins and not run.ok:
+                continue
+            helpers = self._sources(each for each in names_in(reported, "files") if each not in autoloaded)
+            return replace(
+                package,
+                job={**job, "obeysStatus": run.ok},
+                own_settings=settings.path if plugins == settings.has_plugins and not is_missing else path,
+                helpers=package.helpers | helpers,
+            )
+        raise HarnessError(f"no test passes under {settings.path} and its bootstrap file: {run.output.strip()[-2000:]}")
+
+    def _provides(self, folder: PurePosixPath) -> bool:
+        has_set_up = self._has(folder / "composer.json") and settings_in(self._read, str(folder)) is not None
+        return has_set_up or self._is_installed(folder)
+
+    def _manifest(self, folder: PurePosixPath) -> dict[str, Any]:
+        return table_of(self._sources([inside(str(folder), "composer.json")]), str(folder), "composer.json")
+
+    def _sources(self, paths: Iterable[str]) -> dict[str, bytes]:
+        return {path: content for path in paths if (content := self._read(path)) is not None}
+
+    def _read(self, path: str) -> bytes | None:
+        return self._sandbox.read(self._path(PurePosixPath(path)))
 
     def _is_installed(self, folder: PurePosixPath) -> bool:
         autoloader = folder / "vendor/autoload.php"

@@ -1,9 +1,11 @@
 """Puts a test among a package's own."""
 
+import posixpath
 import shlex
 
 from pytest_xrepotest.languages.manifests import inside, nearest_with
 from pytest_xrepotest.languages.php.answers import answer_file
+from pytest_xrepotest.languages.php.settings import TEST_FOLDERS, settings_in
 from pytest_xrepotest.languages.php.syntax import parse
 from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Files, Focal, Placement
@@ -21,7 +23,20 @@ def placement(files: Files, focal: Focal, code: str, label: str) -> Placement:
     for node in reversed(nodes):
         if node.type == "name" and text(node) == old:
             source = source[: node.start_byte] + name.encode() + source[node.end_byte :]
-    test = f"tests/{name}.php"
-    run = shlex.join(["phpunit", "--no-configuration", *(["--bootstrap", "vendor/autoload.php"] * bool(root)), test])
+    package = root or "."
+    folders = (each for each in TEST_FOLDERS if any(path.startswith(f"{inside(package, each)}/") for path in files))
+    test = f"{next(folders, TEST_FOLDERS[0])}/{name}.php"
+    run = f'"$(command -v vendor/bin/phpunit || echo phpunit)" {shlex.join([*_options(files, root), test])}'
     prepare = "[ -f vendor/autoload.php ] || composer dump-autoload --quiet; " * bool(root)
     return Placement({inside(root or ".", test): source.rstrip() + b"\n"}, root or ".", prepare + run)
+
+
+def _options(files: Files, root: str | None) -> list[str]:
+    autoloader = ["--bootstrap", "vendor/autoload.php"] if root else []
+    settings = settings_in(files.get, root or ".")
+    bootstrap = settings.bootstrap if settings else None
+    if settings is None or (bootstrap and bootstrap not in files and not bootstrap.endswith("vendor/autoload.php")):
+        return ["--no-configuration", *autoloader]
+    path = posixpath.relpath(f"/{settings.path}", f"/{root or ''}")
+    one_test = ["--no-coverage", "--no-logging", "--do-not-cache-result"]
+    return ["--configuration", path, *one_test, *([] if bootstrap else autoloader)]

@@ -24,7 +24,7 @@ class Report:
 
 
 def parse_report(content: bytes | None) -> Report:
-    records = list(_records(content))
+    records = list(records_in(content))
     lines = [record["lines"] for record in records if _are_counts(record.get("lines"))]
     tallies = [record["tally"] for record in records if "tally" in record]
     # The driver writes one tally. A second means that the test wrote one too.
@@ -42,7 +42,7 @@ def parse_report(content: bytes | None) -> Report:
 
 
 def parse_fates(content: bytes | None) -> dict[str, Fate]:
-    pairs = ((record.get("mutant"), record.get("fate")) for record in _records(content))
+    pairs = ((record.get("mutant"), record.get("fate")) for record in records_in(content))
     return {
         mutant: _FATES[fate]
         for mutant, fate in pairs
@@ -50,7 +50,12 @@ def parse_fates(content: bytes | None) -> dict[str, Fate]:
     }
 
 
-def _records(content: bytes | None) -> Iterator[dict[str, Any]]:
+def names_in(content: bytes | None, key: str) -> list[str]:
+    lists = (record[key] for record in records_in(content) if isinstance(record.get(key), list))
+    return [name for each in lists for name in each if isinstance(name, str)]
+
+
+def records_in(content: bytes | None) -> Iterator[dict[str, Any]]:
     # What follows the last line break was cut short.
     for line in (content or b"").split(b"\n")[:-1]:
         if line.startswith(b"{"):

@@ -9,10 +9,14 @@ from pathlib import Path
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.php import probes
 from pytest_xrepotest.languages.php.answers import answer_file
+from pytest_xrepotest.languages.php.clashes import LoadedHelpers
 from pytest_xrepotest.languages.php.coverage import covered_lines
+from pytest_xrepotest.languages.php.extensions import needs
+from pytest_xrepotest.languages.php.names import full_name
 from pytest_xrepotest.languages.php.packages import Package, Packages
-from pytest_xrepotest.languages.php.report import parse_fates, parse_report
+from pytest_xrepotest.languages.php.report import names_in, parse_fates, parse_report
 from pytest_xrepotest.languages.php.syntax import body_of, declared_classes, without_other_bodies
+from pytest_xrepotest.languages.syntax import ancestors
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 from pytest_xrepotest.store.archives import pack_files
@@ -29,6 +33,7 @@ class PhpRunner(Runner):
         self._packages = Packages(sandbox)
         self._report = f"{sandbox.paths.out}/report.jsonl"
         self._sound_files: set[tuple[str, bytes]] = set()
+        self._loaded_helpers: dict[tuple[str, str], LoadedHelpers] = {}
 
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
         package = self._packages.of(focal.path)
@@ -40,7 +45,7 @@ class PhpRunner(Runner):
         # Whatever PHP has loaded it has compiled, so most answers need no syntax check.
         if not report.entered and not run.ok and (errors := self._focal_errors(package, focal)):
             return Evidence(compiled=False, log=errors)
-        if not report.loaded and not (lint := self._lint(package.test_path)).ok:
+        if not report.loaded and not (lint := self._lint(str(job["test"]))).ok:
             return Evidence(compiled=False, log=lint.output)
 
         body = body_of(focal.function)
@@ -56,7 +61,10 @@ class PhpRunner(Runner):
         )
 
     def control(self, focal: Focal, timeout: float) -> Evidence:
-        if errors := self._focal_errors(self._packages.of(focal.path), focal):
+        package = self._packages.of(focal.path)
+        self._demand_extensions(package, focal)
+        self._demand_declaration(package, focal)
+        if errors := self._focal_errors(package, focal):
             return Evidence(compiled=False, log=errors)
         return self.judge(focal, _CONTROL_TEST.read_text(encoding="utf-8"), timeout)
 
@@ -101,15 +109,28 @@ class PhpRunner(Runner):
 
     def _place(self, package: Package, focal: Focal, code: str) -> dict[str, object]:
         """Put the answer in place, and describe it to the drivers."""
+        repo = self._sandbox.paths.repo
         answer = answer_file(code, has_composer=package.has_composer)
-        self._sandbox.write({package.test_path: answer.source})
+        path = f"{repo}/{focal.test_file}" if focal.test_file else package.test_path
+        renaming = self._helpers(package, focal).giving_way_to(answer.source)
+        self._sandbox.write(
+            {f"{repo}/{each}": source for each, source in renaming.files.items()} | {path: answer.source}
+        )
         return {
-            "test": package.test_path,
+            "test": path,
+            "renamed": {name: f"{repo}/{each}" for name, each in renaming.classes.items()},
             "report": self._report,
             "focal": self._full_path(focal),
             "classes": declared_classes(focal.source),
             "autoloaded": bool(focal.function.metadata.get("class_name")) and not answer.includes,
         }
+
+    def _helpers(self, package: Package, focal: Focal) -> LoadedHelpers:
+        key = (package.root, focal.path if focal.path in package.helpers else "")
+        if key not in self._loaded_helpers:
+            others = {path: source for path, source in package.helpers.items() if path != focal.path}
+            self._loaded_helpers[key] = LoadedHelpers(others)
+        return self._loaded_helpers[key]
 
     def _focal_errors(self, package: Package, focal: Focal) -> str:
         """Why a mutant does not compile. A focal file that came broken with the repository is a harness error."""
@@ -120,12 +141,33 @@ class PhpRunner(Runner):
         if not check.ok and focal.is_mutant:
             return check.output or "the focal file does not compile"
         if check.ok:
-            job: dict[str, object] = {"classes": declared_classes(focal.source)}
-            check = self._packages.run("load.php", package, job, _LOAD_SECONDS)
+            check = self._load(package, focal)
         if not check.ok and not focal.is_mutant:
             raise HarnessError(f"{focal.path} does not load even without a test: {check.output.strip()[-2000:]}")
         self._sound_files.add((focal.path, focal.source))
         return ""
+
+    def _demand_extensions(self, package: Package, focal: Focal) -> None:
+        found = needs(focal.source, self._packages.toolchain.extensions, package.extensions)
+        undefined: set[str] = set()
+        if names := sorted({name for need in found for name in need.names}):
+            self._load(package, focal, names)
+            undefined.update(names_in(self._sandbox.read(self._report), "undefined"))
+        if missing := sorted({need.extension for need in found if undefined.issuperset(need.names)}):
+            raise HarnessError(f"{focal.path} needs a PHP extension that is not installed: {', '.join(missing)}")
+
+    def _demand_declaration(self, package: Package, focal: Focal) -> None:
+        """No test can enter a polyfill of what this PHP has."""
+        function = focal.function
+        if any(each.type == "if_statement" for each in ancestors(function.node)):
+            name = full_name(function.metadata, function.name)
+            self._load(package, focal, [name])
+            if names_in(self._sandbox.read(self._report), "builtIn"):
+                raise HarnessError(f"PHP has its own {name}, so it never declares the one in {focal.path}")
+
+    def _load(self, package: Package, focal: Focal, names: Sequence[str] = ()) -> Completed:
+        job = {"focal": self._full_path(focal), "report": self._report}
+        return self._packages.run("load.php", package, dict(job), _LOAD_SECONDS, shlex.quote(json.dumps(names)))
 
     def _lint(self, path: str) -> Completed:
         return self._sandbox.build(f"{_LINT} {shlex.quote(path)}")

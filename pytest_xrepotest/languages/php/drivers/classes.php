@@ -11,4 +11,5 @@ require_once __DIR__ . '/src/FocalFile.php';
 require_once __DIR__ . '/src/Job.php';
 require_once __DIR__ . '/src/Probe.php';
 require_once __DIR__ . '/src/Runner.php';
+require_once __DIR__ . '/src/State.php';
 require_once __DIR__ . '/src/Tally.php';

@@ -11,3 +11,4 @@ require_once __DIR__ . '/classes.php';
 Job::current()->loadFramework();
 Job::current()->begin();
 Job::current()->loadProject();
+Job::current()->measure();

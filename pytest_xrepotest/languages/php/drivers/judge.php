@@ -16,20 +16,14 @@ require_once __DIR__ . '/classes.php';
     $answer = new Answer($job);
     $tally = new Tally();
 
-    $loading = true;
-    register_shutdown_function(static function () use ($job, &$loading): void {
+    register_shutdown_function(static function () use ($job, $answer): void {
         // PHP cannot throw some errors, such as a method that does not fit its parent's.
         $error = error_get_last();
-        if ($loading && $error && $error['type'] & (E_ERROR | E_COMPILE_ERROR)) {
+        if ($answer->loading && $error && $error['type'] & (E_ERROR | E_COMPILE_ERROR)) {
             $job->report(str_starts_with($error['message'], 'Allowed memory') ? [] : ['tally' => [0, 1, 0]]);
         }
     });
-    $loaded = $answer->load($tally);
-    $loading = false;
-    if ($loaded) {
-        $job->report(['loaded' => true]);
-        $answer->run($tally);
-    }
+    $answer->run($tally);
     // A test may fork. Its child's view of the run is not the report.
     if (getmypid() === $process) {
         $job->report(['tally' => [$tally->passed, $tally->failed, $tally->skipped]]);

@@ -1,6 +1,7 @@
 <?php
 
-// Loads the focal file's classes with no answer present. Fails if the repository cannot.
+// Loads the focal file with no answer present, and fails if the repository cannot. Reports which of the names
+// in the first argument nothing defines, and which PHP itself does.
 
 declare(strict_types=1);
 
@@ -8,6 +9,51 @@ namespace XRepoTest;
 
 require_once __DIR__ . '/classes.php';
 
-Job::current()->loadFramework();
-Job::current()->loadProject();
-array_map('class_exists', Job::current()->classes);
+/** A test can require a file that no autoloader knows. */
+function loadFromRepository(string $class): void
+{
+    $folders = new \RecursiveCallbackFilterIterator(
+        new \RecursiveDirectoryIterator(Job::current()->repository, \FilesystemIterator::SKIP_DOTS),
+        static fn (\SplFileInfo $entry) => $entry->isDir()
+            ? $entry->getFilename() !== 'vendor'
+            : in_array($entry->getExtension(), ['php', 'inc'], true) && $entry->isReadable(),
+    );
+    $parts = explode('\\', $class);
+    $declaration = '/^[\w\s<?]*\b(class|interface|trait|enum)\s+' . array_pop($parts) . '\b/mi';
+    $namespace = '/\bnamespace\s+' . preg_quote(implode('\\', $parts)) . '\s*[;{]/i';
+    foreach (new \RecursiveIteratorIterator($folders) as $path => $entry) {
+        $source = file_get_contents($path);
+        if (preg_match($declaration, $source) && (!$parts || preg_match($namespace, $source))) {
+            require_once $path;
+            return;
+        }
+    }
+}
+
+function definedBy(?string $author, array $names): array
+{
+    return array_values(array_filter($names, static fn (string $name): bool => $author === match (true) {
+        function_exists($name) => (new \ReflectionFunction($name))->isInternal() ? 'PHP' : 'project',
+        class_exists($name) => (new \ReflectionClass($name))->isInternal() ? 'PHP' : 'project',
+        default => null,
+    }));
+}
+
+(static function (Job $job, array $names): void {
+    $job->loadFramework();
+    $job->loadProject();
+    Runner::create(new Tally())->run(static function () use ($job, $names): void {
+        $job->report(['undefined' => definedBy(null, $names), 'builtIn' => definedBy('PHP', $names)]);
+        spl_autoload_register(__NAMESPACE__ . '\loadFromRepository');
+        try {
+            require_once $job->focal;
+        } catch (\Throwable $error) {
+            // A test can define a function or a constant before it loads the file.
+            if (!preg_match('/^(Call to undefined function|Undefined constant)/', $error->getMessage())) {
+                printf("%s: %s in %s:%d\n", $error::class, $error->getMessage(), $error->getFile(), $error->getLine());
+                exit(1);
+            }
+        }
+        exit(0);
+    }, true);
+})(Job::current(), json_decode($argv[1]));

@@ -32,7 +32,9 @@ function systemFramework(string $program): ?string
 
 $settings = [];
 $coverage = null;
-foreach (['pcov' => 'extension', 'xdebug' => 'zend_extension'] as $extension => $directive) {
+$directives = ['pcov' => 'extension', 'xdebug' => 'zend_extension'];
+// The two do not work together, so one that is loaded comes first.
+foreach (array_filter($directives, 'extension_loaded', ARRAY_FILTER_USE_KEY) + $directives as $extension => $directive) {
     if ($coverage === null && (extension_loaded($extension) || installed($extension))) {
         $coverage = $extension;
         $settings[] = extension_loaded($extension) ? '' : "$directive = $extension";
@@ -43,6 +45,7 @@ file_put_contents(__DIR__ . '/ini/extensions.ini', implode("\n", $settings) . "\
 echo "\n", json_encode([
     'version' => PHP_VERSION_ID,
     'coverage' => $coverage,
+    'extensions' => array_map('strtolower', get_loaded_extensions()),
     'forks' => function_exists('pcntl_fork') && function_exists('posix_kill'),
     'framework' => systemFramework($argv[1]),
     'ini_folders' => (string) getenv('PHP_INI_SCAN_DIR'),

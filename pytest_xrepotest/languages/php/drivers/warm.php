@@ -10,13 +10,10 @@ namespace XRepoTest;
 require_once __DIR__ . '/classes.php';
 
 (static function (Job $job): void {
-    $isOwn = static fn (string $file): bool => str_starts_with($file, "$job->repository/")
-        && !str_contains(substr($file, strlen($job->repository)), '/vendor/');
-
     // A cached copy of the repository's own code would be used in place of a mutant.
-    register_shutdown_function(static function () use ($isOwn): void {
+    register_shutdown_function(static function () use ($job): void {
         foreach (glob(getenv('XREPOTEST_OPCACHE') . '/*') as $cache) {
-            foreach (array_filter(get_included_files(), $isOwn) as $file) {
+            foreach (array_filter(get_included_files(), [$job, 'isOwn']) as $file) {
                 is_file("$cache$file.bin") && unlink("$cache$file.bin");
             }
         }
@@ -24,10 +21,9 @@ require_once __DIR__ . '/classes.php';
 
     $job->loadFramework();
     $job->loadProject();
-    $answer = new Answer($job);
     $tally = new Tally();
-    $answer->load($tally) && $answer->run($tally);
+    (new Answer($job))->run($tally);
 
-    file_put_contents($job->warmed, serialize(array_filter(get_included_files(), $isOwn)));
-    exit([$tally->passed, $tally->failed] === [3, 1] ? 0 : 1);
+    file_put_contents($job->warmed, json_encode($job->loadedFiles(), JSON_INVALID_UTF8_IGNORE));
+    exit([$tally->passed, $tally->failed] === [4, 1] ? 0 : 1);
 })(Job::current());

@@ -12,9 +12,26 @@ final class Answer
 {
     /** @var list<\ReflectionClass> */
     private array $classes = [];
+    public bool $loading = false;
 
     public function __construct(private Job $job)
     {
+    }
+
+    /** Returns PHPUnit's exit status. The file is loaded where PHPUnit loads tests: after the project's bootstrap. */
+    public function run(Tally $tally): int
+    {
+        return Runner::create($tally)->run(function (TestSuite $suite) use ($tally): void {
+            $this->job->measure();
+            $this->loading = true;
+            $loaded = $this->load($tally);
+            $this->loading = false;
+            if ($loaded) {
+                $this->job->report(['loaded' => true]);
+                $this->classes || print "The file declares no class that extends TestCase and has a test.\n";
+                $this->addTo($suite);
+            }
+        });
     }
 
     public function load(Tally $tally): bool
@@ -41,15 +58,6 @@ final class Answer
             FocalFile::interceptOnlyAutoloading();
         }
         return true;
-    }
-
-    public function run(Tally $tally): void
-    {
-        if (!$this->classes) {
-            echo "The file declares no class that extends TestCase and has a test.\n";
-            return;
-        }
-        Runner::create($tally)->run(fn (TestSuite $suite) => $this->addTo($suite));
     }
 
     /** Adds the answer's own tests, but none that it inherits from the repository. */

@@ -7,15 +7,13 @@ namespace XRepoTest;
 /** Asks the extension itself, since PHPUnit's coverage obeys the annotations of the test and the source. */
 final class Coverage
 {
-    public static function record(Job $job): void
+    public static function prepare(Job $job): void
     {
-        if ($job->coverage === 'pcov') {
-            \pcov\start();
-        } elseif ($job->coverage === 'xdebug') {
-            xdebug_set_filter(XDEBUG_FILTER_CODE_COVERAGE, XDEBUG_PATH_INCLUDE, [$job->focal]);
-            xdebug_start_code_coverage();
-        } else {
+        if ($job->coverage === null) {
             return;
+        }
+        if ($job->coverage === 'xdebug') {
+            xdebug_set_filter(XDEBUG_FILTER_CODE_COVERAGE, XDEBUG_PATH_INCLUDE, [$job->focal]);
         }
         // The first such function runs even after a fatal error, and before any that could call exit.
         register_shutdown_function(static function () use ($job): void {
@@ -28,5 +26,14 @@ final class Coverage
                 'unprobed' => !FocalFile::wasServed() && in_array($job->focal, get_included_files(), true),
             ]);
         });
+    }
+
+    public static function start(Job $job): void
+    {
+        match ($job->coverage) {
+            'pcov' => \pcov\start(),
+            'xdebug' => xdebug_start_code_coverage(),
+            null => null,
+        };
     }
 }

@@ -11,19 +11,25 @@ use PHPUnit\TextUI\Application;
 /** Runs an answer with PHPUnit 10 and later. */
 final class EventRunner extends Runner implements Event\Tracer\Tracer
 {
+    private const SHOWN_IF_FATAL = ['Deprecation' => 'deprecations', 'Notice' => 'notices'];
+
     private \Closure $fill;
 
-    public function run(\Closure $fill, bool $quiet = false): void
+    public function run(\Closure $fill, bool $quiet = false): int
     {
         $this->fill = $fill;
         Event\Facade::instance()->registerTracer($this);
-        (new Application())->run([
-            'phpunit',
-            '--no-configuration',
-            '--do-not-cache-result',
-            ...($quiet ? ['--no-output'] : ['--display-warnings', '--display-skipped', '--display-incomplete']),
-            __DIR__ . '/Placeholder.php',
-        ]);
+        $shown = ['Warning' => 'warnings', 'Skipped' => 'skipped', 'Incomplete' => 'incomplete'];
+        $shown += array_intersect_key(self::SHOWN_IF_FATAL, array_flip(Job::current()->failsOn));
+        $output = $quiet ? ['--no-output'] : preg_filter('/^/', '--display-', array_values($shown));
+        $status = (new Application())->run(self::arguments(...$output));
+        // The settings can fail a run in which every test passed, as for a risky one.
+        if ($status !== 0 && Job::current()->obeysStatus && $this->tally->passed && !$this->tally->failed) {
+            echo "PHPUnit fails this run with status $status.\n";
+            $this->tally->passed--;
+            $this->tally->fail('crash');
+        }
+        return $status;
     }
 
     public function rehearse(\ReflectionClass $class): void

@@ -13,12 +13,10 @@ final class FileWrapper
     /** @var resource */
     private $handle;
 
-    private static bool $installed = false;
-
     public static function install(): void
     {
-        if (!self::$installed) {
-            self::$installed = true;
+        if (!State::get()->wrapperInstalled) {
+            State::get()->wrapperInstalled = true;
             stream_wrapper_unregister('file');
             stream_wrapper_register('file', self::class);
         }
@@ -26,15 +24,15 @@ final class FileWrapper
 
     public static function remove(): void
     {
-        if (self::$installed) {
-            self::$installed = false;
+        if (State::get()->wrapperInstalled) {
+            State::get()->wrapperInstalled = false;
             stream_wrapper_restore('file');
         }
     }
 
     public static function suspended(callable $action): mixed
     {
-        $wasInstalled = self::$installed;
+        $wasInstalled = State::get()->wrapperInstalled;
         self::remove();
         try {
             return $action();

@@ -9,18 +9,16 @@ final class FocalFile
 {
     private const LOADERS = ['include', 'include_once', 'require', 'require_once'];
 
-    private static bool $served = false;
-
     public static function intercept(): void
     {
-        self::$served || FileWrapper::install();
+        State::get()->focalServed || FileWrapper::install();
     }
 
     /** Leaves the tests PHP's own file functions, but for the moment when a focal class is autoloaded. */
     public static function interceptOnlyAutoloading(): void
     {
         FileWrapper::remove();
-        if (!self::$served) {
+        if (!State::get()->focalServed) {
             $classes = array_map('strtolower', Job::current()->classes);
             spl_autoload_register(static function (string $class) use ($classes): void {
                 in_array(strtolower($class), $classes, true) && self::intercept();
@@ -30,7 +28,7 @@ final class FocalFile
 
     public static function wasServed(): bool
     {
-        return self::$served;
+        return State::get()->focalServed;
     }
 
     /** The edited source, if this is the focal file and it is opened to be run rather than read. */
@@ -40,7 +38,7 @@ final class FocalFile
         if (!in_array($openedBy, self::LOADERS, true) || $path !== $job->focal) {
             return null;
         }
-        self::$served = true;
+        State::get()->focalServed = true;
         $source = file_get_contents($path);
         foreach (array_reverse($job->edits) as [$start, $end, $replacement]) {
             $source = substr_replace($source, base64_decode($replacement), $start, $end - $start);

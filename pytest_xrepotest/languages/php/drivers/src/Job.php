@@ -19,6 +19,17 @@ final class Job
     public string $test;
     public string $report = '';
 
+    /** The project's PHPUnit settings, without those for a whole suite. */
+    public ?string $settings = null;
+    /** Whether they run code of the project before any test is loaded. */
+    public bool $bootstraps = false;
+    /** @var list<string> What they fail a run on, such as "Risky". */
+    public array $failsOn = [];
+    /** False where PHPUnit ends with a bad status whatever the test. */
+    public bool $obeysStatus = true;
+    /** @var array<string, string> The file of each helper class that gave its name up to the answer. */
+    public array $renamed = [];
+
     public string $focal = '';
     /** @var list<string> The classes, traits and enums that the focal file declares. */
     public array $classes = [];
@@ -28,20 +39,21 @@ final class Job
     public array $edits = [];
     /** "pcov", "xdebug" or null. */
     public ?string $coverage = null;
+    /** "xdebug" where the project's tests call it, so that it is on even if nothing is measured. */
+    public ?string $testsNeed = null;
     public int $steps = PHP_INT_MAX;
-
-    private static ?self $current = null;
 
     public static function current(): self
     {
-        if (self::$current === null) {
-            self::$current = new self();
+        static $job = null;
+        if ($job === null) {
+            $job = new self();
             foreach (json_decode(getenv(self::VARIABLE), true) as $name => $value) {
                 // PHP knows a loaded file by its real path.
-                self::$current->$name = $name === 'focal' || $name === 'test' ? (realpath($value) ?: $value) : $value;
+                $job->$name = in_array($name, ['repository', 'focal', 'test']) ? (realpath($value) ?: $value) : $value;
             }
         }
-        return self::$current;
+        return $job;
     }
 
     /** Hands changes on to the processes that this one starts. */
@@ -60,6 +72,11 @@ final class Job
     /** Composer puts its autoloader first, so the project's classes win over the system's copies. */
     public function loadProject(): void
     {
+        if ($this->renamed) {
+            spl_autoload_register(function (string $class): void {
+                isset($this->renamed[strtolower($class)]) && require_once $this->renamed[strtolower($class)];
+            });
+        }
         foreach ($this->autoloaders as $autoloader) {
             require_once $autoloader;
         }
@@ -68,16 +85,40 @@ final class Job
     /** Starts to watch the focal file, which must not be loaded yet. */
     public function begin(): void
     {
-        Probe::$stepsLeft = $this->steps;
-        Coverage::record($this);
+        State::get()->stepsLeft = $this->steps;
+        Coverage::prepare($this);
         FocalFile::intercept();
+    }
+
+    /** From now on, what runs is the answer's doing. */
+    public function measure(): void
+    {
+        State::get()->awaitsEntry = true;
+        Coverage::start($this);
+    }
+
+    public function isOwn(string $file): bool
+    {
+        return str_starts_with($file, "$this->repository/") && !str_contains("/{$this->relative($file)}", '/vendor/');
+    }
+
+    public function relative(string $file): string
+    {
+        return substr($file, strlen($this->repository) + 1);
+    }
+
+    /** @return list<string> Those of the repository itself, relative to it. */
+    public function loadedFiles(): array
+    {
+        return array_map([$this, 'relative'], array_values(array_filter(get_included_files(), [$this, 'isOwn'])));
     }
 
     /** Adds a line to the report at once, so that it outlives a crash. */
     public function report(array $facts): void
     {
         if ($facts && $this->report !== '') {
-            FileWrapper::suspended(fn () => file_put_contents($this->report, json_encode($facts) . "\n", FILE_APPEND));
+            $line = json_encode($facts, JSON_INVALID_UTF8_IGNORE) . "\n";
+            FileWrapper::suspended(fn () => file_put_contents($this->report, $line, FILE_APPEND));
         }
     }
 }

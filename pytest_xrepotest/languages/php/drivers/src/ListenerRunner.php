@@ -9,22 +9,21 @@ use PHPUnit\Framework\Test;
 use PHPUnit\Framework\TestListener;
 use PHPUnit\Framework\TestListenerDefaultImplementation;
 use PHPUnit\Framework\TestSuite;
+use PHPUnit\Framework\Warning;
 use PHPUnit\Framework\WarningTestCase;
-use PHPUnit\TextUI\TestRunner;
 
-/** Runs an answer with PHPUnit 9. */
+require_once __DIR__ . '/ListenerCommand.php';
+
+/** Runs an answer with PHPUnit 8 or 9. */
 final class ListenerRunner extends Runner implements TestListener
 {
     use TestListenerDefaultImplementation;
 
     private bool $passing = false;
 
-    public function run(\Closure $fill, bool $quiet = false): void
+    public function run(\Closure $fill, bool $quiet = false): int
     {
-        $suite = new TestSuite();
-        $fill($suite);
-        $options = ['listeners' => [$this], 'extensions' => [], 'cacheResult' => false, 'verbose' => !$quiet];
-        (new TestRunner())->run($suite, $options, [], false);
+        return (new ListenerCommand($this, $fill))->run(self::arguments(...($quiet ? [] : ['--verbose'])), false);
     }
 
     public function rehearse(\ReflectionClass $class): void
@@ -50,20 +49,42 @@ final class ListenerRunner extends Runner implements TestListener
         $this->tally->fail('assertion');
     }
 
+    public function addWarning(Test $test, Warning $e, float $time): void
+    {
+        $this->failsOn('Warning');
+    }
+
+    public function addRiskyTest(Test $test, \Throwable $t, float $time): void
+    {
+        $this->failsOn('Risky');
+    }
+
     public function addIncompleteTest(Test $test, \Throwable $t, float $time): void
     {
-        $this->addSkippedTest($test, $t, $time);
+        $this->passing = false;
+        $this->failsOn('Incomplete') || $this->tally->skipped++;
     }
 
     public function addSkippedTest(Test $test, \Throwable $t, float $time): void
     {
         $this->passing = false;
-        $this->tally->skipped++;
+        $this->failsOn('Skipped') || $this->tally->skipped++;
     }
 
     public function endTest(Test $test, float $time): void
     {
         $this->tally->passed += (int) $this->passing;
         $this->passing = false;
+    }
+
+    /** These versions apply such a setting only as they end the process. */
+    private function failsOn(string $issue): bool
+    {
+        if (!in_array($issue, Job::current()->failsOn, true)) {
+            return false;
+        }
+        $this->passing = false;
+        $this->tally->fail('crash');
+        return true;
     }
 }

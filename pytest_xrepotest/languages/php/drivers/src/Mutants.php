@@ -53,9 +53,10 @@ final class Mutants
     {
         $job = $this->job;
         $job->loadFramework();
-        if ($job->framework === null) {
-            // PHPUnit comes through Composer's autoloader, which loads some files at once.
-            if (in_array($job->focal, unserialize(file_get_contents($job->warmed)), true)) {
+        if ($job->framework === null || $job->bootstraps) {
+            // The project loads before PHPUnit takes tests, and may load the focal file or set something up.
+            $loaded = json_decode(file_get_contents($job->warmed));
+            if ($job->bootstraps || in_array($job->relative($job->focal), $loaded, true)) {
                 $this->checkpoint();
                 $job->begin();
             }
@@ -63,9 +64,11 @@ final class Mutants
         }
         $runner = Runner::create($this->tally);
         $runner->run(function (TestSuite $suite) use ($job, $runner): void {
-            if ($this->child === null) {
+            // The project's own listeners and extensions must see no test of ours.
+            if ($this->child === null && !$job->bootstraps) {
                 require_once __DIR__ . '/WarmUpTest.php';
                 $runner->rehearse(new \ReflectionClass(WarmUpTest::class));
+                $this->tally->passed = 0;
             }
             $this->checkpoint();
             $job->begin();
@@ -130,7 +133,7 @@ final class Mutants
         $loaded = array_filter(array_diff(get_declared_classes(), $this->classesBefore), $isPlain);
         return [
             'checkpoint' => $this->lastShared,
-            'steps' => $this->job->steps - Probe::$stepsLeft,
+            'steps' => $this->job->steps - State::get()->stepsLeft,
             'bytes' => memory_get_peak_usage(true),
             'classes' => array_slice($loaded, 0, self::MOST_PRELOADED),
         ];
@@ -182,7 +185,7 @@ final class Mutants
         $seconds = (int) round(self::SPARE_CPU_SECONDS + self::CPU_FACTOR * $this->clean['seconds']);
         posix_setrlimit(POSIX_RLIMIT_CPU, $seconds, $seconds + 1);
         ini_set('memory_limit', (string) (self::SPARE_BYTES + self::MEMORY_FACTOR * $this->clean['bytes']));
-        $this->job->steps = Probe::$stepsLeft = self::SPARE_STEPS + self::STEP_FACTOR * $this->clean['steps'];
+        $this->job->steps = State::get()->stepsLeft = self::SPARE_STEPS + self::STEP_FACTOR * $this->clean['steps'];
     }
 
     private function become(Child $child, array $edits): void
@@ -191,6 +194,6 @@ final class Mutants
         $this->job->edits = $edits;
         $this->job->export();
         $this->tally->onFailure = static fn (string $cause) => $child->end(['fate' => $cause]);
-        Probe::$outOfSteps = static fn () => $child->end(['fate' => 'timeout']);
+        State::get()->outOfSteps = static fn () => $child->end(['fate' => 'timeout']);
     }
 }

@@ -17,18 +17,45 @@ abstract class Runner
     public static function create(Tally $tally): self
     {
         defined('PHPUNIT_COMPOSER_INSTALL') || define('PHPUNIT_COMPOSER_INSTALL', dirname(__DIR__) . '/isolated.php');
-        if (method_exists(ExcludeList::class, 'addDirectory')) {
-            ExcludeList::addDirectory(dirname(__DIR__));
-        }
-        // PHPUnit 10 replaced listeners with events.
-        $name = interface_exists(\PHPUnit\Event\Tracer\Tracer::class) ? 'EventRunner' : 'ListenerRunner';
+        self::hideDrivers();
+        $name = self::hasEvents() ? 'EventRunner' : 'ListenerRunner';
         require_once __DIR__ . "/$name.php";
         return new (__NAMESPACE__ . "\\$name")($tally);
     }
 
-    /** @param \Closure(TestSuite): void $fill Adds the tests, once PHPUnit has started. */
-    abstract public function run(\Closure $fill, bool $quiet = false): void;
+    /** PHPUnit 10 replaced listeners with events. */
+    public static function hasEvents(): bool
+    {
+        return interface_exists(\PHPUnit\Event\Tracer\Tracer::class);
+    }
+
+    /** From stack traces, and from the files that an isolated test's process loads again. */
+    public static function hideDrivers(): void
+    {
+        if (method_exists(ExcludeList::class, 'addDirectory')) {
+            ExcludeList::addDirectory(dirname(__DIR__));
+        }
+    }
+
+    /**
+     * @param \Closure(TestSuite): void $fill Adds the tests, once PHPUnit has started.
+     * @return int PHPUnit's exit status.
+     */
+    abstract public function run(\Closure $fill, bool $quiet = false): int;
 
     /** Runs a test class from within `$fill`, only so that PHP has been through PHPUnit's code once. */
     abstract public function rehearse(\ReflectionClass $class): void;
+
+    /** @return list<string> */
+    protected static function arguments(string ...$options): array
+    {
+        $settings = Job::current()->settings;
+        return [
+            'phpunit',
+            $settings === null ? '--no-configuration' : "--configuration=$settings",
+            '--do-not-cache-result',
+            ...$options,
+            __DIR__ . '/Placeholder.php',
+        ];
+    }
 }

@@ -5,9 +5,10 @@ declare(strict_types=1);
 namespace XRepoTest;
 
 use PHPUnit\Framework\Attributes\DataProvider;
+use PHPUnit\Framework\ExpectationFailedException;
 use PHPUnit\Framework\TestCase;
 
-/** Uses the parts of PHPUnit that most answers use. One test fails. */
+/** Uses the parts of PHPUnit that most answers use. */
 final class WarmUpTest extends TestCase
 {
     public static function words(): array
@@ -40,13 +41,19 @@ final class WarmUpTest extends TestCase
 
     public function testFailure(): void
     {
+        $this->expectException(ExpectationFailedException::class);
         $this->assertSame(['this failure is expected'], []);
     }
 }
 
-/** Apart, since mocks are too slow to rehearse before each batch of mutants. */
-final class MockWarmUpTest extends TestCase
+/** Not rehearsed before each batch of mutants: mocks are too slow, and a failure would spoil PHPUnit's status. */
+final class FurtherWarmUpTest extends TestCase
 {
+    public function testFailure(): void
+    {
+        $this->assertSame(['this failure is expected'], []);
+    }
+
     public function testMock(): void
     {
         $mock = $this->createMock(\Countable::class);
