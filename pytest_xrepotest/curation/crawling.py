@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timezone
 from pathlib import Path
 
+from tree_sitter import Node
+
 from pytest_xrepotest.curation.filters import Filters
 from pytest_xrepotest.curation.licences import licence_of
 from pytest_xrepotest.curation.sources import Source
@@ -26,6 +28,7 @@ from pytest_xrepotest.suites.files import FORMAT_VERSION
 _MOST_FILE_BYTES = 2_000_000
 #: A spreadsheet and JavaScript both keep this many digits exact.
 _ID_DIGITS = 15
+_NAMES_SHOWN = 5
 
 
 @dataclass
@@ -86,8 +89,8 @@ class Crawl:
             return
         role, functions = role_of(path, outline, self._source.subfolder, source), language.functions(source)
         root = [*ancestors(functions[0].node)][-1] if functions else language.parse(source)
-        if root.has_error and role != "test":
-            counts.troubled[path] = "has syntax errors, or syntax that the grammar lacks"
+        if role != "test" and (trouble := _trouble(language.parse(source), functions)):
+            counts.troubled[path] = trouble
         tests, content, dates = list(outline.inline_tests(root)), source.decode(errors="replace"), None
         twins: Counter[str] = Counter()
         outer_end = 0
@@ -138,6 +141,14 @@ def _read(file: Path, path: str) -> bytes:
     if b"\0" in source:
         raise ValueError("is not text in UTF-8")
     return source
+
+
+def _trouble(root: Node, functions: Sequence[Function]) -> str | None:
+    if not root.has_error:
+        return None
+    names = list(dict.fromkeys(function.name for function in functions if function.name and not function.is_sound))
+    shown = ", ".join(names[:_NAMES_SHOWN]) + (" and more" if names[_NAMES_SHOWN:] else "")
+    return "has syntax errors, or syntax that the grammar lacks" + (f", in {shown}" if names else "")
 
 
 def _identity(repository: str, path: str, function: Function) -> str:

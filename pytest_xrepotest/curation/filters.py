@@ -18,6 +18,7 @@ KINDS = {
     "nested": "inside another function",
     "entry": "entry point",
     "accessor": "trivial accessor",
+    "unparsed": "does not parse",
 }
 
 
@@ -40,10 +41,11 @@ class Filters:
         if role == "test" or any(test.start_byte <= node.start_byte < test.end_byte for test in tests):
             return "test code"
         applies = {role: role != "code", "nested": nested, "entry": function.name in outline.entry_points}
+        applies |= {"example": role == "example" or outline.is_benchmark(function), "unparsed": function.has_gap}
         if kind := next((kind for kind in applies if applies[kind] and kind not in self.include), None):
             return KINDS[kind]
         if node.has_error or not function.name:
-            return "does not parse"
+            return KINDS["unparsed"]
         if fault := self.preset(function):
             return fault
         if self.public_only and not outline.is_public(function):

@@ -1,6 +1,6 @@
 """Finds a task's function in its file."""
 
-from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.errors import HarnessError, Unrunnable
 from pytest_xrepotest.protocols import Focal, Function, Language, Sandbox
 from pytest_xrepotest.records import Task
 
@@ -10,7 +10,10 @@ def focal_in(sandbox: Sandbox, language: Language, task: Task) -> Focal:
 
 
 def locate(language: Language, task: Task, source: bytes | None) -> Focal:
-    """By its text, since some records count lines from 0. Line numbers only tell twins apart."""
+    """By its text, since some records count lines from 0. Line numbers only tell twins apart.
+
+    Raise `Unrunnable` if the text is there, but no function is found in it.
+    """
     if source is None:
         raise HarnessError(f"the repository has no file {task.file_path}")
     wanted = _squeezed(task.focal_code)
@@ -18,6 +21,8 @@ def locate(language: Language, task: Task, source: bytes | None) -> Focal:
     matches = [function for function in functions if _squeezed(function.text) == wanted]
     # A record cut by lines can hold a little more or less: an attribute, a modifier, a comment.
     matches = matches or [function for function in functions if _overlaps(function, task, wanted)]
+    if not matches and task.function_name.rpartition(".")[2] in wanted and _holds(source, wanted):
+        raise Unrunnable(f"the {language.title} grammar cannot read {task.function_name} in {task.file_path}")
     if not matches:
         raise HarnessError(f"{task.file_path} does not hold the task's text of {task.function_name}")
     near = task.function_component.start_line
@@ -29,6 +34,10 @@ def _overlaps(function: Function, task: Task, wanted: str) -> bool:
         return False
     text = _squeezed(function.text)
     return text in wanted or (wanted in text and 2 * len(wanted) > len(text))
+
+
+def _holds(source: bytes, wanted: str) -> bool:
+    return wanted in _squeezed(source.decode(errors="replace"))
 
 
 def _squeezed(code: str) -> str:

@@ -11,7 +11,12 @@ MOST_MUTANTS = 200
 
 
 def mutants_of(language: Language, focal: Focal) -> list[Mutant]:
-    """Each distinct edit that leaves the function parsable, in source order."""
+    """Each distinct edit that leaves the function parsable, in source order.
+
+    There are none where part of the function was passed over, since a score would speak only for the rest.
+    """
+    if not focal.function.is_sound:
+        return []
     edits: dict[bytes, Edit] = {}
     node = focal.function.node
     for edit in language.edits(focal):
@@ -44,9 +49,8 @@ def _stable_id(focal: Focal, edit: Edit) -> str:
 def _apply(language: Language, focal: Focal, mutant_id: str, edit: Edit) -> Mutant | None:
     lost_lines = focal.source.count(b"\n", edit.start, edit.end) - edit.replacement.count("\n")
     source = focal.source[: edit.start] + edit.replacement.encode() + b"\n" * lost_lines + focal.source[edit.end :]
-    original = focal.function.node
-    function = language.function_at(source, original.start_byte)
-    if function is None or (function.node.has_error and not original.has_error):
+    function = language.function_at(source, focal.function.node.start_byte)
+    if function is None or not function.is_sound:
         return None
     return Mutant(
         mutant_id,

@@ -87,7 +87,7 @@ class ToolSource:
             node, focal = function.node, Focal(path, source, function)
             is_nested, outer_end = node.start_byte < outer_end, max(outer_end, node.end_byte)
             is_test = any(test.start_byte <= node.start_byte < test.end_byte for test in tests)
-            if not (is_nested or is_test or node.has_error) and self._builder.can_switch(focal):
+            if function.is_sound and not (is_nested or is_test) and self._builder.can_switch(focal):
                 namesakes.append(function.name)
                 place = (path, function.name, namesakes.count(function.name))
                 found = [replace(each, id=digest(place, each.id)[:10]) for each in mutants_of(self._language, focal)]

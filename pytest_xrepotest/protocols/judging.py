@@ -24,6 +24,13 @@ class Function:
     signature: str
     #: XRepoTest's keys: `class_name`, `class_signature`, and `package`, `module` or `namespace`.
     metadata: Mapping[str, str] = field(default_factory=dict)
+    #: Whether its tree passes over a part that is broken, or that the grammar lacks.
+    has_gap: bool = False
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether all of it was parsed."""
+        return not self.has_gap and not self.node.has_error
 
     @property
     def start_line(self) -> int:

@@ -37,6 +37,8 @@ class Outline:
     #: What must come before code in a file, and a block in a reply may lack.
     opening: str = ""
     is_public: Callable[[Function], bool] = lambda function: True
+    #: Whether a function is part of a benchmark, wherever its file lies.
+    is_benchmark: Callable[[Function], bool] = lambda function: False
     #: Names of functions that the runtime calls and a test cannot.
     entry_points: Collection[str] = ()
     #: The node of a function's documentation. By default, a comment directly above it.

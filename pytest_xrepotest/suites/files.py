@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.origins import origin_in
-from pytest_xrepotest.errors import HarnessError, UsageError
+from pytest_xrepotest.errors import HarnessError, Unrunnable, UsageError
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task, TaskId, encodable, normal_id
 from pytest_xrepotest.store import git
@@ -226,7 +226,11 @@ def _fitted(task: Task, folder: Path, language: Language) -> Task:
         source = file.read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}") from error
-    found = locate(language, task, source).function.metadata
+    try:
+        found = locate(language, task, source).function.metadata
+    except Unrunnable:
+        # The fault is the grammar's, and costs only this task, when it is judged.
+        found = {}
     given = {key: value for key, value in task.metadata.items() if value}
     content = task.file_content or source.decode(errors="replace")
     return task.model_copy(update={"file_content": content, "metadata": {**task.metadata, **found, **given}})

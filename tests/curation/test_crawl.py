@@ -214,3 +214,23 @@ def test_a_remotes_credentials_stay_out_of_the_task_file(history, output):
 )
 def test_licence(tmp_path, files, licence):
     assert licence_of(write_files(tmp_path, files)) == licence
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("src/ReaderBench.php", "<?php class ReaderBench { function benchRows() {} function setUp() {} }"),
+        ("src/Speed.php", "<?php class Speed { #[Bench\\Subject] function rows() {} function setUp() {} }"),
+        ("src/Speed.php", "<?php class Speed {\n /** @Revs(10) */ function rows() {} function setUp() {} }"),
+        ("speed.go", "package a\nfunc Rows(b *testing.B) {}\nfunc Columns(b *testing.B) {}\n"),
+        ("src/speed.rs", "#[divan::bench]\npub fn rows() {}\npub fn columns(c: &mut Criterion) {}"),
+        ("lib/speed.rb", "class Speed < Minitest::Benchmark\n  def bench_rows; end\n  def setup; end\nend"),
+        ("speed.py", "def bench_rows(benchmark): pass\ndef bench_columns(x, benchmark): pass"),
+    ],
+)
+def test_benchmarks_are_dropped_wherever_they_lie(tmp_path, output, capsys, path, source):
+    product = "<?php class WorkBench { function saw($plank) { return cut($plank); } }"
+    repository = write_files(tmp_path / "app", {path: source, "src/WorkBench.php": product})
+    assert names(crawl(output, repository, "--min-lines", 1)) == ["saw"]
+    assert "dropped 2: example, benchmark or script" in capsys.readouterr().out
+    assert len(crawl(output, repository, "--no-filters")) == 3

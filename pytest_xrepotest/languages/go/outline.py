@@ -39,6 +39,7 @@ OUTLINE = Outline(
     test_files=r"_test\.go$",
     generated_files=r"\.pb(\.gw)?\.go$|(^|/)zz_generated",
     is_runner=_is_runner,
+    is_benchmark=lambda function: "*testing.B" in function.signature,
     is_public=lambda function: function.name[:1].isupper(),
     entry_points=("main", "init"),
     declarations=_declarations,

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 import tree_sitter_go
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
+from pytest_xrepotest.languages.go import gaps
+from pytest_xrepotest.languages.grammar import Grammar
 from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
-_GRAMMAR = Language(tree_sitter_go.language())
+_GRAMMAR = Grammar(tree_sitter_go.language(), gaps.LEXICON, gaps.REWRITES)
 FUNCTIONS = ("function_declaration", "method_declaration")
 CLAUSES = ("expression_case", "type_case", "communication_case", "default_case")
 # Older grammars have no node for a list of statements.
@@ -19,17 +21,23 @@ Splice = tuple[int, int, str]
 
 
 def parse(source: bytes) -> Node:
-    return Parser(_GRAMMAR).parse(source).root_node
+    return _GRAMMAR.parse(source)
 
 
 def functions(source: bytes) -> list[Function]:
-    root = parse(source)
+    return _GRAMMAR.functions(source, _functions_in)
+
+
+def function_at(source: bytes, start: int) -> Function | None:
+    return _GRAMMAR.function_at(source, start, _function_at)
+
+
+def _functions_in(root: Node) -> list[Function]:
     package = package_name(root)
     return [_function(node, package) for node in _declarations(root)]
 
 
-def function_at(source: bytes, start: int) -> Function | None:
-    root = parse(source)
+def _function_at(root: Node, start: int) -> Function | None:
     node = next((node for node in _declarations(root) if node.start_byte == start), None)
     return _function(node, package_name(root)) if node else None
 

@@ -39,10 +39,10 @@ class Julia(Language):
     edits = staticmethod(operators.edits)
 
     def functions(self, source: bytes) -> list[Function]:
-        return list(syntax.functions_in(syntax.parse(source)))
+        return syntax.functions(source)
 
     def function_at(self, source: bytes, start: int) -> Function | None:
-        return syntax.function_at(syntax.parse(source), start)
+        return syntax.function_at(source, start)
 
     def rules(self, task: Task) -> str:
         folders = task.file_path.split("/")[:-1]

@@ -1,25 +1,23 @@
 """Finds Julia's methods in a syntax tree."""
 
-import functools
 from collections.abc import Iterator
 
-import tree_sitter
 import tree_sitter_julia
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.grammar import Grammar
+from pytest_xrepotest.languages.julia import gaps
 from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
 COMMENTS = ("line_comment", "block_comment")
 
 
-@functools.cache
-def _grammar() -> tree_sitter.Language:
-    return tree_sitter.Language(tree_sitter_julia.language())
+_GRAMMAR = Grammar(tree_sitter_julia.language(), gaps.LEXICON, gaps.REWRITES, corrections=gaps.CORRECTIONS)
 
 
 def parse(source: bytes) -> Node:
-    return tree_sitter.Parser(_grammar()).parse(source).root_node
+    return _GRAMMAR.parse(source)
 
 
 def parts(node: Node) -> list[Node]:
@@ -35,11 +33,19 @@ def macro_name(node: Node) -> str:
     return "." if name == "@." else name.removeprefix("@").rpartition(".")[2]
 
 
-def functions_in(root: Node) -> Iterator[Function]:
+def functions(source: bytes) -> list[Function]:
+    return _GRAMMAR.functions(source, _functions_in)
+
+
+def function_at(source: bytes, start: int) -> Function | None:
+    return _GRAMMAR.function_at(source, start, _function_at)
+
+
+def _functions_in(root: Node) -> Iterator[Function]:
     return filter(None, map(as_function, walk(root)))
 
 
-def function_at(root: Node, start: int) -> Function | None:
+def _function_at(root: Node, start: int) -> Function | None:
     first = root.descendant_for_byte_range(start, start + 1)
     around = (first, *ancestors(first)) if first else ()
     return next(filter(None, (as_function(node) for node in around if node.start_byte == start)), None)

@@ -9,6 +9,7 @@ from pytest_xrepotest.languages.php.syntax import CLASSES, FUNCTIONS
 from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Declaration, Function, Outline
 
+_BENCHMARK_MARK = re.compile(rb"(?:\* @|/\*\* @|#\[)(?:[\w\\]*Bench\\\w|(?:Revs|Iterations|ParamProviders)\()")
 _STARTS_TESTS = re.compile(r"Test\.php\b|\b(TestSuite|TestRunner|TextUI)\b")
 
 
@@ -33,11 +34,22 @@ def _is_runner(root: Node) -> bool:
     return _STARTS_TESTS.search(code) is not None and all(re.match(r"suite|main|run", name) for name in functions)
 
 
+def _is_benchmark(function: Function) -> bool:
+    """Every method of a PHPBench class is, since the others only serve its subjects."""
+    members = function.node.parent
+    if members is None or function.node.type != "method_declaration":
+        return False
+    is_named_so = function.metadata["class_name"].endswith(("Bench", "Benchmark"))
+    code = members.text or b""
+    return bool(_BENCHMARK_MARK.search(code) or (is_named_so and re.search(rb"\bfunction\s+bench", code)))
+
+
 OUTLINE = Outline(
     suffixes=(".php",),
     test_files=r"(Test|TestCase|Spec|Cest)\.php$|(^|/)spec/",
     is_runner=_is_runner,
     opening="<?php",
+    is_benchmark=_is_benchmark,
     is_public=_is_public,
     declarations=_declarations,
     names=("name",),

@@ -3,9 +3,10 @@
 import functools
 
 import tree_sitter_php
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-from pytest_xrepotest.languages.reparsing import Reparser
+from pytest_xrepotest.languages.grammar import Grammar
+from pytest_xrepotest.languages.php import gaps
 from pytest_xrepotest.languages.syntax import ancestors, field_text, walk
 from pytest_xrepotest.protocols import Function
 
@@ -15,22 +16,28 @@ CLOSURES = frozenset({"anonymous_function", "arrow_function"})
 LOOPS = frozenset({"while_statement", "do_statement", "for_statement", "foreach_statement"})
 BLOCKS = frozenset({"compound_statement", "colon_block"})
 
-_GRAMMAR = Language(tree_sitter_php.language_php())
-_REPARSER = Reparser(_GRAMMAR)
+_GRAMMAR = Grammar(tree_sitter_php.language_php(), gaps.LEXICON, gaps.REWRITES, reparses=True)
 
 
 def parse(source: bytes) -> Node:
-    return Parser(_GRAMMAR).parse(source).root_node
+    return _GRAMMAR.parse(source)
 
 
 @functools.lru_cache(maxsize=32)
 def functions(source: bytes) -> tuple[Function, ...]:
-    found = (_function(node) for node in walk(parse(source)) if node.type in FUNCTIONS)
-    return tuple(filter(None, found))
+    return tuple(_GRAMMAR.functions(source, _functions_in))
 
 
 def function_at(source: bytes, start: int) -> Function | None:
-    node = _REPARSER.parse(source).descendant_for_byte_range(start, start + 1)
+    return _GRAMMAR.function_at(source, start, _function_at)
+
+
+def _functions_in(root: Node) -> list[Function]:
+    return list(filter(None, (_function(node) for node in walk(root) if node.type in FUNCTIONS)))
+
+
+def _function_at(root: Node, start: int) -> Function | None:
+    node = root.descendant_for_byte_range(start, start + 1)
     while node is not None and node.start_byte == start:
         if node.type in FUNCTIONS:
             return _function(node)
@@ -41,7 +48,7 @@ def function_at(source: bytes, start: int) -> Function | None:
 @functools.lru_cache(maxsize=32)
 def declared_classes(source: bytes) -> tuple[str, ...]:
     """Full names."""
-    classes = (node for node in walk(parse(source), skip={"declaration_list"}) if node.type in CLASSES)
+    classes = (node for node in walk(_GRAMMAR.recover(source), skip={"declaration_list"}) if node.type in CLASSES)
     return tuple(f"{namespace_of(node)}\\{field_text(node, 'name')}".lstrip("\\") for node in classes)
 
 

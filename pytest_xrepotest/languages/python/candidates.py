@@ -110,11 +110,21 @@ def decorators(node: Node) -> list[str]:
 
 def _parse(code: str) -> Node:
     """A method may come with the indentation that it has in its class."""
-    root = syntax.parse(f"{code}\n".encode())
+    root = _tree(f"{code}\n")
     if re.match(r"(\s*\n)?[ \t]+\S", code):
-        wrapped = syntax.parse(f"if True:\n{code}\n".encode())
+        wrapped = _tree(f"if True:\n{code}\n")
         if not wrapped.has_error and len(syntax.parts(wrapped)) == 1:
             return syntax.parts(wrapped)[0].child_by_field_name("consequence") or root
+    return root
+
+
+def _tree(code: str) -> Node:
+    """Where the grammar finds fault with it, Python has the last word."""
+    root = syntax.parse(code.encode())
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if root.has_error and ast.parse(code):
+            return syntax.recover(code.encode())
     return root
 
 

@@ -44,13 +44,19 @@ def _is_runner(root: Node) -> bool:
     return starts and all(re.search(r"^(main|run|load_tests)|suite$", name) for name in names)
 
 
+def _is_benchmark(function: Function) -> bool:
+    """One of pytest-benchmark's, outside a test file."""
+    return function.name.startswith("bench") and re.search(r"[(,] ?benchmark\b", function.signature) is not None
+
+
 OUTLINE = Outline(
     suffixes=(".py",),
     test_files=r"(^|/)(test_[^/]*|[^/]*_tests?|tests?|conftest)\.py$",
     generated_files=r"_pb2(_grpc)?\.py$|(^|/)(_version|versioneer)\.py$|(^|/)migrations/\d",
-    scripts=r"(^|/)(setup|noxfile|manage|__main__)\.py$",
+    scripts=r"(^|/)(setup|noxfile|manage|__main__)\.py$|(^|/)asv_bench/",
     inline_tests=_inline_tests,
     is_runner=_is_runner,
+    is_benchmark=_is_benchmark,
     is_public=_is_public,
     documentation=lambda function: syntax.docstring(syntax.definition_in(function.node)),
     body=syntax.statements,

@@ -1,29 +1,41 @@
 """Finds the functions in Python source."""
 
 import tree_sitter_python
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
-from pytest_xrepotest.languages.reparsing import Reparser
+from pytest_xrepotest.languages.grammar import Grammar
+from pytest_xrepotest.languages.python import gaps
 from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
-_GRAMMAR = Language(tree_sitter_python.language())
-_REPARSER = Reparser(_GRAMMAR)
+_GRAMMAR = Grammar(tree_sitter_python.language(), gaps.LEXICON, gaps.REWRITES, reparses=True)
 # No `def` can stand below these, and they hold most of a file's nodes.
 _LEAF_STATEMENTS = ("expression_statement", "return_statement", "parameters", "assignment", "call")
 
 
 def parse(source: bytes) -> Node:
-    return Parser(_GRAMMAR).parse(source).root_node
+    return _GRAMMAR.parse(source)
+
+
+def recover(source: bytes) -> Node:
+    return _GRAMMAR.recover(source)
 
 
 def functions(source: bytes) -> list[Function]:
-    nodes = walk(parse(source), skip=_LEAF_STATEMENTS)
-    return [_function(node) for node in nodes if node.type == "function_definition"]
+    return _GRAMMAR.functions(source, _functions_in)
 
 
 def function_at(source: bytes, start: int) -> Function | None:
-    node = _REPARSER.parse(source).descendant_for_byte_range(start, start + 1)
+    return _GRAMMAR.function_at(source, start, _function_at)
+
+
+def _functions_in(root: Node) -> list[Function]:
+    nodes = walk(root, skip=_LEAF_STATEMENTS)
+    return [_function(node) for node in nodes if node.type == "function_definition"]
+
+
+def _function_at(root: Node, start: int) -> Function | None:
+    node = root.descendant_for_byte_range(start, start + 1)
     while node is not None and node.start_byte == start:
         if definition_in(node).type == "function_definition":
             return _function(definition_in(node))

@@ -53,6 +53,7 @@ OUTLINE = Outline(
     test_files=r"_(spec|test)\.rb$|(^|/)(test_[^/]*\.rb$|(features|specs?)/)",
     generated_files=r"_pb\.rb$|(^|/)db/(schema\.rb$|migrate/)",
     is_runner=_is_runner,
+    is_benchmark=lambda function: function.metadata["class_signature"].endswith("Minitest::Benchmark"),
     is_public=_is_public,
     declarations=_declarations,
     names=("identifier", "constant"),

@@ -4,18 +4,20 @@ from collections import deque
 from dataclasses import replace
 
 import tree_sitter_ruby
-from tree_sitter import Language, Node, Parser, Range
+from tree_sitter import Node, Parser, Range
 
+from pytest_xrepotest.languages.grammar import Grammar
+from pytest_xrepotest.languages.ruby import gaps
 from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
 METHODS = ("method", "singleton_method")
-_GRAMMAR = Language(tree_sitter_ruby.language())
+_GRAMMAR = Grammar(tree_sitter_ruby.language(), gaps.LEXICON, gaps.REWRITES)
 _FILES_KEPT = 16
 
 
 def parse(source: bytes) -> Node:
-    return Parser(_GRAMMAR).parse(source).root_node
+    return _GRAMMAR.parse(source)
 
 
 def statements(body: Node | None) -> list[Node]:
@@ -32,7 +34,7 @@ class RecentFiles:
     def functions(self, source: bytes) -> list[Function]:
         found = next((functions for known, functions in self._files.copy() if known == source), None)
         if found is None:
-            found = [_function(node) for node in walk(parse(source)) if node.type in METHODS and node.is_named]
+            found = _GRAMMAR.functions(source, _functions_in)
             if found:
                 self._files.appendleft((source, found))
         return list(found)
@@ -48,10 +50,14 @@ class RecentFiles:
             if start < end and source.startswith(known[:start]) and source.endswith(tail):
                 end_point = (source.count(b"\n", 0, end), end - source.rfind(b"\n", 0, end) - 1)
                 only = Range(original.node.start_point, end_point, start, end)
-                root = Parser(_GRAMMAR, included_ranges=[only]).parse(source).root_node
+                root = Parser(_GRAMMAR.language, included_ranges=[only]).parse(source).root_node
                 if not root.has_error and [node.type for node in statements(root)] == [original.node.type]:
                     return replace(original, node=statements(root)[0])
         return None
+
+
+def _functions_in(root: Node) -> list[Function]:
+    return [_function(node) for node in walk(root) if node.type in METHODS and node.is_named]
 
 
 def _function(node: Node) -> Function:

@@ -1,5 +1,6 @@
 """What Rust's source files declare."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -38,12 +39,18 @@ def _is_runner(root: Node) -> bool:
     return bool(inner) and all(item.type == "mod_item" or text(item).startswith("include!") for item in inner)
 
 
+def _is_benchmark(function: Function) -> bool:
+    is_marked = any(re.match(r"#\[(\w+::)?bench\b", each) for each in syntax.attributes(function.node))
+    return is_marked or re.search(r"&mut (\w+::)?(Bencher|Criterion)\b", function.signature) is not None
+
+
 OUTLINE = Outline(
     suffixes=(".rs",),
     test_files=r"(^|/)(tests?|test_\w+|\w+_tests?)\.rs$",
     scripts=r"(^|/)(?<!src/)build\.rs$",
     inline_tests=lambda root: (node for item in syntax.inline_tests(root) for node in (item, *syntax.preamble(item))),
     is_runner=_is_runner,
+    is_benchmark=_is_benchmark,
     is_public=_is_public,
     entry_points=("main",),
     documentation=_documentation,

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 
-import tree_sitter
 import tree_sitter_rust
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.grammar import Grammar
+from pytest_xrepotest.languages.rust import gaps
 from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
@@ -22,13 +22,15 @@ _NOT_EXECUTABLE = {"{", "}", "(", ")", "[", "]", ";", ",", "?", "else"}
 Splice = tuple[int, int, bytes]
 
 
-@cache
-def _grammar() -> tree_sitter.Language:
-    return tree_sitter.Language(tree_sitter_rust.language())
+_GRAMMAR = Grammar(tree_sitter_rust.language(), gaps.LEXICON, gaps.REWRITES)
 
 
 def parse(source: bytes) -> Node:
-    return tree_sitter.Parser(_grammar()).parse(source).root_node
+    return _GRAMMAR.parse(source)
+
+
+def recover(source: bytes) -> Node:
+    return _GRAMMAR.recover(source)
 
 
 def spliced(source: bytes, splices: Iterable[Splice]) -> bytes:
@@ -42,11 +44,19 @@ def spliced(source: bytes, splices: Iterable[Splice]) -> bytes:
 
 
 def functions(source: bytes) -> list[Function]:
-    return [_function(node) for node in walk(parse(source), skip=("token_tree",)) if node.type == "function_item"]
+    return _GRAMMAR.functions(source, _functions_in)
 
 
 def function_at(source: bytes, start: int) -> Function | None:
-    first_token = parse(source).descendant_for_byte_range(start, start + 1)
+    return _GRAMMAR.function_at(source, start, _function_at)
+
+
+def _functions_in(root: Node) -> list[Function]:
+    return [_function(node) for node in walk(root, skip=("token_tree",)) if node.type == "function_item"]
+
+
+def _function_at(root: Node, start: int) -> Function | None:
+    first_token = root.descendant_for_byte_range(start, start + 1)
     holders = ancestors(first_token) if first_token else ()
     return next(
         (_function(node) for node in holders if node.type == "function_item" and node.start_byte == start), None
@@ -126,7 +136,7 @@ def inline_tests(root: Node) -> Iterator[Node]:
 def without_tests(source: str) -> str:
     content = source.encode(errors="replace")
     kept = spliced(
-        content, ((start_with_attributes(item), item.end_byte, b"") for item in inline_tests(parse(content)))
+        content, ((start_with_attributes(item), item.end_byte, b"") for item in inline_tests(recover(content)))
     )
     return source if kept == content else kept.decode().rstrip() + "\n"
 

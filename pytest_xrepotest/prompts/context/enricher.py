@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pytest_xrepotest.environments.origins import origin_of
+from pytest_xrepotest.errors import Unrunnable
 from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task
@@ -47,7 +48,11 @@ class Enricher:
             target = (task.file_path, task.focal_code, task.function_component.start_line)
             key = digest(workshop.version, mode, repository.identity(mode), target)
             if (kept := workshop.cache.get("contexts", key)) is None:
-                kept = json.dumps(repository.find(mode, task))
+                try:
+                    kept = json.dumps(repository.find(mode, task))
+                except Unrunnable:
+                    # The task fails when it is judged, and need not stop the others here.
+                    kept = json.dumps({KEYS[mode]: {"argument_definitions_lsp": []} if mode == "lsp_context" else []})
                 workshop.cache.put("contexts", key, kept)
         found: Record = json.loads(kept)
         component = task.function_component.model_copy(update=found.pop("function_component", {}))

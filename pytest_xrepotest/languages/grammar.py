@@ -1,0 +1,132 @@
+"""Parses with a tree-sitter grammar, also where the grammar lacks some of its language.
+
+Where a source has errors, a stand-in of the same length is parsed instead. Its tree has the places and the text of the
+source, so nothing that reads a tree needs to know.
+"""
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from tree_sitter import Language, Node, Parser
+
+from pytest_xrepotest.languages.masking import masks_for
+from pytest_xrepotest.languages.reparsing import Reparser
+from pytest_xrepotest.languages.statements import Lexicon
+from pytest_xrepotest.protocols import Function
+
+#: Puts syntax that the grammar knows in place of some that it lacks. Every byte and line keeps its place.
+Rewrite = Callable[[bytes], bytes]
+
+_FILES_KEPT = 16
+
+
+def swap(pattern: str, new: str, padding: str = " ") -> Rewrite:
+    """`new`, padded or cut to the same length, takes the place of whichever group of the pattern matched.
+
+    A match without a group is passed over.
+    """
+    compiled = re.compile(pattern.encode(), re.MULTILINE)
+
+    def swapped(found: re.Match[bytes]) -> bytes:
+        if found.lastindex is None:
+            return found[0]
+        start, end = (each - found.start() for each in found.span(found.lastindex))
+        return overwritten(found[0], [(start, new.encode().ljust(end - start, padding.encode())[: end - start])])
+
+    return functools.partial(compiled.sub, swapped)
+
+
+def overwritten(source: bytes, pieces: Iterable[tuple[int, bytes]]) -> bytes:
+    """With each piece written over the bytes from its offset on."""
+    changed = bytearray(source)
+    for start, piece in pieces:
+        changed[start : start + len(piece)] = piece
+    return bytes(changed)
+
+
+class Grammar:
+    def __init__(
+        self,
+        language: object,
+        lexicon: Lexicon,
+        rewrites: Sequence[Rewrite],
+        *,
+        corrections: Sequence[Rewrite] = (),
+        reparses: bool = False,
+    ) -> None:
+        """`corrections` are for what the grammar misreads without an error, so every source gets them.
+
+        With `reparses`, which is for a grammar without corrections, `function_at` uses most of its last tree again.
+        """
+        self.language = Language(language)
+        self._lexicon = lexicon
+        self._corrections = corrections
+        self._rewrites = (*corrections, *rewrites)
+        self._reparser = Reparser(self.language) if reparses else None
+        self._recover = functools.lru_cache(_FILES_KEPT)(self._with_masks)
+
+    def parse(self, source: bytes) -> Node:
+        """Only known gaps are bridged, so broken code still has errors."""
+        corrected = _rewritten(source, self._corrections)
+        root = self._parse_instead(corrected, source)
+        if root.has_error and (stand_in := _rewritten(source, self._rewrites)) != corrected:
+            return self._parse_instead(stand_in, source)
+        return root
+
+    def recover(self, source: bytes) -> Node:
+        """For code that is taken to be valid. Whatever else does not parse is passed over."""
+        root = self.parse(source)
+        return self._recover(source)[0] if root.has_error else root
+
+    def functions(self, source: bytes, find: Callable[[Node], Iterable[Function]]) -> list[Function]:
+        """`find` gives those below a root."""
+        root = self.parse(source)
+        found = list(find(root))
+        if not root.has_error:
+            return found
+        root, masked = self._recover(source)
+        recovered = [_marked(function, masked) for function in find(root)]
+        # Where indentation misled the search, the grammar's own recovery can be the better one.
+        return max(recovered, found, key=lambda functions: sum(each.is_sound for each in functions))
+
+    def function_at(self, source: bytes, start: int, find: Callable[[Node, int], Function | None]) -> Function | None:
+        root = self._reparser.parse(source) if self._reparser else None
+        if root is None or root.has_error:
+            root = self.parse(source)
+        function = find(root, start)
+        if not root.has_error or (function and function.is_sound):
+            return function
+        root, masked = self._with_masks(source)
+        function = find(root, start)
+        return function and _marked(function, masked)
+
+    def _with_masks(self, source: bytes) -> tuple[Node, list[range]]:
+        stand_in = _rewritten(source, self._rewrites)
+        masks = masks_for(stand_in, self._lexicon, self._parse)
+        root = self._parse_instead(overwritten(stand_in, masks), source)
+        return root, [range(start, start + len(mask)) for start, mask in masks]
+
+    def _parse(self, source: bytes | bytearray) -> Node:
+        return Parser(self.language).parse(source).root_node
+
+    def _parse_instead(self, stand_in: bytes, source: bytes) -> Node:
+        if stand_in == source:
+            return self._parse(source)
+        # A tree keeps the buffer that it was parsed from, and reads each node's text from there.
+        buffer = bytearray(stand_in)
+        root = self._parse(buffer)
+        buffer[:] = source
+        return root
+
+
+def _rewritten(source: bytes, rewrites: Sequence[Rewrite]) -> bytes:
+    for rewrite in rewrites:
+        source = rewrite(source)
+    return source
+
+
+def _marked(function: Function, masked: Sequence[range]) -> Function:
+    node = function.node
+    return replace(function, has_gap=any(each.start < node.end_byte and node.start_byte < each.stop for each in masked))

@@ -1,0 +1,57 @@
+"""Ruby's tokens, and the valid Ruby that its grammar lacks."""
+
+import re
+
+from pytest_xrepotest.languages.grammar import overwritten, swap
+from pytest_xrepotest.languages.statements import CLOSERS, DOUBLE_QUOTED, OPENERS, SINGLE_QUOTED, Lexicon
+
+_HEREDOC = r"""<<(?:[~-]|(?=['"]?[A-Z]))['"`]?(?P<word>\w+)[\s\S]*?(?:^[ \t]*(?P=word)\r?$|\Z)"""
+_REGEX = r"(?<=[(,~\[ ])/(?![ =])(?:\\.|[^\\/\n])*/"
+_PERCENT = r"%[qQwWiIrsx]?(?:\{[^{}]*\}|\([^()]*\)|\[[^\[\]]*\])"
+LEXICON = Lexicon(
+    r"#.*|^=begin[\s\S]*?(?:^=end|\Z)|^__END__[\s\S]*",
+    rf"""{_HEREDOC}|{_REGEX}|{_PERCENT}|\$\S|(?<=\s)\?['"`]|{DOUBLE_QUOTED}|{SINGLE_QUOTED}""",
+    clause=r"(?:private|protected|public)[ \t\r]*[#\n]",
+)
+
+_ENDLESS_COMMAND = re.compile(
+    rb"\bdef [\w.]+[?!]?(?:\((?:[^()\n]|\([^()\n]*\))*\))? *=\s+!?[\w@.:&]*\w[?!]?( ) *"
+    rb"(?!(?:if|unless|while|until|rescue|and|or|do|in|then|end)\b)(?=[\w\"'@$\[]|[:!*&%-][^\s=]|\*\*\w)"
+    rb"(?:.*,\r?\n)*.*"
+)
+_NO_COMMAND = re.compile(rb"=\s+(?:if|unless|case|while|until|not|begin|for|defined\?) $")
+
+
+def _with_endless_commands_as_operands(source: bytes) -> bytes:
+    """`def f = puts a, b` has no room for brackets, so it becomes `def f = puts|a| b`."""
+    pieces = []
+    for found in _ENDLESS_COMMAND.finditer(source):
+        if _NO_COMMAND.search(source, found.start(), found.end(1)):
+            continue
+        start, depth, last = found.end(1), 0, b","
+        pieces.append((found.start(1), b"|"))
+        for token in LEXICON.tokens(source[start : found.end()]):
+            depth += (token[0] in OPENERS) - (token[0] in CLOSERS)
+            around = token.string[max(token.start() - 1, 0) : token.end() + 1]
+            if depth == 0 and last == b"," and token[0] in (b"*", b"&"):
+                pieces.append((start + token.start(), b" "))
+                continue
+            if depth == 0 and (token[0] == b"," or re.fullmatch(rb"\w: ", around)):
+                pieces.append((start + token.start(), b"|"))
+            elif depth == 0 and around == b" =>":
+                pieces.append((start + token.start(), b"||"))
+            last = token[0]
+    return overwritten(source, pieces)
+
+
+REWRITES = (
+    _with_endless_commands_as_operands,
+    # Symbols of the globals that are named by a sign.
+    swap(r":(\$[^\w\s-])", "gv"),
+    # A character as a pattern.
+    swap(r"(?:^[ \t]*in|\|) (\?\S)(?=\s)", ":c"),
+    # A lambda's own variables.
+    swap(r"-> ?\([\w, ]*\w(;)", ","),
+    # An emoji as a symbol.
+    swap(r":([\xf0-\xf4][\x80-\xff]+)", "s", "_"),
+)
