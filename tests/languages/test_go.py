@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from pytest_xrepotest import HarnessError, build_prompt, load_tasks
 from pytest_xrepotest.languages.go import answers, coverage, language, mutation
+from pytest_xrepotest.languages.go.command import COMPILE_FLAG
 from pytest_xrepotest.languages.go.report import Report, parse_fates
-from pytest_xrepotest.languages.go.toolchain import COMPILE_FLAG
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.protocols import Focal, Tally
 from pytest_xrepotest.records import Fate, Outcome
@@ -222,7 +222,7 @@ class TestInDocker:
         [
             ({"go.mod": None}, "no Go module"),
             ({"other.go": 'package p\nimport _ "example.org/missing"'}, "does not build, even without the test"),
-            ({"p.go": f"//go:build never\n\npackage p\n{FUNCTION}"}, "build constraints"),
+            ({"p.go": f"//go:build plan9\n\npackage p\n{FUNCTION}"}, "build constraints"),
         ],
     )
     def test_broken_repository_is_not_the_answers_fault(self, judges, tmp_path, files, message):

@@ -4,10 +4,13 @@ from pathlib import Path, PurePosixPath
 from string import Template
 
 from pytest_xrepotest.languages.go import answers, installing, operators, outline, placing, syntax, tools
+from pytest_xrepotest.languages.go.command import DRIVERS
+from pytest_xrepotest.languages.go.constraints import likely
+from pytest_xrepotest.languages.go.modules import import_path_on_disk
 from pytest_xrepotest.languages.go.own_tests import OWN_TESTS, SHELL_SETUP
 from pytest_xrepotest.languages.go.runner import GoRunner
 from pytest_xrepotest.languages.go.signs import SIGNS
-from pytest_xrepotest.languages.go.toolchain import DRIVERS
+from pytest_xrepotest.languages.go.support import SUPPORT
 from pytest_xrepotest.languages.syntax import name_below_call
 from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
 from pytest_xrepotest.records import Task
@@ -26,6 +29,7 @@ class Go(Language):
     homes_command = "go env GOROOT"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    support = SUPPORT
     own_tests = OWN_TESTS
     tool_builder = tools.BUILDER
     failure_signs = SIGNS
@@ -45,8 +49,16 @@ class Go(Language):
     def rules(self, task: Task) -> str:
         declared = syntax.package_name(syntax.parse(task.file_content.encode(errors="replace")))
         path = PurePosixPath(task.file_path)
+        facts = ""
+        if task.repository_folder and (
+            import_path := import_path_on_disk(task.repository_folder, task.path_in_repository)
+        ):
+            facts += f"\n- The package's import path is `{import_path}`."
+        if tags := likely(task.file_content.encode(errors="replace")).tags:
+            facts += f"\n- The build tags that `{path.name}` needs are set, from among: {', '.join(tags)}."
         return Template(Path(__file__).with_name("rules.md").read_text(encoding="utf-8")).substitute(
             file=path.name,
+            facts=facts,
             package=declared or task.metadata.get("package") or path.parent.name,
             test_name=f"Test{task.function_name[:1].upper()}{task.function_name[1:]}",
         )

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.go.syntax import FUNCTIONS, package_name, parse, parts, spliced
+from pytest_xrepotest.languages.go.syntax import FUNCTIONS, package_name, parse, parts
 from pytest_xrepotest.languages.syntax import field_text, text, walk
 
 _OPENS_CODE = re.compile(
@@ -89,23 +89,6 @@ def split_files(code: str) -> list[bytes]:
     source = code.encode(errors="replace")
     starts = [node.start_byte for node in parse(source).children if node.type == "package_clause"]
     return [source[start:end] for start, end in pairwise([0, *starts[1:], len(source)])]
-
-
-def hand_over_main(file: bytes, variable: str) -> bytes:
-    """A test binary has one TestMain, which is ours. A file's own gets another name, and goes in `variable`."""
-    if b"TestMain" not in file:
-        return file
-    root = parse(file)
-    declared = (node for node in root.children if node.type == "function_declaration")
-    main = next((node for node in declared if field_text(node, "name") == "TestMain"), None)
-    if main is None:
-        return file
-    # With a `*testing.T` it is an ordinary test, as a rule of the function `main`.
-    is_test = bool(re.search(r"\bT[\s,]*\)$", field_text(main, "parameters")))
-    name = "TestMain_" if is_test else f"{variable}Function"
-    uses = (node for node in walk(root) if node.type == "identifier" and node.text == b"TestMain")
-    renamed = spliced(file, ((node.start_byte, node.end_byte, name) for node in uses))
-    return renamed if is_test else renamed + f"\nfunc init() {{ {variable} = {name} }}\n".encode()
 
 
 def _is_outdated(block: str, later: Sequence[str]) -> bool:

@@ -4,17 +4,17 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from pytest_xrepotest.languages.go.modules import own_modules
 from pytest_xrepotest.languages.manifests import folders_with, inside, text_of, upwards
 from pytest_xrepotest.protocols import DEPENDENCIES, Files, Installer
 
-_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 _REQUIRED = re.compile(r'^\s*(?:require\s+)?"?([^\s"]+)"?\s+v\d\S*\s*(?://.*)?$', re.MULTILINE)
 _REPLACED_BY_A_FOLDER = re.compile(r"(\S+)(?:\s+v\S+)?\s+=>\s+\.")
 
 
 def _projects(files: Files, wanted: Callable[[str], bool]) -> list[str]:
     folders = folders_with(files, "go.mod")
-    own = {name for folder in folders for name in _MODULE.findall(text_of(files, folder, "go.mod"))}
+    own = own_modules(files)
 
     def needs_downloads(folder: str) -> bool:
         manifest = text_of(files, folder, "go.mod")

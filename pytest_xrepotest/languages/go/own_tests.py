@@ -4,6 +4,7 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
+from pytest_xrepotest.languages.go.tracing import TRACER
 from pytest_xrepotest.languages.manifests import folders_with
 from pytest_xrepotest.languages.roles import role_of
 from pytest_xrepotest.languages.statuses import json_lines
@@ -37,4 +38,4 @@ def _name(event: dict[str, Any]) -> str:
     return f"{event.get('Package')}::{event.get('Test')}"
 
 
-OWN_TESTS = OwnTests(_run, r"(^|/)(go\.(mod|sum|work|work\.sum)$|vendor/)")
+OWN_TESTS = OwnTests(_run, r"(^|/)(go\.(mod|sum|work|work\.sum)$|vendor/)", tracer=TRACER)

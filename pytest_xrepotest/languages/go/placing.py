@@ -4,6 +4,7 @@ import posixpath
 import shlex
 
 from pytest_xrepotest.languages.go.answers import split_files
+from pytest_xrepotest.languages.go.constraints import likely
 from pytest_xrepotest.languages.go.outline import OUTLINE
 from pytest_xrepotest.languages.go.syntax import parse, spliced
 from pytest_xrepotest.languages.syntax import field_text, text, walk
@@ -24,7 +25,7 @@ def placement(files: Files, focal: Focal, code: str, label: str) -> Placement:
         placed[posixpath.join(folder, f"{label}_{number + 1}_test.go")] = renamed.rstrip() + b"\n"
     tests = sorted(name for source in placed.values() for name in _declared(source) if name.startswith("Test"))
     only = ["-run", f"^({'|'.join(tests)})$"] if tests else []
-    return Placement(placed, folder or ".", shlex.join(["go", "test", *only, "."]))
+    return Placement(placed, folder or ".", shlex.join(likely(focal.source).command("test", *only, ".")))
 
 
 def _declared(source: bytes) -> set[str]:

@@ -3,13 +3,15 @@
 import math
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from string import Template
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.go import mutation
+from pytest_xrepotest.languages.go.command import DRIVERS
 from pytest_xrepotest.languages.go.coverage import Instrumented
 from pytest_xrepotest.languages.go.report import Report, parse_fates
-from pytest_xrepotest.languages.go.toolchain import ANSWER_FILES, DRIVERS, Toolchain
+from pytest_xrepotest.languages.go.toolchain import Toolchain
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 
@@ -18,6 +20,7 @@ _SPARE_STEPS, _STEPS_FACTOR = 200_000, 100
 _TIME_FACTOR = 10
 #: On top of a mutant's CPU time, for one that sleeps or waits.
 _SPARE_SECONDS = 2
+_COUNTS_ALLOCATIONS = ("AllocsPer", "AllocedBytesPerOp", "MemAllocs", "ReadMemStats")
 
 
 class GoRunner(Runner):
@@ -35,18 +38,14 @@ class GoRunner(Runner):
                 return Evidence(compiled=False, log=complaint)
             self._instrumented[focal.function.text] = instrumented
         built = self._go.build_test(focal, instrumented.text, code, vet=True)
-        if not built.ok and not built.timed_out and not any(name in built.output for name in ANSWER_FILES):
-            # What vet dislikes in the repository's files, or in a mutant, is no fault of the answer.
-            built = self._go.build_test(focal, instrumented.text, code, vet=False)
         if not built.ok:
             self._go.demand_sound(focal, instrumented.text)
             return Evidence(compiled=False, log=built.output)
-        # The flags that `go test -v` gives, with a limit that ours always comes before.
-        flags = ["-test.v", "-test.paniconexit0", f"-test.timeout={max(600, math.ceil(20 * timeout))}s"]
-        command = f"XREPOTEST_FIRST=1 exec {shlex.join([self._go.binary, *flags])}"
-        run = self._sandbox.run(command, timeout=timeout, cwd=self._go.folder(focal))
-        report = Report.parse(self._report())
+        run, report = self._run(focal, timeout)
         blocks = set(report.numbers("block"))
+        runs_again = not run.tampered and self._may_see_the_probe(focal, code, report)
+        if runs_again and self._go.build_test(focal, None, code, vet=False).ok:
+            run, report = self._run(focal, timeout)
         lines = instrumented.lines(focal.function, blocks)
         return Evidence(compiled=True, log=run.output, run=run, tally=report.tally(), invoked=bool(blocks), lines=lines)
 
@@ -79,7 +78,23 @@ class GoRunner(Runner):
         clean_seconds = clean.run.seconds if clean.run else timeout
         cpu_limit = max(1, math.ceil(min(timeout, _TIME_FACTOR * clean_seconds)))
         self._run_each(focal, ["original"], 0, cpu_limit)
-        budget = _SPARE_STEPS + _STEPS_FACTOR * max(Report.parse(self._report()).numbers("steps"), default=0)
+        original = Report.parse(self._report())
+        if self._may_see_the_probe(focal, code, original):
+            return {mutant.id: self._built_alone(focal, code, mutant, cpu_limit) for mutant in mutants}
+        budget = _SPARE_STEPS + _STEPS_FACTOR * max(original.numbers("steps"), default=0)
+        return self._fates(focal, mutants, budget, cpu_limit)
+
+    def _may_see_the_probe(self, focal: Focal, code: str, report: Report) -> bool:
+        """Calls to the probe can keep a function from being inlined, and so make it allocate."""
+        mentioned = (word in code or self._go.mentions(focal, word) for word in _COUNTS_ALLOCATIONS)
+        return bool(report.numbers("failed")) and any(mentioned)
+
+    def _built_alone(self, focal: Focal, code: str, mutant: Mutant, cpu_limit: int) -> Fate:
+        if not self._go.build_test(replace(focal, source=mutant.focal.source), None, code, vet=False).ok:
+            return Fate.SURVIVED
+        return self._fates(focal, [mutant], 0, cpu_limit)[mutant.id]
+
+    def _fates(self, focal: Focal, mutants: Sequence[Mutant], budget: int, cpu_limit: int) -> dict[str, Fate]:
         fates: dict[str, Fate] = {}
         while waiting := [mutant.id for mutant in mutants if mutant.id not in fates]:
             run = self._run_each(focal, waiting, budget, cpu_limit)
@@ -87,6 +102,13 @@ class GoRunner(Runner):
             ended = parse_fates(self._report(), cpu_limit) or [Fate.TIMEOUT if run.timed_out else Fate.CRASH]
             fates.update(zip(waiting, ended, strict=False))
         return fates
+
+    def _run(self, focal: Focal, timeout: float) -> tuple[Completed, Report]:
+        # The flags that `go test -v` gives, with a limit that ours always comes before.
+        flags = ["-test.v", "-test.paniconexit0", f"-test.timeout={max(600, math.ceil(20 * timeout))}s"]
+        command = f"XREPOTEST_FIRST=1 exec {shlex.join([self._go.binary, *flags])}"
+        run = self._sandbox.run(command, timeout=timeout, cwd=self._go.folder(focal))
+        return run, Report.parse(self._report())
 
     def _run_each(self, focal: Focal, ids: Sequence[str], budget: int, cpu_limit: int) -> Completed:
         paths = self._sandbox.paths

@@ -1,98 +1,113 @@
-"""The go command in one sandbox. Changed sources reach it as overlays, so those on disk stay as they are."""
+"""Builds test binaries in one sandbox. A changed focal file is an overlay, so the one on disk stays as it is."""
 
 import json
 import posixpath
 import secrets
 import shlex
-from dataclasses import dataclass
-from pathlib import Path
-from string import Template
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.go import answers, coverage
-from pytest_xrepotest.languages.go.syntax import package_clause, package_name, parse, spliced
+from pytest_xrepotest.languages.go.cases import excerpted_files
+from pytest_xrepotest.languages.go.command import COMPILE_FLAG, DRIVERS, GoCommand, Listing, files_of
+from pytest_xrepotest.languages.go.constraints import Build, constraint_of
+from pytest_xrepotest.languages.go.helpers import Helpers, complaints
+from pytest_xrepotest.languages.go.sources import Source
+from pytest_xrepotest.languages.go.syntax import spliced
+from pytest_xrepotest.languages.go.watching import MAIN_FILE, Probe
 from pytest_xrepotest.protocols import Completed, Focal, Sandbox
 from pytest_xrepotest.store.archives import pack_files
 
-DRIVERS = Path(__file__).with_name("drivers")
-#: The image's cache of the standard library is made with the same flag.
-COMPILE_FLAG = "-gcflags=all=-dwarf=false"
+#: The probe knows these names.
 ANSWER_FILES = ("temp_test.go", "temp_2_test.go")
 _BUILDS_BETWEEN_PRUNES = 100
-_FIELDS = "Module,GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles,Error"
+#: The compiler stops after ten errors, and a helper that goes can break others.
+_MOST_ROUNDS = 20
+
+#: An answer's files, by their names.
+_Answer = Mapping[str, Source]
 
 
 @dataclass
 class _Package:
+    """The folder where a test goes, under the focal file's build settings."""
+
     folder: str
-    sources: list[str]
-    own_tests: list[str]
-    probe_path: str
+    build: Build
+    helpers: Helpers
+    #: The test files that Go would find there, and the content of those that are helpers.
+    on_disk: dict[str, bytes | None]
+    #: Those that some answer's build has written. A later build may find either version.
+    written: set[str] = field(default_factory=set)
     has_built: bool = False
+    #: The helpers that do not build have been taken out.
+    is_settled: bool = False
 
 
 class Toolchain:
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
-        paths = sandbox.paths
-        #: The probe's name in code. No answer can know it, to call the probe or to clash with it.
+        self._go = GoCommand(sandbox)
         self.probe = f"xrepotest{secrets.token_hex(4)}"
-        self.binary = f"{paths.stage}/answer.test"
-        self._environment = {
-            "GOCACHE": f"{paths.cache}/go-build",
-            "XDG_CONFIG_HOME": f"{paths.cache}/config",
-            "GO111MODULE": "on",
-            "GOPROXY": "off",
-            "GOTOOLCHAIN": "local",
-        }
-        self._packages: dict[str, _Package] = {}
+        self.binary = f"{sandbox.paths.stage}/answer.test"
+        #: By a focal file's folder and constraint.
+        self._builds: dict[tuple[str, str], tuple[Build, Listing]] = {}
+        self._packages: dict[tuple[str, Build], _Package] = {}
         self._probes: set[str] = set()
-        self._builds = 0
-        prepared = self._build(f"{self._cache('seed')} && go version")
-        if not prepared.ok:
-            raise HarnessError(f"the Go toolchain does not work: {prepared.output.strip()}")
+        self._count = 0
 
     def folder(self, focal: Focal) -> str:
-        return posixpath.dirname(f"{self._sandbox.paths.repo}/{focal.path}")
+        """Where the test goes and runs."""
+        return posixpath.dirname(f"{self._sandbox.paths.repo}/{focal.test_file or focal.path}")
 
     def instrument(self, focal: Focal) -> tuple[coverage.Instrumented | None, str]:
         """The cover tool's version of the function, or its complaint."""
         stage = self._sandbox.paths.stage
         self._sandbox.write({f"{stage}/plain.go": coverage.cover_input(focal.function)})
-        done = self._build(f"go tool cover -mode=set -var={coverage.COUNTERS} -o covered.go plain.go", stage)
+        done = self._go.shell(f"go tool cover -mode=set -var={coverage.COUNTERS} -o covered.go plain.go", stage)
         output = self._sandbox.read(f"{stage}/covered.go") if done.ok else None
         return coverage.read_instrumented(focal.function, output or b"", self.probe), done.output
 
-    def build_test(self, focal: Focal, function: str, code: str, *, vet: bool) -> Completed:
+    def build_test(self, focal: Focal, function: str | None, code: str, *, vet: bool) -> Completed:
         """Make `binary` from an answer, with `function`, which calls the probe, in place of the focal one."""
-        package = self._package(focal)
-        tests = {f"{package.folder}/{name}": file for name, file in self._test_files(focal, package, code).items()}
-        # On disk, since vet does not see overlays in every version of Go.
-        self._sandbox.write(tests)
-        node, clause = focal.function.node, package_clause(parse(focal.source))
-        heading = clause.end_byte if clause else 0
-        imported = (heading, heading, f"; import {self.probe} {json.dumps(package.probe_path)}")
-        source = spliced(focal.source, [imported, (node.start_byte, node.end_byte, function)])
-        flags = [COMPILE_FLAG, "-ldflags=-s -w", *([] if vet else ["-vet=off"])]
-        command = shlex.join(["go", "test", "-c", "-o", self.binary, *flags])
-        self._builds += 1
-        # What answers leave in the cache is never used again. A package's first build adds its dependencies.
-        if self._builds % _BUILDS_BETWEEN_PRUNES == 0 or (self._builds > 1 and not package.has_built):
-            self._build(self._cache("prune"))
-        others = [*package.own_tests, *(f"{package.folder}/{name}" for name in ANSWER_FILES)]
-        built = self._overlaid(command, focal, source, [path for path in others if path not in tests])
-        if not package.has_built:
-            self._build(self._cache("keep"))
-        package.has_built |= built.ok
-        return built
+        package, source = self._package(focal), self._source(focal, function)
+        answer = self._answer(focal, code)
+        attempt = partial(self._attempt, focal, source, answer)
+        helpers = package.helpers.beside(answer)
+        built = attempt(helpers, vet)
+        if built.ok or built.timed_out:
+            return built
+        if not package.is_settled and any(name in helpers.files for name, _ in complaints(built.output)):
+            sound, alone = _fitted(package.helpers, {}, partial(self._attempt, focal, source, {}), None)
+            if alone.ok:
+                package.helpers, package.is_settled = sound, True
+                return self.build_test(focal, function, code, vet=vet)
+        if _blames(built, answer) and helpers.after(built.output, answer) is None:
+            return built
+        fitted, unvetted = _fitted(helpers, answer, attempt, None if vet else built)
+        if not (unvetted.ok and vet):
+            return unvetted
+        # What vet dislikes in the repository's files, or in a mutant, is no fault of the answer.
+        if fitted is helpers:
+            return built if _blames(built, answer) else unvetted
+        vetted = attempt(fitted, True)
+        return vetted if vetted.ok or _blames(vetted, answer) else attempt(fitted, False)
+
+    def mentions(self, focal: Focal, word: str) -> bool:
+        """Whether any helper that a test of the function can use has a word."""
+        return any(word.encode() in source.content for source in self._package(focal).helpers.files.values())
 
     def check_types(self, focal: Focal, source: bytes) -> str:
         """All the compiler's errors for a package with another text of the focal file."""
-        errors = shlex.quote(f"{self._sandbox.paths.stage}/errors")
-        command = f"go build -o /dev/null {COMPILE_FLAG} -gcflags='-dwarf=false -e' >{errors} 2>&1"
+        errors = f"{self._sandbox.paths.stage}/errors"
+        build, listing = self._build_of(focal)
+        command = shlex.join(build.command("build", "-o", "/dev/null", COMPILE_FLAG, "-gcflags=-dwarf=false -e"))
+        hidden = files_of(listing, "TestGoFiles", "XTestGoFiles", "InvalidGoFiles")
         # Through a file, since a long log loses its middle.
-        self._overlaid(command, focal, source, self._package(focal).own_tests)
-        return (self._sandbox.read(f"{self._sandbox.paths.stage}/errors") or b"").decode(errors="replace")
+        self._overlaid(f"{command} >{shlex.quote(errors)} 2>&1", focal, source, self._focal_folder(focal), hidden)
+        return (self._sandbox.read(errors) or b"").decode(errors="replace")
 
     def demand_sound(self, focal: Focal, function: str | None) -> None:
         """Raise `HarnessError` unless the package builds with no answer, and with `function` if there is one."""
@@ -102,69 +117,122 @@ class Toolchain:
         if function is None:
             problem = self.instrument(focal)[1]
         else:
-            built = self.build_test(focal, function, f"package {focal.function.metadata['package']}", vet=False)
+            built = self.build_test(focal, function, f"package {package.helpers.package}", vet=False)
             if built.ok:
                 return
             problem = "it ran over the time limit for builds" if built.timed_out else built.output.strip()
         raise HarnessError(f"the package of {focal.path} does not build, even without the test: {problem}")
 
-    def _test_files(self, focal: Focal, package: _Package, code: str) -> dict[str, bytes]:
-        files = answers.split_files(code)
-        renamed = [answers.hand_over_main(file, f"{self.probe}AnswersMain") for file in files]
-        with_main = next((new for old, new in zip(files, renamed, strict=True) if new != old), files[0])
-        name = focal.function.metadata["package"]
-        main = Template((DRIVERS / "main.go.in").read_text(encoding="utf-8")).substitute(
-            package=f"{name}_test" if package_name(parse(with_main)) == f"{name}_test" else name,
-            probe=self.probe,
-            probe_path=package.probe_path,
-        )
-        # A package has room for two files' clauses, its own and the external one. Any more are left to fail.
-        tests = dict(zip(ANSWER_FILES, (renamed[0], b"".join(renamed[1:])), strict=True))
-        return {name: file for name, file in {**tests, "xrepotest_test.go": main.encode()}.items() if file}
+    def _source(self, focal: Focal, function: str | None) -> bytes:
+        if function is None:
+            return focal.source
+        node, imported = focal.function.node, self._probe(focal).imported(Source(focal.source))
+        return spliced(focal.source, [imported, (node.start_byte, node.end_byte, function)])
 
-    def _overlaid(self, command: str, focal: Focal, source: bytes, hidden: list[str]) -> Completed:
-        """Run a go command on the focal package. The overlay is gone before any test could read it."""
+    def _answer(self, focal: Focal, code: str) -> _Answer:
+        """Without the files that their own constraints leave out."""
+        if focal.test_file:
+            files = excerpted_files(code, posixpath.basename(focal.test_file))
+        else:
+            first, *more = answers.split_files(code)
+            # A package has room for two files' clauses, its own and the external one. Any more are left to fail.
+            files = {name: file for name, file in zip(ANSWER_FILES, (first, b"".join(more)), strict=True) if file}
+        if any(map(constraint_of, files.values())):
+            package = self._package(focal)
+            self._write(package, files)
+            listings, _ = self._go.packages(package.folder, ".", package.build)
+            ignored = {name for listing in listings for name in files_of(listing, "IgnoredGoFiles")}
+            files = {name: file for name, file in files.items() if name not in ignored}
+        return {name: Source(file) for name, file in files.items()}
+
+    def _attempt(self, focal: Focal, source: bytes, answer: _Answer, helpers: Helpers, vet: bool) -> Completed:
+        package = self._package(focal)
+        tests = self._probe(focal).in_files({**helpers.files, **answer}, helpers.package)
+        self._write(package, tests)
+        flags = [COMPILE_FLAG, "-ldflags=-s -w", *([] if vet else ["-vet=off"])]
+        command = shlex.join(package.build.command("test", "-c", "-o", self.binary, *flags))
+        self._count += 1
+        # What answers leave in the cache is never used again. A package's first build adds its dependencies.
+        if self._count % _BUILDS_BETWEEN_PRUNES == 0 or (self._count > 1 and not package.has_built):
+            self._go.tend_cache("prune")
+        hidden = {*package.on_disk, *package.written, *ANSWER_FILES, MAIN_FILE} - tests.keys()
+        built = self._overlaid(command, focal, source, package.folder, hidden)
+        if not package.has_built:
+            self._go.tend_cache("keep")
+        package.has_built |= built.ok
+        return built
+
+    def _write(self, package: _Package, files: Mapping[str, bytes]) -> None:
+        """On disk, since vet does not see overlays in every version of Go."""
+        names = [name for name, file in files.items() if name in package.written or file != package.on_disk.get(name)]
+        package.written.update(names)
+        self._sandbox.write({f"{package.folder}/{name}": files[name] for name in names})
+
+    def _overlaid(self, command: str, focal: Focal, source: bytes, folder: str, hidden: set[str]) -> Completed:
+        """Run a go command on a package, without some test files. The overlay is gone before any test could read it."""
         paths = self._sandbox.paths
         overlay, copy = f"{paths.stage}/overlay.json", f"{paths.stage}/source/{posixpath.basename(focal.path)}"
-        replaced = {**dict.fromkeys(hidden, ""), f"{paths.repo}/{focal.path}": copy}
+        replaced = {f"{folder}/{name}": "" for name in hidden if name.endswith("_test.go")}
+        replaced[f"{paths.repo}/{focal.path}"] = copy
         self._sandbox.write({overlay: json.dumps({"Replace": replaced}).encode(), copy: source})
         script = f"{command} -overlay {shlex.quote(overlay)} .; status=$?; rm -f {shlex.quote(copy)}; exit $status"
         # With only one package left to compile, more threads cost more than they save.
         threads = "export GOMAXPROCS=1; " if self._package(focal).has_built else ""
-        return self._build(threads + script, self.folder(focal))
+        return self._go.shell(threads + script, folder)
+
+    def _focal_folder(self, focal: Focal) -> str:
+        return posixpath.dirname(f"{self._sandbox.paths.repo}/{focal.path}")
+
+    def _build_of(self, focal: Focal) -> tuple[Build, Listing]:
+        folder, name = self._focal_folder(focal), posixpath.basename(focal.path)
+        key = folder, constraint_of(focal.source)
+        if key not in self._builds or name not in files_of(self._builds[key][1], "GoFiles", "CgoFiles"):
+            self._builds[key] = self._go.build_with(folder, name, focal.source)
+        return self._builds[key]
 
     def _package(self, focal: Focal) -> _Package:
-        folder = self.folder(focal)
-        if folder not in self._packages:
-            self._packages[folder] = self._list(folder, focal)
-        if posixpath.basename(focal.path) not in self._packages[folder].sources:
-            raise HarnessError(f"Go leaves {focal.path} out of its package: see its build constraints, and cgo")
-        return self._packages[folder]
+        folder, (build, listing) = self.folder(focal), self._build_of(focal)
+        if (folder, build) not in self._packages:
+            name = focal.function.metadata["package"]
+            if folder != self._focal_folder(focal):
+                listing = self._go.package(folder, build)
+                name = listing.get("Name", name)
+            usable = files_of(listing, "TestGoFiles", "XTestGoFiles") - files_of(listing, "InvalidGoFiles")
+            contents = {each: self._sandbox.read(f"{folder}/{each}") for each in sorted(usable)}
+            helpers = {each: Source(content) for each, content in contents.items() if content}
+            on_disk = {**dict.fromkeys(files_of(listing, "InvalidGoFiles")), **contents}
+            self._packages[folder, build] = _Package(
+                folder, build, Helpers(helpers, name, listing["ImportPath"]), on_disk
+            )
+        return self._packages[folder, build]
 
-    def _list(self, folder: str, focal: Focal) -> _Package:
-        listing = f"{self._sandbox.paths.stage}/package.json"
-        listed = self._build(f"go list -e -find -json={_FIELDS} . >{shlex.quote(listing)}", folder)
-        details = json.loads(self._sandbox.read(listing) or "{}") if listed.ok else {}
-        module = details.get("Module")
-        if not module:
-            cause = details.get("Error", {}).get("Err") or listed.output.strip()
-            raise HarnessError(f"{focal.path} is in no Go module that can be built here: {cause}")
+    def _probe(self, focal: Focal) -> Probe:
+        module = self._build_of(focal)[1]["Module"]
         if module["Dir"] not in self._probes:
             probe = (DRIVERS / "probe.go").read_text(encoding="utf-8")
             probe = probe.replace('"XREPOTEST_OUT"', json.dumps(self._sandbox.paths.out, ensure_ascii=False))
             # In the module, it can be imported with any go.mod, go.work or vendor folder. Patterns skip `_` folders.
             self._sandbox.unpack(pack_files({f"_{self.probe}/probe.go": probe.encode()}), module["Dir"])
             self._probes.add(module["Dir"])
-        files = {name for key in _FIELDS.split(",") if key.endswith("Files") for name in details.get(key, ())}
-        return _Package(
-            folder,
-            sources=sorted(files.difference(details.get("IgnoredGoFiles", ()))),
-            own_tests=[f"{folder}/{name}" for name in sorted(files) if name.endswith("_test.go")],
-            probe_path=f"{module['Path']}/_{self.probe}",
-        )
+        return Probe(self.probe, f"{module['Path']}/_{self.probe}")
 
-    def _cache(self, action: str) -> str:
-        return shlex.join(["sh", f"{self._sandbox.paths.tools}/cache.sh", action])
 
-    def _build(self, command: str, cwd: str | None = None) -> Completed:
-        return self._sandbox.build(command, cwd=cwd, env=self._environment)
+def _fitted(
+    helpers: Helpers, answer: _Answer, attempt: Callable[[Helpers, bool], Completed], built: Completed | None
+) -> tuple[Helpers, Completed]:
+    """Build without vet, and change the helpers for as long as they may be at fault. `built` is a first try."""
+    built = built or attempt(helpers, False)
+    for rounds_left in reversed(range(_MOST_ROUNDS)):
+        if built.ok or built.timed_out:
+            break
+        changed = helpers.after(built.output, answer)
+        if changed is None and (_blames(built, answer) or not helpers.files):
+            break
+        # An error that names no test file can still stem from a helper's import.
+        helpers = changed if changed and rounds_left else helpers.none()
+        built = attempt(helpers, False)
+    return helpers, built
+
+
+def _blames(built: Completed, answer: _Answer) -> bool:
+    return any(name in answer for name, _ in complaints(built.output))

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"unsafe"
@@ -22,17 +23,22 @@ const folder = "XREPOTEST_OUT"
 var (
 	// Mutant names the copy of the focal function's body that runs.
 	Mutant string
-	// AnswersMain is the answer's own TestMain, if it has one.
-	AnswersMain func(*testing.M)
 
 	report  *os.File
 	isFirst bool // Processes that a test starts add coverage, but no results.
-	started uint32
+	counted bool
+	running int32 // Above 0 while whatever runs is the answer's doing.
 	seen    [1 << 16]uint32
 	steps   int64
 	budget  int64
 
-	subtestResult = regexp.MustCompile(`--- (PASS|SKIP): (\S+)`)
+	numbers = map[string][]int64{} // The package and its external one can each have a test of one name.
+	starts  = map[string]int{}
+	watched = map[testing.TB]bool{}
+	lock    sync.Mutex
+
+	standardOutput = os.Stdout
+	subtestResult  = regexp.MustCompile(`--- (PASS|SKIP): (\S+)`)
 )
 
 func init() {
@@ -54,8 +60,8 @@ func Hit(block int) {
 	if atomic.LoadUint32(&seen[block]) != 0 {
 		return
 	}
-	// What the repository's own initializers call is not to the answer's credit.
-	if atomic.LoadUint32(&started) == 0 && !anyCaller(inAnswer) {
+	// What the repository's own initializers and TestMain call is not to the answer's credit.
+	if atomic.LoadInt32(&running) == 0 && !anyCaller(inAnswer) {
 		return
 	}
 	if atomic.CompareAndSwapUint32(&seen[block], 0, 1) {
@@ -74,38 +80,64 @@ func Step() {
 	}
 }
 
-// Main is the body of TestMain.
-func Main(m *testing.M) {
-	atomic.StoreUint32(&started, 1)
-	if isFirst {
-		record("tests", watchAll(m))
+// Main starts every TestMain, which defers its result. The named tests call Watch themselves.
+func Main(m *testing.M, watching ...string) func() {
+	if !isFirst || anyCaller(inAnswer) {
+		atomic.AddInt32(&running, 1)
 	}
-	if AnswersMain != nil {
-		AnswersMain(m)
-	} else {
-		m.Run()
+	if !isFirst || m == nil || counted {
+		return func() {}
 	}
-	if isFirst {
-		record("returned", 0)
+	counted = true
+	record("tests", number(m, watching))
+	return func() {
+		if !isPanicking() {
+			record("returned", 0)
+		}
 	}
 }
 
-func watchAll(m *testing.M) (count int64) {
-	tests := (*[]testing.InternalTest)(field(m, "tests"))
-	examples := (*[]testing.InternalExample)(field(m, "examples"))
-	fuzzTargets := (*[]testing.InternalFuzzTarget)(field(m, "fuzzTargets"))
-	for _, example := range *examples {
-		*tests = append(*tests, asTest(example))
+// Watch starts a test. Another test may call it too, or run it as a subtest.
+func Watch(test testing.TB, name string) {
+	if !isFirst || reflect.ValueOf(test).IsNil() || test.Name() != name {
+		return
 	}
-	*examples = nil
-	for i := range *tests {
-		number, run := count, (*tests)[i].F
-		(*tests)[i].F = func(t *testing.T) { watch(t, number); run(t) }
+	lock.Lock()
+	defer lock.Unlock()
+	if own := numbers[name]; len(own) > 0 && !watched[test] {
+		watched[test] = true
+		watch(test, own[starts[name]%len(own)])
+		starts[name]++
+	}
+}
+
+// number counts the tests, and wraps those that do not call Watch.
+func number(m *testing.M, watching []string) (count int64) {
+	callsWatch := map[string]bool{}
+	for _, name := range watching {
+		callsWatch[name] = true
+	}
+	tests := *(*[]testing.InternalTest)(field(m, "tests"))
+	for i, test := range tests {
+		name, run := test.Name, test.F
+		numbers[name] = append(numbers[name], count)
+		if !callsWatch[name] {
+			tests[i].F = func(t *testing.T) { Watch(t, name); run(t) }
+		}
 		count++
 	}
-	for i := range *fuzzTargets {
-		number, run := count, (*fuzzTargets)[i].Fn
-		(*fuzzTargets)[i].Fn = func(f *testing.F) { watch(f, number); run(f) }
+	fuzzTargets := *(*[]testing.InternalFuzzTarget)(field(m, "fuzzTargets"))
+	for i, target := range fuzzTargets {
+		name, run := target.Name, target.Fn
+		numbers[name] = append(numbers[name], count)
+		if !callsWatch[name] {
+			fuzzTargets[i].Fn = func(f *testing.F) { Watch(f, name); run(f) }
+		}
+		count++
+	}
+	examples := *(*[]testing.InternalExample)(field(m, "examples"))
+	for i, example := range examples {
+		examples[i] = watchedExample(example, count)
 		count++
 	}
 	return count
@@ -115,18 +147,31 @@ func field(m *testing.M, name string) unsafe.Pointer {
 	return unsafe.Pointer(reflect.ValueOf(m).Elem().FieldByName(name).UnsafeAddr())
 }
 
-// Only a test has a result that can be asked for.
-func asTest(example testing.InternalExample) testing.InternalTest {
-	return testing.InternalTest{Name: example.Name, F: func(t *testing.T) {
-		if !testing.RunExamples(regexp.MatchString, []testing.InternalExample{example}) {
-			t.Fail()
+// An example's result cannot be asked for, so another one runs it, and prints something only if it failed.
+func watchedExample(example testing.InternalExample, number int64) testing.InternalExample {
+	return testing.InternalExample{Name: example.Name, F: func() {
+		result, captured := "panicked", os.Stdout
+		os.Stdout = standardOutput
+		atomic.AddInt32(&running, 1)
+		defer func() {
+			atomic.AddInt32(&running, -1)
+			os.Stdout = captured
+			record(result, number)
+		}()
+		if testing.RunExamples(regexp.MatchString, []testing.InternalExample{example}) {
+			result = "passed"
+		} else {
+			result = "failed"
+			fmt.Fprintln(captured, "(shown above)")
 		}
 	}}
 }
 
 // The first cleanup to be registered is the last to run, after parallel subtests too.
 func watch(test testing.TB, number int64) {
+	atomic.AddInt32(&running, 1)
 	test.Cleanup(func() {
+		atomic.AddInt32(&running, -1)
 		switch {
 		case isPanicking():
 			record("panicked", number)
@@ -168,7 +213,7 @@ func skippedAllSubtests(test testing.TB) bool {
 }
 
 func inAnswer(frame runtime.Frame) bool {
-	return strings.HasSuffix(frame.File, "_test.go")
+	return strings.HasSuffix(frame.File, "/temp_test.go") || strings.HasSuffix(frame.File, "/temp_2_test.go")
 }
 
 // anyCaller tries the stack's frames from the innermost.

@@ -9,5 +9,5 @@ func ownHelper() int { return Share(6, 2) }
 
 func TestMain(m *testing.M) {
 	ownHelper()
-	os.Exit(3)
+	os.Exit(m.Run())
 }

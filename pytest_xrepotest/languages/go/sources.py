@@ -1,0 +1,137 @@
+"""A Go file as its imports and declarations, some of which can be taken out."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from tree_sitter import Node
+
+from pytest_xrepotest.languages.go.scopes import member_after, outer_names
+from pytest_xrepotest.languages.go.syntax import FUNCTIONS, Splice, package_name, parse, parts, spliced
+from pytest_xrepotest.languages.syntax import field_text, text, walk
+
+_HEADINGS = ("package_clause", "import_declaration")
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    """A declaration at the top level."""
+
+    node: Node
+    #: The first of the comments right above it, or else the same node.
+    first: Node
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A method's is `Type.method`."""
+        if self.node.type in FUNCTIONS:
+            return [".".join(filter(None, (self.receiver, field_text(self.node, "name"))))]
+        groups = (parts(child) if child.type == "var_spec_list" else [child] for child in parts(self.node))
+        names = (name for group in groups for spec in group for name in spec.children_by_field_name("name"))
+        return [text(name) for name in names if name.is_named]
+
+    @cached_property
+    def receiver(self) -> str:
+        receiver = self.node.child_by_field_name("receiver")
+        return text(next((each for each in walk(receiver) if each.type == "type_identifier"), None)) if receiver else ""
+
+    @cached_property
+    def mentions(self) -> list[Node]:
+        return outer_names(self.node)
+
+    @cached_property
+    def qualifiers(self) -> set[str]:
+        """The names before a dot, which may be those of imports."""
+        return {text(name) for name in self.mentions if member_after(name)}
+
+    @property
+    def lines(self) -> range:
+        return range(self.first.start_point.row + 1, self.node.end_point.row + 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Import:
+    node: Node
+    path: str
+    #: `_` and `.` included. Empty if the file does not show what the package calls itself.
+    name: str
+
+    def named(self, name: str) -> Splice:
+        return self.node.start_byte, self.node.end_byte, f'{name} "{self.path}"'
+
+
+class Source:
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+        self.root = parse(content)
+        self.package = package_name(self.root)
+
+    @cached_property
+    def declarations(self) -> list[Declared]:
+        found = []
+        for node in parts(self.root):
+            if node.type not in _HEADINGS:
+                first = node
+                while (above := first.prev_named_sibling) and _heads(above, first):
+                    first = above
+                found.append(Declared(node, first))
+        return found
+
+    @cached_property
+    def names(self) -> set[str]:
+        return {name for each in self.declarations for name in each.names} - {"_", "init"}
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        groups = (node for node in self.root.children if node.type == "import_declaration")
+        specs = [node for group in groups for node in walk(group) if node.type == "import_spec"]
+        paths = [field_text(spec, "path").strip('"`') for spec in specs]
+        usual = [field_text(spec, "name") or _usual_name(path) for spec, path in zip(specs, paths, strict=True)]
+        qualifiers = {name for each in self.declarations for name in each.qualifiers}
+        unexplained = sorted(qualifiers - set(usual), key=lambda name: (-len(name), name))
+        found = []
+        for spec, path, name in zip(specs, paths, usual, strict=True):
+            if name not in qualifiers and not spec.child_by_field_name("name"):
+                # As in `go-isatty` or `nats.go`.
+                letters = re.sub(r"[-.]", "", path)
+                name = next((each for each in unexplained if each in letters), "")
+            found.append(Import(spec, path, name))
+        return found
+
+    def without(self, gone: Collection[Declared | Import], keeps_import: Callable[[str], bool]) -> bytes:
+        """Every line stays where it is. An import that is left unused goes too, or is kept as a blank one."""
+        kept = [each for each in self.declarations if each not in gone]
+        used = {"_", *(name for each in kept for name in each.qualifiers)}
+        if kept:
+            # Only the compiler can tell whether these are used.
+            used |= {"", "."}
+        splices = [self._erased(each.first, each.node) for each in self.declarations if each in gone]
+        for each in self.imports:
+            if each not in gone and each.name in used:
+                continue
+            if each not in gone and keeps_import(each.path):
+                splices.append(each.named("_"))
+            else:
+                group = each.node.parent
+                whole = group if group and group.type == "import_declaration" else each.node
+                splices.append(self._erased(whole, whole))
+        return spliced(self.content, splices)
+
+    def _erased(self, first: Node, last: Node) -> Splice:
+        # A semicolon cannot stand alone.
+        semicolon = re.compile(rb"[ \t]*;").match(self.content, last.end_byte)
+        end = semicolon.end() if semicolon else last.end_byte
+        return first.start_byte, end, "\n" * self.content.count(b"\n", first.start_byte, end)
+
+
+def _heads(comment: Node, below: Node) -> bool:
+    return (
+        comment.type == "comment"
+        and comment.start_point.column == 0
+        and comment.end_point.row + 1 >= below.start_point.row
+    )
+
+
+def _usual_name(path: str) -> str:
+    return re.sub(r"[/.]v\d+$", "", path).rpartition("/")[2]
