@@ -1,3 +1,4 @@
 ARG BASE
 FROM ${BASE}
-RUN install-packages ruby ruby-rspec ruby-bundler
+# Most gemspecs call git, and Bundler reads them whenever it starts.
+RUN install-packages ruby ruby-rspec ruby-bundler git

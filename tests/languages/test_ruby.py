@@ -191,11 +191,11 @@ class TestProjects:
         with pytest.raises(HarnessError, match="absent_gem"):
             judges().judge(till_with(files), SPEC)
 
-    def test_a_broken_helper_matters_only_to_answers_that_use_it(self, judges, till_with):
-        task = till_with({"spec/spec_helper.rb": 'require "absent_gem"'})
-        assert judges().judge(task, f'require "another_absent_gem"\n{SPEC}').outcome is Outcome.FAILED
+    @pytest.mark.parametrize("start", ["", 'require "spec_helper"\n'])
+    @pytest.mark.parametrize("helper", ['require "absent_gem"', 'RSpec.configure { _1.before { raise "absent_gem" } }'])
+    def test_a_broken_helper_costs_every_answer_its_task(self, judges, till_with, helper, start):
         with pytest.raises(HarnessError, match="absent_gem"):
-            judges().judge(task, f'require "spec_helper"\n{SPEC}')
+            judges().judge(till_with({"spec/spec_helper.rb": helper}), start + SPEC)
 
     def test_an_installed_bundle_gives_the_locked_version(self, judges, till_with):
         files = {

@@ -1,5 +1,6 @@
 """Ruby, tested with RSpec."""
 
+import re
 from pathlib import Path
 
 from pytest_xrepotest.languages.manifests import inside, nearest_with
@@ -7,6 +8,7 @@ from pytest_xrepotest.languages.ruby import answers, installing, operators, outl
 from pytest_xrepotest.languages.ruby.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
 from pytest_xrepotest.languages.ruby.signs import SIGNS
+from pytest_xrepotest.languages.ruby.support import SUPPORT
 from pytest_xrepotest.languages.syntax import name_below_call
 from pytest_xrepotest.protocols import Files, Focal, Function, Language, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
@@ -27,6 +29,7 @@ class Ruby(Language):
     homes_command = "ruby -e 'puts RbConfig::CONFIG[%(prefix)], Gem.path'"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    support = SUPPORT
     own_tests = OWN_TESTS
     failure_signs = SIGNS
 
@@ -49,7 +52,12 @@ class Ruby(Language):
     def rules(self, task: Task) -> str:
         rules = (_HERE / "rules.md").read_text(encoding="utf-8").strip()
         module = task.metadata.get("module")
-        return f"The code is inside `module {module}`.\n\n{rules}" if module else rules
+        facts = [f"The code is inside `module {module}`."] if module else []
+        if feature := re.search(r"(?:^|/)lib/(.+)\.rb$", task.path_in_repository):
+            facts.append(f"On the load path, its file is `{feature[1]}`; it may need the library's main file first.")
+            if re.match(r"rspec/(core|expectations|matchers|mocks|support)\b", feature[1]):
+                facts.append("It is part of RSpec itself, so only a call from inside one of your examples counts.")
+        return "\n\n".join(filter(None, (" ".join(facts), rules)))
 
     def calls_by_name(self, code: str, name: str) -> bool:
         return name_below_call(syntax.parse(code.encode()), name, calls=("call",), identifiers=("identifier",))

@@ -32,10 +32,6 @@ _SETS_UP = re.compile(
 )
 _EXAMPLES = ("it", "specify", "example", "scenario")
 _LEADING_PARENTS = re.compile(r"""(\brequire_relative[ \t(]*["'])(?:\.\./){2,}""")
-_REQUIRED_FEATURE = re.compile(
-    r"""\brequire(?:_relative)?[ \t(]{0,9}["'](?:\.\.?/)*(?:lib/|spec/)?([\w/-]{1,100})(?:\.rb)?["']""", re.ASCII
-)
-_MOST_FEATURES = 200
 
 #: The descriptions of an example's groups, and its own.
 _Name = tuple[str, ...]
@@ -76,11 +72,6 @@ def join(blocks: Sequence[str]) -> str:
 def as_placed(code: str) -> str:
     """A model cannot know how deep its file lies, so XRepoTest takes any number of leading `../` for one."""
     return _LEADING_PARENTS.sub(r"\1../", code)
-
-
-def required_features(code: str) -> list[str]:
-    """What the code requires by a plain name, or by a path through `lib` or `spec`."""
-    return sorted(set(_REQUIRED_FEATURE.findall(code)))[:_MOST_FEATURES]
 
 
 def _declares(node: Node) -> bool:

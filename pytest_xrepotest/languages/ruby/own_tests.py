@@ -4,28 +4,18 @@ import re
 import shlex
 from dataclasses import replace
 
-from pytest_xrepotest.languages.manifests import text_of
-from pytest_xrepotest.languages.ruby.installing import GEM
+from pytest_xrepotest.languages.ruby.projects import LOCALE
+from pytest_xrepotest.languages.ruby.tracing import TRACER
 from pytest_xrepotest.languages.statuses import reported
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
-from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT
 
-_CONFIGURATION = (
-    r"(^|/)(\.rspec(-local)?|Gemfile(\.lock)?|Rakefile|\.simplecov|[^/]*\.gemspec)$|(^|/)(\.bundle|vendor)/"
-)
-_DEVELOPMENT_DEPENDENCY = re.compile(r"""^[^#\n]*\.add_development_dependency[\s(]*["']([\w.-]+)""", re.MULTILINE)
-#: In the image, stood in for, or of no use to a test.
-_NOT_NEEDED = re.compile(
-    r"rspec(-(core|expectations|mocks|support))?|minitest|test-unit|rake|bundler|irb|rdoc|yard|standard"
-    r"|(rubocop|simplecov|coveralls|codecov)([-_].*)?"
-)
-_ENVIRONMENT = {"LANG": "C.UTF-8", "BUNDLE_WITHOUT": ""}
+_CONFIGURATION = r"(^|/)(\.rspec(-local)?|Gemfile[^/]*|Rakefile|\.simplecov|[^/]*\.gemspec)$|(^|/)(\.bundle|vendor)/"
 
 
 def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
     paths = sandbox.paths
     project, report = f"{paths.tools}/project", f"{paths.out}/results"
-    prepared = sandbox.build(shlex.join(["ruby", f"{paths.tools}/prepare.rb", project, paths.repo]), env=_ENVIRONMENT)
+    prepared = sandbox.build(shlex.join(["ruby", f"{paths.tools}/prepare.rb", project, paths.repo]), env=LOCALE)
     if not prepared.ok:
         return SuiteRun.of(prepared, ())
     has_specs = any(path.endswith("_spec.rb") and b"minitest" not in files[path].lower() for path in files)
@@ -39,17 +29,8 @@ def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
     driver = ["ruby", "--disable-gems", f"{paths.tools}/run_own_tests.rb", project, report]
     commands = [driver] * (has_specs or not unit_tests) + [[*driver, f"{paths.stage}/tests"]] * bool(unit_tests)
     script = "".join(f"{shlex.join(each)} || status=$?\n" for each in commands)
-    run = sandbox.run(f"{script}exit ${{status:-0}}", timeout=timeout, env=_ENVIRONMENT)
+    run = sandbox.run(f"{script}exit ${{status:-0}}", timeout=timeout, env=LOCALE)
     return SuiteRun.of(replace(run, output=prepared.output + run.output), reported(sandbox.read(report)))
 
 
-def _install(files: Files) -> list[str]:
-    """The language's installer leaves out the groups for development and tests."""
-    gemspecs = (text_of(files, ".", path) for path in files if re.fullmatch(r"[^/]*\.gemspec", path))
-    gems = [*GEM.findall(text_of(files, ".", "Gemfile")), *_DEVELOPMENT_DEPENDENCY.findall("\n".join(gemspecs))]
-    if all(map(_NOT_NEEDED.fullmatch, gems)) or any(path.startswith("vendor/bundle/") for path in files):
-        return []
-    return [shlex.join(["env", "BUNDLE_WITHOUT=", INSTALL_SCRIPT, "."])]
-
-
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, install=_install)
+OWN_TESTS = OwnTests(_run, _CONFIGURATION, tracer=TRACER)

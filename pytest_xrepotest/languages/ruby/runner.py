@@ -7,19 +7,18 @@ from pathlib import Path, PurePosixPath
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.fates import run_in_turns
-from pytest_xrepotest.languages.ruby.answers import as_placed, required_features
+from pytest_xrepotest.languages.ruby.answers import as_placed
+from pytest_xrepotest.languages.ruby.projects import HELPERS, LOCALE, SHOWN_CHARACTERS, prepare
 from pytest_xrepotest.languages.ruby.reports import parse_report
+from pytest_xrepotest.languages.ruby.specs import declared_constants
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 from pytest_xrepotest.store.digests import digest
 
-_CHECK_SECONDS = 120
 _CONTROL_SPEC = Path(__file__).with_name("drivers") / "control_spec.rb"
-#: Tells check.rb that the library's main file must load, whatever its name.
-_MAIN_FILE = "*"
-_SHOWN_CHARACTERS = 1500
+_MOST_CONSTANTS = 500
 _ENVIRONMENT = {
-    "LANG": "C.UTF-8",
+    **LOCALE,
     # A heap that holds RSpec from the start saves a dozen collections. Ruby 3.3 renamed the first setting.
     "RUBY_GC_HEAP_INIT_SLOTS": "100000",
     **{f"RUBY_GC_HEAP_{pool}_INIT_SLOTS": str(slots) for pool, slots in enumerate((100000, 30000, 20000, 4000, 2000))},
@@ -32,9 +31,10 @@ class _Project:
     #: Holds its load path and its compiled files.
     prepared: str
 
-    @property
-    def spec(self) -> str:
-        return f"{self.root}/spec/temp_spec.rb"
+
+@dataclass(frozen=True)
+class _EvidenceApart(Evidence):
+    """The test entered the method under `eval` or in another process, where no mutant in memory reaches it."""
 
 
 class RSpecRunner(Runner):
@@ -46,20 +46,21 @@ class RSpecRunner(Runner):
         self._known_to_load: set[str] = set()
 
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
-        project = self._project(focal)
-        self._sandbox.write({project.spec: as_placed(code).encode()})
         path = f"{self._paths.out}/report"
-        command = self._driver("judge", project.prepared, path, self._paths.repo, *self._place(focal))
-        run = self._sandbox.run(command, timeout=timeout, cwd=project.root, env=_ENVIRONMENT)
+        run = self._run("judge", focal, code, timeout, path, self._paths.repo, *self._place(focal))
         report = parse_report(self._sandbox.read(path) or b"", focal.function.start_line, focal.function.end_line)
         if not report.compiled:
             return Evidence(compiled=False, log=run.output)
-        if not (run.ok or run.timed_out or run.tampered or report.entered or focal.is_mutant):
-            self._demand_loading(project, focal, required_features(code))
-        return Evidence(True, run.output, run, report.tally, report.entered, report.lines)
+        kind = _EvidenceApart if report.apart else Evidence
+        return kind(True, run.output, run, report.tally, report.entered, report.lines)
 
     def control(self, focal: Focal, timeout: float) -> Evidence:
-        self._demand_loading(self._project(focal), focal, [_MAIN_FILE])
+        if (key := digest(focal.path, focal.source.hex())) not in self._known_to_load:
+            checked = self._run("check", focal, "", timeout, *self._place(focal))
+            if not checked.ok:
+                cause = "it takes too long" if checked.timed_out else checked.output.strip()[:SHOWN_CHARACTERS]
+                raise HarnessError(f"{focal.path} or its project's set-up does not load even without a test: {cause}")
+            self._known_to_load.add(key)
         return self.judge(focal, _CONTROL_SPEC.read_text(encoding="utf-8"), timeout)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
@@ -67,28 +68,46 @@ class RSpecRunner(Runner):
         node = focal.function.node
         built = self._sandbox.build(self._driver("viable", edits, self._file(focal), node.start_byte, node.end_byte))
         if not built.ok:
-            raise HarnessError(f"cannot compile the mutants of {focal.path}: {built.output[-_SHOWN_CHARACTERS:]}")
+            raise HarnessError(f"cannot compile the mutants of {focal.path}: {built.output[-SHOWN_CHARACTERS:]}")
         return set(built.output.split()) & {mutant.id for mutant in mutants}
 
     def run_mutants(
         self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
     ) -> dict[str, Fate]:
-        project = self._project(focal)
         path = f"{self._paths.out}/fates"
 
-        def run(waiting: Sequence[Mutant]) -> tuple[Completed, bytes]:
-            self._sandbox.write({project.spec: as_placed(code).encode()})
-            edits = self._stage_edits(focal, waiting)
-            command = self._driver(
-                "mutate", project.prepared, path, self._paths.repo, edits, timeout, *self._place(focal)
-            )
-            ended = self._sandbox.run(command, timeout=timeout * (len(waiting) + 2), cwd=project.root, env=_ENVIRONMENT)
+        def in_memory(waiting: Sequence[Mutant]) -> tuple[Completed, bytes]:
+            arguments = path, self._paths.repo, self._stage_edits(focal, waiting), timeout, *self._place(focal)
+            ended = self._run("mutate", focal, code, timeout * (len(waiting) + 2), *arguments)
             return ended, self._sandbox.read(path) or b""
 
-        return run_in_turns(mutants, run)
+        def on_disk(mutant: Mutant) -> dict[str, Fate]:
+            self._sandbox.write({self._file(focal): _quoting_the_original(mutant, focal)})
+            limit = min(timeout, 10 * clean.run.seconds + 5) if clean.run else timeout
+            ended = self._run("fate", focal, code, limit, path, mutant.id)
+            return run_in_turns([mutant], lambda _: (ended, self._sandbox.read(path) or b""))
 
-    def _project(self, focal: Focal) -> _Project:
-        folder = PurePosixPath(focal.path).parent
+        if not isinstance(clean, _EvidenceApart):
+            return run_in_turns(mutants, in_memory)
+        fates = {name: fate for mutant in mutants for name, fate in on_disk(mutant).items()}
+        self._sandbox.write({self._file(focal): focal.source})
+        return fates
+
+    def _run(self, driver: str, focal: Focal, code: str, timeout: float, *arguments: object) -> Completed:
+        """A test of the repository's stands where its file stood, and keeps its paths and its names as they are."""
+        project = self._project(PurePosixPath(focal.test_file or focal.path).parent)
+        spec = f"{self._paths.repo}/{focal.test_file}" if focal.test_file else f"{project.root}/spec/temp_spec.rb"
+        declared = [] if focal.test_file else declared_constants(code)[:_MOST_CONSTANTS]
+        variables = {
+            "XREPOTEST_SPEC": spec,
+            "XREPOTEST_HELPERS": " ".join(HELPERS),
+            "XREPOTEST_DECLARED": " ".join(f"{line}:{kind}:{name[:100]}" for line, kind, name in declared),
+        }
+        self._sandbox.write({spec: (code if focal.test_file else as_placed(code)).encode()})
+        command = self._driver(driver, project.prepared, *arguments)
+        return self._sandbox.run(command, timeout=timeout, cwd=project.root, env={**_ENVIRONMENT, **variables})
+
+    def _project(self, folder: PurePosixPath) -> _Project:
         if folder not in self._by_folder:
             root = self._root(folder)
             if root not in self._by_root:
@@ -105,23 +124,8 @@ class RSpecRunner(Runner):
 
     def _prepare(self, root: str) -> _Project:
         project = _Project(root, f"{self._paths.tools}/projects/{len(self._by_root)}")
-        command = shlex.join(["ruby", f"{self._paths.tools}/prepare.rb", project.prepared, self._paths.repo])
-        prepared = self._sandbox.build(command, cwd=root, env=_ENVIRONMENT)
-        if not prepared.ok:
-            raise HarnessError(f"cannot prepare the Ruby project in {root}: {prepared.output[-_SHOWN_CHARACTERS:]}")
+        prepare(self._sandbox, root, project.prepared)
         return project
-
-    def _demand_loading(self, project: _Project, focal: Focal, required: Sequence[str]) -> None:
-        key = digest(focal.path, focal.source.hex(), required)
-        if key in self._known_to_load:
-            return
-        # A spec helper may load every spec file, so the answer must be out of the way.
-        self._sandbox.write({project.spec: b""})
-        command = self._driver("check", project.prepared, " ".join(required), *self._place(focal))
-        checked = self._sandbox.run(command, timeout=_CHECK_SECONDS, cwd=project.root, env=_ENVIRONMENT)
-        if not checked.ok:
-            raise HarnessError(f"{focal.path} does not load even without a test: {checked.output[:_SHOWN_CHARACTERS]}")
-        self._known_to_load.add(key)
 
     def _stage_edits(self, focal: Focal, mutants: Sequence[Mutant]) -> str:
         """One line a mutant: its id, the bytes that go, and those that come in their place, in hexadecimal."""
@@ -142,3 +146,10 @@ class RSpecRunner(Runner):
     def _place(self, focal: Focal) -> tuple[object, ...]:
         function = focal.function
         return self._file(focal), function.start_line, function.node.start_point.column, function.end_line
+
+
+def _quoting_the_original(mutant: Mutant, focal: Focal) -> bytes:
+    """A test that looks for the method's text in the file finds it in a comment, and so kills nothing."""
+    if b"\n__END__" in focal.source:
+        return mutant.focal.source
+    return mutant.focal.source + b"".join(b"\n# " + line for line in focal.function.text.encode().split(b"\n")) + b"\n"

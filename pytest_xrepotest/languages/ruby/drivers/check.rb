@@ -1,48 +1,115 @@
 # frozen_string_literal: true
 
-# Finds out whether a project loads without any answer. It fails if the project is broken.
+# Finds out whether some test could load the focal file. If not, it prints the cause and fails.
 #
-#   ruby --disable-gems check.rb PROJECT REQUIRED FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
-#
-# REQUIRED lists what the answer requires. If the library's main file or the spec helper is there, it must load too.
-# A star stands for the main file.
+#   ruby --disable-gems check.rb PROJECT FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
 require_relative "support/focal"
 require_relative "support/project"
+require_relative "support/providers"
 require_relative "support/suite"
 
 module XRepoTest
-  OUTCOMES = %i[loads broken needs_more].freeze
+  class Check
+    MAIN = TOPLEVEL_BINDING.receiver
+    MOST_FILES = 60
 
-  # A file that misses a constant may only need another file first, which is for the test to require.
-  def self.attempt(files)
-    child = fork do
-      files.each { |file| require file }
-      exit!(OUTCOMES.index(:loads))
-    rescue ScriptError, StandardError, SystemExit => e
-      warn e.full_message(highlight: false).lines.first(3).join
-      exit!(OUTCOMES.index(NameError === e ? :needs_more : :broken))
+    def initialize(project, *place)
+      @focal = Focal.new(*place)
+      @focal.when_compiled { |_, evaluated| @evaluated ||= evaluated }
+      Project.enter(project)
+      @suite = Suite.new
+      own = (Project.settings[:own_path] + [File.dirname(@focal.path)]).uniq
+      @providers = Providers.new(own, $LOAD_PATH.map(&:to_s) + Project.settings[:spare_path] - own)
+      @tried = [@focal.path]
     end
-    OUTCOMES.fetch(Process.wait2(child).last.exitstatus || -1, :broken)
-  end
 
-  def self.check(project, required, *place)
-    focal = Focal.new(*place)
-    Project.enter(project, focal) do |path|
-      # From here on, whether loading ends well is up to the code under test.
-      focal.when_compiled(path) { |method| TracePoint.new(:call) { exit!(true) }.enable(target: method) if method }
+    def run
+      @suite.configure
+      exit!(false) if @suite.errors_outside_examples?
+
+      library = entry_features
+      # A test starts with one of these, so neither may be broken, even where the focal file loads by itself.
+      [library, Suite.helpers].each { |first| demand(fault { require_all(first, mending: true) }) if first.any? }
+      routes = [[], library, Suite.helpers].uniq
+      exit!(true) if routes.any? { |first| fault { require_focal(first, mending: false) }.nil? }
+
+      demand(fault { require_focal(Suite.helpers + library, mending: true) })
+      exit!(true)
     end
-    suite = Suite.new
-    suite.configure
-    exit!(false) if suite.errors_outside_examples?
 
-    usual = Project.settings[:entry_features] + (File.file?("spec/spec_helper.rb") ? ["spec_helper"] : [])
-    demanded = required == "*" ? Project.settings[:entry_features] : usual & required.split
-    exit!(false) if demanded.any? { |feature| attempt([feature]) == :broken }
+    private
 
-    outcomes = [[], *usual.map { |feature| [feature] }].lazy.map { |first| attempt([*first, focal.path]) }
-    exit!(outcomes.include?(:loads) || !outcomes.include?(:broken))
+    # Of the main files of a project's gems, the one that the focal file belongs to.
+    def entry_features
+      features = Project.settings[:entry_features].sort_by(&:size)
+      holders = features.select { |feature| @focal.path.match?(%r{/lib/#{Regexp.escape(feature)}(/|\.rb\z)}) }
+      holders.any? ? holders.last(1) : features.first(1)
+    end
+
+    def demand(fault)
+      return unless fault
+
+      puts fault
+      exit!(false)
+    end
+
+    # What goes wrong when a new process runs the block.
+    def fault
+      reader, writer = IO.pipe
+      child = fork do
+        [$stdout, $stderr].each { |stream| stream.reopen(File::NULL, "w") }
+        yield
+        exit!(true)
+      rescue Exception => e
+        writer.write(description(e)[0, 2000])
+        exit!(false)
+      end
+      return if Process.wait2(child).last.success?
+
+      message = reader.read_nonblock(1 << 14, exception: false)
+      String === message ? message : "Ruby ended while it loaded the file"
+    end
+
+    def description(error)
+      place = error.backtrace&.grep_v(/\A#{Regexp.escape(__dir__)}|<internal:|kernel_require/)&.first
+      "#{error.message.strip} (#{error.class})\n#{place}"
+    end
+
+    def require_focal(first, mending:)
+      require_all(first, mending: mending)
+      require_all([@focal.path], mending: mending) unless @evaluated
+    rescue SystemExit
+      # A program that wants arguments can be tested in a process of its own.
+      raise unless @focal.source.start_with?("#!")
+    rescue NameError => e
+      raise unless mending && @providers.evaluates? && (sent_to_main?(e) || @providers.own_of(e.name).any?)
+    end
+
+    def sent_to_main?(error) = error.receiver.equal?(MAIN) rescue false
+
+    def require_all(features, mending:)
+      features.each { |feature| mending ? require_with_what_it_misses(feature) : load_file(feature) }
+    end
+
+    def load_file(feature) = feature == @focal.path && !feature.end_with?(".rb") ? load(feature) : require(feature)
+
+    # A file may count on another being loaded first, which a test is free to do.
+    def require_with_what_it_misses(feature)
+      load_file(feature)
+    rescue NameError => e
+      provider = (@providers.of(e.name) - @tried).first if e.name && @tried.size < MOST_FILES
+      raise unless provider
+
+      @tried << provider
+      begin
+        require_with_what_it_misses(provider)
+      rescue ScriptError, StandardError, SystemExit
+        # The next one may do better.
+      end
+      retry
+    end
   end
 end
 
 $stdout.sync = true
-XRepoTest.check(*ARGV.slice!(0..))
+XRepoTest::Check.new(*ARGV.slice!(0..)).run

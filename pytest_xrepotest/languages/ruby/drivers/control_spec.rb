@@ -1,8 +1,10 @@
 # frozen_string_literal: true
 
 # Stands in for an answer, to show that a task can be judged at all.
+XRepoTest::Suite.helpers.each { |helper| require helper }
+
 RSpec.describe "the project" do
-  it "holds this file" do
-    expect(File).to exist(__FILE__)
+  it "runs an example under its helpers" do
+    raise "the file is gone" unless File.exist?(__FILE__)
   end
 end

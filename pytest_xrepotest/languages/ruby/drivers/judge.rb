@@ -4,32 +4,34 @@
 #
 #   ruby --disable-gems judge.rb PROJECT REPORT REPOSITORY FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
 require "coverage"
-require_relative "support/focal"
 require_relative "support/project"
 require_relative "support/suite"
+require_relative "support/watcher"
 
 module XRepoTest
-  # Sees whether the focal method is entered, and which of its lines run.
+  # Counts the lines of the focal method, and has it watched however its file is loaded.
   class Observer
     PEEK = Coverage.method(:peek_result)
-    FILE_BODY = /\A<(top \(required\)|main)>/
 
-    def initialize(focal, repository, &on_entry)
-      @focal = focal
-      @repository = "#{File.realpath(repository)}/"
-      @on_entry = on_entry
+    def initialize(watcher)
+      @watcher = watcher
+      @focal = watcher.focal
       @counts = Hash.new(0)
+      @methods = []
       Coverage.start(lines: true)
       # Whoever else measures coverage must neither fail on ours nor end it.
       %i[setup start resume suspend].each { |name| Coverage.define_singleton_method(name) { |*| nil } }
       Coverage.define_singleton_method(:result) { |*| PEEK.call }
+      @focal.when_compiled { |method, evaluated| compiled(method, evaluated) }
+      follow_forks
     end
 
     def before_load(path)
       # Loading a file again starts its counts anew.
       collect
       @path = path
-      @focal.when_compiled(path) { |method| @only_compiling ? throw(:compiled) : watch(method) }
+      @loading = true
+      nil
     end
 
     # Each executable line's count.
@@ -39,31 +41,25 @@ module XRepoTest
       @counts
     end
 
+    # A forked process takes its counts with it when it ends.
+    def forked = @methods.shift(@methods.size).each { |method| @watcher.watch_lines(method) }
+
     private
 
-    def watch(method)
+    def compiled(method, evaluated)
+      throw(:compiled) if @only_compiling
+      usual, @loading = @loading && !evaluated, false
       return unless method
+      return @watcher.watch_apart(method, evaluated) unless usual
 
-      TracePoint.new(:call) do |trace|
-        next unless tests_doing?(caller_locations)
-
-        trace.disable
-        @on_entry.call
-      end.enable(target: method)
+      @methods << method
+      @watcher.watch(method)
     end
 
-    def tests_doing?(frames)
-      # Where the code under test is RSpec's own, the runner calls it whatever the answer does.
-      return false if @focal.in_rspec? && frames.none? { |frame| frame.path == Suite::PATH }
-
-      frames.none? { |frame| incidental?(frame) }
-    end
-
-    # A library may call the method while it loads, and RSpec may while it describes a failure.
-    def incidental?(frame)
-      path = frame.absolute_path || ""
-      loading = FILE_BODY.match?(frame.label) && path.start_with?(@repository) && path != Suite::PATH
-      loading || (path.end_with?("/rspec/support/differ.rb") && !path.start_with?(@repository))
+    def follow_forks
+      observer = self
+      hook = Module.new { define_method(:_fork) { super().tap { |pid| observer.forked if pid.zero? } } }
+      Process.singleton_class.prepend(hook)
     end
 
     def collect
@@ -73,36 +69,46 @@ module XRepoTest
 
     def compile_only
       @only_compiling = true
-      catch(:compiled) { Kernel.load(@focal.path) }
+      @path = @focal.path
+      catch(:compiled) { Kernel.load(@path) }
     rescue SyntaxError
       nil
     end
   end
 
-  def self.judge(project, report_path, repository, *place)
-    report = File.open(report_path, "a").method(:syswrite)
+  def self.watch_other_processes(arguments)
+    hook = File.join(__dir__, "child.rb")
+    # RUBYOPT knows no quotes.
+    return if hook.match?(/\s/)
+
+    ENV.update(Watcher::VARIABLE => arguments.join("\n"), "RUBYOPT" => "#{ENV.fetch("RUBYOPT", "")} -r#{hook}".strip)
+  end
+
+  def self.judge(project, report, repository, *place)
+    arguments = [report, repository, Suite::PATH, *place]
+    watcher = Watcher.new(*arguments)
     $stdout.sync = true
     begin
       RubyVM::InstructionSequence.compile_file(Suite::PATH)
     rescue SyntaxError, StandardError, SystemStackError => e
-      report.call("syntax-error\n")
+      watcher.report("syntax-error")
       abort e.message
     end
 
-    focal = Focal.new(*place)
-    observer = Observer.new(focal, repository) { report.call("entered\n") }
+    observer = Observer.new(watcher)
+    watch_other_processes(arguments)
     Suite.at_very_end do |ending|
-      report.call("lines#{observer.lines.map { |line, count| " #{line}:#{count}" }.join}\n")
+      watcher.report("lines#{observer.lines.map { |line, count| " #{line}:#{count}" }.join}")
       # Taking the interpreter down in order would only cost time.
       exit!(ending.status) if SystemExit === ending
     end
-    Project.enter(project, focal) { |path| observer.before_load(path) }
+    Project.enter(project, watcher.focal) { |path| observer.before_load(path) }
 
     suite = Suite.new
     suite.configure
     suite.load_answer
     tally = suite.run
-    report.call("tally #{tally.to_a.join(" ")}\n") if tally && Suite.in_charge?
+    watcher.report("tally #{tally.to_a.join(" ")}") if tally && Suite.in_charge?
     exit(false) unless tally&.failed&.zero?
   end
 end

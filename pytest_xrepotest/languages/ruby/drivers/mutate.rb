@@ -13,7 +13,6 @@ require_relative "support/trial"
 
 module XRepoTest
   class Mutation
-    ASSERTION = /\ARSpec::(Expectations::\w+NotMetError|Mocks::MockExpectationError|Core::Pending::\w+FixedError)/
     SAFE_TO_LOAD_EARLY = %r{/rspec(/matchers/built_in/\w+|/core/formatters/\w+|/core/profiler)?\.rb\z}
     FORK_AT_ONCE = "XREPOTEST_FORK_AT_ONCE"
 
@@ -25,7 +24,6 @@ module XRepoTest
       @edits = Edit.read(edits)
       @timeout = Float(timeout)
       @focal = Focal.new(*place)
-      @source = File.binread(@focal.path)
       @scratch = Scratch.new(repository)
       @suite = Suite.new
       @steps = 0
@@ -33,30 +31,20 @@ module XRepoTest
 
     def run
       [$stdout, $stderr].each { |stream| stream.reopen(File::NULL, "w") }
-      Suite.at_very_end do |ending|
-        conclude(@complete && SystemExit === ending && ending.success? ? :survived : :crash)
-      end
+      Suite.at_very_end { |ending| conclude(@suite.fate_at(ending)) }
       Project.enter(@project, @focal) { |path| mutated_file(path) }
       branch if ENV.delete(FORK_AT_ONCE)
       @suite.configure
       @suite.load_answer
       branch
-      conclude(:crash) if @suite.errors_outside_examples?
-      @suite.listen(self, :example_failed)
-      @complete = @suite.run&.failed&.zero?
-    end
-
-    def example_failed(notification)
-      error = notification.exception
-      errors = error.respond_to?(:all_exceptions) ? error.all_exceptions : [error]
-      conclude(errors.any? { |each| ASSERTION.match?(each.class.name) } ? :assertion : :crash)
+      @suite.run_until_failure { |fate| conclude(fate) }
     end
 
     private
 
     def mutated_file(path)
       branch
-      file = RubyVM::InstructionSequence.compile(@edit.apply(@source), path, @focal.path)
+      file = RubyVM::InstructionSequence.compile(@edit.apply(@focal.source), path, @focal.path)
       method = @focal.find_in(file)
       count_steps(method) if method
       file

@@ -56,3 +56,5 @@ project[:compiled] = File.open(File.join(folder, "compiled"), "wb") do |archive|
   XRepoTest::Precompiler.new(archive).index_of(resolution.folders_worth_compiling)
 end
 File.binwrite(File.join(folder, "project"), Marshal.dump(project))
+versions = [["ruby", RUBY_VERSION], *resolution.libraries]
+File.write(File.join(folder, "versions"), versions.map { |each| "#{each.join(" ")}\n" }.join)

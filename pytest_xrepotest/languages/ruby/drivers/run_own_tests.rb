@@ -12,10 +12,6 @@ module XRepoTest
     PID = Process.method(:pid)
     OWNER = PID.call
 
-    module NoFocalFile
-      def self.same_file?(_status) = false
-    end
-
     # The JSON library would be one more gem in a bundle that may not have it.
     def self.record(name, status)
       quoted = name.dup.force_encoding("UTF-8").scrub.gsub(/["\\\x00-\x1f]/) { |char| format("\\u%04x", char.ord) }
@@ -90,8 +86,6 @@ module XRepoTest
 end
 
 project, _report, list = ARGV.shift(3)
-XRepoTest::Project.enter(project, XRepoTest::OwnTests::NoFocalFile)
-# The builder's home is among them, and every Ruby that a test starts would warn that it cannot read it.
-XRepoTest::Project.settings[:gem_path].select! { |folder| File.directory?(folder) }
+XRepoTest::Project.enter(project)
 ENV["SEED"] = "0"
 list ? XRepoTest::OwnTests.load_tests(File.read(list).split("\0")) : XRepoTest::OwnTests.run_specs

@@ -9,6 +9,10 @@ module XRepoTest
       def new(*) = self
       def to_ary = nil
       def to_str = name
+
+      # It meets every minimum.
+      %i[< <=].each { |operator| define_method(operator) { |other| Numeric === other ? false : super(other) } }
+      %i[> >=].each { |operator| define_method(operator) { |other| Numeric === other || super(other) } }
     end
   end
 end

@@ -25,21 +25,22 @@ module XRepoTest
       attr_reader :settings
 
       # The block gets the focal file's path whenever it is about to load, and may return code to run in its place.
-      def enter(folder, focal, &on_focal)
+      def enter(folder, focal = nil, &on_focal)
         @settings = Marshal.load(File.binread(File.join(folder, "project")))
         @archive = File.open(File.join(folder, "compiled"), "rb")
         @focal = focal
         @on_focal = on_focal
         RubyVM::InstructionSequence.define_singleton_method(:load_iseq) { |path| Project.code_for(path) }
         $LOAD_PATH.unshift(*@settings[:load_path])
+        ENV.update(@settings[:environment])
         defer_rubygems
         # Libraries use these without asking, since Bundler loads them.
-        %w[rbconfig monitor pathname].each { |feature| require feature }
+        (%w[rbconfig monitor pathname] + @settings[:preloaded]).each { |feature| require feature }
       end
 
       def code_for(path)
         status = STAT.call(path)
-        return @on_focal.call(path) if @focal.same_file?(status)
+        return @on_focal.call(path) if @focal&.same_file?(status)
 
         size, modified, offset, length = @settings[:compiled][path]
         return unless size == status.size && modified == status.mtime.to_f

@@ -7,6 +7,10 @@ module XRepoTest
   # Nothing is downloaded, and no lock file is written.
   class Resolution
     RSPEC = %w[rspec rspec-core rspec-expectations rspec-mocks rspec-support].freeze
+    # The drivers need what RSpec has reported since this version.
+    OLDEST_RSPEC = Gem::Version.new("3.6")
+    # The first is the installer's, which leaves out the gems that could not be had.
+    GEMFILES = %w[Gemfile.xrepotest Gemfile].freeze
     # As much of a gem's specification as can leave the process that Bundler ran in.
     Plain = Struct.new(:name, :version, :full_gem_path, :full_require_paths)
 
@@ -20,20 +24,29 @@ module XRepoTest
         add_gemspecs
       end
       add_installed_gems unless @bundled
-      add_installed(Gem::Dependency.new("rspec")) unless RSPEC.drop(1).all? { |name| @specs.key?(name) }
-      abort "RSpec is not installed" unless @specs.key?("rspec-core")
+      add_rspec
     end
 
     def to_h
       {
-        load_path: folders(@own_folders + @specs.values.flat_map(&:full_require_paths)),
+        load_path: load_path,
+        own_path: folders(@own_folders),
         gems: @specs.values.map { |spec| [spec.name, spec.version.to_s, spec.full_gem_path] },
-        gem_path: Gem.path,
+        environment: environment,
+        bundles_rspec: @bundles_rspec,
+        preloaded: @preloaded || [],
         # Outside a bundle, a test may require any installed gem.
         spare_path: @bundled ? [] : installed_folders,
         autorequire: @autorequire || [],
         entry_features: entry_features
       }
+    end
+
+    # RSpec, and the gems that the project names for its development and its tests.
+    def libraries
+      named = (@for_tests || []) + @own.flat_map(&:development_dependencies).map(&:name)
+      others = @specs.values_at(*named.uniq - RSPEC).compact.reject { |spec| own?(spec) }
+      [["rspec", @specs["rspec-core"].version], *others.map { |spec| [spec.name, spec.version] }]
     end
 
     def folders_worth_compiling
@@ -43,18 +56,47 @@ module XRepoTest
 
     private
 
-    def add_bundle
-      return false unless File.file?("Gemfile")
+    def load_path = folders(@own_folders + @specs.values.flat_map(&:full_require_paths))
 
-      ENV["BUNDLE_GEMFILE"] = File.join(@root, "Gemfile")
+    # What a process that a test starts needs to find the same gems.
+    def environment
+      homes = folders(vendored_homes + Gem.path)
+      own = { "GEM_PATH" => homes.join(File::PATH_SEPARATOR) }
+      return own unless @bundled
+
+      own.merge(ENV.slice("BUNDLE_GEMFILE", "BUNDLE_PATH"),
+                "RUBYLIB" => [*load_path, *ENV.fetch("RUBYLIB", nil)].join(File::PATH_SEPARATOR))
+    end
+
+    def add_bundle
+      return false unless (gemfile = GEMFILES.find { |name| File.file?(name) })
+
+      ENV["BUNDLE_GEMFILE"] = File.join(@root, gemfile)
       ENV["BUNDLE_PATH"] ||= "vendor/bundle" unless vendored_homes.empty?
-      bundle, @autorequire = in_child do
-        require "bundler"
-        specs = outside_stdlib(Bundler.definition.requested_specs.to_a).reject { |spec| spec.name == "bundler" }
-        dependencies = Bundler.definition.dependencies.select(&:should_include?)
-        [specs.map { |spec| plain(spec) }, dependencies.map { |each| [each.groups, features_of(each, specs)] }]
-      end
+      bundle, @autorequire, @for_tests, @preloaded = in_child { read_bundle }
       bundle&.each { |spec| @specs[spec.name] = spec }
+    end
+
+    def read_bundle
+      require "bundler"
+      loaded = $LOADED_FEATURES.dup
+      dependencies = Bundler.definition.dependencies.select(&:should_include?)
+      # A gemspec loads the library's version, which its other files then take for granted.
+      preloaded = ($LOADED_FEATURES - loaded).select { |file| in_repository?(file) }
+      specs = outside_stdlib(Bundler.definition.requested_specs.to_a).reject { |spec| spec.name == "bundler" }
+      # Beside a gemspec, all that a Gemfile names is for the gem's developers.
+      for_tests = dependencies.select { |each| each.groups.include?(:test) || Dir["*.gemspec"].any? }
+      [specs.map { |spec| plain(spec) }, dependencies.map { |each| [each.groups, features_of(each, specs)] },
+       for_tests.sort_by { |each| each.groups.include?(:test) ? 0 : 1 }.map(&:name), preloaded]
+    end
+
+    def add_rspec
+      core = @specs["rspec-core"]
+      @specs = @specs.except(*RSPEC) if core && !own?(core) && Gem::Version.new(core.version.to_s) < OLDEST_RSPEC
+      complete = RSPEC.drop(1).all? { |name| @specs.key?(name) }
+      @bundles_rspec = @bundled && complete
+      add_installed(Gem::Dependency.new("rspec", ">= #{OLDEST_RSPEC}")) unless complete
+      abort "RSpec is not installed" unless @specs.key?("rspec-core")
     end
 
     # What `Bundler.require` loads for a line of the Gemfile.
@@ -81,7 +123,7 @@ module XRepoTest
 
     def add_installed_gems
       Gem.paths = { "GEM_HOME" => Gem.dir, "GEM_PATH" => (vendored_homes + Gem.path).join(File::PATH_SEPARATOR) }
-      @own.flat_map(&:runtime_dependencies).each { |dependency| add_installed(dependency) }
+      @own.flat_map(&:dependencies).partition(&:runtime?).flatten.each { |dependency| add_installed(dependency) }
     end
 
     def add_installed(dependency)
@@ -104,7 +146,9 @@ module XRepoTest
 
     def plain(spec) = Plain.new(spec.name, spec.version.to_s, spec.full_gem_path, spec.full_require_paths)
 
-    def own?(spec) = "#{spec.full_gem_path}/".start_with?("#{@repository}/") && !spec.full_gem_path.include?("/vendor/")
+    def own?(spec) = in_repository?("#{spec.full_gem_path}/")
+
+    def in_repository?(path) = path.start_with?("#{@repository}/") && !path.include?("/vendor/")
 
     def installed_folders = folders(outside_stdlib(Gem::Specification.latest_specs).flat_map(&:full_require_paths))
 

@@ -2,11 +2,9 @@
 
 # Loaded on the first use of `Gem`: RubyGems, told which gems are on the load path already.
 XRepoTest::Project.rubygems_is_loading
-settings = XRepoTest::Project.settings
-ENV["GEM_PATH"] = settings[:gem_path].join(File::PATH_SEPARATOR)
 require "rubygems"
 
-settings[:gems].each do |name, version, home|
+XRepoTest::Project.settings[:gems].each do |name, version, home|
   spec = Gem::Specification.new(name, version)
   spec.full_gem_path = home
   spec.define_singleton_method(:gem_dir) { home }

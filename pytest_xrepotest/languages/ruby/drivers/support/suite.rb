@@ -1,9 +1,13 @@
 # frozen_string_literal: true
 
+require_relative "names"
+
 module XRepoTest
-  # Runs the answer's examples, and no others, as `rspec spec/temp_spec.rb` would.
+  # Runs the answer's examples, and no others, as `rspec` would given its file.
   class Suite
-    PATH = File.expand_path("spec/temp_spec.rb")
+    PATH = File.expand_path(ENV.fetch("XREPOTEST_SPEC"))
+    HELPERS = ENV.fetch("XREPOTEST_HELPERS").split
+    ASSERTION = /\ARSpec::(Expectations::\w+NotMetError|Mocks::MockExpectationError|Core::Pending::\w+FixedError)/
     OPTIONS = %w[--format progress --no-color --no-profile --order defined].freeze
     PID = Process.method(:pid)
     Tally = Struct.new(:passed, :failed, :skipped)
@@ -36,8 +40,12 @@ module XRepoTest
       Kernel.module_eval { private define_method(:at_exit, &guarded) }
     end
 
+    # The project's spec helpers, once RSpec is configured.
+    def self.helpers = HELPERS.select { |name| File.file?(File.join(RSpec.configuration.default_path, "#{name}.rb")) }
+
     # Loads RSpec, and what the project's `.rspec` asks for.
     def configure
+      $PROGRAM_NAME = "rspec"
       require "rspec/core"
       RSpec::Core::Runner.disable_autorun!
       @configuration = RSpec.configuration
@@ -53,17 +61,16 @@ module XRepoTest
 
     def load_answer
       @configuration.files_or_directories_to_run = PATH
+      Names.claim_constants(PATH)
       @configuration.load_spec_files unless errors_outside_examples?
       @world.example_groups.select! { |group| own?(group) }
       # A focus or a tag would leave some of the answer's examples out, failing ones too.
       @configuration.inclusion_filter.clear
       @groups = @world.example_groups.dup
-      @groups.flat_map(&:descendants).each { |group| group.examples.reject! { |example| borrowed?(example) } }
+      Names.claim_methods(PATH, @groups.flat_map(&:descendants))
     end
 
     def configured? = !@configuration.nil?
-
-    def listen(listener, *events) = @configuration.reporter.register_listener(listener, *events)
 
     def errors_outside_examples? = @world.non_example_failure
 
@@ -76,15 +83,25 @@ module XRepoTest
       Tally.new(statuses.count(:passed), failed, statuses.count(:pending)) if failed.positive? || statuses.all?
     end
 
+    # For a mutant: calls the block with its fate as soon as something fails.
+    def run_until_failure(&on_failure)
+      on_failure.call(:crash) if errors_outside_examples?
+      @on_failure = on_failure
+      @configuration.reporter.register_listener(self, :example_failed)
+      @complete = run&.failed&.zero?
+    end
+
+    def example_failed(notification)
+      error = notification.exception
+      errors = error.respond_to?(:all_exceptions) ? error.all_exceptions : [error]
+      @on_failure.call(errors.any? { |each| ASSERTION.match?(each.class.name) } ? :assertion : :crash)
+    end
+
+    # The fate of a mutant whose process ends with this exception.
+    def fate_at(ending) = @complete && SystemExit === ending && ending.success? ? :survived : :crash
+
     private
 
-    def own?(group_or_example) = group_or_example.metadata[:block]&.source_location&.first == PATH
-
-    # The repository's shared examples are its own tests too.
-    def borrowed?(example)
-      return false if example.metadata[:shared_group_inclusion_backtrace].empty? || own?(example)
-
-      example.metadata[:absolute_file_path] != PATH
-    end
+    def own?(group) = group.metadata[:block]&.source_location&.first == PATH
   end
 end

@@ -1,0 +1,43 @@
+"""Where a Ruby project and its spec helpers lie in a repository, and how a sandbox is made ready for one."""
+
+import posixpath
+import re
+import shlex
+
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.manifests import inside, nearest_with, text_of, upwards
+from pytest_xrepotest.protocols import Files, Sandbox
+
+#: The files in the folder of specs that a spec requires to get the project's set-up.
+HELPERS = ("spec_helper", "rails_helper", "helper")
+LOCALE = {"LANG": "C.UTF-8"}
+SHOWN_CHARACTERS = 1500
+
+
+class Roots:
+    """The nearest folder with a Gemfile, as in XRepoTest; else the nearest with a gemspec; else the top."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._gems = {posixpath.dirname(path) or "." for path in files if path.endswith(".gemspec")}
+
+    def of(self, path: str) -> str:
+        gems = (folder for folder in upwards(posixpath.dirname(path)) if folder in self._gems)
+        return nearest_with(self._files, path, "Gemfile") or next(gems, ".")
+
+
+def specs_folder(files: Files, root: str) -> str:
+    chosen = re.search(r"""--default[-_]path[= ]+["']?([^\s"']+)""", text_of(files, root, ".rspec"))
+    return inside(root, chosen[1] if chosen else "spec")
+
+
+def helpers_of(files: Files, root: str) -> list[str]:
+    return [name for name in HELPERS if inside(specs_folder(files, root), f"{name}.rb") in files]
+
+
+def prepare(sandbox: Sandbox, root: str, folder: str) -> None:
+    """Resolve the gems of the project at an absolute path, and keep the result in `folder`."""
+    command = shlex.join(["ruby", f"{sandbox.paths.tools}/prepare.rb", folder, sandbox.paths.repo])
+    prepared = sandbox.build(command, cwd=root, env=LOCALE)
+    if not prepared.ok:
+        raise HarnessError(f"cannot prepare the Ruby project in {root}: {prepared.output[-SHOWN_CHARACTERS:]}")

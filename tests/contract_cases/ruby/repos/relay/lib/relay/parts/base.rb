@@ -1,0 +1,4 @@
+module Relay
+  class Line
+  end
+end

@@ -1,0 +1,3 @@
+module Relay
+  VERSION = "1.2.0"
+end
