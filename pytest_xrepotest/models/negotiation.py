@@ -176,7 +176,10 @@ class Negotiation:
         self._has_streamed |= dialect.streams
         lowered = limit if limit != dialect.asked_limit else None
         dropped = sorted(dialect.dropped | ({"max_tokens"} if lowered else set()))
-        return reply.model_copy(update={"token_limit": lowered, "dropped_fields": tuple(dropped)})
+        # On the Responses API, llama.cpp calls a reply complete that it cut.
+        is_cut = not dialect.is_chat and reply.usage.completion_tokens == limit
+        ending = reply.limit or ("truncated" if is_cut else None)
+        return reply.model_copy(update={"limit": ending, "token_limit": lowered, "dropped_fields": tuple(dropped)})
 
 
 def _is_over_the_rate(refusal: Refusal, limit: int, prompt_tokens: int) -> bool:

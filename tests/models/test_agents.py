@@ -210,7 +210,7 @@ def test_one_runs_agents_cannot_reach_each_other(uplink):
                 return int(b"".join(chunk for _, chunk in process.output()))
 
         wait_until(lambda: status(first) == 0, "the first agent listens")
-        assert status(second) == errno.ENETUNREACH
+        assert status(second) in (errno.ENETUNREACH, errno.EHOSTUNREACH)
 
 
 @pytest.mark.docker

@@ -180,6 +180,8 @@ def test_a_response_can_be_cut_short_or_fail(model, endpoint):
     endpoint.script(failure(404, "No such route."), *endings)
     answer = ask(model())
     assert (answer.limit, answer.usage.total_tokens) == ("truncated", 200)
+    endpoint.respond = lambda request: Reply(response()) if "input" in request.body else failure(404, "No such route.")
+    assert [ask(model(max_tokens=limit)).limit for limit in (30, 31)] == ["truncated", None]
 
 
 @pytest.mark.parametrize("streams", [True, False])
