@@ -1,4 +1,4 @@
-"""Packages from Debian's archive, checked against the hashes in its index."""
+"""Packages from Debian's archive, checked against the hashes in its index or against our own."""
 
 import hashlib
 import lzma
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import requests
+from pydantic import BaseModel, ConfigDict
 from requests.adapters import HTTPAdapter, Retry
 
 from pytest_xrepotest.errors import HarnessError
@@ -28,13 +29,27 @@ class Package:
     needs: tuple[str, ...]
 
 
+class Pin(BaseModel):
+    """One version of a package."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    #: Below a mirror's root.
+    file: str
+    sha256: str
+    #: Its name in the snapshot archive.
+    sha1: str
+
+
 class DebianArchive:
     def __init__(self, architecture: str) -> None:
         self.mirror = os.environ.get("XREPOTEST_DEBIAN_MIRROR", "https://deb.debian.org/debian").rstrip("/")
+        self._snapshots = os.environ.get("XREPOTEST_DEBIAN_SNAPSHOTS", "https://snapshot.debian.org").rstrip("/")
         self._architecture = architecture
         self._session = requests.Session()
         retries = Retry(total=3, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504))
-        self._session.mount(self.mirror, HTTPAdapter(max_retries=retries))
+        for place in (self.mirror, self._snapshots):
+            self._session.mount(place, HTTPAdapter(max_retries=retries))
 
     @cached_property
     def packages(self) -> dict[str, Package]:
@@ -51,14 +66,32 @@ class DebianArchive:
             raise HarnessError(f"{package.filename} does not match the hash in Debian's index")
         return content
 
+    def pinned(self, pin: Pin) -> bytes:
+        """Mirrors drop a version once a point release replaces it. The snapshot archive keeps them all."""
+        faults = []
+        for url in (f"{self.mirror}/{pin.file}", f"{self._snapshots}/file/{pin.sha1}"):
+            try:
+                if hashlib.sha256(content := self._content_at(url)).hexdigest() == pin.sha256:
+                    return content
+                faults.append("it does not match its hash")
+            except requests.RequestException as error:
+                faults.append(str(error))
+        raise HarnessError(
+            f"cannot download {pin.file} from Debian ({faults[0]}) or from its snapshots ({faults[1]}); "
+            "XREPOTEST_DEBIAN_MIRROR and XREPOTEST_DEBIAN_SNAPSHOTS name other servers"
+        )
+
     def _get(self, path: str) -> bytes:
         try:
-            reply = self._session.get(f"{self.mirror}/{path}", timeout=60)
-            reply.raise_for_status()
+            return self._content_at(f"{self.mirror}/{path}")
         except requests.RequestException as error:
             raise HarnessError(
                 f"cannot download {path} from Debian ({error}); XREPOTEST_DEBIAN_MIRROR names another mirror"
             ) from error
+
+    def _content_at(self, url: str) -> bytes:
+        reply = self._session.get(url, timeout=60)
+        reply.raise_for_status()
         return reply.content
 
 

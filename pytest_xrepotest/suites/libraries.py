@@ -4,6 +4,7 @@ import shlex
 import shutil
 import tempfile
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
@@ -15,10 +16,11 @@ from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.store.archives import unpack_files
-from pytest_xrepotest.store.debian import DebianArchive, data_archive
+from pytest_xrepotest.store.debian import DebianArchive, Pin, data_archive
 from pytest_xrepotest.store.digests import digest, folder_digest
 from pytest_xrepotest.store.files import storage_faults
-from pytest_xrepotest.store.folders import user_cache
+from pytest_xrepotest.store.folders import shipped, user_cache
+from pytest_xrepotest.store.toml import read_toml
 
 
 class Library(BaseModel):
@@ -28,11 +30,18 @@ class Library(BaseModel):
     version: str
     licence: str
     homepage: str
+    #: One of those in `tasks/debian.toml`.
     debian_package: str | None = None
     #: Instead of a package: a shell command that prints a folder of the language's toolchain.
     toolchain_folder: str | None = None
     #: Where each folder or file of the package or toolchain goes in the repository.
     paths: dict[str, str]
+
+
+@cache
+def pins() -> dict[str, Pin]:
+    listed = read_toml(shipped("tasks") / "debian.toml", "list of packages")
+    return {name: Pin.model_validate(pin) for name, pin in listed.items()}
 
 
 class Libraries:
@@ -44,7 +53,8 @@ class Libraries:
 
     def folder(self, library: Library, language: Language, manifests: Path) -> Path:
         """The library as a repository. Our `manifests` replace what its package lacks or cannot build offline."""
-        version = digest(library.model_dump(), folder_digest(manifests))[:12]
+        pin = library.debian_package and pins()[library.debian_package].sha256
+        version = digest(library.model_dump(), pin, folder_digest(manifests))[:12]
         home = user_cache() / "libraries" / f"{language.name}-{library.name}-{version}"
         if not home.is_dir():
             with storage_faults(home):
@@ -57,7 +67,7 @@ class Libraries:
 
     def _files(self, library: Library, language: Language) -> dict[str, bytes]:
         if library.debian_package:
-            return unpack_files(data_archive(self._debian.download(library.debian_package)))
+            return unpack_files(data_archive(self._debian.pinned(pins()[library.debian_package])))
         sandbox = self._provider().open(Site(language, library.name), 0)
         try:
             archive = f"{sandbox.paths.stage}/library.tar"
