@@ -1,11 +1,14 @@
 """Images, and containers whose engine or owner goes away."""
 
+import json
+import os
 import secrets
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from docker.auth import get_config_header
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.sandbox import reaper
@@ -83,3 +86,24 @@ def test_the_reaper_removes_a_dead_runs_container_and_never_a_live_runs(client, 
     for name in left:
         client.remove_container(made[name], force=True)
     assert left == ["live", "remote"]
+
+
+@pytest.mark.parametrize(
+    "config", [{"credsStore": "gone"}, {"credHelpers": {"a.example": "gone", "b.example": "expired"}}], ids=str
+)
+def test_a_broken_credential_helper_stops_no_build_and_a_sound_one_is_still_asked(base, tmp_path, monkeypatch, config):
+    for name, script in {
+        "expired": "echo log in again; exit 1",
+        "sound": """echo '{"Username":"u","Secret":"s"}'""",
+    }.items():
+        (tmp_path / f"docker-credential-{name}").write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / f"docker-credential-{name}").chmod(0o755)
+    helpers = {**config.get("credHelpers", {}), "c.example": "sound"}
+    (tmp_path / "config.json").write_text(json.dumps({**config, "credHelpers": helpers}))
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    with connect() as client:
+        images = Images(client, print)
+        image = images.ensure("toy", write_recipe(tmp_path, f"echo {secrets.token_hex()}"))
+        images.prune(lambda tag: tag == image.tag)
+        assert [bool(get_config_header(client, f"{each}.example")) for each in "abc"] == [False, False, True]
