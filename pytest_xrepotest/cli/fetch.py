@@ -3,7 +3,7 @@
 import argparse
 
 from pytest_xrepotest.cli.common import Commands, add_languages, settings_from, show
-from pytest_xrepotest.store.hub import Dataset
+from pytest_xrepotest.store.hub import Dataset, NoSuchFile
 from pytest_xrepotest.suites import official
 
 
@@ -25,9 +25,17 @@ def _fetch(parsed: argparse.Namespace) -> int:
     groups = official.GROUPS if parsed.group == "all" else (parsed.group,)
     names = [name for group in groups for language in languages for name in official.files_in(group, language)]
     # The hub's client draws a bar for each download.
-    files = official.OfficialFiles(lambda: Dataset(lambda _: None, parsed.repo, parsed.revision, force=parsed.force))
+    files = official.OfficialFiles(
+        lambda: Dataset(lambda _: None, parsed.repo, parsed.revision, force=parsed.force), show
+    )
     for number, name in enumerate(names, 1):
-        fetched = files.fetch(name, overwrite=bool(parsed.force or parsed.revision or parsed.repo))
+        try:
+            fetched = files.fetch(name, overwrite=bool(parsed.force or parsed.revision or parsed.repo))
+        except NoSuchFile:
+            if not official.is_optional(name):
+                raise
+            show(f"[{number}/{len(names)}] {name} is not in the dataset; runs find its windows in the repositories")
+            continue
         known = fetched.origin()
         origin = "{dataset} at {revision}".format(**known) if known["revision"] else "already there"
         show(f"[{number}/{len(names)}] {fetched.path} ({origin})")

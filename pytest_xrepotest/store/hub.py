@@ -19,6 +19,10 @@ _COMMIT = re.compile("[0-9a-f]{40}")
 _PINNING = threading.Lock()
 
 
+class NoSuchFile(UsageError):
+    """The dataset is there, and lacks the file."""
+
+
 class Dataset:
     """The first download pins a commit. It stays, so that a later file cannot come from other tasks."""
 
@@ -48,10 +52,15 @@ class Dataset:
 
     def file(self, name: str) -> Path:
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub.errors import EntryNotFoundError
 
         with self._faults(name):
             cached = try_to_load_from_cache(self.repository, name, revision=self.revision, repo_type="dataset")
-            if not isinstance(cached, str) or self._force or not _COMMIT.fullmatch(self.revision):
+            is_settled = not self._force and _COMMIT.fullmatch(self.revision)
+            # The client's cache also remembers which files a commit lacks.
+            if is_settled and cached is not None and not isinstance(cached, str):
+                raise EntryNotFoundError(name)
+            if not isinstance(cached, str) or not is_settled:
                 self._progress(f"fetching {name} from {self.repository}")
                 cached = hf_hub_download(
                     self.repository, name, repo_type="dataset", revision=self.revision, force_download=self._force
@@ -104,6 +113,10 @@ class Dataset:
             yield
         # Which HTTP library's errors come through depends on the client's version.
         except Exception as error:
+            if type(error).__name__ in ("EntryNotFoundError", "RemoteEntryNotFoundError"):
+                raise NoSuchFile(
+                    f"cannot fetch {name} from the dataset {self.repository}: it has no such file"
+                ) from error
             cause = "HF_HUB_OFFLINE is set and it is not in the cache" if constants.HF_HUB_OFFLINE else _cause(error)
             raise UsageError(f"cannot fetch {name} from the dataset {self.repository}: {cause}") from error
 
@@ -113,7 +126,5 @@ def _cause(error: Exception) -> str:
         "RepositoryNotFoundError": "it does not exist, or is private; check the name and HF_TOKEN",
         "GatedRepoError": "it is gated; accept its terms and set HF_TOKEN",
         "RevisionNotFoundError": "it has no such revision; `xrepotest fetch --force` takes the newest",
-        "RemoteEntryNotFoundError": "it has no such file",
-        "EntryNotFoundError": "it has no such file",
         "LocalEntryNotFoundError": f"the hub does not answer ({error.__cause__})",
     }.get(type(error).__name__, " ".join(str(error).split()))

@@ -24,6 +24,9 @@ class _Context:
     fields: Record
 
 
+_Index = tuple[Path, dict[_Place, list[_Context]]]
+
+
 class Enrichment:
     def __init__(self, files: official.OfficialFiles, mode: str, window: int | None) -> None:
         self._files = files
@@ -31,7 +34,7 @@ class Enrichment:
         self._applies = self._retriever is not None or mode == "lsp_context"
         self._window = window or _DEFAULT_WINDOW
         self._lock = threading.Lock()
-        self._indexes: dict[str, tuple[Path, dict[_Place, list[_Context]]]] = {}
+        self._indexes: dict[str, _Index | None] = {}
 
     def enrich(self, task: Task) -> Task:
         if not self._applies:
@@ -39,7 +42,9 @@ class Enrichment:
         with self._lock:
             if task.language not in self._indexes:
                 self._indexes[task.language] = self._index(task.language)
-        path, index = self._indexes[task.language]
+        if (published := self._indexes[task.language]) is None:
+            return task
+        path, index = published
         # Not by id alone: retrieval records can have ids of their own, and a wrong match would go unnoticed.
         namesakes = index.get((task.file_path.lower(), task.function_name), [])
         line = task.function_component.start_line
@@ -51,10 +56,11 @@ class Enrichment:
             return task.model_copy(update=same[0].fields)
         return task.model_copy(update={"function_component": task.function_component.model_copy(update=same[0].fields)})
 
-    def _index(self, language: str) -> tuple[Path, dict[_Place, list[_Context]]]:
+    def _index(self, language: str) -> _Index | None:
         retriever = self._retriever
         name = official.rag_file(language, self._window, retriever) if retriever else official.lsp_file(language)
-        path = self._files.get(name).path
+        if (path := self._files.if_published(name)) is None:
+            return None
         index: dict[_Place, list[_Context]] = {}
         for _, record in read_records(path, "enriched task file"):
             component: dict[str, Any] = record.get("function_component") or {}

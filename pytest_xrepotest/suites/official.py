@@ -10,7 +10,7 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.store.files import read_json, write_atomically, write_json
 from pytest_xrepotest.store.folders import original_checkout
-from pytest_xrepotest.store.hub import Dataset
+from pytest_xrepotest.store.hub import Dataset, NoSuchFile
 from pytest_xrepotest.suites import Suite
 from pytest_xrepotest.suites.files import file_suite
 
@@ -44,6 +44,11 @@ def files_in(group: str, language: str) -> list[str]:
     return {"base": [base_file(language)], "lsp": [lsp_file(language)], "rag": retrieved}[group]
 
 
+def is_optional(name: str) -> bool:
+    """The dataset is not known to have a retrieval file for each size and retriever."""
+    return name.startswith("data/rag/")
+
+
 def check_languages(languages: Collection[str]) -> None:
     if missing := sorted(set(languages) - set(LANGUAGES)):
         raise UsageError(f"the official suite has no {', '.join(missing)} tasks, only {', '.join(LANGUAGES)}")
@@ -57,7 +62,8 @@ class Fetched:
 
 
 class OfficialFiles:
-    def __init__(self, make_dataset: Callable[[], Dataset]) -> None:
+    def __init__(self, make_dataset: Callable[[], Dataset], progress: Callable[[str], None]) -> None:
+        self._progress = progress
         self._make_dataset = make_dataset
         self._checkout = original_checkout(Path.cwd())
 
@@ -70,6 +76,15 @@ class OfficialFiles:
         if self._checkout and (local := _in_checkout(self._checkout, name)).is_file():
             return Fetched(local, cache(partial(_noted_origin, self._checkout, name)))
         return self._download(name)
+
+    def if_published(self, name: str) -> Path | None:
+        try:
+            return self.get(name).path
+        except NoSuchFile:
+            if not is_optional(name):
+                raise
+        self._progress(f"the dataset has no {name}, so the windows are found in the images' repositories")
+        return None
 
     def fetch(self, name: str, *, overwrite: bool) -> Fetched:
         """As `get`, but a checkout of XRepoTest also gets a copy."""
@@ -91,7 +106,7 @@ class OfficialFiles:
 
 
 def official_files(progress: Callable[[str], None]) -> OfficialFiles:
-    return OfficialFiles(lambda: Dataset(progress))
+    return OfficialFiles(lambda: Dataset(progress), progress)
 
 
 def official_suite(
