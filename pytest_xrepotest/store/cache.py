@@ -34,7 +34,7 @@ class FolderCache:
 
 
 class NoCache:
-    """Keeps only which mutants build and which files load, in memory: that is small, and the same for every answer."""
+    """Keeps only what is small and the same for every answer, such as which mutants build, and only in memory."""
 
     def __init__(self) -> None:
         self._kept: dict[str, str] = {}
@@ -43,7 +43,7 @@ class NoCache:
         return self._kept.get(key)
 
     def put(self, kind: str, key: str, value: str) -> None:
-        if kind in ("mutants", "controls"):
+        if kind in ("mutants", "controls", "baselines"):
             self._kept[key] = value
 
     def written(self, kind: str, key: str) -> float:

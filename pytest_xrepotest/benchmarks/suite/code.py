@@ -58,7 +58,7 @@ class ToolBenchmark(common.FromSpecification):
         }
 
     def measures(self, verdict: Verdict) -> Mapping[str, object]:
-        counts = {name: verdict.details.get(name) for name in ("tests", "tests_passed")}
+        counts = {name: verdict.details.get(name) for name in ("tests", "tests_passed", "tests_left_out")}
         return {"compiled": verdict.compiled, "reference_pass_rate": round(_pass_rate(verdict), 2), **counts}
 
     def reached(self, verdict: Verdict) -> Sequence[bool]:
@@ -74,7 +74,7 @@ class ToolBenchmark(common.FromSpecification):
         if isinstance(program, Verdict):
             return program
         branches = common.reference_branches(task, means)
-        expected = self._expected(task, branches, means)
+        expected, left_out = self._expected(task, branches, means)
         with running.rig_for(means, task, branches, self._settings.timeout) as rig:
             run = rig.run(program)
         statuses = {test: scoring.status_in(run.statuses, test) or "not_run" for test in expected}
@@ -90,6 +90,7 @@ class ToolBenchmark(common.FromSpecification):
         details = {
             "tests": len(expected),
             "tests_passed": len(expected) - len(failed),
+            "tests_left_out": left_out,
             "executable_hash": hashlib.sha256(program).hexdigest(),
             "has_branches": "" not in branches,
             "matrix": formats.matrix_of([Run(statuses=statuses, errors=run.errors)], {}),
@@ -115,22 +116,31 @@ class ToolBenchmark(common.FromSpecification):
             cause = f"failed with status {done.status}" if done.status else lack
         return Verdict(outcome=Outcome.COMPILE_ERROR, reason=f"{self.script} {cause}", log=done.output)
 
-    def _expected(self, task: Task, branches: running.Branches, means: Means) -> list[str]:
-        key = common.key_of(task, means)
-        tests = key.expected
-        if tests is None:
-            name = digest(means.scope, self.target(task), self._settings.timeout)
-            if (kept := means.cache.get("baselines", name)) is None:
-                tool = means.repositories.attachment(task, records.EXECUTABLE)
-                with running.rig_for(means, task, branches, self._settings.timeout) as rig:
-                    trials = [rig.run(tool) for _ in range(self._settings.reference_trials or TRIALS)]
-                if not (valid := scoring.validity_of(trials).valid):
-                    raise HarnessError(f"no reference test of {task.task_id} passes on the tool\n{trials[0].log}")
-                means.cache.put("baselines", name, kept := json.dumps(sorted(valid)))
-            tests = json.loads(kept)
-        if not (counted := scoring.unskipped(list(dict.fromkeys(tests or ())), key.skipped)):
-            raise HarnessError(f"every reference test of {task.task_id} is on a skip list")
-        return counted
+    def _expected(self, task: Task, branches: running.Branches, means: Means) -> tuple[list[str], int]:
+        """The tests that count, and how many more are listed that the real tool does not pass here either."""
+        key, valid = common.key_of(task, means), self._valid(task, branches, means)
+        listed = scoring.unskipped(list(dict.fromkeys(valid if key.expected is None else key.expected)), key.skipped)
+        passing = set(valid)
+        if not (counted := [test for test in listed if test in passing]):
+            raise HarnessError(f"every reference test of {task.task_id} is on a skip list or fails on the tool")
+        return counted, len(listed) - len(counted)
+
+    def _valid(self, task: Task, branches: running.Branches, means: Means) -> list[str]:
+        """Those that pass on the real tool in every trial. A branch that leaves no report costs only its own."""
+        count = self._settings.reference_trials or TRIALS
+        name = digest(means.scope, self.target(task), self._settings.timeout, count)
+        if (kept := means.cache.get("baselines", name)) is None:
+            tool = means.repositories.attachment(task, records.EXECUTABLE)
+            with running.rig_for(means, task, branches, self._settings.timeout) as rig:
+                trials = [rig.run(tool) for _ in range(count)]
+            known = {*(common.key_of(task, means).expected or ()), *(test for each in trials for test in each.statuses)}
+            valid = [
+                test for test in known if all(scoring.status_in(each.statuses, test) == "passed" for each in trials)
+            ]
+            if not valid:
+                raise HarnessError(f"no reference test of {task.task_id} passes on the tool\n{trials[0].log}")
+            means.cache.put("baselines", name, kept := json.dumps(sorted(valid)))
+        return list(json.loads(kept))
 
     def _reference(self, task: Task, means: Means) -> Bundle:
         """The published sources call their script `build.sh`."""
