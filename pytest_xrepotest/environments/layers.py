@@ -5,16 +5,20 @@ import hashlib
 import re
 import shlex
 import threading
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from pytest_xrepotest.environments.origins import Origin, origin_of, own_setup
 from pytest_xrepotest.languages.roles import role_of
-from pytest_xrepotest.protocols import Language, Repositories
+from pytest_xrepotest.protocols import Language, Repositories, Supplement
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site
-from pytest_xrepotest.store.archives import ArchivedFiles, pack_folder, unpack_files
+from pytest_xrepotest.store.archives import ArchivedFiles, pack_files, pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest
+
+_PYTHON_PACKAGES = Supplement(
+    "the tests' Python packages", Path(__file__).with_name("add-python-packages.sh"), r"PIP_(\w*INDEX_URL|TRUSTED_HOST)"
+)
 
 
 class Sites:
@@ -25,10 +29,14 @@ class Sites:
 
     def of(self, language: Language, task: Task) -> Site:
         if task.repository_in_image:
-            return Site(language, task.repository, in_image=True)
+            return Site(language, task.repository, in_image=True, layer=_supplementary(language.supplement))
         origin = origin_of(task)
         if origin.image or origin.at_workspace:
-            return Site(language, task.repository, own_image=origin.image, at_workspace=origin.at_workspace)
+            packages = origin.python_packages if origin.image else ()
+            layer = _supplementary(_PYTHON_PACKAGES, *packages) if packages else None
+            return Site(
+                language, task.repository, layer=layer, own_image=origin.image, at_workspace=origin.at_workspace
+            )
         key = (language.name, task.repository, self._repositories.digest(task), origin.subfolder, repr(origin.setup))
         with self._lock:
             if key not in self._known:
@@ -61,6 +69,21 @@ class Sites:
             archive=partial(self._repositories.archive, task),
             companions=_files_of(installer.companions) if installer and installer.companions else {},
         )
+
+
+@cache
+def _supplementary(supplement: Supplement | None, *arguments: str) -> Layer | None:
+    if supplement is None:
+        return None
+    return Layer(
+        manifests="",
+        steps=(shlex.join([INSTALL_SCRIPT, *arguments]),),
+        script=supplement.script.read_bytes(),
+        variables={},
+        host_variables=supplement.host_variables,
+        archive=partial(pack_files, {}),
+        supplement=supplement.name,
+    )
 
 
 def _files_of(folder: Path) -> dict[str, bytes]:

@@ -51,8 +51,10 @@ class Origin(BaseModel):
     subfolder: str = ""
     #: Takes the place of the repository's own file.
     setup: Setup | None = None
-    #: Has all that the repository needs, so nothing is installed on it.
+    #: Has all that the repository needs, so nothing is installed on it but `python_packages`.
     image: str | None = None
+    #: Requirements as pip takes them. Where only some can be installed, the first must be among them.
+    python_packages: tuple[Annotated[str, Field(pattern=r"^\w")], ...] = ()
     #: The repository is at `/workspace`, where a tool's tests look for it.
     at_workspace: bool = False
 

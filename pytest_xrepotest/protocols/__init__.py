@@ -2,7 +2,7 @@
 
 from pytest_xrepotest.protocols.agents import Agent, AgentCredential, AgentOutput, Workspace
 from pytest_xrepotest.protocols.failures import Failure
-from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer
+from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer, Supplement
 from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Runner, Tally
 from pytest_xrepotest.protocols.languages import Language, Placement
 from pytest_xrepotest.protocols.outlines import Declaration, LanguageServer, Outline
@@ -44,6 +44,7 @@ __all__ = [
     "Sandbox",
     "Status",
     "SuiteRun",
+    "Supplement",
     "Support",
     "Tally",
     "ToolBuilder",

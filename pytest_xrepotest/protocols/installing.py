@@ -25,3 +25,15 @@ class Installer:
     host_variables: str = ""
     #: A folder that is put beside the script, for one that has several files.
     companions: Path | None = None
+
+
+@dataclass(frozen=True)
+class Supplement:
+    """Tools that judging uses and someone else's image may lack. If they cannot be added, a run goes on without."""
+
+    #: As in "adding LLVM's coverage tools".
+    name: str
+    #: Runs as root, with the network, once for each image.
+    script: Path
+    #: As for an `Installer`.
+    host_variables: str = ""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_xrepotest.protocols.failures import Signs
-from pytest_xrepotest.protocols.installing import Files, Installer
+from pytest_xrepotest.protocols.installing import Files, Installer, Supplement
 from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Runner
 from pytest_xrepotest.protocols.outlines import LanguageServer, Outline
 from pytest_xrepotest.protocols.own_tests import OwnTests
@@ -57,6 +57,8 @@ class Language(ABC):
     homes_command: str = "true"
     #: Where others' images keep dependencies that root installed. Tests must be able to read them.
     dependency_folders: tuple[str, ...] = ()
+    #: What to add to an image that brings its own repositories.
+    supplement: Supplement | None = None
     #: Outside tools that `--xrepotest-mutation-tool` may name for it.
     mutation_tools: tuple[str, ...] = ()
     #: Without one, its repositories can be neither crawled nor searched for a prompt's context.

@@ -18,7 +18,7 @@ from pytest_xrepotest.protocols import DEPENDENCIES
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.sandbox import limits, reaper
 from pytest_xrepotest.sandbox.credentials import Credentials
-from pytest_xrepotest.sandbox.engine import engine_faults
+from pytest_xrepotest.sandbox.engine import connect, engine_faults
 from pytest_xrepotest.sandbox.images import Image, host_certificates
 from pytest_xrepotest.sandbox.progress import Progress, heartbeat
 from pytest_xrepotest.sandbox.sites import INSTALL_HOME, INSTALL_SCRIPT, Layer, Site
@@ -63,7 +63,7 @@ class Installation:
         with engine_faults("creating a container"):
             self._container = self._create(base, allowed)
         try:
-            doing = f"installing the dependencies of {self._site.repository}"
+            doing = f"installing {self._layer.supplement or f'the dependencies of {self._site.repository}'}"
             with engine_faults(doing), heartbeat(self._progress, doing, lambda: self._log[-1]):
                 self._client.start(self._container)
                 added = self._install()
@@ -71,11 +71,8 @@ class Installation:
                 notices = "\n".join(dict.fromkeys(self._notices))
                 labels = {"Labels": {ADDED_LABEL: added, NOTICES_LABEL: notices, reaper.OWNER_LABEL: ""}}
                 # The engine says nothing while it reads a large layer.
-                patience, self._client.timeout = self._client.timeout, allowed.build_timeout
-                try:
-                    self._client.commit(self._container, repository, version, conf=labels)
-                finally:
-                    self._client.timeout = patience
+                with connect(allowed.build_timeout) as patient:
+                    patient.commit(self._container, repository, version, conf=labels)
         finally:
             with suppress(SandboxError), engine_faults("removing a container"):
                 self._client.remove_container(self._container, force=True, v=True)
@@ -90,6 +87,9 @@ class Installation:
             base.id,
             # However the run ends, the container does too.
             ["sleep", str(int(2 * allowed.build_timeout))],
+            # Someone else's image can set both.
+            entrypoint=[],
+            user="0:0",
             environment=variables,
             labels={reaper.OWNER_LABEL: reaper.owner()},
             use_config_proxy=False,

@@ -1,9 +1,9 @@
 """Chooses between Docker and the host, and opens sandboxes there."""
 
-import threading
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 import docker
@@ -17,6 +17,7 @@ from pytest_xrepotest.sandbox.images import Image, Images, tag_for
 from pytest_xrepotest.sandbox.installing import ADDED, ADDED_LABEL, NOTICES_LABEL, Installation, layer_tag
 from pytest_xrepotest.sandbox.limits import Limits
 from pytest_xrepotest.sandbox.local import LocalProvider
+from pytest_xrepotest.sandbox.making import MadeOnce
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.sites import IMAGE_REPOSITORIES, Layer, Site
 from pytest_xrepotest.settings import Judging
@@ -42,15 +43,17 @@ class Provider(Protocol):
 class DockerProvider:
     name = "docker"
 
-    def __init__(self, client: docker.APIClient, settings: Judging, progress: Progress) -> None:
+    def __init__(
+        self, client: docker.APIClient, settings: Judging, progress: Progress, *, lasting: bool = False
+    ) -> None:
         self._client = client
         self._settings = settings
         self._progress = progress
         self._images = Images(client, progress)
-        self._lock = threading.RLock()
-        self._ready: dict[tuple[str, str | None], Image] = {}
-        self._layers: dict[Layer, Image | InstallFailed] = {}
-        self._surveys: dict[str, tuple[Image, foreign.Survey]] = {}
+        self._ready = MadeOnce[Image]()
+        self._layers = MadeOnce[Image](retries=lasting)
+        self._surveys = MadeOnce[tuple[Image, foreign.Survey]]()
+        self._warned: set[str] = set()
         with engine.engine_faults("asking for its architecture"):
             self._architecture = client.version()["Arch"]
         with engine.engine_faults("looking for abandoned containers"):
@@ -73,7 +76,7 @@ class DockerProvider:
             allowed = replace(allowed, stretch=EMULATION_STRETCH)
         folder = None
         if site.image(self._settings):
-            image, found = self._surveyed(image, site, allowed)
+            image, found = self._surveys.get(image.id, partial(self._surveyed, image, site, allowed))
             if site.in_image and (folder := found.folder_of(site.repository)) is None:
                 raise HarnessError(f"{site.image(self._settings)} has no {IMAGE_REPOSITORIES}/{site.repository}")
             repository_bytes = found.repositories[folder] if folder else repository_bytes
@@ -106,27 +109,35 @@ class DockerProvider:
         return Gateway(self._client, lambda: self._images.agent(packages, install), hosts, uplink)
 
     def _image(self, site: Site) -> Image:
-        """An image that the user names is taken as it is."""
-        base = self._language_image(site)
-        if site.layer is None or site.image(self._settings):
+        """No dependencies are installed on someone else's image."""
+        name, layer = site.image(self._settings), site.layer
+        base = self._ready.get((site.language.name, name), partial(self._language_image, site))
+        if layer and layer.supplement:
+            return self._supplemented(base, site, layer)
+        if layer is None or name:
             return base
-        with self._lock:
-            if site.layer not in self._layers:
-                try:
-                    self._layers[site.layer] = self._layered(base, site, site.layer)
-                except InstallFailed as error:
-                    self._layers[site.layer] = error
-            made = self._layers[site.layer]
-        if isinstance(made, InstallFailed):
-            raise InstallFailed(str(made))
-        return made
+        doing = f"installing the dependencies of {site.repository} (again only when its manifests change)"
+        return self._layers.get(layer, partial(self._layered, base, site, layer, doing))
 
-    def _layered(self, base: Image, site: Site, layer: Layer) -> Image:
+    def _supplemented(self, base: Image, site: Site, layer: Layer) -> Image:
+        """One layer serves all the repositories of an image. Without it, less can be measured."""
+        doing = f"adding {layer.supplement} to {base.tag} (only on first use)"
+        shared = replace(site, repository="supplement")
+        try:
+            return self._layers.get((base.id, layer), partial(self._layered, base, shared, layer, doing))
+        except InstallFailed as error:
+            if base.id not in self._warned:
+                self._warned.add(base.id)
+                log = str(error).partition("\n")[2]
+                self._progress(f"warning: going on without {layer.supplement} in {base.tag}\n{log}".strip())
+            return base
+
+    def _layered(self, base: Image, site: Site, layer: Layer, doing: str) -> Image:
         tag = layer_tag(base, site, layer)
 
         def install() -> None:
             known, started = credentials.gather(self._settings.install_secret, layer.host_variables), time.monotonic()
-            self._progress(f"installing the dependencies of {site.repository} (again only when its manifests change)")
+            self._progress(doing)
             allowed = Limits(self._settings.memory, self._settings.build_timeout)
             Installation(self._client, site, layer, known, self._progress).commit(base, tag, allowed)
             self._progress(f"built {tag} in {time.monotonic() - started:.0f} s")
@@ -138,33 +149,28 @@ class DockerProvider:
 
     def _language_image(self, site: Site) -> Image:
         language, name = site.language, site.image(self._settings)
-        with self._lock:
-            if (language.name, name) not in self._ready:
-                image = self._images.pulled(name) if name else self._images.ensure(language.name, language.recipe)
-                if image.architecture != self._architecture:
-                    self._progress(
-                        f"warning: {image.tag} is for {image.architecture} and runs under emulation on "
-                        f"{self._architecture}, so time limits are {EMULATION_STRETCH} times as long"
-                    )
-                self._ready[language.name, name] = image
-            return self._ready[language.name, name]
+        image = self._images.pulled(name) if name else self._images.ensure(language.name, language.recipe)
+        if image.architecture != self._architecture:
+            self._progress(
+                f"warning: {image.tag} is for {image.architecture} and runs under emulation on "
+                f"{self._architecture}, so time limits are {EMULATION_STRETCH} times as long"
+            )
+        return image
 
     def _surveyed(self, image: Image, site: Site, allowed: Limits) -> tuple[Image, foreign.Survey]:
-        with self._lock:
-            if image.id not in self._surveys:
-                found = foreign.survey(self._client, image, site.language, allowed)
-                self._surveys[image.id] = foreign.runnable(self._images, image, found), found
-            return self._surveys[image.id]
+        found = foreign.survey(self._client, image, site.language, allowed)
+        return foreign.runnable(self._images, image, found), found
 
 
-def choose(settings: Judging, progress: Progress) -> Provider:
+def choose(settings: Judging, progress: Progress, *, lasting: bool = False) -> Provider:
+    """A `lasting` provider tries a failed install again. A run's does not, so that all its tasks fare alike."""
     if settings.sandbox == "local":
         fault = bubblewrap.fault()
         if fault:
             progress(f"warning: {fault}, so tests run with all of your rights, files and network")
         return LocalProvider(settings, isolated=not fault)
     try:
-        return DockerProvider(engine.connect(), settings, progress)
+        return DockerProvider(engine.connect(), settings, progress, lasting=lasting)
     except HarnessError as error:
         if settings.sandbox == "docker":
             raise UsageError(f"{error}. Start Docker, or set DOCKER_HOST.") from error

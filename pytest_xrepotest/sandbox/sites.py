@@ -30,6 +30,8 @@ class Layer:
     archive: Callable[[], bytes]
     #: More files, by their path from the script's folder.
     companions: Mapping[str, bytes] = field(default_factory=dict)
+    #: What it adds, where it goes on someone else's image instead.
+    supplement: str = ""
 
 
 @dataclass(frozen=True)

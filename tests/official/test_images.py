@@ -36,9 +36,8 @@ def test_a_task_runs_offline_with_the_dependencies_that_root_installed(project, 
     assert summary["mutation_score"] > 50
     assert (summary["suite"]["name"], summary["suite"]["revision"]) == ("official", hub.commit)
     assert summary["image"].startswith(f"xrepotest-standin-{language}:latest sha256:")
-    # The Rust stand-in has no LLVM tools.
-    assert summary["line_coverage"] == (None if language == "rust" else 100)
-    assert ("not measured for rust" in ended.output) == (language == "rust")
+    # The Rust stand-in has no LLVM tools of its own.
+    assert summary["line_coverage"] == 100
 
 
 def test_a_broken_repository_is_listed_and_not_blamed_on_the_model(project, xrepotest, stand_in):
@@ -104,3 +103,15 @@ def test_an_image_is_pulled_on_demand_and_a_missing_one_is_named(project, hub):
         pytest.ExitCode.USAGE_ERROR,
         True,
     )
+
+
+def test_retrieval_files_that_the_dataset_lacks_are_passed_over_and_made_up_for(project, hub, xrepotest, stand_in):
+    stand_in("ruby")
+    hub.publish({name: content for name, content in official.dataset().items() if "_ws30_" not in name})
+    assert xrepotest("fetch --lang ruby").count("is not in the dataset") == 2
+    assert len(hub.downloads) == 6
+    project.environment["HF_HUB_OFFLINE"] = "1"
+    said = xrepotest("prompts --lang ruby --mode rag_bm25 --context_size 30 --top_k 1 --function total")
+    assert "the dataset has no data/rag/ruby_functions_ws30" in said
+    first, _ = read_jsonl(project.folder / "data/responses/ruby/rag_bm25_ws30_k1/prompts.jsonl")
+    assert ("module Receipt" in first["prompt"], "bm25 window" in first["prompt"]) == (True, False)

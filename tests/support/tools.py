@@ -50,6 +50,7 @@ def write_checkout(project):
     project.write(f"checkout/ground_truth/spec/{TASK}/sums.txt", "2 + 3 = 5\n")
     project.write(f"checkout/src/programbench/data/tasks/{TASK}/task.yaml", "language: c\n")
     project.write(f"checkout/src/programbench/data/tasks/{OTHER_TASK}/task.yaml", "language: rs\n")
+    project.write("checkout/scripts/docker/eval-runtime-requirements.txt", "# For reference tests\npytest-timeout\n")
     branches = {
         "b1": {"ignored": False, "tests": ["calc.add", "calc.neg", "calc.odd[1]"], "ignored_tests": []},
         "b2": {"ignored": False, "tests": ["calc.max", "calc.gone"], "ignored_tests": [{"name": "calc.gone"}]},

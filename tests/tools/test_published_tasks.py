@@ -237,3 +237,21 @@ def test_an_agent_can_run_the_tool_but_not_read_it_and_delivers_no_key(project, 
     assert sorted(delivered) == ["eval/run.sh", "notes", "sums.txt"]
     assert delivered["notes"] == b"locked\neval\nexecutable\nnotes\nspec.md\nsums.txt\n[redacted]\n"
     assert project.result_file("processed.jsonl").read_text().count('"form": "archive"') == 1
+
+
+def test_reference_tests_get_their_plugins_and_count_only_if_the_real_tool_passes_them(project, hub, calc):
+    (files,) = hub.datasets["eth-sri/tsb-reference_tests"].values()
+    adds = "import os\n\ndef test_add():\n    assert os.popen('./executable add 2 3').read() == '5\\n'\n"
+    files[f"tests/{TASK}.tar.gz"] = tools.archive(
+        **{
+            "b1/eval/run.sh": "python3 -m pytest --timeout=60 --junitxml=eval/results.xml eval/calc.py",
+            "b1/eval/calc.py": f"{adds}\ndef test_network():\n    assert False\n",
+            "b2/eval/run.sh": "exit 1",
+        }
+    )
+    branches = {"b1": {"tests": ["eval.calc.test_add", "eval.calc.test_network"]}, "b2": {"tests": ["calc.max"]}}
+    project.write(f"checkout/src/programbench/data/tasks/{TASK}/tests.json", json.dumps({"branches": branches}))
+    options = ("--xrepotest-model=reference", "--xrepotest-reference-trials=1")
+    assert project.run(*calc(benchmark="suite-code"), *options, bare=True).status == 0
+    details = verdicts(project)[0]["details"]
+    assert [details[name] for name in ("tests", "tests_passed", "tests_left_out")] == [1, 1, 2]

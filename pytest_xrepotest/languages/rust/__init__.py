@@ -7,7 +7,7 @@ from pytest_xrepotest.languages.rust.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.rust.runner import RustRunner
 from pytest_xrepotest.languages.rust.signs import SIGNS
 from pytest_xrepotest.languages.rust.support import SUPPORT
-from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
+from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox, Supplement
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
 
@@ -33,6 +33,7 @@ class Rust(Language):
     version_command = "rustc --version --verbose && cargo --version"
     homes_command = "rustc --print sysroot"
     dependency_folders = ("/usr/local/cargo/registry", "/usr/local/cargo/git")
+    supplement = Supplement("LLVM's coverage tools", _HERE / "setup/add-coverage-tools.sh", "RUSTUP_DIST_SERVER")
     mutation_tools = ("cargo-mutants",)
     outline = outline.OUTLINE
     installer = installing.INSTALLER

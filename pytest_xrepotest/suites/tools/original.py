@@ -24,6 +24,9 @@ from pytest_xrepotest.suites.tools.records import AnswerKey, Listed, ToolMutant
 
 _LIST = "ground_truth/valid_task.txt"
 _METADATA = "src/programbench/data/tasks"
+_REQUIREMENTS = "scripts/docker/eval-runtime-requirements.txt"
+_PYTEST_PLUGINS = ("pytest-timeout", "pytest-xdist", "pytest-dependency", "pytest-rerunfailures", "pytest<9.1")
+_PUBLISHED_TAG = "task_cleanroom"
 _LANGUAGES = {"rs": "rust", "rust": "rust", "go": "go"}
 
 
@@ -158,8 +161,17 @@ class Checkout:
             list(map(self._mutants.version, payloads)),
         )
         return records.tool_task(
-            name, language, self._specification(name), key, attachments, content, self._image(name)
+            name, language, self._specification(name), key, attachments, content, self._image(name), self._packages()
         )
+
+    def _packages(self) -> list[str]:
+        """The published images lack them. TestSuiteBench adds them in a layer that it does not publish."""
+        if self._settings.image_tag != _PUBLISHED_TAG:
+            return []
+        file = self._root / _REQUIREMENTS
+        lines = read_text(file, "list of packages").splitlines() if file.is_file() else _PYTEST_PLUGINS
+        listed = (re.sub(r"(^|\s)#.*", "", line).strip() for line in lines)
+        return list(dict.fromkeys([_PYTEST_PLUGINS[0], *(each for each in listed if each[:1].isalnum())]))
 
     def _listed_mutants(self, name: str) -> list[_Mutant]:
         file, skipped = self._mutants.file(f"{name}/mutants.json"), self._skipped_mutants(name)

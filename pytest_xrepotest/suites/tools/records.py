@@ -1,7 +1,7 @@
 """What a tool's task holds, wherever it came from."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -77,6 +77,7 @@ def tool_task(
     attachments: Mapping[str, Callable[[], bytes]],
     content: object,
     image: str | None = None,
+    python_packages: Sequence[str] = (),
 ) -> Task:
     """`specification` is a folder, and all that an agent gets. `content` stands for the attachments."""
     return Task.model_validate(
@@ -87,7 +88,7 @@ def tool_task(
             "focal_code": specification_in(specification),
             "language": language,
             "metadata": {"content": digest(content, key.model_dump())},
-            "origin": {"at_workspace": True, "image": image},
+            "origin": {"at_workspace": True, "image": image, "python_packages": list(python_packages)},
             "repository_folder": specification,
             "attachments": {KEY: lambda: key.model_dump_json().encode(), **attachments},
         }
