@@ -60,6 +60,10 @@ class Benchmark(ABC):
     def tasks(self, sources: Sources) -> Suite:
         """Those that `sources.settings` name."""
 
+    def takes(self, task: Task) -> bool:
+        """Whether a task is of the kind that `tasks` gives."""
+        return not task.attachments
+
     @abstractmethod
     def prompt(self, task: Task, language: Language) -> Prompt:
         """The prompt before a mode adds context."""

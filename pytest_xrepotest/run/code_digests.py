@@ -19,10 +19,10 @@ _DECIDES_NOTHING = re.compile(
     r"""
     (_data | analysis | cli | curation | models | plugin)/.*
     | languages/\w+/(rules\.md | signs\.py)
-    | run/(agent_log | answer_file | answers | api | configuration | controller | experiment | exporting | interrupts
-        | ledger | lookahead | matrix | options | output | plan | preprocessing | prompter | report | reporting
-        | responding | result_files | revisiting | rounds | rows | selection | shards | standalone | summary | turns
-        | validation)\.py
+    | run/(agent_log | answer_file | answers | api | arguments | configuration | controller | experiment | exporting
+        | interrupts | ledger | lookahead | matrix | options | output | plan | preprocessing | prompter | report
+        | reporting | responding | result_files | revisiting | rounds | rows | selection | shards | standalone | summary
+        | turns | validation)\.py
     """,
     re.VERBOSE,
 )

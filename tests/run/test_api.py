@@ -5,7 +5,7 @@ import os
 import pytest
 
 import pytest_xrepotest
-from pytest_xrepotest import HarnessError, Judge, Outcome, UsageError, build_prompt, load_tasks
+from pytest_xrepotest import HarnessError, Judge, Outcome, Task, UsageError, build_prompt, load_tasks
 from pytest_xrepotest.sandbox.engine import connect
 from tests.support.engine import containers_of
 from tests.support.project import spec
@@ -29,9 +29,64 @@ def test_only_file_context_shows_the_rest_of_the_file(tasks):
     assert with_file.user.endswith(standard.user)
 
 
-def test_a_wrong_option_is_named():
-    with pytest.raises(UsageError, match="timout"):
-        Judge(timout=5)
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda _: Judge(timout=5), "timout"),
+        (lambda _: Judge(cache=5), "cache"),
+        (lambda _: Judge("docker"), "too many positional"),
+        (lambda _: load_tasks(None), "tasks"),
+        (lambda _: load_tasks(lang=5), "lang"),
+        (lambda _: load_tasks(lang=["go", None]), "lang"),
+        (lambda _: load_tasks(language="go"), "language"),
+        (lambda _: load_tasks(repos=1), "repos"),
+        (lambda _: load_tasks(benchmark=None), "benchmark"),
+        (lambda task: build_prompt(task.model_dump()), "task"),
+        (lambda task: build_prompt(task, ["sliced"]), "mode"),
+        (lambda task: build_prompt(task, top_k="many"), "top_k"),
+    ],
+)
+def test_a_wrong_argument_is_named(tasks, call, named):
+    with pytest.raises(UsageError, match=named):
+        call(tasks[0])
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda judge, task: judge.judge(task, None), "reply"),
+        (lambda judge, task: judge.judge(spec(0), task), "task"),
+        (lambda judge, task: judge.judge(Task(**task.model_dump()), spec(0)), "get tasks from load_tasks"),
+        (lambda judge, task: judge.judge_many(None), "replies"),
+        (lambda judge, task: judge.judge_many([task]), r"replies\[0\] must be a pair"),
+        (lambda judge, task: judge.judge_many([(task, ""), (task, b"")]), r"the reply in replies\[1\]"),
+        (lambda judge, task: judge.judge_many([], workers=0), "workers"),
+        (lambda judge, task: judge.judge_many([], workers="2"), "workers"),
+    ],
+)
+def test_a_wrong_argument_to_a_judge_is_named(judges, tasks, call, named):
+    with pytest.raises(UsageError, match=named):
+        call(judges(), tasks[0])
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize("benchmark", ["equivalence", "equivalence-code", "suite", "suite-code", "patch"])
+def test_a_task_of_another_benchmark_is_refused(tasks, benchmark):
+    with pytest.raises(UsageError, match=f"is no task of the benchmark {benchmark};"):
+        build_prompt(tasks[0], benchmark=benchmark)
+    with Judge(benchmark=benchmark) as judge, pytest.raises(UsageError, match="is no task of the benchmark"):
+        judge.judge(tasks[0], spec(0))
+
+
+@pytest.mark.docker
+def test_a_harness_error_can_cost_only_its_own_place_in_a_batch(judges, tasks):
+    unrunnable = tasks[1].model_copy(update={"file_path": "sums/lib/gone.rb"})
+    batch = [(tasks[0], spec(0)), (unrunnable, spec(1)), (tasks[2], spec(2, expected=9))]
+    first, second, third = judges().judge_many(batch, workers=1, return_exceptions=True)
+    assert (first.outcome, isinstance(second, HarnessError), third.outcome) == (Outcome.PASSED, True, Outcome.FAILED)
+    with pytest.raises(HarnessError, match=r"gone\.rb"):
+        judges().judge_many(batch[1:2])
 
 
 @pytest.mark.docker

@@ -42,6 +42,9 @@ class CodeBenchmark(Benchmark):
             raise UsageError("coverage and mutation measure a harness; use them with --xrepotest-benchmark=equivalence")
         return code_tasks(sources)
 
+    def takes(self, task: Task) -> bool:
+        return task.language == LANGUAGE and bool((task.model_extra or {}).get("harness"))
+
     def prompt(self, task: Task, language: Language) -> Prompt:
         user = render("equivalence/code.md.jinja", task=self.shown(task))
         return Prompt(system=render("equivalence/code-system.md.jinja"), user=user)

@@ -37,6 +37,9 @@ class HarnessBenchmark(UnitBenchmark):
     def tasks(self, sources: Sources) -> Suite:
         return harness_tasks(sources)
 
+    def takes(self, task: Task) -> bool:
+        return super().takes(task) and task.language == LANGUAGE
+
     def prompt(self, task: Task, language: Language) -> Prompt:
         return Prompt(
             system=render("equivalence/harness-system.md.jinja"),

@@ -10,7 +10,7 @@ from pytest_xrepotest.benchmarks.base import Benchmark, Means, Verdicts, has_cod
 from pytest_xrepotest.benchmarks.patch import context
 from pytest_xrepotest.benchmarks.patch.extraction import extract_diff
 from pytest_xrepotest.benchmarks.patch.judging import Baselines, Trial
-from pytest_xrepotest.benchmarks.patch.tasks import patch_suite
+from pytest_xrepotest.benchmarks.patch.tasks import FIX, patch_suite
 from pytest_xrepotest.benchmarks.patch.workspace import PatchWorkspace
 from pytest_xrepotest.benchmarks.unit.repair import steady_log
 from pytest_xrepotest.environments.own_tests import DEFAULT_SECONDS
@@ -45,6 +45,9 @@ class PatchBenchmark(Benchmark):
         if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
             raise UsageError("coverage and mutation measure tests, and the benchmark patch asks for none")
         return patch_suite(sources)
+
+    def takes(self, task: Task) -> bool:
+        return FIX in task.attachments
 
     def prompt(self, task: Task, language: Language) -> Prompt:
         return Prompt(system=render("patch/system.md.jinja"), user=render("patch/issue.md.jinja", task=task))

@@ -49,6 +49,9 @@ class FromSpecification(Benchmark):
         suite = tool_suite(sources)
         return replace(suite, entries=[replace(each, load=partial(self._loaded, each)) for each in suite.entries])
 
+    def takes(self, task: Task) -> bool:
+        return records.KEY in task.attachments
+
     def prompt(self, task: Task, language: Language) -> Prompt:
         values = {"task": task, "language": language, "has_own_image": bool(origin_of(task).image)}
         user = render("suite/task.md.jinja", **values, written=self.written, assets=list(_assets(task)))
