@@ -112,14 +112,9 @@ def test_mutants_keep_every_line_in_place():
 @seeded
 @given(counts, counts, counts, st.data())
 def test_a_report_counts_only_when_it_is_whole(passed, failed, skipped, data):
-    report = f"passed={passed} failed={failed} skipped={skipped} doubtful=0\n".encode()
+    report = f"passed={passed} failed={failed} skipped={skipped} doubtful=0 may_blame_probes=0\n".encode()
     assert reports.parse_report(report) == reports.Report(Tally(passed, failed, skipped))
     assert reports.parse_report(report[: data.draw(st.integers(0, len(report) - 1))]).tally is None
-
-
-def test_one_clear_failure_settles_a_run():
-    assert reports.parse_report(b"passed=0 failed=2 skipped=0 doubtful=2\n").doubtful
-    assert not reports.parse_report(b"passed=0 failed=2 skipped=0 doubtful=1\n").doubtful
 
 
 @seeded
@@ -132,10 +127,8 @@ def test_marks_round_trip(entered, first, rest):
     assert reports.parse_marks(content + b"\2", first, first + len(rest)) is None
 
 
-@seeded
-@given(st.lists(st.sampled_from([Fate.ASSERTION, Fate.CRASH, Fate.TIMEOUT, Fate.SURVIVED])))
-def test_fates_round_trip_without_a_torn_last_line(fates):
-    assert reports.parse_fates("".join(f"{fate.value}\n" for fate in fates).encode() + b"crash") == fates
+def test_a_doubt_about_a_mutant_is_read_from_among_the_fates():
+    assert reports.parse_doubts(b"a1 crash\nb2 doubtful\nb2 crash\nc3 doubt") == {"b2"}
 
 
 @seeded
@@ -150,7 +143,6 @@ def test_viability_round_trips(lowers):
 @given(st.none() | st.binary() | st.text().map(str.encode))
 def test_garbage_gives_no_pass_no_kill_and_no_stray_line(content):
     assert reports.parse_report(content).tally is None
-    assert reports.parse_fates(content) == []
     assert reports.parse_viable(content, 1) is None
     marks = reports.parse_marks(content, 5, 6)
     assert marks is None or marks.lines.keys() <= {5, 6}
@@ -196,3 +188,23 @@ def test_a_mutant_is_viable_only_if_it_compiles(task_for):
         for name, focal in focals.items():
             lent.sandbox.write({f"{lent.sandbox.paths.repo}/{focal.path}": focal.source})
             assert lent.runner.judge(focal, "@test wind_name(99) == 1", 10).compiled is (name == "returns")
+
+
+def fates_of(judges, task_for, name, code):
+    verdict = judges(mutation=True).judge(task_for("julia", case_named("julia", name)), f"```julia\n{code}\n```")
+    assert (verdict.outcome, verdict.mutation.note) == (Outcome.PASSED, ""), verdict.log
+    return {(each.operator, each.line): each.fate for each in verdict.mutation.mutants}
+
+
+@pytest.mark.docker
+@pytest.mark.exhaustive
+def test_a_mutant_that_takes_a_path_which_needs_the_compiler_gets_it(judges, task_for):
+    fates = fates_of(judges, task_for, "an-error-of-the-interpreter-earns-no-pass", "@test warmer(10) == 11")
+    assert (fates["comparison", 32], fates["arithmetic", 33]) == (Fate.SURVIVED, Fate.ASSERTION)
+
+
+@pytest.mark.docker
+def test_a_mutant_that_ends_the_driver_is_killed_and_the_later_ones_still_run(judges, task_for):
+    code = "cone(950) == 0 && ccall(:kill, Cint, (Cint, Cint), ccall(:getppid, Cint, ()), 9)\n@test true"
+    fates = fates_of(judges, task_for, "the-set-up-and-its-helpers-apply", code)
+    assert (fates["comparison", 8], fates["arithmetic", 9]) == (Fate.CRASH, Fate.SURVIVED)

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from pytest_xrepotest.languages.julia import answers, installing, operators, outline, syntax
+from pytest_xrepotest.languages.julia import answers, installing, modules, operators, outline, syntax
 from pytest_xrepotest.languages.julia.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
 from pytest_xrepotest.languages.julia.signs import SIGNS
+from pytest_xrepotest.languages.julia.support import SUPPORT
 from pytest_xrepotest.languages.manifests import inside, nearest_with, table_of
 from pytest_xrepotest.protocols import Files, Focal, Function, Language, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
@@ -27,6 +28,7 @@ class Julia(Language):
     homes_command = "julia --startup-file=no --compile=min -e 'println(dirname(Sys.BINDIR))'"
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    support = SUPPORT
     own_tests = OWN_TESTS
     failure_signs = SIGNS
     shell_setup = 'export JULIA_DEPOT_PATH="$HOME/.julia:${JULIA_DEPOT_PATH:-}"'
@@ -45,9 +47,7 @@ class Julia(Language):
         return syntax.function_at(source, start)
 
     def rules(self, task: Task) -> str:
-        folders = task.file_path.split("/")[:-1]
-        project = folders[max(folders.index("src") - 1, 0)] if "src" in folders else task.repository
-        return (_HOME / "rules.md").read_text(encoding="utf-8").format(project=project).strip()
+        return (_HOME / "rules.md").read_text(encoding="utf-8").format(whereabouts=modules.whereabouts(task)).strip()
 
     def placement(self, files: Files, focal: Focal, code: str, label: str) -> Placement:
         root, test = nearest_with(files, focal.path, *installing.PROJECT_FILES) or ".", f"test/{label}_test.jl"

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from pytest_xrepotest.protocols import Tally
-from pytest_xrepotest.records import Fate
 
-_COUNTS = re.compile(rb"passed=(\d{1,18}) failed=(\d{1,18}) skipped=(\d{1,18}) doubtful=(\d{1,18})\n")
+_COUNTS = re.compile(
+    rb"passed=(\d{1,18}) failed=(\d{1,18}) skipped=(\d{1,18}) doubtful=([01]) may_blame_probes=([01])\n"
+)
 _EXECUTABLE, _RAN = 1, 2
-_FATES = {fate.value.encode(): fate for fate in Fate if fate is not Fate.UNREACHED}
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,10 @@ class Report:
     #: None unless the answer ran to its end.
     tally: Tally | None = None
     bad_syntax: bool = False
-    #: There are failures, and the interpreter may have caused every one.
+    #: If it was interpreted, compiled code might have ended otherwise.
     doubtful: bool = False
+    #: It failed, and it looks at allocation or inference, which the probes can change.
+    may_blame_probes: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,8 @@ def parse_report(content: bytes | None) -> Report:
     counts = _COUNTS.fullmatch(content or b"")
     if counts is None:
         return Report(bad_syntax=content == b"bad syntax\n")
-    passed, failed, skipped, doubtful = map(int, counts.groups())
-    return Report(Tally(passed, failed, skipped), doubtful=0 < failed == doubtful)
+    passed, failed, skipped, doubtful, may_blame_probes = map(int, counts.groups())
+    return Report(Tally(passed, failed, skipped), doubtful=bool(doubtful), may_blame_probes=bool(may_blame_probes))
 
 
 def parse_marks(content: bytes | None, first_line: int, last_line: int) -> Marks | None:
@@ -42,18 +44,13 @@ def parse_marks(content: bytes | None, first_line: int, last_line: int) -> Marks
     return Marks(content[0] == _RAN, lines) if lines else None
 
 
-def parse_fates(content: bytes | None) -> list[Fate]:
-    """One a line, in the mutants' order, as far as the lines are whole."""
-    fates: list[Fate] = []
-    for line in (content or b"").split(b"\n")[:-1]:
-        if line not in _FATES:
-            break
-        fates.append(_FATES[line])
-    return fates
+def parse_doubts(content: bytes) -> set[str]:
+    """Among the lines of the fates, the ids of the mutants that the compiler has to judge."""
+    return {name.decode() for name in re.findall(rb"^([\w-]+) doubtful$", content, re.MULTILINE)}
 
 
 def parse_viable(content: bytes | None, count: int) -> list[bool] | None:
-    lines = (content or b"").split()
+    lines = (content or b"").split(b"\n")[:-1]
     if len(lines) != count or not set(lines) <= {b"viable", b"unviable"}:
         return None
     return [line == b"viable" for line in lines]

@@ -20,6 +20,10 @@ def parse(source: bytes) -> Node:
     return _GRAMMAR.parse(source)
 
 
+def recover(source: bytes) -> Node:
+    return _GRAMMAR.recover(source)
+
+
 def parts(node: Node) -> list[Node]:
     """The named children, without comments."""
     return [child for child in node.named_children if child.type not in COMMENTS]

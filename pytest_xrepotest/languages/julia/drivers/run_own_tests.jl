@@ -19,9 +19,15 @@ function Recorder(description; options...)
     return Recorder([outer isa Recorder ? outer.path : String[]; string(description)], "", get(options, :rng, nothing))
 end
 
+worse(first, second) = argmax(status -> findfirst(==(status), ["", "skipped", "passed", "failed"]), (first, second))
+
+if isdefined(Test, :get_rng)
+    Test.get_rng(set::Recorder) = set.rng
+end
+
 function note(set::Recorder, status)
-    order = ["", "skipped", "passed", "failed"]
-    set.status = order[max(findfirst(==(status), order), findfirst(==(set.status), order))]
+    set.status = worse(set.status, status)
+    isdefined(Main, :XRepoTestTrace) && Main.XRepoTestTrace.note(status)
 end
 
 function Test.record(set::Recorder, @nospecialize(result))
@@ -45,11 +51,12 @@ end
 Test.record(set::Recorder, result::Test.LogTestFailure) = invoke(Test.record, Tuple{Recorder,Any}, set, result)
 
 quoted(char) = char in ('"', '\\') || char < ' ' ? "\\u" * string(UInt32(char); base=16, pad=4) : string(char)
+json(text::AbstractString) = '"' * join(quoted(char) for char in text) * '"'
 
 function Test.finish(set::Recorder)
     if !isempty(set.status)
         name = length(set.path) > 1 ? join(set.path[2:end], "::") : set.path[1]
-        println(REPORT, "[\"", join(quoted(char) for char in name), "\", \"", set.status, "\"]")
+        println(REPORT, "[", json(name), ", ", json(set.status), "]")
         flush(REPORT)
     end
     return set

@@ -15,7 +15,10 @@ end
 
 struct Job
     focal::Focal
+    test_folder::String
     test_file::String
+    "The answer was taken from `test_file`, and stands in for it."
+    is_own_test::Bool
     stage::String
     out::String
     limits::Vector{Float64}
@@ -29,6 +32,14 @@ function load_focal(package::String, file::String, first_byte::Int, last_byte::I
     includers = Module[]
     push!(Base.include_callbacks, (scope, path) -> is_file(path, file) && push!(includers, scope))
     loaded = isempty(package) ? nothing : Base.require(Main, Symbol(package))
+    push!(Base.include_callbacks, function (_, path)
+        if loaded !== nothing && is_file(path, pathof(loaded))
+            # A second copy of the package would clash with the names that the first has exported.
+            parse_next_as(path, Any[Expr(:import, Expr(:., nameof(loaded))), loaded])
+        else
+            push!(INCLUDED, path)
+        end
+    end)
     source = read(file)
     before, text = String(source[1:first_byte]), String(source[first_byte+1:last_byte])
     holed = string(before, ' ', HOLE, "\n"^newlines(text), String(source[last_byte+1:end]))
@@ -92,7 +103,7 @@ function homes_in(package::Module, focal::Focal, modules::Vector{Symbol})
     return Module[foldl(submodule, modules; init=scope) for scope in includers]
 end
 
-"Where the method is defined, and by what code. No module holds it if the package does not include its file."
+"Where the method is defined, and by what code. No module holds it if nothing has included its file yet."
 struct Site
     homes::Vector{Module}
     modules::Vector{Symbol}
@@ -107,7 +118,22 @@ function Site(focal::Focal)
         # The file may be part of an extension.
         homes = Module[home for package in Base.loaded_modules_array() for home in homes_in(package, focal, modules)]
     end
-    return Site(homes, modules, code)
+    return with_copies(Site(homes, modules, code), focal)
+end
+
+"The test set-up may have included the file itself."
+function with_copies(site::Site, focal::Focal)
+    homes = copy(site.homes)
+    for scope in focal.includers
+        Base.moduleroot(scope) === Main || continue
+        try
+            push!(homes, foldl(submodule, site.modules; init=scope))
+        catch problem
+            # It did not get as far as the method's module.
+            problem isa UndefVarError || rethrow()
+        end
+    end
+    return Site(homes, site.modules, site.code)
 end
 
 """
@@ -130,12 +156,9 @@ function install(focal::Focal, site::Site, method::Expr, before=nothing, after=n
     for home in site.homes
         Core.eval(home, code)
     end
-    package = focal.package
+    is_entry_file = focal.package !== nothing && is_file(pathof(focal.package), focal.file)
     push!(Base.include_callbacks, function (_, path)
-        if package !== nothing && is_file(path, pathof(package))
-            # A second copy of the package would clash with the names that the first has exported.
-            parse_next_as(path, Any[Expr(:import, Expr(:., nameof(package))), package])
-        elseif is_file(path, focal.file)
+        if !is_entry_file && is_file(path, focal.file)
             parse_next_as(path, Any[before, fill_hole(focal.template, method).args..., after])
         end
     end)

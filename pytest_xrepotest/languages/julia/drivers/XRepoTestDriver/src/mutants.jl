@@ -1,10 +1,12 @@
 # Loads once, then forks for each mutant. The child defines its own version of the method and runs the answer.
 
 "A child's exit status. Any other is a crash, so that `exit(0)` in the middle of a test is one too."
-const SURVIVED, FAILED_ASSERTION, OUT_OF_STEPS, RAISED = 101, 102, 103, 104
+const SURVIVED, FAILED_ASSERTION, OUT_OF_STEPS, RAISED, NEEDS_COMPILER = 101, 102, 103, 104, 105
 
 "A mutant may take so many steps, plus so many for each step of the real method."
 const SPARE_STEPS, STEPS_PER_CLEAN_STEP = 20_000, 50
+
+const TEST_MACROS = Symbol.(("@testset", "@test", "@test_throws"))
 
 const STEPS_LEFT = Ref(0)
 
@@ -33,10 +35,13 @@ function counting_steps(method::Expr)
     return method
 end
 
-"The text of each mutant's method."
-read_mutants(job::Job) = String[String(text) for text in split(read(job.stage * "/mutants", String), '\0')]
+"Each mutant's id, and the text of its method."
+function read_mutants(job::Job)
+    records = split(read(job.stage * "/mutants", String), '\0')
+    return Pair{String,String}[Pair(split(record, ' '; limit=2)...) for record in records]
+end
 
-function list_viable(job::Job)
+function list_viable(job::Job, _)
     site = Site(job.focal)
     function lowers(text)
         try
@@ -47,27 +52,43 @@ function list_viable(job::Job)
             return !(problem isa BadSyntax) && isempty(site.homes)
         end
     end
-    write(job.out * "/viable", join(lowers(text) ? "viable\n" : "unviable\n" for text in read_mutants(job)))
+    write(job.out * "/viable", join(lowers(text) ? "viable\n" : "unviable\n" for (_, text) in read_mutants(job)))
 end
 
-stop_at_failure(result, _) = leave(result isa Test.Error ? RAISED : FAILED_ASSERTION)
+"A mutant can take a path that the real method did not."
+conclude(status::Int) = leave(ran_what_depends_on_compiler() ? NEEDS_COMPILER : status)
+
+stop_at_failure(result, _) = conclude(result isa Test.Error ? RAISED : FAILED_ASSERTION)
 
 "Test writes out an error's backtrace before it records the error, which takes longer than many whole runs."
 function skip_backtraces()
     @eval function Test.Error(kind::Symbol, code, value, trace::AbstractVector, source::LineNumberNode)
-        Test.get_testset() isa Recorder && leave(RAISED)
+        TALLY.on_failure !== nothing && Test.get_testset() isa Recorder && conclude(RAISED)
         return invoke(Test.Error, Tuple{Symbol,Any,Any,Any,LineNumberNode}, kind, code, value, trace, source)
     end
 end
 
-"Lowering takes much of a run. It can be done ahead unless the body needs a macro that the prelude brings."
-function lower_ahead(answer::Answer)
-    Core.eval(Main, with_arguments(:toplevel, answer.imports))
-    any(code -> mentions(code, :macro), answer.prelude) && return nothing
-    try
-        return Base.invokelatest(lower, Main, answer.body)
-    catch
-        return nothing
+"Load once the packages that every child would."
+function load_ahead(job::Job, answer::Vector{Any})
+    set_up = isfile(entry_file(job)) ? statements_of(Meta.parseall(read(entry_file(job), String))) : Any[]
+    for code in Any[set_up; answer]
+        path = imported_path(code)
+        isempty(path) || module_at(path[1:1], Main)
+    end
+end
+
+"Lowering takes much of a run. It can be done ahead where the only macros are Julia's own."
+function lower_ahead(answer::Vector{Any})
+    Core.eval(Main, :(using Test))
+    any(code -> mentions(code, :macro), answer) && return answer
+    is_plain(name) = !startswith(String(name), '@') || Base.isexported(Base, name) || Base.isexported(Test, name)
+    return map!(similar(answer), answer) do code
+        macro_name(code) in TEST_MACROS && all(is_plain, collect_names!(Set{Symbol}(), code)) || return code
+        try
+            return Base.invokelatest(lower, Main, code)
+        catch
+            return code
+        end
     end
 end
 
@@ -77,17 +98,20 @@ function fate_of(status::Int)
     return status in (OUT_OF_STEPS, 128 + SIGPROF, 128 + SIGALRM) ? "timeout" : "crash"
 end
 
-function run_mutants(job::Job)
+"The second action leaves the steps uncounted, for a test that would notice them."
+const MUTATING = ("mutants", "unprobed-mutants")
+
+function run_mutants(job::Job, action::String)
     answer = read_answer(job)
-    lowered = lower_ahead(answer)
-    TALLY.on_failure = stop_at_failure
+    load_ahead(job, answer)
+    lowered = job.is_own_test ? answer : lower_ahead(answer)
     skip_backtraces()
-    Base.invokelatest(fork_each, job, Site(job.focal), answer, lowered)
+    Base.invokelatest(fork_each, job, Site(job.focal), answer, lowered, action == "mutants" ? counting_steps : identity)
 end
 
-function fork_each(job::Job, site::Site, answer::Answer, lowered)
+function fork_each(job::Job, site::Site, answer::Vector{Any}, lowered::Vector{Any}, @nospecialize(instrumented))
     cpu_seconds, wall_seconds = job.limits
-    tidy = get(ENV, "XREPOTEST_TIDY", "")
+    focal, tidy = job.focal, get(ENV, "XREPOTEST_TIDY", "")
     steps_taken = Ptr{Int}(shared_bytes(job.out * "/steps", sizeof(Int)))
     memory = memory_descriptor()
     function run_child(text::String, steps::Int)
@@ -96,11 +120,16 @@ function fork_each(job::Job, site::Site, answer::Answer, lowered)
             try
                 limit_cpu(cpu_seconds)
                 limit_wall(wall_seconds)
-                STEPS_LEFT[] = steps
-                install(job.focal, site, counting_steps(parse_method(job.focal, text)))
-                finished = Base.invokelatest(run_answer, answer, job.test_file, lowered) === nothing
-                unsafe_store!(steps_taken, steps - STEPS_LEFT[])
-                finished && leave(SURVIVED)
+                # In the child, since the files that a set-up makes are removed after each.
+                after_set_up(job, answer) do scope
+                    STEPS_LEFT[] = steps
+                    current = isempty(site.homes) ? Site(focal) : with_copies(site, focal)
+                    install(focal, current, instrumented(parse_method(focal, text)))
+                    TALLY.on_failure = stop_at_failure
+                    finished = Base.invokelatest(run_answer, job, scope, lowered) === nothing
+                    unsafe_store!(steps_taken, steps - STEPS_LEFT[])
+                    conclude(finished ? SURVIVED : RAISED)
+                end
             finally
                 leave(RAISED)
             end
@@ -109,11 +138,12 @@ function fork_each(job::Job, site::Site, answer::Answer, lowered)
         shell(tidy)
         return status
     end
-    run_child(job.focal.text, typemax(Int))
+    run_child(focal.text, typemax(Int))
     budget = SPARE_STEPS + STEPS_PER_CLEAN_STEP * unsafe_load(steps_taken)
     open(job.out * "/fates", "w") do fates
-        for text in read_mutants(job)
-            write(fates, fate_of(run_child(text, budget)) * "\n")
+        for (id, text) in read_mutants(job)
+            status = run_child(text, budget)
+            write(fates, (status == NEEDS_COMPILER ? "$id doubtful\n" : "") * "$id $(fate_of(status))\n")
             flush(fates)
         end
     end

@@ -4,11 +4,13 @@ mutable struct Tally
     passed::Int
     failed::Int
     skipped::Int
-    "Called with each result that is a failure, and the name of its test set."
+    "Some failure may be the interpreter's doing."
+    is_doubtful::Bool
+    "Called with each result that is a failure, and the name of its test set. `nothing` during the set-up."
     on_failure::Any
 end
 
-const TALLY = Tally(0, 0, 0, nothing)
+const TALLY = Tally(0, 0, 0, false, nothing)
 
 mutable struct Recorder <: Test.AbstractTestSet
     description::String
@@ -24,6 +26,10 @@ end
 
 Test.finish(set::Recorder) = set
 
+if isdefined(Test, :get_rng)
+    Test.get_rng(set::Recorder) = set.rng
+end
+
 function Test.record(set::Recorder, @nospecialize(result))
     if result isa Test.Pass
         TALLY.passed += 1
@@ -38,7 +44,7 @@ function Test.record(set::Recorder, @nospecialize(result))
     else
         TALLY.failed += 1
         push!(set.results, result)
-        TALLY.on_failure(result, set.description)
+        TALLY.on_failure === nothing || TALLY.on_failure(result, set.description)
     end
     return result
 end

@@ -1,0 +1,123 @@
+"""Finds the test sets that reach each function, with Julia's own coverage, and makes answers of them."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from tree_sitter import Node
+
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.julia import statements as kinds
+from pytest_xrepotest.languages.julia.cases import TestFiles, erased, is_entry_file, is_test_file
+from pytest_xrepotest.languages.julia.command import suite_command
+from pytest_xrepotest.languages.julia.project import project_of
+from pytest_xrepotest.languages.julia.syntax import as_function, functions, recover
+from pytest_xrepotest.languages.statuses import json_lines
+from pytest_xrepotest.languages.syntax import ancestors, text, walk
+from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Tracer
+
+_WHOLE_FILE = "the whole file"
+
+
+def _units(tests: TestFiles, path: str) -> dict[str, Node]:
+    """The smallest parts of a file that can run alone, by name."""
+    root = tests.roots[path]
+    if not tests.checkers.runs_tests(root):
+        return {}
+    found = None if root.has_error else _independent(tests, root)
+    if found is None:
+        return {_WHOLE_FILE: root}
+    return {f"the test set at {each.start_point.row + 1}:{each.start_point.column + 1}": each for each in found}
+
+
+def _independent(tests: TestFiles, block: Node) -> list[Node] | None:
+    """The test sets in a block. None if anything else runs there, which they might share."""
+    found: list[Node] = []
+    for statement in kinds.statements(block):
+        if not tests.checkers.runs_tests(statement):
+            if not kinds.is_preparation(statement):
+                return None
+        elif kinds.is_test_set(statement):
+            body = kinds.arguments(statement)[-1]
+            inner = _independent(tests, body) if body.type == "compound_statement" else None
+            found += inner or [statement]
+        else:
+            return None
+    return found
+
+
+def _announced(source: bytes, units: dict[int, Node]) -> bytes:
+    """With a call of the driver before and after each unit, on the same lines."""
+    for number, node in sorted(units.items(), key=lambda each: -each[1].start_byte):
+        separator = b"\n" if node.parent is None else b"; "
+        enter, leave = (b"Main.XRepoTestTrace.%s(%d)" % (name, number) for name in (b"enter", b"leave"))
+        start, end = node.start_byte, node.end_byte
+        source = b"".join([source[:start], enter, b"; ", source[start:end], separator, leave, source[end:]])
+    return source
+
+
+def _trace(sandbox: Sandbox, files: Files, timeout: float) -> Sequence[TracedTest]:
+    tests, paths = TestFiles(files), sandbox.paths
+    listed: list[tuple[str, str]] = []
+    for path, source in tests.sources.items():
+        units = _units(tests, path)
+        numbered = dict(enumerate(units.values(), len(listed)))
+        listed += [(path, name) for name in units]
+        if units:
+            sandbox.write({f"{paths.repo}/{path}": _announced(source, numbered)})
+    statuses: dict[int, list[Status]] = defaultdict(list)
+    lines: dict[int, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
+    output = ""
+    for entry in filter(is_entry_file, tests.sources):
+        folder = posixpath.dirname(f"{paths.repo}/{entry}")
+        command = suite_command(paths, project_of(sandbox, entry), folder, traced=True)
+        output += sandbox.run(command, timeout=timeout).output
+        for number, status, ran in json_lines(sandbox.read(f"{paths.out}/trace")):
+            statuses[number] += [status] if status else []
+            for file, numbers in ran.items():
+                lines[number][file.removeprefix(f"{paths.repo}/")].update(numbers)
+    if output and not any(statuses.values()):
+        raise HarnessError(f"no test came to an end:\n{output}")
+    reached = {file for ran in lines.values() for file in ran if file in files and not is_test_file(file)}
+    headings = {file: set(_headings(files[file])) for file in reached}
+    return [
+        TracedTest(
+            *listed[number],
+            max(found, key=("skipped", "passed", "failed").index),
+            {file: ran - headings[file] for file, ran in lines[number].items() if file in reached},
+        )
+        for number, found in statuses.items()
+        if found
+    ]
+
+
+def _headings(source: bytes) -> Iterator[int]:
+    """The lines that also run when an inner function is defined, or when default arguments are filled in."""
+    for function in functions(source):
+        is_long = function.node.type == "function_definition" and function.end_line > function.start_line
+        if is_long or any(map(as_function, ancestors(function.node))):
+            yield function.start_line
+
+
+def _excerpt(files: Files, path: str, names: Collection[str]) -> str:
+    tests = TestFiles(files)
+    units = {} if _WHOLE_FILE in names else _units(tests, path)
+    code = erased(tests.sources[path], (node for name, node in units.items() if name not in names))
+    return "\n".join([*_borrowed(tests, path, code), code.decode(errors="replace")])
+
+
+def _borrowed(tests: TestFiles, path: str, code: bytes) -> Iterator[str]:
+    """The test cases that the code calls from other files, since the sandbox lacks them."""
+    others = (each for file, root in tests.roots.items() if file != path for each in kinds.statements(root))
+    cases = {kinds.routine_name(each): each for each in others if tests.is_case_function(each)}
+    for own in kinds.top_level(tests.roots[path]):
+        cases.pop(kinds.routine_name(own), None)
+    waiting = [recover(code)] if cases else []
+    while waiting:
+        for node in walk(waiting.pop()):
+            if node.type == "identifier" and (case := cases.pop(text(node), None)):
+                waiting.append(case)
+                yield text(case)
+
+
+TRACER = Tracer(_trace, _excerpt)

@@ -1,0 +1,5 @@
+using Charts
+
+function chart(degrees)
+    return Charts.bar(degrees)
+end
