@@ -183,6 +183,7 @@ class TestInDocker:
         expected = {
             "fee": ["src/testing.rs", "tests/prices.rs"],
             "nights": ["office/src/lib.rs"],
+            "flag": ["every_wind"],
             "depth": ["src/water.rs"],
             "fits": ["a_ferry", "the_longest_fits"],
             # Its other test fails natively.

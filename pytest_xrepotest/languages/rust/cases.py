@@ -20,7 +20,7 @@ MADE_BY_MACROS = "(macros)"
 #: The tests in a macro's rule that takes nothing. A call of it would run them as they are, so it is no helper.
 _IN_RULES = "(rules)"
 
-_MARKS = r"(\w+::)*(\w+_)?(test|rstest|test_case|test_matrix|quickcheck|proptest|parameterized|bench)"
+_MARKS = r"(\w+::)*((wasm_bindgen_|async_|property_)?test|rstest|test_case|test_matrix|quickcheck|proptest|parameterized|bench)"
 _TEST_MARK = re.compile(rf"#\[({_MARKS}[\](]|cfg_attr\(.*,{_MARKS}\)\])")
 # In rstest_reuse, tests apply a template, which is a helper.
 _APPLIES, _TEMPLATE = re.compile(r"#\[(\w+::)*apply\("), re.compile(r"#\[(\w+::)*template\]")
@@ -104,6 +104,16 @@ class Cases:
         return list(cases_in(syntax.parse(source), makes_only_tests, is_applied))
 
 
+_latest: list[tuple[Files, Cases]] = []
+
+
+def cases_of(files: Files) -> Cases:
+    """Tasks come repository by repository, so the latest is worth keeping."""
+    found = next((cases for known, cases in _latest if known is files), None) or Cases(files)
+    _latest[:] = [(files, found)]
+    return found
+
+
 def cases_in(
     root: Node,
     makes_only_tests: Callable[[Node], bool] = lambda call: False,
@@ -150,7 +160,7 @@ def blanks(source: bytes, cases: Collection[Case]) -> list[Splice]:
 
 def excerpt(files: Files, path: str, names: Collection[str]) -> str:
     """The named cases and the tests that they call, each under a comment that says where it stood."""
-    source, every = files[path], Cases(files).of(path)
+    source, every = files[path], cases_of(files).of(path)
     chosen = [case for case in every if "::".join(case.name) in names]
     if any(case.name[-1] == MADE_BY_MACROS for case in chosen):
         chosen += [case for case in every if case.name[-1] == _IN_RULES and case not in chosen]

@@ -2,12 +2,13 @@
 
 import posixpath
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.manifests import nearest_with
 from pytest_xrepotest.languages.rust import syntax
-from pytest_xrepotest.languages.rust.cases import Cases
+from pytest_xrepotest.languages.rust.cases import Cases, cases_of
 from pytest_xrepotest.languages.rust.modules import modules_around, names_of
 from pytest_xrepotest.languages.syntax import ancestors, field_text, text
 from pytest_xrepotest.protocols import Files
@@ -20,29 +21,35 @@ _NAMED = ("function_item", "struct_item", "enum_item", "trait_item", "type_item"
 
 def named(files: Files, path: str) -> list[str]:
     """Those that Rust's rules of privacy let a test in that file use, the nearest first."""
-    cases = Cases(files)
+    cases = cases_of(files)
     home = cases.modules.lineage(path)
     package = nearest_with(files, path, "Cargo.toml")
     others = (each for each in cases.sources if each != path and nearest_with(files, each, "Cargo.toml") == package)
     found = []
     for file in (path, *sorted(others, key=lambda each: -len(posixpath.commonpath([each, path])))):
-        source, lineage = cases.sources.get(file, b""), cases.modules.lineage(file)
-        if lineage.root != home.root or not (b"test" in source or lineage.is_for_tests):
-            continue
-        tests = cases.of(file)
-        for item in syntax.items(syntax.parse(source)):
-            is_case = any(case.start <= item.start_byte < case.end for case in tests)
-            if item.type not in (*_NAMED, "macro_definition") or is_case or syntax.is_test(item):
-                continue
+        lineage = cases.modules.lineage(file)
+        for item in _declared(cases, file) if lineage.root == home.root else ():
             modules = (*lineage.modules, *modules_around(item))
-            if not cases.modules.is_test_only(file, item):
-                continue
             if item.type == "macro_definition":
                 if _is_in_scope(item, modules, home.modules, file == path):
                     found.append(f"`{field_text(item, 'name')}!{_first_pattern(item)}`")
             elif all(_is_visible(each, names_of(modules[:at]), home.names) for at, each in enumerate((*modules, item))):
                 found.append(f"`{_signature(item)}` in `{'::'.join(('crate', *names_of(modules)))}`")
     return found
+
+
+@lru_cache(maxsize=1024)
+def _declared(cases: Cases, file: str) -> list[Node]:
+    source = cases.sources.get(file, b"")
+    if b"test" not in source and not cases.modules.lineage(file).is_for_tests:
+        return []
+    return [
+        item
+        for item in syntax.items(syntax.parse(source))
+        if item.type in (*_NAMED, "macro_definition")
+        and not (syntax.is_test(item) or any(case.start <= item.start_byte < case.end for case in cases.of(file)))
+        and cases.modules.is_test_only(file, item)
+    ]
 
 
 def item_at(root: Node, line: int) -> Node | None:

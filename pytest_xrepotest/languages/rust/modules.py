@@ -83,7 +83,7 @@ class Modules:
     def _declarations(self, parent: str) -> dict[str, Node]:
         """Each `mod name;` of a file, by the paths that it may stand for."""
         if parent not in self._declared:
-            found = self._declared[parent] = {}
+            found: dict[str, Node] = {}
             here = posixpath.dirname(parent) or "."
             owns_folder = parent.endswith("/mod.rs") or _ROOT.search(parent) or _TEST_ROOT.fullmatch(parent)
             for item in syntax.items(syntax.parse(self._read(parent) or b"")):
@@ -94,6 +94,7 @@ class Modules:
                     given = _PATH.search("".join(syntax.attributes(item)))
                     files = [given[1]] if given else [f"{name}.rs", f"{name}/mod.rs"]
                     found |= {inside(here if given and not around else folder, file): item for file in files}
+            self._declared[parent] = found
         return self._declared[parent]
 
 

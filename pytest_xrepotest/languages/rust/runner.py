@@ -89,7 +89,7 @@ class RustRunner(Runner):
     def _attempt(self, crate: Crate, focal: Focal, seat: Seat, timeout: float, by_statement: bool) -> _Attempt:
         probe = crate.toolchain.probe
         probed = statements.probed(focal.function, probe) if by_statement else None
-        measures = by_statement or crate.toolchain.llvm is not None
+        measures = crate.toolchain.llvm is not None
         placed = seat.placed(focal, [instrument.entry_probe(focal, probe), *(probed.splices if probed else ())])
         link = partial(self._compiler.link, placed=placed, coverage=True)
         crate, build = self._compiler.giving_way(crate, focal, placed, link) if placed.lines else (crate, link(crate))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.manifests import inside, table, table_of
-from pytest_xrepotest.languages.rust import cases, program, reports, toolchain
+from pytest_xrepotest.languages.rust import cases, program, reports, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Program
 from pytest_xrepotest.languages.rust.targets import Package, Target, manifest_folders
 from pytest_xrepotest.languages.statuses import json_lines
@@ -47,6 +47,7 @@ class _Tracing:
         self._cargo, self._cases = Cargo(sandbox), cases.Cases(files)
         self._toolchain = toolchain.prepared(sandbox, Invocation(sandbox.paths.repo, {}, "rustc", ()), "trace")
         self._complaints: list[str] = []
+        self._attribute_lines: dict[str, dict[int, int]] = {}
 
     def tests(self) -> list[TracedTest]:
         if self._toolchain.llvm is None:
@@ -107,7 +108,7 @@ class _Tracing:
         if run.timed_out:
             raise HarnessError("they ran over --xrepotest-build-timeout")
         listing, mapped, report = (sandbox.read(f"{paths.out}/{name}") for name in ("listing", "functions", "tests"))
-        functions = dict(_functions(reports.decoded(mapped), paths.repo))
+        functions = {symbol: self._defined(*at) for symbol, at in _functions(reports.decoded(mapped), paths.repo)}
         listed = {each.get("name"): each for each in map(table, json_lines(listing))}
         root = posixpath.relpath(target.root_file, paths.repo)
         results: dict[tuple[str, str], _Result] = {}
@@ -117,6 +118,16 @@ class _Tracing:
             if key := self._cases.making(root, name, file, entry.get("start_line", 0)):
                 results.setdefault(key, _Result()).add(result)
         return _Run(results, frozenset(functions.values()))
+
+    def _defined(self, file: str, line: int) -> _Place:
+        """LLVM places a function that a macro rewrote on the line of that attribute."""
+        if file not in self._attribute_lines:
+            self._attribute_lines[file] = {
+                node.start_point.row + 1: function.start_line
+                for function in syntax.functions(self._cases.sources.get(file, b""))
+                for node in syntax.preamble(function.node)
+            }
+        return file, self._attribute_lines[file].get(line, line)
 
 
 def _functions(lcov: str, repo: str) -> Iterator[tuple[str, _Place]]:

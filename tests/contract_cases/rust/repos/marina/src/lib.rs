@@ -35,3 +35,8 @@ pub fn flag(knots: u32) -> &'static str {
         _ => "red",
     }
 }
+
+#[test]
+fn every_wind_has_a_flag() {
+    assert_eq!([0, 15, 30].map(flag), ["green", "amber", "red"]);
+}
