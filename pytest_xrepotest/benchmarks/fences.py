@@ -1,5 +1,6 @@
 """Splits a reply into its fenced blocks and its prose."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,11 +15,11 @@ _FENCE = re.compile(r"`{3,}|~{3,}")
 _BEFORE_OPENER = re.compile(r"[^`]*[:.!>\]] ?")
 #: A tag or a path, and perhaps attributes, unlike a sentence.
 _INFO = re.compile(r" ?(?:[a-z][\w+#/.:-]*(?: +\S*[=./{]\S.*)?|[A-Z]\w*)\s*")
+_OPENS_LITERAL = re.compile(r"[\"'`%]|<<|/\*|#=|=begin")
 _LITERAL = re.compile(r"string|comment|heredoc|nowdoc|regex")
 CLOSES_CODE = re.compile(r"\s*(end\b[\s)\]}]*|[)\]}][\s)\]};,]*|\?>\s*)((#|//).*)?$")
-#: Each look past a fence reads the rest of the reply. No real reply meets these limits, which keep the time linear.
-_MOST_LOOKS = 30
-_MOST_CHARACTERS_PARSED = 400_000
+#: Limits on looking past a fence for a block's true end. No real reply meets them, and they keep the time linear.
+_MOST_LOOKS, _MOST_VAIN_LOOKS, _MOST_CHARACTERS_AHEAD = 30, 3, 30_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,9 @@ class _Splitter:
     def __init__(self, reply: str, language: Language | None) -> None:
         self._lines = reply.split("\n")
         self._language = language
-        self._looks = min(_MOST_LOOKS, _MOST_CHARACTERS_PARSED // (len(reply) + 1)) if language else _MOST_LOOKS
+        self._vain_looks = 0
+        self._looks = _MOST_LOOKS
+        self._offsets = list(itertools.accumulate((len(line) + 1 for line in self._lines), initial=0))
 
     def split(self) -> tuple[list[Block], list[str]]:
         blocks, prose, above, row = [], [], "", 0
@@ -106,9 +109,14 @@ class _Splitter:
         lines: list[str] = []
         ends = self._ends(start, opener, lines)
         end = next(ends)
-        if self._looks and start + end.row + 1 < len(self._lines) and self._may_go_on(_code(lines, end), end):
+        may_look = self._looks and self._vain_looks < _MOST_VAIN_LOOKS and start + end.row + 1 < len(self._lines)
+        if may_look and self._may_go_on(_code(lines, end), end, opener):
+            horizon = self._offsets[start + end.row] + _MOST_CHARACTERS_AHEAD
+            near = itertools.takewhile(lambda each: self._offsets[start + each.row] < horizon, ends)
+            later = self._true_end(lines, [end, *near])
             self._looks -= 1
-            end = self._true_end(lines, [end, *ends]) or end
+            self._vain_looks += later is None
+            end = later or end
         return _code(lines, end), end
 
     def _ends(self, start: int, opener: _Opener, lines: list[str]) -> Iterator[_End]:
@@ -120,16 +128,19 @@ class _Splitter:
                 yield end
         yield _End(len(lines))
 
-    def _may_go_on(self, code: str, end: _End) -> bool:
+    def _may_go_on(self, code: str, end: _End, opener: _Opener) -> bool:
         if self._language is None:
             return end.opens or bool(end.rest.strip())
+        is_tagged = opener.info.lower().startswith(self._language.fence_tags)
+        if not _OPENS_LITERAL.search(code) or not (is_tagged or any(map(self._language.opens_code, code.split("\n")))):
+            return False
         root = parse_block(code, self._language)
         return root.has_error or _ends_in_heredoc(root)
 
     def _true_end(self, lines: Sequence[str], ends: Sequence[_End]) -> _End | None:
         if self._language is None:
-            return _unpaired(ends[:-1])
-        quoted = _rows_in_literals(parse_block("\n".join(lines), self._language))
+            return _unpaired([each for each in ends if each.row < len(lines)])
+        quoted = _rows_in_literals(parse_block("\n".join(lines[: ends[-1].row + 1]), self._language))
         end = next(each for each in ends if each.row not in quoted or each is ends[-1])
         # A string that a broken draft leaves open would swallow the corrected block as well.
         return end if end is not ends[0] and is_whole(_code(lines, end), self._language) else None

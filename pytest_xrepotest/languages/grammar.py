@@ -13,13 +13,16 @@ from tree_sitter import Language, Node, Parser
 
 from pytest_xrepotest.languages.masking import masks_for
 from pytest_xrepotest.languages.reparsing import Reparser
-from pytest_xrepotest.languages.statements import Lexicon
+from pytest_xrepotest.languages.statements import CLOSERS, OPENERS, Lexicon
 from pytest_xrepotest.protocols import Function
 
 #: Puts syntax that the grammar knows in place of some that it lacks. Every byte and line keeps its place.
 Rewrite = Callable[[bytes], bytes]
 
 _FILES_KEPT = 16
+_LONG_LINE = re.compile(rb"^.{1000,}", re.MULTILINE)
+#: Its group is what follows the first rounds. That is an even number of them, without escapes, so strings stay closed.
+_LOOP = re.compile(rb"([^\\]{1,60}?)\1{15}(?:\1\1){8}((?:\1\1)+)")
 
 
 def swap(pattern: str, new: str, padding: str = " ") -> Rewrite:
@@ -62,8 +65,8 @@ class Grammar:
         """
         self.language = Language(language)
         self._lexicon = lexicon
-        self._corrections = corrections
-        self._rewrites = (*corrections, *rewrites)
+        self._corrections = (_without_loops, *corrections)
+        self._rewrites = (*self._corrections, *rewrites)
         self._reparser = Reparser(self.language) if reparses else None
         self._recover = functools.lru_cache(_FILES_KEPT)(self._with_masks)
 
@@ -119,6 +122,13 @@ class Grammar:
         root = self._parse(buffer)
         buffer[:] = source
         return root
+
+
+def _without_loops(source: bytes) -> bytes:
+    """A model can repeat a few words to the end of its reply, and errors on one line take a parser quadratic time."""
+    loops = (loop for line in _LONG_LINE.finditer(source) for loop in _LOOP.finditer(source, *line.span()))
+    flat = [loop for loop in loops if sum(map(loop[1].count, OPENERS)) == sum(map(loop[1].count, CLOSERS))]
+    return overwritten(source, [(loop.start(2), b" " * len(loop[2])) for loop in flat]) if flat else source
 
 
 def _rewritten(source: bytes, rewrites: Sequence[Rewrite]) -> bytes:

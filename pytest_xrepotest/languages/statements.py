@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-#: Parts for a lexicon's literals.
-DOUBLE_QUOTED = r'"(?:\\[\s\S]|[^\\"])*"'
-SINGLE_QUOTED = r"'(?:\\[\s\S]|[^\\'])*'"
-TRIPLE_QUOTED = r'"""(?:\\[\s\S]|[^\\])*?(?:"""|\Z)'
+#: Parts for a lexicon's literals. One that is never closed matches too, or each of its quotes would start a new search.
+DOUBLE_QUOTED = r'"(?:\\[\s\S]|[^\\"])*"?'
+SINGLE_QUOTED = r"'(?:\\[\s\S]|[^\\'])*'?"
+TRIPLE_QUOTED = r'"""(?:\\[\s\S]|[^\\])*?(?:"""|\\?\Z)'
 CHARACTER = r"'(?:\\.[^'\n]{0,9}|[^\\'\n]|[\x80-\xff]{2,4})'"
 SLASH_COMMENTS = r"//.*|/\*[\s\S]*?(?:\*/|\Z)"
 

@@ -304,3 +304,24 @@ def test_the_tokens_of_a_chat_format_can_be_a_tests_data(before):
 )
 def test_without_a_language_the_fences_in_a_block_pair_up(reply, files):
     assert [block.code for block in split(reply)[0]] == files
+
+
+@each_language
+@seeded
+@given(
+    rounds=st.integers(1, 60),
+    between=PROSE,
+    closer=st.sampled_from(["```", "```That is all.", "``` Again:"]),
+    loop=st.sampled_from(["", "a ", "\n", "```\n", "#=", '\\"']),
+)
+def test_a_reply_that_loops_gives_its_test_once(name, rounds, between, closer, loop):
+    code = subject(name)[2]
+    assert extract(name, f"```{name}\n{code}\n{closer}\n{between}\n" * rounds + loop * 300) == code
+
+
+@pytest.mark.parametrize(("name", "template"), AROUND_TEXT)
+@seeded
+@given(lines=st.lists(st.sampled_from(["```", "```sh", "````", "~~~", "", "a b", "}", "end", "<|im_end|>", "}```"])))
+def test_no_lines_of_a_string_end_the_test(name, template, lines):
+    code = template.format("\n".join(lines))
+    assert extract(name, f"{fenced(name, code)}\nRun:\n```sh\nmake\n```") == code

@@ -158,3 +158,14 @@ def test_a_function_that_is_not_found_in_its_text_fails_only_when_it_is_judged(t
 def test_python_itself_says_whether_a_candidate_parses(value, parses):
     (original,) = REGISTRY.language("python").functions(b"def f(x):\n    return x\n")
     assert Candidate(f"def f(x):\n    return {value}", original).root.has_error != parses
+
+
+@each_language
+@pytest.mark.parametrize(
+    "statement", ["f(" + "1, " * 999 + "1)", 'f("' + '\\"' * 999 + '")', "f(" * 600 + ")" * 600], ids=len
+)
+def test_a_valid_line_that_repeats_itself_still_parses(name, statement):
+    source, texts = file_with(name, statement)
+    assert [(each.text, each.is_sound) for each in REGISTRY.language(name).functions(source)] == [
+        (each, True) for each in texts
+    ]

@@ -13,6 +13,7 @@ _DIFF_LINE = re.compile(
     r"[ +\\-]|@@|\r?$|(diff|index|(old|new|new file|deleted file) mode|(rename|copy) (from|to)|(dis)?similarity) "
 )
 _FILE_HEADER = re.compile(r"^(?=--- .*\n\+\+\+ .*\n@@)", re.MULTILINE)
+_LINE = re.compile(r"^.*", re.MULTILINE)
 _FENCE = re.compile(r"^(```|~~~)", re.MULTILINE)
 
 
@@ -48,10 +49,11 @@ def applied(tree: Files, diff: str) -> dict[str, bytes]:
 def _diffs_in(text: str) -> Iterator[str]:
     position = 0
     while start := _START.search(text, position):
+        is_fenced = _FENCE.match(text[position : start.start()].rstrip().rpartition("\n")[2].lstrip())
         margin, position = start[1], start.start()
         lines: list[str] = []
-        is_fenced = _FENCE.match(text[:position].rstrip().rpartition("\n")[2].lstrip())
-        for raw in text[position:].split("\n"):
+        for found in _LINE.finditer(text, position):
+            raw = found[0]
             line = raw.removeprefix(margin) if raw.startswith(margin) or raw.strip() else ""
             # Without a fence, a list in the prose below would pass for more lines.
             is_prose = not is_fenced and lines[-1:] == [""] and not line.startswith(("diff ", "--- ", "@@"))

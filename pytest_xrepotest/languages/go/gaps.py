@@ -3,7 +3,7 @@
 from pytest_xrepotest.languages.grammar import swap
 from pytest_xrepotest.languages.statements import CHARACTER, SLASH_COMMENTS, Lexicon
 
-LEXICON = Lexicon(SLASH_COMMENTS, rf'"(?:\\.|[^\\"\n])*"|`[^`]*`|{CHARACTER}', clause=r"case\b|\w+:\s")
+LEXICON = Lexicon(SLASH_COMMENTS, rf'"(?:\\.|[^\\"\n])*"?|`[^`]*`|{CHARACTER}', clause=r"case\b|\w+:\s")
 
 REWRITES = (
     # The grammar wants a type as the first argument of whatever is called `new`. Go 1.26 takes a value too.

@@ -5,7 +5,7 @@ import re
 from pytest_xrepotest.languages.grammar import overwritten, swap
 from pytest_xrepotest.languages.statements import CLOSERS, OPENERS, TRIPLE_QUOTED, Lexicon
 
-_STRINGS = (TRIPLE_QUOTED, r'"(?:\\[\s\S]|[^\\"\n])*"')
+_STRINGS = (TRIPLE_QUOTED, r'"(?:\\[\s\S]|[^\\"\n])*"?')
 LEXICON = Lexicon("#.*", "|".join(each.replace('"', quote) for each in _STRINGS for quote in "\"'"), prefix="@")
 
 _TYPE_PARAMETERS = re.compile(rb"\b(?:def|class|type) \w+ ?\[")
