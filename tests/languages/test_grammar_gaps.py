@@ -81,6 +81,7 @@ def test_a_function_with_a_known_gap_is_like_any_other(name, statement):
         ("julia", "@inline {}", "in(x::S, y) = x + 1"),
         ("python", "class A[T = int]:\n    {}", "def f[U: int = int](x):\n        return x + 1"),
         ("ruby", 'class A\n  def g = raise E, "no"\n  {}\nend', 'def f(x) = format "%d", *y, x + 1, a: 2'),
+        ("ruby", "{}", "def größe(x) = maß x + 1"),
         ("rust", 'unsafe extern "C" {{ pub safe fn g(); }}\n{}', "fn f(x: u8) -> u8 where (): A { x + 1 }"),
     ],
 )

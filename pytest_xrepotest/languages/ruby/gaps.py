@@ -15,8 +15,8 @@ LEXICON = Lexicon(
 )
 
 _ENDLESS_COMMAND = re.compile(
-    rb"\bdef [\w.]+[?!]?(?:\((?:[^()\n]|\([^()\n]*\))*\))? *=\s+!?[\w@.:&]*\w[?!]?( ) *"
-    rb"(?!(?:if|unless|while|until|rescue|and|or|do|in|then|end)\b)(?=[\w\"'@$\[]|[:!*&%-][^\s=]|\*\*\w)"
+    rb"\bdef [\w.\x80-\xff]+[?!]?(?:\((?:[^()\n]|\([^()\n]*\))*\))? *=\s+!?[\w@.:&\x80-\xff]*[\w\x80-\xff][?!]?( ) *"
+    rb"(?!(?:if|unless|while|until|rescue|and|or|do|in|then|end)\b)(?=[\w\x80-\xff\"'@$\[]|[:!*&%-][^\s=]|\*\*\w)"
     rb"(?:.*,\r?\n)*.*"
 )
 _NO_COMMAND = re.compile(rb"=\s+(?:if|unless|case|while|until|not|begin|for|defined\?) $")
