@@ -179,9 +179,9 @@ def till(tmp_path):
     said = []
     pool = Environments(provider_for(Judging(sandbox="docker"), said.append), RepositoryFolders())
 
-    def prepare(manifest, files=()):
-        manifest = {"name": "demo/till", "autoload": {"classmap": ["src"]}, **manifest}
-        files = {"composer.json": json.dumps(manifest), "src/Till.php": TILL, **dict(files)}
+    def prepare(manifest, files=(), source="src/Till.php"):
+        manifest = {"name": "demo/till", "autoload": {"classmap": ["."]}, **manifest}
+        files = {"composer.json": json.dumps(manifest), source: TILL, **dict(files)}
         crawl(tmp_path / "till.jsonl", write_files(tmp_path / "till", files), "--no-filters")
         (task,) = load_tasks(tmp_path / "till.jsonl")
         with pool.lend(PHP, task) as environment:
@@ -215,7 +215,7 @@ def test_locked_versions_are_installed_and_a_package_that_cannot_be_is_named(til
         "require-dev": {"demo/lost": "*", "demo/spy": "*", "demo/unlocked": "*"},
         **offering(package("spy", "2.0.0")),
     }
-    lock = json.dumps({"packages": [], "packages-dev": locked})
+    lock = json.dumps({"content-hash": "", "packages": [], "packages-dev": locked})
     inventory, said = till(manifest, {**PACKAGE_FILES, "composer.lock": lock})
     assert (inventory.version, inventory.libraries) == ("8.4", ("PHPUnit 11.5", "demo/spy 1.0"))
     assert any(line.endswith("cannot be installed or run: demo/lost, demo/unlocked") for line in said), said
@@ -239,6 +239,14 @@ def test_a_project_that_was_made_for_an_old_php_runs_with_the_systems_phpunit(ti
 def test_a_package_of_require_is_not_optional(till):
     with pytest.raises(InstallFailed, match="demo/none"):
         till({"require": {"demo/none": "*"}, **offering(package("spy", "1.0.0"))})
+
+
+@pytest.mark.docker
+def test_an_inner_package_that_cannot_be_installed_costs_only_its_own_tasks(till):
+    offered = offering(package("spy", "1.0.0"))
+    files = {**PACKAGE_FILES, "lib/composer.json": json.dumps({"require": {"demo/none": "*"}, **offered})}
+    with pytest.raises(HarnessError, match=r"(?s)packages of /work/till/lib cannot be installed.*demo/none"):
+        till({"require": {"demo/spy": "*"}, **offered}, files, "lib/Till.php")
 
 
 @pytest.mark.docker

@@ -24,6 +24,8 @@ _COMPOSER_SETTINGS = {
     "COMPOSER_VENDOR_DIR": "vendor",
 }
 _SETTINGS_FILE = ".xrepotest-phpunit.xml"
+#: Left by setup/install.php.
+_FAILURE_LOG = ".xrepotest-install.log"
 _SET_UP_SECONDS = 120
 
 
@@ -100,6 +102,8 @@ class Packages:
 
     def _prepare(self, folder: PurePosixPath, *, has_composer: bool) -> Package:
         root = self._path(folder)
+        if log := self._read(f"{folder}/{_FAILURE_LOG}"):
+            raise HarnessError(f"the packages of {root} cannot be installed: {log.decode(errors='replace')[-2000:]}")
         # A package inside a monorepo finds its dependencies and its test set-up in the outer project.
         outer = [] if self._is_installed(folder) else [each for each in folder.parents if self._provides(each)][:1]
         vendors = [*outer, folder]

@@ -72,15 +72,19 @@ class _NativeRuns:
 
 def _tests_in(report: bytes | None) -> dict[str, _Test]:
     tests: dict[str, _Test] = defaultdict(_Test)
-    test = _Test(["failed"])
+    running: _Test | None = None
+    # From PHPUnit 10 on, an isolated test is announced only after its process has reported.
+    reached: list[dict[str, list[int]]] = []
     for record in records_in(report):
         if "started" in record:
-            test = tests[short(record["started"])]
-            test.statuses.append("failed")
-        for path, lines in (record.get("reached") or {}).items():
-            test.lines[path].update(lines)
-        if record.get("status") in _WORST_LAST:
-            test.statuses[-1] = record["status"]
+            running = tests[short(record["started"])]
+            running.statuses.append("failed")
+        reached.append(record.get("reached") or {})
+        if running and record.get("status") in _WORST_LAST:
+            running.statuses[-1] = record["status"]
+            for path, lines in (pair for each in reached for pair in each.items()):
+                running.lines[path].update(lines)
+            running, reached = None, []
     return dict(tests)
 
 

@@ -11,6 +11,8 @@ require 'Composer/Semver/autoload.php';
 
 /** Older ones do not run on PHP 8. */
 const OLDEST_PHPUNIT = '8.5.12';
+/** The runner looks for it. */
+const FAILURE_LOG = '.xrepotest-install.log';
 /** Debian's packages that are not named after their extension. */
 const BUNDLED = [
     'mysqli' => 'mysql', 'mysqlnd' => 'mysql', 'pdo_mysql' => 'mysql', 'pdo_pgsql' => 'pgsql', 'pdo_odbc' => 'odbc',
@@ -24,6 +26,7 @@ final class Project
     /** @var array<string, string> The files that an attempt rewrites, as they were. */
     private array $originals = [];
     private bool $ignoresNewestPhp;
+    private bool $standsForAnyVersion = false;
     private string $log = '';
 
     public function __construct(private string $folder)
@@ -45,12 +48,8 @@ final class Project
         }
         $this->notePhpVersion();
         $left = $this->installMostOf($wanted);
-        if ($left === null && !$this->isInsideInstalledProject()) {
-            echo $this->log;
-            exit(1);
-        }
         if ($left === null) {
-            $this->notice('its own packages cannot be installed, so it gets those of the project around it');
+            $this->fallBackOnOuterProject();
         } elseif ($missing = array_keys(array_diff_key($wanted, $left))) {
             $this->notice('went on without these packages of require-dev, which cannot be installed or run: '
                 . implode(', ', $missing));
@@ -134,9 +133,9 @@ final class Project
         if (is_array($manifest['config']['allow-plugins'] ?? [])) {
             $manifest['config']['allow-plugins']['*'] ??= false;
         }
-        // PHPUnit itself needs some libraries. With no git history, such a library's version is unknown.
-        if (isset($manifest['name'])) {
-            $manifest['provide'][$manifest['name']] = '*';
+        if ($this->standsForAnyVersion) {
+            $manifest['replace'][$manifest['name']] = '*';
+            $manifest['name'] .= '-checkout';
         }
         writeJson("$this->folder/composer.json", withoutEmptyTables($manifest));
         if ($this->lock === null) {
@@ -151,6 +150,12 @@ final class Project
         }
         // A plugin that was left behind would take part in the next attempt.
         run(['rm', '-rf', "$this->folder/vendor"]);
+        // PHPUnit itself needs some libraries. With no git history, such a library's own version is unknown.
+        $name = $this->manifest['name'] ?? null;
+        if ($name && !$this->standsForAnyVersion && str_contains($this->log, " requires $name ")) {
+            $this->standsForAnyVersion = true;
+            return $this->attempt($development);
+        }
         return false;
     }
 
@@ -191,15 +196,23 @@ final class Project
         return readJson("$this->folder/vendor/composer/installed.json")['packages'] ?? [];
     }
 
-    private function isInsideInstalledProject(): bool
+    /** A part of a repository must not take the rest down with it. */
+    private function fallBackOnOuterProject(): void
     {
-        for ($outer = $this->folder; $outer !== '.';) {
-            $outer = dirname($outer);
-            if (is_file("$outer/vendor/composer/installed.json")) {
-                return true;
+        $outer = $this;
+        do {
+            if ($outer->folder === '.') {
+                exit(1);
             }
+            $outer = new self(dirname($outer->folder));
+        } while (!is_file("$outer->folder/vendor/composer/installed.json"));
+        $provided = array_column([$outer->manifest, ...$outer->installed()], 'name', 'name');
+        if (array_diff_key(packagesIn($this->manifest['require'] ?? []), $provided, $outer->manifest['replace'] ?? [])) {
+            file_put_contents("$this->folder/" . FAILURE_LOG, $this->log);
+            $this->notice('its packages cannot be installed, so any task in it is unrunnable');
+        } else {
+            $this->notice('its own packages cannot be installed, so it gets those of the project around it');
         }
-        return false;
     }
 
     private function notePhpVersion(): void

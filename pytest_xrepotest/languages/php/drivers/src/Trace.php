@@ -16,7 +16,7 @@ class Trace
     {
     }
 
-    /** Its lines belong to the test that started last. */
+    /** In its own process, which knows neither its name nor its status. */
     public function followIsolatedTest(): void
     {
         $this->startCoverage();
