@@ -75,6 +75,18 @@ def test_a_test_class_that_another_file_builds_on_keeps_its_helpers():
     assert [word in kept for word in (b"make", b"assertSound", b"71", b"72")] == [True, True, False, False]
 
 
+def test_a_test_file_that_is_loaded_by_its_path_stays_without_its_cases():
+    files = php_files(
+        OneTest="class OneTest extends TestCase { function testIt() { 71; } }",
+        TwoTest="class TwoTest extends TestCase { function testIt() { 72; } }",
+        bootstrap="require_once __DIR__ . '/OneTest.php';",
+    )
+    left = PHP.support.without_cases({**files, "composer.json": b'{"autoload-dev": {"files": ["tests/TwoTest.php"]}}'})
+    assert [source.split()[2:] for source in left.values()] == [
+        [name, b"extends", b"TestCase", b"{", b"}"] for name in (b"OneTest", b"TwoTest")
+    ]
+
+
 def test_library_code_that_is_named_like_a_test_stays():
     assert not PHP.support.without_cases(
         {"src/NullTest.php": b"<?php class NullTest extends Node { function compile() {} }"}
@@ -85,7 +97,7 @@ def test_the_prompt_offers_helpers_and_no_case():
     assert PHP.support.helpers(HARBOUR, "src/Dues.php") == [
         "abstract class `Harbour\\Test\\Support\\DuesTestCase`, in `test/Support/DuesTestCase.php`, "
         "built on TestCase: dues()",
-        "function `rate()`, from the bootstrap file",
+        "function `rate()`, already loaded",
         "class `Harbour\\Test\\Support\\Ship`, in `test/Support/Ship.php`: testEngine()",
     ]
 

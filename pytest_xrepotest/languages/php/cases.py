@@ -1,5 +1,6 @@
 """Takes a repository's test cases out, and leaves what they stand on."""
 
+import posixpath
 import re
 from collections import defaultdict
 
@@ -11,6 +12,7 @@ from pytest_xrepotest.protocols import Files
 _OTHER_TESTS = re.compile(
     rb"""^\s*(it|test|describe)\(\s*['"]|\bclass\s+\w+(Spec\s+extends\s+[\w\\]*ObjectBehavior|Cest)\b""", re.MULTILINE
 )
+_INCLUDED = re.compile(rb"\b(?:require|include)(?:_once)?\b[^;\n]{0,200}?['\"/](\w+\.php)['\"]")
 
 
 def without_cases(files: Files) -> dict[str, bytes | None]:
@@ -24,12 +26,13 @@ def left_of(suite: Suite) -> dict[str, bytes | None]:
     for path, contents in suite.contents.items():
         for name in contents.used - contents.declared:
             users[name].add(path)
-    bootstraps = {each.bootstrap for each in suite.settings}
+    included = {name.decode() for source in suite.sources.values() for name in _INCLUDED.findall(source)}
     left: dict[str, bytes | None] = {}
     for path, source in suite.sources.items():
         others = [suite.sources[user] for name in suite.contents[path].declared for user in users[name]]
         cases = [method for _, method in suite.cases_in(path)]
-        if path not in bootstraps and not others and (suite.runnable_in(path) or _OTHER_TESTS.search(source)):
+        is_needed = others or path in suite.loaded_first or posixpath.basename(path) in included
+        if not is_needed and (suite.runnable_in(path) or _OTHER_TESTS.search(source)):
             left[path] = None
         elif cases:
             left[path] = _without_providers(suite, path, blanked(source, (each.span for each in cases)), others)

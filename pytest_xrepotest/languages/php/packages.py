@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.manifests import inside, table, table_of
+from pytest_xrepotest.languages.manifests import inside, table_of
 from pytest_xrepotest.languages.php.installing import extensions_in
-from pytest_xrepotest.languages.php.report import names_in, parse_report
+from pytest_xrepotest.languages.php.report import names_in, parse_report, records_in
 from pytest_xrepotest.languages.php.settings import TEST_FOLDERS, Settings, settings_in
-from pytest_xrepotest.languages.php.suite import is_test_file
+from pytest_xrepotest.languages.php.suite import files_for_tests, is_test_file
 from pytest_xrepotest.protocols import Completed, Sandbox, Tally
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.digests import digest
@@ -26,6 +26,8 @@ _COMPOSER_SETTINGS = {
 _SETTINGS_FILE = ".xrepotest-phpunit.xml"
 #: Left by setup/install.php.
 _FAILURE_LOG = ".xrepotest-install.log"
+#: They rewrite code as PHP loads it, through a wrapper that ours would displace.
+_WRAP_FILES = ("dg/bypass-finals", "antecedent/patchwork", "php-vcr/php-vcr", "goaop/framework")
 _SET_UP_SECONDS = 120
 
 
@@ -121,6 +123,7 @@ class Packages:
             "autoloaders": [self._path(each / "vendor/autoload.php") for each in vendors],
             "warmed": f"{self._tools}/warmed-{digest(root)[:12]}",
             "test": f"{self._tools}/src/WarmUpTest.php",
+            "onDisk": any(self._has(each / f"vendor/{name}/composer.json") for each in vendors for name in _WRAP_FILES),
         }
         manifests = {each: self._manifest(each) for each in vendors}
         extensions = frozenset(extensions_in(manifests[folder], "require", "require-dev"))
@@ -128,11 +131,7 @@ class Packages:
             job["testsNeed"] = self.toolchain.coverage
         tests = self._warm_up(root, job)
         loaded = json.loads(self._sandbox.read(str(job["warmed"])) or b"[]")
-        for_tests = {
-            inside(str(each), str(path))
-            for each, manifest in manifests.items()
-            for path in table(manifest, "autoload-dev").get("files", ())
-        }
+        for_tests = {path for each, manifest in manifests.items() for path in files_for_tests(manifest, str(each))}
         helpers = self._sources(path for path in loaded if path in for_tests or is_test_file(path))
         package = Package(root, has_composer, f"{root}/{tests}/XRepoTestAnswer.php", extensions, job, helpers=helpers)
         settings = next(filter(None, (settings_in(self._read, str(each)) for each in reversed(vendors))), None)
@@ -179,9 +178,10 @@ class Packages:
             if plugins and not run.ok:
                 continue
             helpers = self._sources(each for each in names_in(reported, "files") if each not in autoloaded)
+            wraps_files = any(record.get("wrapsFiles") for record in records_in(reported))
             return replace(
                 package,
-                job={**job, "obeysStatus": run.ok},
+                job={**job, "obeysStatus": run.ok, "onDisk": job["onDisk"] or wraps_files},
                 own_settings=settings.path if plugins == settings.has_plugins and not is_missing else path,
                 helpers=package.helpers | helpers,
             )

@@ -1,7 +1,7 @@
 """What is added to the focal function as PHP compiles it. No line moves, and the file on disk stays as it is."""
 
-from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -39,6 +39,12 @@ def budgeted(original: Function, version: Focal) -> list[Splice]:
     lost_lines = original.end_line - version.function.end_line
     text = b"".join([*pieces, version.source[done : node.end_byte], b"\n" * lost_lines])
     return [(original.node.start_byte, original.node.end_byte, b64encode(text).decode())]
+
+
+def spliced(source: bytes, splices: Sequence[Splice]) -> bytes:
+    for start, end, replacement in reversed(splices):
+        source = source[:start] + b64decode(replacement) + source[end:]
+    return source
 
 
 def _in_order(insertions: Iterable[_Insertion]) -> list[_Insertion]:

@@ -38,12 +38,15 @@ class PhpRunner(Runner):
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
         package = self._packages.of(focal.path)
         coverage = self._packages.toolchain.coverage
-        job = {**self._place(package, focal, code), "edits": probes.watched(focal.function), "coverage": coverage}
+        edits = probes.watched(focal.function)
+        job = {**self._place(package, focal, code), "edits": edits, "coverage": coverage}
+        if job["onDisk"]:
+            self._sandbox.write({self._full_path(focal): probes.spliced(focal.source, edits)})
         run = self._packages.run("judge.php", package, job, timeout)
         report = parse_report(self._sandbox.read(self._report))
 
         # Whatever PHP has loaded it has compiled, so most answers need no syntax check.
-        if not report.entered and not run.ok and (errors := self._focal_errors(package, focal)):
+        if not report.entered and not run.ok and (errors := self._focal_errors(package, focal, job["renamed"])):
             return Evidence(compiled=False, log=errors)
         if not report.loaded and not (lint := self._lint(str(job["test"]))).ok:
             return Evidence(compiled=False, log=lint.output)
@@ -87,10 +90,12 @@ class PhpRunner(Runner):
     def run_mutants(
         self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
     ) -> dict[str, Fate]:
-        if not self._packages.toolchain.forks:
-            raise HarnessError("mutation needs PHP's pcntl and posix extensions")
         package = self._packages.of(focal.path)
         job = self._place(package, focal, code)
+        if job["onDisk"]:
+            return {mutant.id: self._fate_on_disk(package, job, mutant, timeout) for mutant in mutants}
+        if not self._packages.toolchain.forks:
+            raise HarnessError("mutation needs PHP's pcntl and posix extensions")
         plan = f"{self._sandbox.paths.stage}/mutants.json"
         original = probes.budgeted(focal.function, focal)
         waiting = [(mutant.id, probes.budgeted(focal.function, mutant.focal)) for mutant in mutants]
@@ -107,6 +112,16 @@ class PhpRunner(Runner):
                 fates[waiting.pop(0)[0]] = Fate.TIMEOUT if run.timed_out else Fate.CRASH
         return {mutant.id: fates[mutant.id] for mutant in mutants}
 
+    def _fate_on_disk(self, package: Package, job: dict[str, object], mutant: Mutant, timeout: float) -> Fate:
+        self._sandbox.write({self._full_path(mutant.focal): mutant.focal.source})
+        run = self._packages.run("judge.php", package, job, timeout)
+        report = self._sandbox.read(self._report)
+        if causes := names_in(report, "causes"):
+            return Fate.ASSERTION if causes[0] == Fate.ASSERTION.value else Fate.CRASH
+        if run.timed_out:
+            return Fate.TIMEOUT
+        return Fate.SURVIVED if run.ok and parse_report(report).tally else Fate.CRASH
+
     def _place(self, package: Package, focal: Focal, code: str) -> dict[str, object]:
         """Put the answer in place, and describe it to the drivers."""
         repo = self._sandbox.paths.repo
@@ -118,6 +133,7 @@ class PhpRunner(Runner):
         )
         return {
             "test": path,
+            "onDisk": package.job["onDisk"] or "stream_wrapper_unregister" in code,
             "renamed": {name: f"{repo}/{each}" for name, each in renaming.classes.items()},
             "report": self._report,
             "focal": self._full_path(focal),
@@ -132,7 +148,7 @@ class PhpRunner(Runner):
             self._loaded_helpers[key] = LoadedHelpers(others)
         return self._loaded_helpers[key]
 
-    def _focal_errors(self, package: Package, focal: Focal) -> str:
+    def _focal_errors(self, package: Package, focal: Focal, renamed: object = ()) -> str:
         """Why a mutant does not compile. A focal file that came broken with the repository is a harness error."""
         if (focal.path, focal.source) in self._sound_files:
             return ""
@@ -140,8 +156,8 @@ class PhpRunner(Runner):
         check = self._lint(path)
         if not check.ok and focal.is_mutant:
             return check.output or "the focal file does not compile"
-        if check.ok:
-            check = self._load(package, focal)
+        if check.ok and not focal.is_mutant:
+            check = self._load(package, focal, renamed=renamed)
         if not check.ok and not focal.is_mutant:
             raise HarnessError(f"{focal.path} does not load even without a test: {check.output.strip()[-2000:]}")
         self._sound_files.add((focal.path, focal.source))
@@ -165,9 +181,9 @@ class PhpRunner(Runner):
             if names_in(self._sandbox.read(self._report), "builtIn"):
                 raise HarnessError(f"PHP has its own {name}, so it never declares the one in {focal.path}")
 
-    def _load(self, package: Package, focal: Focal, names: Sequence[str] = ()) -> Completed:
-        job = {"focal": self._full_path(focal), "report": self._report}
-        return self._packages.run("load.php", package, dict(job), _LOAD_SECONDS, shlex.quote(json.dumps(names)))
+    def _load(self, package: Package, focal: Focal, names: Sequence[str] = (), renamed: object = ()) -> Completed:
+        job = {"focal": self._full_path(focal), "report": self._report, "renamed": renamed}
+        return self._packages.run("load.php", package, job, _LOAD_SECONDS, shlex.quote(json.dumps(names)))
 
     def _lint(self, path: str) -> Completed:
         return self._sandbox.build(f"{_LINT} {shlex.quote(path)}")

@@ -4,10 +4,11 @@ import functools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.manifests import folders_with
+from pytest_xrepotest.languages.manifests import folders_with, inside, table, table_of
 from pytest_xrepotest.languages.php.names import mentions, short
 from pytest_xrepotest.languages.php.outline import OUTLINE
 from pytest_xrepotest.languages.php.settings import NAMES, settings_in
@@ -57,7 +58,14 @@ class Suite:
         own = [path for path in files if path.endswith(".php") and not is_vendored(path)]
         found = filter(None, (settings_in(files.get, folder) for folder in folders_with(files, *NAMES)))
         self.settings = [each for each in found if not is_vendored(each.path)]
-        listed = {path for each in self.settings for path in (*each.in_suites(own), each.bootstrap)}
+        #: The bootstrap files, and those that `autoload-dev` always loads.
+        self.loaded_first = {each.bootstrap for each in self.settings} | {
+            path
+            for folder in folders_with(files, "composer.json")
+            if not is_vendored(f"{folder}/")
+            for path in files_for_tests(table_of(files, folder, "composer.json"), folder)
+        }
+        listed = self.loaded_first | {path for each in self.settings for path in each.in_suites(own)}
         self.sources = {path: files.get(path, b"") for path in own if path in listed or is_test_file(path)}
         self.contents = {path: contents_of(source) for path, source in self.sources.items()}
         self._homes = {each.name.lower(): (path, each) for path, held in self.contents.items() for each in held.classes}
@@ -96,6 +104,11 @@ class Suite:
             if each.kind == "class" and self.is_test_class(each)
             if any(method.is_test for _, owner in [(path, each), *self.lineage(each)] for method in owner.methods)
         ]
+
+
+def files_for_tests(manifest: dict[str, Any], folder: str) -> list[str]:
+    listed = table(manifest, "autoload-dev").get("files")
+    return [inside(folder, str(path)) for path in listed] if isinstance(listed, list) else []
 
 
 def is_test_file(path: str) -> bool:

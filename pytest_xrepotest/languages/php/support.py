@@ -50,14 +50,13 @@ def _helpers_in(files: Files) -> Iterator[_Helper]:
     suite = Suite(files)
     left = left_of(suite)
     uses = Counter(name for contents in suite.contents.values() for name in contents.used - contents.declared)
-    bootstraps = {each.bootstrap for each in suite.settings}
     for file, contents in suite.contents.items():
         if left.get(file, b"") is None:
             continue
         package = nearest_with(files, file, "composer.json") or "."
-        place = "from the bootstrap file" if file in bootstraps else f"in `{file}`"
+        place = "already loaded" if file in suite.loaded_first else f"in `{file}`"
         for function in contents.functions:
-            yield _Helper(f"function `{function}`, {place}", file, package, (file in bootstraps, 0))
+            yield _Helper(f"function `{function}`, {place}", file, package, (file in suite.loaded_first, 0))
         for each in contents.classes:
             line = f"{each.kind} `{each.name}`, {place}{_offered(suite, each, left.get(file))}"
             yield _Helper(line, file, package, (suite.is_test_class(each), uses[each.name.lower()]))

@@ -14,5 +14,6 @@ require_once __DIR__ . '/classes.php';
     $tally = new Tally();
     $status = (new Answer($job))->run($tally);
     $job->report(['tally' => [$tally->passed, $tally->failed, $tally->skipped], 'files' => $job->loadedFiles()]);
+    $job->report(['wrapsFiles' => stream_get_meta_data(fopen(__FILE__, 'r'))['wrapper_type'] !== 'plainfile']);
     exit($status);
 })(Job::current());

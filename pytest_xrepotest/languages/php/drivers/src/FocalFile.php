@@ -11,7 +11,7 @@ final class FocalFile
 
     public static function intercept(): void
     {
-        State::get()->focalServed || FileWrapper::install();
+        State::get()->focalServed || Job::current()->onDisk || FileWrapper::install();
     }
 
     /** Leaves the tests PHP's own file functions, but for the moment when a focal class is autoloaded. */

@@ -37,6 +37,8 @@ final class Job
     public bool $autoloaded = false;
     /** @var list<array{int, int, string}> Start, end and replacement, in source order. */
     public array $edits = [];
+    /** Whether the file on disk has the edits, since the tests put their own wrapper in place of PHP's file://. */
+    public bool $onDisk = false;
     /** "pcov", "xdebug" or null. */
     public ?string $coverage = null;
     /** "xdebug" where the project's tests call it, so that it is on even if nothing is measured. */
