@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import traceback
@@ -11,6 +12,7 @@ from pathlib import Path
 from . import children, processes
 from .focal import Focal
 from .job import Job
+from .measuring import measured
 from .outcomes import Tally
 from .watching import Credit, Notes, watch_function
 
@@ -25,9 +27,9 @@ def main(job: Job) -> None:
         sys.exit("".join(traceback.format_exception_only(type(error), error)))
     report.add("compiled")
     focal = Focal(job)
+    # A collection in the child would copy every page that it looks at.
+    gc.freeze()
     child = processes.start(partial(_test, job, focal, report))
-    from .measuring import measured
-
     status = processes.wait(child, job.timeout)
     report.add(f"coverage {measured(focal, Path(job.report).read_bytes())}")
     os._exit(status)
@@ -35,6 +37,9 @@ def main(job: Job) -> None:
 
 def _test(job: Job, focal: Focal, report: Notes) -> int:
     process, own_id, modules = os.getpid(), os.getpid, sys.modules
+    # Code that finds it loaded may act otherwise, and the repository may have its own.
+    for name in [each for each in modules if each.partition(".")[0] == "coverage"]:
+        del modules[name]
     job.enter()
     from .session import Phases, run_pytest
 
