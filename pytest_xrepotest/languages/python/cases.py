@@ -10,7 +10,7 @@ from functools import cache, partial
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.python.naming import Naming, naming_in
-from pytest_xrepotest.languages.python.syntax import definition_in, parse, parts
+from pytest_xrepotest.languages.python.syntax import definition_in, parts, recover
 from pytest_xrepotest.languages.roles import is_vendored, role_of
 from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Files
@@ -48,7 +48,7 @@ def without_cases(files: Files) -> dict[str, bytes]:
         is_test_file = _is_test_file(path, naming) and (
             _is_among_tests(path) or posixpath.basename(path)[:-3].encode() not in imported_by_code()
         )
-        root = parse(source)
+        root = recover(source)
         holds_tests = is_test_file or _is_among_tests(path)
         found = _cases(root, naming(posixpath.dirname(path)), is_test_file=is_test_file, holds_tests=holds_tests)
         if cases := list(found):
@@ -64,7 +64,7 @@ def without_cases(files: Files) -> dict[str, bytes]:
 def excerpt(files: Files, path: str, names: Collection[str]) -> str:
     source = files[path]
     naming = naming_in(files, posixpath.dirname(path))
-    cases = list(_cases(parse(source), naming, is_test_file=True, holds_tests=True))
+    cases = list(_cases(recover(source), naming, is_test_file=True, holds_tests=True))
     kept = [case for case in cases if case.name in names]
     # One test may call another.
     for case in kept:

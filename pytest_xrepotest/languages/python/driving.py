@@ -10,6 +10,8 @@ from pytest_xrepotest.languages.roles import role_of
 from pytest_xrepotest.protocols import Completed, Sandbox
 
 ANSWER = "test_xrepotest_answer.py"
+#: The kinds of support that have all fixtures. Dependencies without a lock come to warn of what a project still uses.
+WITH_FIXTURES = ("all", "lenient")
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "COLUMNS": "120",

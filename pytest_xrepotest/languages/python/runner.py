@@ -39,6 +39,7 @@ _SHOWN_CHARACTERS = 1500
 #: control test passes.
 _SUPPORT = {
     "all": "",
+    "lenient": "A deprecation warning stops the repository's set-up, so such warnings are not errors here.\n",
     "settings": "No test passes with the repository's conftest files, so they are left out.\n",
     "none": "No test passes with the repository's pytest settings and plugins, so they are left out.\n",
 }

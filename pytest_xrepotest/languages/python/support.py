@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from pytest_xrepotest.languages.manifests import inside, text_of, upwards
 from pytest_xrepotest.languages.python.cases import without_cases
-from pytest_xrepotest.languages.python.driving import ANSWER, Driver
+from pytest_xrepotest.languages.python.driving import ANSWER, WITH_FIXTURES, Driver
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.naming import naming_in
 from pytest_xrepotest.languages.python.own_tests import plugins_named
@@ -49,21 +49,30 @@ def _helpers(files: Files, path: str) -> list[str]:
 def _inventory(sandbox: Sandbox, files: Files) -> Inventory:
     sources = (path for path in files if path.endswith(".py") and role_of(path, None) in ("code", "test"))
     folders = sorted({posixpath.dirname(path) or "." for path in sources if _is_support(path)}, key=len) or ["."]
-    driver, surveys, usable, offered = Driver(sandbox, files), [], set(), set()
+    surveys, usable, offered = [], set(), set()
     for folder in [each for each in folders if each == folders[0] or _brings_offers(files, each)][:_MOST_SURVEYS]:
-        offers, answer = list(_offers(files, folder)), inside(folder, ANSWER)
-        sandbox.write({driver.path(answer): b"def test_nothing():\n    pass\n"})
-        job = {"answer": driver.path(answer), "modules": sorted({offer.module for offer in offers} - {""})}
-        report = driver.run("survey", layout_of(answer, files.__contains__), job, _SURVEY_SECONDS)[1]
-        with suppress(ValidationError):
-            surveys.append(found := _Survey.model_validate_json(report))
-            offered |= {offer.text for offer in offers}
-            usable |= {offer.text for offer in offers if found.works and offer.module in ("", *found.modules)}
-    first = next(iter(surveys), _Survey())
+        offers = list(_offers(files, folder))
+        surveys.append(found := _survey(sandbox, files, folder, {offer.module for offer in offers} - {""}))
+        offered |= {offer.text for offer in offers}
+        usable |= {offer.text for offer in offers if found.works and offer.module in ("", *found.modules)}
+    first = surveys[0]
     names = sorted(first.libraries, key=lambda name: (not name.startswith("pytest"), name))
     notes = {"django": f" (already set up, with {first.django})"} if first.django else {}
     libraries = tuple(f"{name} {first.libraries[name]}{notes.get(name, '')}" for name in names)
     return Inventory(first.version, libraries, tuple(sorted(offered - usable)))
+
+
+def _survey(sandbox: Sandbox, files: Files, folder: str, modules: set[str]) -> _Survey:
+    driver, answer, found = Driver(sandbox, files), inside(folder, ANSWER), _Survey()
+    sandbox.write({driver.path(answer): b"def test_nothing():\n    pass\n"})
+    for support in WITH_FIXTURES:
+        job = {"answer": driver.path(answer), "modules": sorted(modules), "support": support}
+        report = driver.run("survey", layout_of(answer, files.__contains__), job, _SURVEY_SECONDS)[1]
+        with suppress(ValidationError):
+            found = _Survey.model_validate_json(report)
+        if found.works:
+            break
+    return found
 
 
 def _is_support(path: str) -> bool:

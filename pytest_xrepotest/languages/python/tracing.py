@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.python.cases import excerpt, without_cases
-from pytest_xrepotest.languages.python.driving import Driver
+from pytest_xrepotest.languages.python.driving import WITH_FIXTURES, Driver
 from pytest_xrepotest.languages.python.layout import Layout, layout_of
 from pytest_xrepotest.languages.roles import role_of
 from pytest_xrepotest.protocols import Files, Sandbox, TracedTest, Tracer
@@ -25,8 +25,12 @@ def _trace(sandbox: Sandbox, files: Files, timeout: float) -> list[TracedTest]:
     for project in projects:
         inner = (each.root for each in projects if each != project and _is_within(each.root, project.root))
         job = {"timeout": timeout / len(projects), "left_out": [*map(driver.path, inner)]}
-        run, report = driver.run("trace", project, job, timeout / len(projects) + _SPARE_SECONDS)
-        found = [TracedTest(**each) for each in json.loads(gzip.decompress(report))] if report else []
+        for support in WITH_FIXTURES:
+            limit = timeout / len(projects) + _SPARE_SECONDS
+            run, report = driver.run("trace", project, {**job, "support": support}, limit)
+            found = [TracedTest(**each) for each in json.loads(gzip.decompress(report))] if report else []
+            if run.status == _NO_TESTS or any(test.status == "passed" for test in found):
+                break
         if not found and run.status != _NO_TESTS:
             faults.append(run.output[-_SHOWN_CHARACTERS:].strip())
         tests += [test for test in found if test.file in files]

@@ -38,7 +38,7 @@ class DjangoSetup:
         with suppress(ValueError):
             if early_config.getini(VARIABLE):
                 return
-        if self._job.support == "all" and any(_CONFIGURES.search(_text(each)) for each in self._conftests()):
+        if self._job.support != "settings" and any(_CONFIGURES.search(_text(each)) for each in self._conftests()):
             return
         if VARIABLE not in os.environ and (found := next(self._settings(), None)):
             os.environ[VARIABLE] = found[1]

@@ -18,7 +18,8 @@ class Job(NamedTuple):
     answer: str = ""
     #: It stands in for one of the repository's test files.
     is_own_test: bool = False
-    #: What applies of the repository's set-up: `all`, its `settings` and plugins without conftest files, or `none`.
+    #: What applies of the repository's set-up: `all`, all but that deprecations are errors (`lenient`), that without
+    #: conftest files (`settings`), or `none`.
     support: str = "all"
     report: str = ""
     import_folders: Sequence[str] = ()

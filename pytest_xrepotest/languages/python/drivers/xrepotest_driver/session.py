@@ -157,6 +157,8 @@ def run_pytest(job: Job, *plugins: object, options: tuple[str, ...] = ()) -> int
     # The local sandbox has the host's plugins, but not the checkout that an editable install of ours points to.
     arguments = [*options, *_LENIENT, "-p", "no:xrepotest", "--tb=short", "--color=no", "--disable-warnings"]
     if job.support != "all":
+        arguments += [f"-Wdefault::{kind}Warning" for kind in ("Deprecation", "PendingDeprecation", "Future")]
+    if job.support in ("settings", "none"):
         arguments.append("--noconftest")
     if job.support == "none":
         arguments += [

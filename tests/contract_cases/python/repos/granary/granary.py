@@ -1,0 +1,4 @@
+def shelf(grain):
+    if grain == "rye":
+        return "top"
+    return "bottom"
