@@ -63,7 +63,7 @@ def verdict_in(tmp_path):
         task = next(each for each in load_tasks(tmp_path / "tasks.jsonl") if each.function_name == "price")
         with Judge(sandbox="docker", timeout=120, **options) as judging:
             verdict = judging.judge(task, answer)
-        assert verdict.outcome is Outcome.PASSED, verdict.log
+        assert verdict.outcome is Outcome.PASSED and "left out" not in verdict.log, verdict.log
         return verdict
 
     yield judge
