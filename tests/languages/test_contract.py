@@ -7,9 +7,13 @@ from tests.support.cases import LANGUAGES, cases_of, check_verdict, verdict_on
 pytestmark = pytest.mark.docker
 
 
+def marks_of(language, case):
+    return [pytest.mark.xdist_group(language), *([pytest.mark.exhaustive] if case.get("exhaustive") else [])]
+
+
 def each_case(wanted):
     return [
-        pytest.param(language, case, id=f"{language}-{case['name']}", marks=pytest.mark.xdist_group(language))
+        pytest.param(language, case, id=f"{language}-{case['name']}", marks=marks_of(language, case))
         for language in LANGUAGES
         for case in cases_of(language)
         if wanted(case)
