@@ -75,6 +75,11 @@ def test_cases_go_from_among_a_macros_tokens(source, left):
     assert left_of(source) == left
 
 
+def test_cases_go_from_a_file_with_syntax_that_the_grammar_lacks():
+    source = "fn real() {\n    let a = do yeet @ {;};\n}\n"
+    assert left_of(source + "#[test]\nfn a() {\n    let b = ? ? @;\n}\n") == " ".join(source.split())
+
+
 def test_a_vendored_crate_is_left_as_it_is():
     test = "#[test] fn a() {}"
     files = files_of({"deps/x/.cargo-checksum.json": "{}", "deps/x/src/lib.rs": test, "tests/api.rs": test})

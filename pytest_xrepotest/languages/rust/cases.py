@@ -20,7 +20,7 @@ MADE_BY_MACROS = "(macros)"
 #: The tests in a macro's rule that takes nothing. A call of it would run them as they are, so it is no helper.
 _IN_RULES = "(rules)"
 
-_MARKS = r"(\w+::)*((wasm_bindgen_|async_|property_)?test|rstest|test_case|test_matrix|quickcheck|proptest|parameterized|bench)"
+_MARKS = r"(\w+::)*((wasm_bindgen_|async_|property_|rs|prop)?test|test_case|test_matrix|quickcheck|parameterized|bench)"
 _TEST_MARK = re.compile(rf"#\[({_MARKS}[\](]|cfg_attr\(.*,{_MARKS}\)\])")
 # In rstest_reuse, tests apply a template, which is a helper.
 _APPLIES, _TEMPLATE = re.compile(r"#\[(\w+::)*apply\("), re.compile(r"#\[(\w+::)*template\]")
@@ -42,7 +42,7 @@ class Cases:
     def __init__(self, files: Files) -> None:
         self.modules = Modules(files.get)
         self.sources = {path: files.get(path, b"") for path in files if _is_own_source(files, path)}
-        self._macros = _test_macros([syntax.parse(each) for each in self.sources.values() if b"macro_rules" in each])
+        self._macros = _test_macros([syntax.recover(each) for each in self.sources.values() if b"macro_rules" in each])
         self._found: dict[str, list[Case]] = {}
 
     def of(self, path: str) -> list[Case]:
@@ -82,7 +82,7 @@ class Cases:
         return crates
 
     def _is_in_test_macro(self, source: bytes, line: int) -> bool:
-        macros = (item for item in syntax.items(syntax.parse(source)) if item.type == "macro_definition")
+        macros = (item for item in syntax.items(syntax.recover(source)) if item.type == "macro_definition")
         around = (item for item in macros if item.start_point.row < line <= item.end_point.row + 1)
         return any(field_text(item, "name") in self._macros for item in around)
 
@@ -101,7 +101,7 @@ class Cases:
         def is_applied(item: Node) -> bool:
             return any(map(_APPLIES.match, _marks(item))) and self.modules.is_test_only(path, item)
 
-        return list(cases_in(syntax.parse(source), makes_only_tests, is_applied))
+        return list(cases_in(syntax.recover(source), makes_only_tests, is_applied))
 
 
 _latest: list[tuple[Files, Cases]] = []

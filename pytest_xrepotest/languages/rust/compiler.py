@@ -119,7 +119,7 @@ class Compiler:
         if not file.startswith(f"{repo}/"):
             return None
         source = placed.source if file == crate.file else placed.others.get(file) or self._sandbox.read(file)
-        item = helpers.item_at(syntax.parse(source or b""), line)
+        item = helpers.item_at(syntax.recover(source or b""), line)
         modules = Modules(lambda path: self._sandbox.read(f"{repo}/{path}"))
         is_test_code = item and (syntax.is_test(item) or modules.is_test_only(posixpath.relpath(file, repo), item))
         return item if is_test_code else None

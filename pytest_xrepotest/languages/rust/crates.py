@@ -150,7 +150,7 @@ class Crates:
 
     def _lenient_root(self, root_file: str) -> dict[str, bytes]:
         source = self._sandbox.read(root_file) or b""
-        splices = placement.allow_warnings(syntax.parse(source))
+        splices = placement.allow_warnings(syntax.recover(source))
         return {root_file: syntax.spliced(source, splices)} if splices else {}
 
     def _toolchain(self, invocation: Invocation) -> toolchain.Toolchain:

@@ -45,7 +45,7 @@ def _declared(cases: Cases, file: str) -> list[Node]:
         return []
     return [
         item
-        for item in syntax.items(syntax.parse(source))
+        for item in syntax.items(syntax.recover(source))
         if item.type in (*_NAMED, "macro_definition")
         and not (syntax.is_test(item) or any(case.start <= item.start_byte < case.end for case in cases.of(file)))
         and cases.modules.is_test_only(file, item)
@@ -68,7 +68,7 @@ def heading(item: Node) -> Heading:
 
 def switched_off(source: bytes, headings: Collection[Heading], answer: range) -> bytes:
     """It adds no line, and leaves the answer's lines alone."""
-    items = (item for item in _removable(syntax.parse(source)) if item.start_point.row + 1 not in answer)
+    items = (item for item in _removable(syntax.recover(source)) if item.start_point.row + 1 not in answer)
     starts = (syntax.start_with_attributes(item) for item in items if heading(item) in headings)
     return syntax.spliced(source, ((start, start, b"#[cfg(any())] ") for start in starts))
 

@@ -86,7 +86,7 @@ class Modules:
             found: dict[str, Node] = {}
             here = posixpath.dirname(parent) or "."
             owns_folder = parent.endswith("/mod.rs") or _ROOT.search(parent) or _TEST_ROOT.fullmatch(parent)
-            for item in syntax.items(syntax.parse(self._read(parent) or b"")):
+            for item in syntax.items(syntax.recover(self._read(parent) or b"")):
                 if item.type == "mod_item" and not item.child_by_field_name("body"):
                     around = names_of(modules_around(item))
                     folder = "/".join((here if owns_folder else parent.removesuffix(".rs"), *around))

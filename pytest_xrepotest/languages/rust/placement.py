@@ -40,7 +40,9 @@ class Seat:
         if self.test_file is None:
             return Placed(syntax.spliced(focal.source, [*changes, *cases.restored(focal.source, self.code)]))
         path, source = self.test_file
-        with_tests = syntax.spliced(source, [*allow_warnings(syntax.parse(source)), *cases.restored(source, self.code)])
+        with_tests = syntax.spliced(
+            source, [*allow_warnings(syntax.recover(source)), *cases.restored(source, self.code)]
+        )
         return Placed(syntax.spliced(focal.source, changes), others={path: with_tests})
 
 
