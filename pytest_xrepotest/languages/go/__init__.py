@@ -4,10 +4,10 @@ from pathlib import Path, PurePosixPath
 from string import Template
 
 from pytest_xrepotest.languages.go import answers, installing, operators, outline, placing, syntax, tools
-from pytest_xrepotest.languages.go.command import DRIVERS
+from pytest_xrepotest.languages.go.command import DRIVERS, SHELL_SETUP
 from pytest_xrepotest.languages.go.constraints import likely
 from pytest_xrepotest.languages.go.modules import import_path_on_disk
-from pytest_xrepotest.languages.go.own_tests import OWN_TESTS, SHELL_SETUP
+from pytest_xrepotest.languages.go.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.go.runner import GoRunner
 from pytest_xrepotest.languages.go.signs import SIGNS
 from pytest_xrepotest.languages.go.support import SUPPORT

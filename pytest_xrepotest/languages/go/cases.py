@@ -1,8 +1,10 @@
 """Tells the test cases in `_test.go` files from the helpers around them."""
 
 import functools
+import itertools
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Callable, Collection
 
 from pytest_xrepotest.languages.go.modules import is_standard, own_folder, own_modules
@@ -53,15 +55,32 @@ def cases_in(source: Source) -> list[Declared]:
     return [each for each in source.declarations if is_test_function(each) or _is_member(each)]
 
 
+def going_with_cases(sources: Collection[Source], spared: Collection[Declared] = ()) -> set[Declared]:
+    """A folder's test cases, and the helpers that could not build without them."""
+    gone = {each for source in sources for each in cases_in(source) if each not in spared}
+    for package in {source.package for source in sources}:
+        declared = [each for source in sources if source.package == package for each in source.declarations]
+        latest = gone.intersection(declared)
+        while latest:
+            names = {name for each in latest for name in each.names} - {"_", "init"}
+            latest = {each for each in declared if each not in gone and not names.isdisjoint(map(text, each.mentions))}
+            gone |= latest
+    return gone
+
+
 def without_cases(files: Files) -> dict[str, bytes | None]:
     acts_on_load = _import_rule(files)
     left: dict[str, bytes | None] = {}
-    for path in filter(is_test_file, files):
-        source = Source(files[path])
-        if cases := cases_in(source):
-            content = source.without(cases, functools.partial(acts_on_load, posixpath.dirname(path) or "."))
-            holds_more = len(cases) < len(source.declarations) or Source(content).imports
-            left[path] = content if holds_more else None
+    for folder, paths in itertools.groupby(
+        sorted(filter(is_test_file, files), key=posixpath.dirname), posixpath.dirname
+    ):
+        sources = {path: Source(files[path]) for path in paths}
+        gone = going_with_cases(sources.values())
+        for path, source in sources.items():
+            if not gone.isdisjoint(source.declarations):
+                content = source.without(gone, functools.partial(acts_on_load, folder or "."))
+                holds_more = not gone.issuperset(source.declarations) or Source(content).imports
+                left[path] = content if holds_more else None
     return left
 
 
@@ -87,11 +106,14 @@ def excerpt(files: Files, path: str, names: Collection[str]) -> str:
     folder = posixpath.dirname(path)
     sources = {each: Source(files[each]) for each in files if is_test_file(each) and posixpath.dirname(each) == folder}
     chosen = [each for each in sources[path].declarations if is_test_function(each) and each.names[0] in names]
-    needed = _reached(chosen, sources.values())
-    pieces = [_only(sources[path], needed)]
+    set_up = [each for each in sources[path].declarations if is_main(each) or each.names == ["init"]]
+    needed = _reached([*chosen, *set_up], sources.values())
+    gone = going_with_cases(sources.values(), spared=needed)
+    pieces = [_without(sources[path], gone)]
+    missing = needed & going_with_cases(sources.values())
     for other, source in sources.items():
-        if other != path and not needed.isdisjoint(cases_in(source)):
-            pieces.append(f"{posixpath.basename(other)}\n{_only(source, needed)}")
+        if other != path and not missing.isdisjoint(source.declarations):
+            pieces.append(f"{posixpath.basename(other)}\n{_without(source, gone)}")
     return _NEXT_FILE.join(pieces)
 
 
@@ -119,13 +141,12 @@ def _reached(tests: list[Declared], sources: Collection[Source]) -> set[Declared
     return reached
 
 
-def _only(source: Source, needed: set[Declared]) -> str:
+def _without(source: Source, gone: set[Declared]) -> str:
     """An excerpt is judged as it is, so it must build."""
-    cases = cases_in(source)
-    in_helpers = {text(name) for each in source.declarations if each not in cases for name in each.mentions}
-    gone = [each for each in cases if each not in needed and (each.receiver or each.names[0] not in in_helpers - {"_"})]
     if all(each.name not in ("", ".") for each in source.imports):
         return source.without(gone, lambda path: True).decode(errors="replace")
     # Where it is unclear which imports are used, the other tests stay, under a name that Go never runs.
-    names = filter(None, (each.node.child_by_field_name("name") for each in gone))
+    mentions = Counter(text(name) for each in source.declarations for name in each.mentions)
+    tests = (each for each in source.declarations if each in gone and is_test_function(each))
+    names = (name for each in tests for name in each.node.children_by_field_name("name") if mentions[text(name)] == 1)
     return spliced(source.content, ((name.start_byte, name.end_byte, "_") for name in names)).decode(errors="replace")

@@ -13,6 +13,13 @@ from pytest_xrepotest.protocols import Completed, Sandbox
 DRIVERS = Path(__file__).with_name("drivers")
 #: The image's cache of the standard library is made with the same flag.
 COMPILE_FLAG = "-gcflags=all=-dwarf=false"
+#: For the test's user, whose own cache is empty.
+SHELL_SETUP = (
+    "export GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-gcflags=all=-dwarf=false; "
+    'mkdir -p ~/.cache/go-build && cp -Rsn "${XREPOTEST_GO_CACHE:-/none}/." ~/.cache/go-build 2>/dev/null'
+)
+#: In a test's code, the sign that it starts the go command, and so needs that set-up.
+STARTS_GO = '"go"'
 _FIELDS = "Dir,Name,ImportPath,Module,GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles,Error"
 
 #: What `go list -json` says of a package.

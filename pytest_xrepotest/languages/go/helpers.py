@@ -53,7 +53,8 @@ class Helpers:
             return replace(self, files=files)
         if self.files and _CLASH.search(output):
             return self.none()
-        if shadowed := _BUILT_IN.intersection(name for source in self.files.values() for name in source.names):
+        declared = _BUILT_IN.intersection(name for source in self.files.values() for name in source.names)
+        if shadowed := [name for name in declared if any(name.encode() in each.content for each in answer.values())]:
             return self._giving_way(answer.values(), shadowed)
         return None
 
@@ -117,8 +118,11 @@ def _members(sources: Collection[Source], renamed: set[str]) -> Iterator[str]:
 
 
 def _acts_on_load(source: Source) -> bool:
-    return any(each.name == "_" for each in source.imports) or any(
-        each.node.type == "var_declaration" or each.names == ["init"] or is_main(each) for each in source.declarations
+    variables = (each.node for each in source.declarations if each.node.type == "var_declaration")
+    return (
+        any(each.name == "_" for each in source.imports)
+        or any(each.names == ["init"] or is_main(each) for each in source.declarations)
+        or any(node.type == "call_expression" for variable in variables for node in walk(variable))
     )
 
 

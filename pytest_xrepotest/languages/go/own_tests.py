@@ -4,16 +4,13 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
+from pytest_xrepotest.languages.go.command import SHELL_SETUP
 from pytest_xrepotest.languages.go.tracing import TRACER
 from pytest_xrepotest.languages.manifests import folders_with
 from pytest_xrepotest.languages.roles import role_of
 from pytest_xrepotest.languages.statuses import json_lines
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, Status, SuiteRun
 
-SHELL_SETUP = (
-    "export GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-gcflags=all=-dwarf=false; "
-    'mkdir -p ~/.cache/go-build && cp -Rsn "${XREPOTEST_GO_CACHE:-/none}/." ~/.cache/go-build 2>/dev/null'
-)
 _STATUSES: dict[object, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 # Vet's checks change with Go's version, and would stop the tests of older commits.
 _TEST = "go test -json -vet=off -count=1 -timeout=0 -ldflags='-s -w' ./..."

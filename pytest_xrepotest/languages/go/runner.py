@@ -8,7 +8,7 @@ from string import Template
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.go import mutation
-from pytest_xrepotest.languages.go.command import DRIVERS
+from pytest_xrepotest.languages.go.command import DRIVERS, SHELL_SETUP, STARTS_GO
 from pytest_xrepotest.languages.go.coverage import Instrumented
 from pytest_xrepotest.languages.go.report import Report, parse_fates
 from pytest_xrepotest.languages.go.toolchain import Toolchain
@@ -41,11 +41,11 @@ class GoRunner(Runner):
         if not built.ok:
             self._go.demand_sound(focal, instrumented.text)
             return Evidence(compiled=False, log=built.output)
-        run, report = self._run(focal, timeout)
+        run, report = self._run(focal, code, timeout)
         blocks = set(report.numbers("block"))
         runs_again = not run.tampered and self._may_see_the_probe(focal, code, report)
         if runs_again and self._go.build_test(focal, None, code, vet=False).ok:
-            run, report = self._run(focal, timeout)
+            run, report = self._run(focal, code, timeout)
         lines = instrumented.lines(focal.function, blocks)
         return Evidence(compiled=True, log=run.output, run=run, tally=report.tally(), invoked=bool(blocks), lines=lines)
 
@@ -86,8 +86,10 @@ class GoRunner(Runner):
 
     def _may_see_the_probe(self, focal: Focal, code: str, report: Report) -> bool:
         """Calls to the probe can keep a function from being inlined, and so make it allocate."""
-        mentioned = (word in code or self._go.mentions(focal, word) for word in _COUNTS_ALLOCATIONS)
-        return bool(report.numbers("failed")) and any(mentioned)
+        return bool(report.numbers("failed")) and any(self._mentions(focal, code, word) for word in _COUNTS_ALLOCATIONS)
+
+    def _mentions(self, focal: Focal, code: str, word: str) -> bool:
+        return word in code or self._go.mentions(focal, word)
 
     def _built_alone(self, focal: Focal, code: str, mutant: Mutant, cpu_limit: int) -> Fate:
         if not self._go.build_test(replace(focal, source=mutant.focal.source), None, code, vet=False).ok:
@@ -103,10 +105,12 @@ class GoRunner(Runner):
             fates.update(zip(waiting, ended, strict=False))
         return fates
 
-    def _run(self, focal: Focal, timeout: float) -> tuple[Completed, Report]:
+    def _run(self, focal: Focal, code: str, timeout: float) -> tuple[Completed, Report]:
         # The flags that `go test -v` gives, with a limit that ours always comes before.
         flags = ["-test.v", "-test.paniconexit0", f"-test.timeout={max(600, math.ceil(20 * timeout))}s"]
         command = f"XREPOTEST_FIRST=1 exec {shlex.join([self._go.binary, *flags])}"
+        if self._mentions(focal, code, STARTS_GO):
+            command = f"{SHELL_SETUP}\n{command}"
         run = self._sandbox.run(command, timeout=timeout, cwd=self._go.folder(focal))
         return run, Report.parse(self._report())
 

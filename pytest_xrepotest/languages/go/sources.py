@@ -8,10 +8,11 @@ from functools import cached_property
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.go.scopes import member_after, outer_names
-from pytest_xrepotest.languages.go.syntax import FUNCTIONS, Splice, package_name, parse, parts, spliced
+from pytest_xrepotest.languages.go.syntax import FUNCTIONS, Splice, package_name, parse, parts, recover, spliced
 from pytest_xrepotest.languages.syntax import field_text, text, walk
 
 _HEADINGS = ("package_clause", "import_declaration")
+_QUALIFIER = re.compile(r"\b(\w+)\.\s*[^\W\da-z]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,20 +63,21 @@ class Import:
 
 
 class Source:
-    def __init__(self, content: bytes) -> None:
-        self.content = content
-        self.root = parse(content)
+    def __init__(self, content: bytes, *, is_answer: bool = False) -> None:
+        self.content, self._is_answer = content, is_answer
+        # An error in a repository's file is more likely the grammar's, and must not hide the declarations after it.
+        self.root = parse(content) if is_answer else recover(content)
         self.package = package_name(self.root)
 
     @cached_property
     def declarations(self) -> list[Declared]:
-        found = []
-        for node in parts(self.root):
-            if node.type not in _HEADINGS:
-                first = node
-                while (above := first.prev_named_sibling) and _heads(above, first):
-                    first = above
-                found.append(Declared(node, first))
+        nodes, found = self.root.named_children, []
+        for at, node in enumerate(nodes):
+            if node.type not in ("comment", *_HEADINGS):
+                first = at
+                while first and _heads(nodes[first - 1], nodes[first]):
+                    first -= 1
+                found.append(Declared(node, nodes[first]))
         return found
 
     @cached_property
@@ -88,19 +90,20 @@ class Source:
         specs = [node for group in groups for node in walk(group) if node.type == "import_spec"]
         paths = [field_text(spec, "path").strip('"`') for spec in specs]
         usual = [field_text(spec, "name") or _usual_name(path) for spec, path in zip(specs, paths, strict=True)]
-        qualifiers = {name for each in self.declarations for name in each.qualifiers}
-        unexplained = sorted(qualifiers - set(usual), key=lambda name: (-len(name), name))
+        # Much quicker than the tree, and enough to confirm the usual name.
+        in_text = set(_QUALIFIER.findall(self.content.decode(errors="replace")))
         found = []
         for spec, path, name in zip(specs, paths, usual, strict=True):
-            if name not in qualifiers and not spec.child_by_field_name("name"):
+            if name not in in_text and not spec.child_by_field_name("name") and not self._is_answer:
                 # As in `go-isatty` or `nats.go`.
-                letters = re.sub(r"[-.]", "", path)
-                name = next((each for each in unexplained if each in letters), "")
+                others = {name for each in self.declarations for name in each.qualifiers} - set(usual)
+                name = max(sorted(each for each in others if each in re.sub(r"[-.]", "", path)), key=len, default="")
             found.append(Import(spec, path, name))
         return found
 
     def without(self, gone: Collection[Declared | Import], keeps_import: Callable[[str], bool]) -> bytes:
         """Every line stays where it is. An import that is left unused goes too, or is kept as a blank one."""
+        gone = set(gone)
         kept = [each for each in self.declarations if each not in gone]
         used = {"_", *(name for each in kept for name in each.qualifiers)}
         if kept:

@@ -1,10 +1,10 @@
 """The helpers and libraries that a repository's tests have, as a prompt names them."""
 
+import functools
 import posixpath
 import re
-from collections.abc import Iterator
 
-from pytest_xrepotest.languages.go.cases import cases_in, is_main, is_test_file, without_cases
+from pytest_xrepotest.languages.go.cases import going_with_cases, is_main, is_test_file, without_cases
 from pytest_xrepotest.languages.go.command import GoCommand
 from pytest_xrepotest.languages.go.constraints import is_conditional
 from pytest_xrepotest.languages.go.modules import is_standard, own_folder, own_modules
@@ -16,27 +16,36 @@ from pytest_xrepotest.languages.syntax import text
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 
 _SHORT = 100
+# Tasks come folder by folder.
+_source = functools.lru_cache(maxsize=64)(Source)
 
 
 def _helpers(files: Files, path: str) -> list[str]:
     """Those in the package before those outside it, and functions before the rest."""
     folder = posixpath.dirname(path)
     names = (each for each in files if is_test_file(each) and posixpath.dirname(each) == folder)
-    sources = [Source(files[name]) for name in names if not is_conditional(name, files[name])]
-    found = [(source, each) for source in sources for each in _usable(source)]
+    sources = [_source(files[name]) for name in names if not is_conditional(name, files[name])]
+    gone = going_with_cases(sources)
+    found = [
+        (source, each) for source in sources for each in source.declarations if each not in gone and _is_named(each)
+    ]
     found.sort(key=lambda pair: (pair[0].package.endswith("_test"), pair[1].node.type != "function_declaration"))
-    modules = own_modules(files)
-    imported = sorted({each.path for source in sources for each in source.imports})
-    shared = [each for each in imported if (own_folder(modules, each) or folder or ".") != (folder or ".")]
-    packages = [f"the package `{each}`" for each in shared if re.search(r"test|mock|fake", posixpath.basename(each))]
-    return [*packages, *(_described(source, each) for source, each in found)]
+    modules, packages = own_modules(files), dict[str, str]()
+    # One that only the external package imports may import this one in turn, so the package's own files decide.
+    for source in sorted(sources, key=lambda each: each.package):
+        for imported in (each.path for each in source.imports):
+            is_shared = own_folder(modules, imported) not in (None, folder or ".")
+            if is_shared and re.search(r"test|mock|fake", posixpath.basename(imported)):
+                packages.setdefault(imported, f"the package `{imported}`{_where(source)}")
+    return [*packages.values(), *(_described(source, each) for source, each in found)]
 
 
-def _usable(source: Source) -> Iterator[Declared]:
-    cases = cases_in(source)
-    for each in source.declarations:
-        if each not in cases and not is_main(each) and set(each.names) - {"_", "init"}:
-            yield each
+def _where(source: Source) -> str:
+    return f" (only in `package {source.package}`)" if source.package.endswith("_test") else ""
+
+
+def _is_named(declared: Declared) -> bool:
+    return not is_main(declared) and bool(set(declared.names) - {"_", "init"})
 
 
 def _described(source: Source, declared: Declared) -> str:
@@ -47,8 +56,7 @@ def _described(source: Source, declared: Declared) -> str:
         shown = re.sub(r"(?<![{(\s])\s*\n(?!\s*[})])", "; ", text(node))
     else:
         shown = f"{node.type.partition('_')[0]} {', '.join(name for name in declared.names if name != '_')}"
-    where = f" (only in `package {source.package}`)" if source.package.endswith("_test") else ""
-    return f"`{' '.join(shown.split())}`{where}"
+    return f"`{' '.join(shown.split())}`{_where(source)}"
 
 
 def _inventory(sandbox: Sandbox, files: Files) -> Inventory:
@@ -72,7 +80,8 @@ def _inventory(sandbox: Sandbox, files: Files) -> Inventory:
         libraries += [f"{path} {version}".strip() + where for path, version in versions.items()]
         for source in sources:
             missing = {each.name for each in source.imports if each.path in wanted and each.path not in versions}
-            unusable += [_described(source, each) for each in _usable(source) if each.qualifiers & missing]
+            if missing:
+                unusable += [_described(source, each) for each in source.declarations if each.qualifiers & missing]
     version = re.search(r"\bgo(\d+\.\d+)", go.version_line)
     return Inventory(version[1] if version else "", tuple(libraries), tuple(unusable))
 

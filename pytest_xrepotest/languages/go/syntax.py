@@ -24,6 +24,10 @@ def parse(source: bytes) -> Node:
     return _GRAMMAR.parse(source)
 
 
+def recover(source: bytes) -> Node:
+    return _GRAMMAR.recover(source)
+
+
 def functions(source: bytes) -> list[Function]:
     return _GRAMMAR.functions(source, _functions_in)
 

@@ -143,7 +143,7 @@ class Toolchain:
             listings, _ = self._go.packages(package.folder, ".", package.build)
             ignored = {name for listing in listings for name in files_of(listing, "IgnoredGoFiles")}
             files = {name: file for name, file in files.items() if name not in ignored}
-        return {name: Source(file) for name, file in files.items()}
+        return {name: Source(file, is_answer=True) for name, file in files.items()}
 
     def _attempt(self, focal: Focal, source: bytes, answer: _Answer, helpers: Helpers, vet: bool) -> Completed:
         package = self._package(focal)
@@ -230,7 +230,10 @@ def _fitted(
             break
         # An error that names no test file can still stem from a helper's import.
         helpers = changed if changed and rounds_left else helpers.none()
-        built = attempt(helpers, False)
+        earlier, built = built, attempt(helpers, False)
+        if not built.ok and not helpers.files and _blames(earlier, answer):
+            # The helpers were not at fault, and the log must not say that they are missing.
+            return helpers, earlier
     return helpers, built
 
 

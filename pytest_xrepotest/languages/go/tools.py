@@ -4,7 +4,7 @@ import posixpath
 from pathlib import Path
 
 from pytest_xrepotest.languages.go import mutation, syntax
-from pytest_xrepotest.languages.go.own_tests import SHELL_SETUP
+from pytest_xrepotest.languages.go.command import SHELL_SETUP
 from pytest_xrepotest.protocols import Mutated, ToolBuilder
 
 _SCRIPTS = Path(__file__).with_name("tool")

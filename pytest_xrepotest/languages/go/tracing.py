@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.go.cases import excerpt, is_test_function
-from pytest_xrepotest.languages.go.command import COMPILE_FLAG, GoCommand, Listing, files_of
+from pytest_xrepotest.languages.go.command import COMPILE_FLAG, SHELL_SETUP, STARTS_GO, GoCommand, Listing, files_of
 from pytest_xrepotest.languages.go.constraints import Build, choices
 from pytest_xrepotest.languages.go.helpers import complaints
 from pytest_xrepotest.languages.go.modules import own_modules
@@ -91,6 +91,8 @@ class _Tracing:
         folder = inside(module, "." + listing["ImportPath"].removeprefix(module_path))
         tests = self._tests_in([inside(folder, name) for name in sorted(names)])
         script = shlex.join(["sh", f"{paths.tools}/trace.sh", binary, paths.out, _NO_TEST, *tests])
+        if any(STARTS_GO.encode() in self._files.get(inside(folder, name), b"") for name in names):
+            script = f"{SHELL_SETUP}\n{script}"
         run = self._sandbox.run(script, timeout=max(1, self._seconds_left), cwd=self._absolute(folder))
         self._seconds_left -= run.seconds
         if run.timed_out:
