@@ -209,3 +209,29 @@ def test_an_install_sees_no_other_variable_of_the_host(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key")
     for language in map(Registry([]).language, LANGUAGES):
         assert "OPENAI_API_KEY" not in credentials.gather([], language.installer.host_variables).variables
+
+
+@pytest.mark.docker
+@pytest.mark.exhaustive
+def test_go_modules_for_tests_are_installed_as_far_as_they_can_be(registry, repository, monkeypatch, capsys):
+    customer = packages.go(registry)
+    monkeypatch.setenv("GOPROXY", registry.url)
+    netrc = write_files(repository.with_name("home"), customer.secret_files) / ".netrc"
+    sums = customer.files["till/go.sum"]
+    files = {
+        "go.mod": "module example.org/till\ngo 1.22\nrequire (\nexample.org/money v1.0.0\nexample.org/gone v1.0.0\n)\n",
+        "go.sum": sums + sums.replace("money", "gone"),
+        "till.go": "package till\n\nfunc price(euros int) int { return 100 * euros }\n",
+        "till_test.go": 'package till\nimport "example.org/gone"\nimport "example.org/money"\n'
+        "func lost() int { return gone.Cents(1) }\nfunc cents() int { return money.Cents(2) }\n",
+    }
+    (task,) = tasks_of(write_files(repository, files))
+    with Judge(install_secret=[f"{netrc}=.netrc"], sandbox="docker") as judge:
+        verdict = judge.judge(task, customer.answer.replace("200", "cents()"))
+    assert verdict.outcome is Outcome.PASSED, verdict.log
+    prompt = build_prompt(task).user
+    assert "Installed for tests: testing, example.org/money v1.0.0." in prompt
+    assert ("func cents()" in prompt, "func lost()" in prompt) == (True, False)
+    capsys.readouterr()
+    assert main(["build", str(repository.with_suffix(".jsonl"))]) == 0
+    assert "could not be downloaded: example.org/gone" in "".join(capsys.readouterr())

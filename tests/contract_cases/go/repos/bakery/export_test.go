@@ -1,0 +1,5 @@
+package bakery
+
+var Proofed = proofed
+
+func Dozen() int { return 12 }

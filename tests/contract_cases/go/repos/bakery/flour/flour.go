@@ -1,0 +1,3 @@
+package flour
+
+func Sacks(kilos int) int { return (kilos + 24) / 25 }

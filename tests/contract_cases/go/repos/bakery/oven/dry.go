@@ -1,0 +1,5 @@
+//go:build !steam
+
+package oven
+
+func Humidity(bursts int) int { return base }

@@ -1,0 +1,3 @@
+package oven
+
+const base = 10

@@ -1,0 +1,3 @@
+package till
+
+func Change(paid, price int) int { return paid - price }
