@@ -43,37 +43,41 @@ def filler(size: float, seed: str) -> str:
     return line * int(size / (len(line) + 4)) + "# größer\n" * (random.Random(seed).random() < 0.2)
 
 
-def generate(checkout: Path, scale: int) -> list[Path]:
+def generate(
+    checkout: Path,
+    counts: dict[str, int],
+    a_file: int = TASKS_A_FILE,
+    repositories: int = 1,
+    windows_each: int = WINDOWS,
+) -> list[Path]:
     """The files go where XRepoTest keeps them, so the official suite's own code loads them."""
     (checkout / "src/experiments/evaluation").mkdir(parents=True)
     base_folder, rag_folder = checkout / "src/xrepotest/environments/xrepotest", checkout / "data/enriched/rag"
     base_folder.mkdir(parents=True)
     rag_folder.mkdir(parents=True)
     record_bytes = BASE_BYTES / sum(TASKS.values())
-    for language, count in TASKS.items():
-        window_bytes = (RETRIEVAL_BYTES / count - record_bytes) / WINDOWS
+    for language, count in counts.items():
+        window_bytes = (RETRIEVAL_BYTES / TASKS[language] - record_bytes) / WINDOWS
         with (
             (base_folder / Path(official.base_file(language)).name).open("w") as base,
             (rag_folder / Path(official.rag_file(language, 50, "bm25")).name).open("w") as retrieval,
         ):
-            for task_id in range(count * scale):
-                record = task_record(language, task_id, record_bytes)
-                windows = [{"context": filler(window_bytes, f"{task_id}-{rank}")} for rank in range(WINDOWS)]
+            for task_id in range(count):
+                record = task_record(language, task_id, record_bytes, a_file, f"sums{task_id * repositories // count}")
+                windows = [{"context": filler(window_bytes, f"{task_id}-{rank}")} for rank in range(windows_each)]
                 print(json.dumps(record), file=base)
                 print(json.dumps({**record, "retrieved_contexts_bm25": windows}), file=retrieval)
     return sorted(base_folder.iterdir())
 
 
-def task_record(language: str, task_id: int, size: float) -> dict:
+def task_record(language: str, task_id: int, size: float, a_file: int, repository: str) -> dict:
     """All in Ruby's syntax: only Ruby's tasks are judged, and listing a task does not parse it."""
-    first = task_id - task_id % TASKS_A_FILE
-    functions = {
-        number: f"def add_{number}(value)\n  value + {number}\nend" for number in range(first, first + TASKS_A_FILE)
-    }
+    first = task_id - task_id % a_file
+    functions = {number: f"def add_{number}(value)\n  value + {number}\nend" for number in range(first, first + a_file)}
     return {
         "task_id": task_id,
         "function_name": f"add_{task_id}",
-        "file_path": f"sums/lib/file_{first}.rb",
+        "file_path": f"{repository}/lib/file_{first}.rb",
         "focal_code": functions[task_id],
         "file_content": "\n".join([*functions.values(), filler(size - 400, f"{language}{first}")]),
         "language": language,
@@ -83,15 +87,20 @@ def task_record(language: str, task_id: int, size: float) -> dict:
 
 
 def lay_out_ruby_repository(checkout: Path, base_file: Path) -> None:
-    (checkout / "repos/sums/lib").mkdir(parents=True)
     with base_file.open() as records:
         for record in map(json.loads, records):
             functions = record["file_content"].partition("\t#")[0]
-            (checkout / "repos" / record["file_path"]).write_text(functions)
+            file = checkout / "repos" / record["file_path"]
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(functions)
+
+
+def peaks_in(checkout: Path) -> dict[str, float]:
+    return {file.name.removeprefix("peak-"): int(file.read_text()) / 1000 for file in sorted(checkout.glob("peak-*"))}
 
 
 def measure(checkout: Path, scale: int) -> float:
-    files = generate(checkout, scale)
+    files = generate(checkout, {language: count * scale for language, count in TASKS.items()})
     lay_out_ruby_repository(checkout, next(file for file in files if file.name.startswith("ruby")))
     usual = (
         "--xrepotest-model=empty",
@@ -116,7 +125,7 @@ def measure(checkout: Path, scale: int) -> float:
     (checkout / "conftest.py").write_text(PEAK_MEMORY)
     started = time.perf_counter()
     timed_pytest(checkout, *usual, "-n2", "--xrepotest-mode=rag_bm25", "-k", "ruby", "--tb=no", expect=1)
-    peaks = {file.name.removeprefix("peak-"): int(file.read_text()) / 1000 for file in sorted(checkout.glob("peak-*"))}
+    peaks = peaks_in(checkout)
     print(f"  Ruby's tasks with retrieval and no model, {time.perf_counter() - started:.1f} s; peak MB:", peaks)
     return collecting
 

@@ -13,6 +13,7 @@ from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.files import read_json
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.results import Result, read_results, summary_beside
+from pytest_xrepotest.store.shelf import Shelf, Shelved
 
 ORIGINAL = "XRepoTest"
 _RESULTS = "detailed_results"
@@ -22,10 +23,16 @@ _RESULTS = "detailed_results"
 class StoredTask:
     language: str
     task_id: TaskId
+    #: Only the keys that say which function it is.
     record: Record
-    results: dict[int, Result]
+    whole_record: Shelved[Record]
+    shelved_results: Shelved[dict[int, Result]]
     #: In percent, over its judged samples. Empty if it has none.
     scores: dict[str, float]
+
+    @property
+    def results(self) -> dict[int, Result]:
+        return self.shelved_results.get()
 
     @property
     def repository(self) -> str:
@@ -38,7 +45,7 @@ class StoredTask:
     @property
     def function(self) -> tuple[object, ...]:
         """The same in every result of a task, even where XRepoTest renumbered its rows."""
-        line = (self.record.get("function_component") or {}).get("start_line")
+        line = self.record["start_line"]
         return self.language, str(self.record.get("file_path")).lower(), self.record.get("function_name"), line
 
     @property
@@ -151,24 +158,27 @@ def tasks_in(results: Iterable[Stored]) -> list[StoredTask]:
 
 
 def _load(file: Path) -> Stored:
-    summary, rows = read_json(summary_beside(file)), list(read_results(file))
+    summary, shelf = read_json(summary_beside(file)), Shelf()
+    rows = [
+        StoredTask("", task_id, _naming_part(record), shelf.put(record), shelf.put(results), {})
+        for task_id, record, results in read_results(file)
+    ]
     if not rows:
         raise UsageError(f"{file} holds no results")
-    language = str(summary.get("language") or rows[0][1].get("language") or file.parent.parent.parent.name).lower()
+    language = str(summary.get("language") or rows[0].record.get("language") or file.parent.parent.parent.name).lower()
     variant = file.stem.removeprefix(_RESULTS).strip("_")
-    mutation = summary.get("mutation") or any(
-        each.verdict.mutation for _, _, results in rows for each in results.values()
-    )
+    mutation = summary.get("mutation") or any(each.verdict.mutation for row in rows for each in row.results.values())
     tasks = list(_scored(language, rows, Judging(benchmark=summary.get("benchmark", "unit"), mutation=bool(mutation))))
     return Stored(file, language, file.parent.parent.name, f"{file.parent.name} {variant}".strip(), summary, tasks)
 
 
-def _scored(
-    language: str, rows: Iterable[tuple[TaskId, Record, dict[int, Result]]], settings: Judging
-) -> Iterator[StoredTask]:
+def _naming_part(record: Record) -> Record:
+    named: Record = {key: record[key] for key in ("language", "file_path", "function_name", "origin") if key in record}
+    return {**named, "start_line": (record.get("function_component") or {}).get("start_line")}
+
+
+def _scored(language: str, tasks: Iterable[StoredTask], settings: Judging) -> Iterator[StoredTask]:
     benchmark = benchmark_for(settings)
-    for task_id, record, results in rows:
-        found = benchmark.metrics([[each.verdict for each in results.values()]], 1)
-        yield StoredTask(
-            language, task_id, record, results, {name: value for name, value in found.items() if value is not None}
-        )
+    for task in tasks:
+        found = benchmark.metrics([[each.verdict for each in task.results.values()]], 1)
+        yield replace(task, language=language, scores={name: each for name, each in found.items() if each is not None})

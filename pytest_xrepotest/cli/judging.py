@@ -107,7 +107,7 @@ def judge(plan: Plan, workers: int, detailed: Path | None) -> int:
     with ExitStack() as shown:
 
         def ready() -> Callable[[], object]:
-            show(f"{len(plan.tasks())} tasks of {plan.suite.name}, sandbox {plan.provider.name}")
+            show(f"{len(plan.entries())} tasks of {plan.suite.name}, sandbox {plan.provider.name}")
             return shown.enter_context(progress_bar("judging", len(plan.items))).update
 
         totals = run_items(plan, workers, ready, detailed)

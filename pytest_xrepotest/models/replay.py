@@ -11,6 +11,7 @@ from pytest_xrepotest.errors import RecordedFailure, UsageError
 from pytest_xrepotest.records import FORMAT_VERSION, Answer, Prompt, Task, TaskId, normal_id
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
+from pytest_xrepotest.store.shelf import ShelvedDict
 
 _LANGUAGE_PLACEHOLDER = "{lang}"
 # How XRepoTest marked a failed call before its rows had a status.
@@ -34,7 +35,7 @@ class ReplayModel:
         if not path:
             raise UsageError("name the answers to replay, as in --xrepotest-model=replay:FILE")
         self._pattern = path
-        self._rows: dict[tuple[str, TaskId], Row] = {}
+        self._rows = ShelvedDict[tuple[str, TaskId], Row]()
         self.description = "answers from a file"
         self.identity: Mapping[str, object] = {"model": "replay"}
 

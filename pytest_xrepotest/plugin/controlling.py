@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from pytest_xrepotest.errors import XRepoTestError
+from pytest_xrepotest.plugin.brevity import BrevityPlugin
 from pytest_xrepotest.plugin.judging import Selection
+from pytest_xrepotest.plugin.junit import JunitPlugin, junit_writer
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.run import report
 from pytest_xrepotest.run.controller import Controller, Totals
@@ -62,6 +64,11 @@ class ControllingPlugin:
         until_the_end = ExitStack()
         until_the_end.enter_context(sigterm_as_interrupt())
         self._config.add_cleanup(until_the_end.close)
+        plugins = self._config.pluginmanager
+        if terminal := plugins.get_plugin("terminalreporter"):
+            plugins.register(BrevityPlugin(self._config, terminal, self._own_prefix), "xrepotest-brevity")
+        if writer := junit_writer(self._config):
+            plugins.register(JunitPlugin(writer), "xrepotest-junit")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:

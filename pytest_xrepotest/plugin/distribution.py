@@ -9,6 +9,7 @@ import pytest
 
 from pytest_xrepotest.plugin.controlling import ControllingPlugin
 from pytest_xrepotest.plugin.judging import Selection
+from pytest_xrepotest.plugin.junit import junit_writer
 from pytest_xrepotest.records import Outcome, Verdict
 from pytest_xrepotest.run.desk import Desk, Reply, Request
 from pytest_xrepotest.run.lookahead import Halted
@@ -107,14 +108,10 @@ class DistributionPlugin:
 
     def _drop_retried_junit_cases(self) -> None:
         """The report of a crash that was retried would leave a second, nameless case for its task."""
-        for plugin in self._config.pluginmanager.get_plugins():
-            for key, case in list(vars(plugin).get("node_reporters", {}).items() if _is_junit(plugin) else ()):
-                if (str(key[0]), key[1]) in self._retried:
-                    vars(plugin)["node_reporters_ordered"].remove(case)
-
-
-def _is_junit(plugin: object) -> bool:
-    return type(plugin).__name__ == "LogXML"
+        writer = junit_writer(self._config)
+        for key, case in list(writer.node_reporters.items() if writer else ()):
+            if (str(key[0]), key[1]) in self._retried:
+                writer.node_reporters_ordered.remove(case)
 
 
 class Line:

@@ -1,6 +1,8 @@
 """A `prompts_responses.jsonl` that is being filled."""
 
-from collections.abc import Callable
+from collections import ChainMap
+from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 
 from pytest_xrepotest.errors import UsageError
@@ -11,6 +13,7 @@ from pytest_xrepotest.run.output import Output, read_rows, write_rows
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store import journal
 from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.shelf import ShelvedDict
 
 
 class AnswerFile:
@@ -39,14 +42,14 @@ class AnswerFile:
                 if next(journal.read_events(live), {}).get("source") != source:
                     raise UsageError(f"another experiment is running in {path.parent}; add --xrepotest-label=NAME")
             self._merge()
-            stored = {task_id: row for task_id, row in read_rows(path).items() if rows.holds_answers(row)}
+            stored = ShelvedDict((task_id, row) for task_id, row in read_rows(path).items() if rows.holds_answers(row))
             self._written = path.stat().st_mtime if stored else 0.0
-            current = {task_id: self._upgraded(row, first_source) for task_id, row in stored.items()}
+            current = ((task_id, self._upgraded(row, first_source)) for task_id, row in stored.items())
             #: What is already answered, and need not be asked again.
-            self.kept = {task_id: row for task_id, row in current.items() if belongs(row)}
+            self.kept = ShelvedDict((task_id, row) for task_id, row in current if belongs(row))
             if is_foreign := len(self.kept) < len(stored) or (not stored and _is_unreadable(path)):
                 output.copy_aside(path, "another experiment")
-            if is_foreign or self.kept != stored:
+            if is_foreign or any(row != stored[task_id] for task_id, row in self.kept.items()):
                 write_rows(path, self.kept)
             self._journal = journal.Journal(path)
             self._journal.append({"source": source})
@@ -69,15 +72,19 @@ class AnswerFile:
 
     def _merge(self) -> None:
         with journal.draining(self._path) as events:
-            new_rows = [event["row"] for event in events if "row" in event]
-            stored = read_rows(self._path) if new_rows else {}
-            replaces = any(_replaces(stored.get(row["task_id"], {}), row) for row in new_rows)
-            for row in new_rows:
-                stored[row["task_id"]] = self._combined(stored.get(row["task_id"], {}), row)
-            if replaces:
-                self._output.copy_aside(self._path, "answers that were asked for again")
-            if new_rows:
-                write_rows(self._path, stored)
+            new_rows = (event["row"] for event in events if "row" in event)
+            if first := next(new_rows, None):
+                self._update(chain([first], new_rows))
+
+    def _update(self, new_rows: Iterable[Record]) -> None:
+        stored, replaces = read_rows(self._path), False
+        updated = ChainMap(ShelvedDict[TaskId, Record](), stored)
+        for row in new_rows:
+            replaces = replaces or _replaces(stored.get(row["task_id"], {}), row)
+            updated[row["task_id"]] = self._combined(updated.get(row["task_id"], {}), row)
+        if replaces:
+            self._output.copy_aside(self._path, "answers that were asked for again")
+        write_rows(self._path, updated)
 
     def _upgraded(self, row: Record, first_source: Record | None) -> Record:
         if first_source in (None, self._source) or row.get("source") != first_source:

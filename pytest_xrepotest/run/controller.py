@@ -26,6 +26,7 @@ from pytest_xrepotest.run.turns import Shortfall, Turns
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.results import Result, Round
+from pytest_xrepotest.store.shelf import ShelvedDict
 
 #: Answers that may wait to be judged, for each call in flight. More would waste money under `-x`.
 _WINDOW_PER_CALL = 2
@@ -71,7 +72,7 @@ class Controller:
         self._detailed = detailed
         self._experiments: dict[str, Experiment] = {}
         self._lookahead: Lookahead[Answer] | None = None
-        self._received: dict[str, Answer] = {}
+        self._received = ShelvedDict[str, Answer]()
         self._to_judge: Sequence[str] = ()
         self.ledger = Ledger(())
         self._turns = Turns((), self.ledger, settings.min_valid, settings.concurrency)
@@ -82,15 +83,17 @@ class Controller:
     def start(self, to_answer: Sequence[str], to_judge: Sequence[str]) -> None:
         """Make ready all that the named items need. Only then do model calls begin."""
         plan, items = self.plan, self.plan.items
-        tasks: dict[str, dict[object, Task]] = {}
-        for task in map(self.task, to_answer):
+        names: dict[str, dict[object, str]] = {}
+        for name, task in zip(to_answer, map(self.task, to_answer), strict=True):
             plan.check_answerable(task)
             self.repositories.digest(task)
-            tasks.setdefault(task.language, {})[task.task_id] = task
-        prompts = {language: Experiment.prompts_for(plan, each.values()) for language, each in tasks.items()}
+            names.setdefault(task.language, {})[task.task_id] = name
+        prompts = {
+            language: Experiment.prompts_for(plan, map(self.task, each.values())) for language, each in names.items()
+        }
         uninstalled = plan.prepare(map(self.task, to_judge))
         output = Output(plan.settings.out, plan.progress)
-        for language in sorted(tasks):
+        for language in sorted(names):
             self._experiments[language] = Experiment(plan, output, language, prompts[language], self._detailed)
         leave_note(plan)
         if plan.settings.cache:
@@ -224,22 +227,29 @@ class Controller:
             raise Halted from error
 
     def _totals(self) -> Totals:
-        results = dict(self.ledger.results)
-        tasks: dict[str, dict[object, dict[int, Result]]] = {}
+        results, settings = self.ledger.results, self.plan.settings
+        names: dict[str, dict[object, dict[int, str]]] = {}
         for name in self._to_judge:
             item = self.plan.items[name]
-            by_task = tasks.setdefault(item.entry.language, {})
+            by_task = names.setdefault(item.entry.language, {})
             if name in results:
-                by_task.setdefault(item.entry.task_id, {})[item.sample] = results[name]
-        verdicts = (result.verdict for result in results.values())
-        faults = (each for each in verdicts if each.outcome is Outcome.HARNESS_ERROR and not each.unrunnable)
-        settings = self.plan.settings
+                by_task.setdefault(item.entry.task_id, {})[item.sample] = name
+
+        def summary_of(*languages: str) -> Record:
+            tasks = (samples for language in languages for samples in names[language].values())
+            return summarise(({sample: results[name] for sample, name in each.items()} for each in tasks), settings)
+
+        flaky, faults = [], []
+        for name in list(results):
+            verdict = results[name].verdict
+            flaky += [name] * bool(verdict.flaky)
+            faults += [verdict.reason] * (verdict.outcome is Outcome.HARNESS_ERROR and not verdict.unrunnable)
         return Totals(
-            by_language={language: summarise(list(tasks[language].values()), settings) for language in sorted(tasks)},
-            overall=summarise([samples for by_task in tasks.values() for samples in by_task.values()], settings),
+            by_language={language: summary_of(language) for language in sorted(names)},
+            overall=summary_of(*names),
             selected=len(self._to_judge),
-            flaky=sorted(name for name, result in results.items() if result.verdict.flaky),
-            faults=list(dict.fromkeys(each.reason for each in faults))[:_FAULTS_SHOWN],
+            flaky=sorted(flaky),
+            faults=list(dict.fromkeys(faults))[:_FAULTS_SHOWN],
             spent=self._budget.spent,
             reuse=self._answers.reuse,
             folders=[each.summary.parent for each in self._experiments.values() if each.summary.exists()],

@@ -28,7 +28,8 @@ class Desk:
     def __init__(self, controller: "Controller", worker: str) -> None:
         self._controller = controller
         self._worker = worker
-        self._tasks: dict[tuple[str, object], Task] = {}
+        #: An item of each task that the worker was given.
+        self._names: dict[tuple[str, object], str] = {}
 
     def serve(self, request: Request) -> Reply:
         method, arguments = request
@@ -43,7 +44,7 @@ class Desk:
 
     def _task(self, name: str) -> str:
         task = self._controller.task(name)
-        self._tasks[task.language, task.task_id] = task
+        self._names[task.language, task.task_id] = name
         return task.model_dump_json()
 
     def _answer(self, name: str) -> str:
@@ -78,13 +79,16 @@ class Desk:
         self._controller.cache.put(kind, key, value)
 
     def _digest(self, language: str, task_id: object) -> str:
-        return self._controller.repositories.digest(self._tasks[language, task_id])
+        return self._controller.repositories.digest(self._given(language, task_id))
 
     def _archive(self, language: str, task_id: object) -> bytes:
-        return self._controller.repositories.archive(self._tasks[language, task_id])
+        return self._controller.repositories.archive(self._given(language, task_id))
 
     def _attachment(self, language: str, task_id: object, name: str) -> bytes:
-        return self._controller.repositories.attachment(self._tasks[language, task_id], name)
+        return self._controller.repositories.attachment(self._given(language, task_id), name)
+
+    def _given(self, language: str, task_id: object) -> Task:
+        return self._controller.task(self._names[language, task_id])
 
 
 class DeskClient:

@@ -15,6 +15,7 @@ from pytest_xrepotest.run.plan import Plan, first_source
 from pytest_xrepotest.run.result_files import ResultFiles
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.results import Result
+from pytest_xrepotest.store.shelf import ShelvedDict
 
 _PromptRows = Mapping[TaskId, Record]
 
@@ -50,15 +51,14 @@ class Experiment:
         self.summary = self._results.summary
 
     @staticmethod
-    def prompts_for(plan: Plan, tasks: Iterable[Task], advance: Callable[[], object] = object) -> dict[TaskId, Record]:
+    def prompts_for(plan: Plan, tasks: Iterable[Task], advance: Callable[[], object] = object) -> _PromptRows:
         """Of one language's tasks. They are all built first, so that a mode's fault costs no call."""
-        tasks = list(tasks)
         if plan.prompter is None:
             return {}
-        made = {}
+        made = ShelvedDict[TaskId, Record]()
         with closing(plan.prompter):
-            template = plan.template(tasks[0].language)
             for task in tasks:
+                template = plan.template(task.language)
                 made[task.task_id] = rows.prompt_row(task, plan.prompter.prompt(task), template)
                 advance()
         return made
@@ -115,5 +115,6 @@ def store_prompts(output: Output, path: Path, prompts: _PromptRows, *, alone: bo
         stored = read_rows(path)
         if any(row.get("template") != template for row in stored.values()):
             output.set_aside([path])
-            stored = {}
-        write_rows(path, {**({} if alone else stored), **prompts})
+            stored.clear()
+        stored.update(prompts)
+        write_rows(path, prompts if alone else stored)

@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 from pytest_xrepotest.records import Outcome
 from pytest_xrepotest.run.selection import Item
 from pytest_xrepotest.store.results import Result
+from pytest_xrepotest.store.shelf import ShelvedDict
 
 #: What else a harness error may strike, besides its own item.
 Reach = Literal["task", "repository", "run"]
@@ -34,7 +35,7 @@ class Ledger:
         self._judging: dict[str, str] = {}
         self._streak: list[Item] = []
         self._streak_cause = ""
-        self.results: dict[str, Result] = {}
+        self.results = ShelvedDict[str, Result]()
 
     def claim(self, name: str, worker: str) -> bool:
         """False if the item has or is about to get a result. Otherwise `worker` must now give it one."""

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeVar
 
+from pytest_xrepotest.store.shelf import Shelf, Shelved
+
 _Value = TypeVar("_Value")
 
 
@@ -28,7 +30,8 @@ class Lookahead(Generic[_Value]):
         self._awaited: list[str] = []
         self._started: set[str] = set()
         self._taken: set[str] = set()
-        self._made: dict[str, _Value | Exception] = {}
+        self._shelf = Shelf()
+        self._made: dict[str, Shelved[_Value] | Exception] = {}
         self._halted = False
         self._threads = min(threads, len(order))
 
@@ -52,7 +55,7 @@ class Lookahead(Generic[_Value]):
             made = self._made[name]
         if isinstance(made, Exception):
             raise made
-        return made
+        return made.get()
 
     def forget(self, taker: str) -> None:
         with self._changed:
@@ -67,9 +70,9 @@ class Lookahead(Generic[_Value]):
 
     def _work(self) -> None:
         while name := self._claim():
-            made: _Value | Exception
+            made: Shelved[_Value] | Exception
             try:
-                made = self._make(name)
+                made = self._shelf.put(self._make(name))
             except Exception as error:
                 made = error
             with self._changed:

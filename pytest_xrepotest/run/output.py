@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import storage_faults, write_atomically
 from pytest_xrepotest.store.journal import read_events
 from pytest_xrepotest.store.jsonl import Record, write_records
+from pytest_xrepotest.store.shelf import ShelvedDict
 
 PROMPTS, RESPONSES = "prompts.jsonl", "prompts_responses.jsonl"
 PROCESSED, DETAILED = "processed.jsonl", "detailed_results.jsonl"
@@ -73,7 +74,8 @@ class Output:
 
     def copy_aside(self, path: Path, held: str) -> None:
         """Before a file is written anew. A move would leave none in its place if the run ended in between."""
-        write_atomically(self._place_aside(path.absolute()), [path.read_bytes()])
+        with path.open("rb") as lines:
+            write_atomically(self._place_aside(path.absolute()), lines)
         self._progress(f"{path.absolute()} held {held}, and a copy of it is now in {self._aside}")
 
     def _place_aside(self, path: Path) -> Path:
@@ -84,14 +86,13 @@ class Output:
         return target
 
 
-def read_rows(path: Path) -> dict[TaskId, Record]:
+def read_rows(path: Path) -> MutableMapping[TaskId, Record]:
     """The last whole row of each task, from a file that we are about to update."""
-    if not path.exists():
-        return {}
-    return {normal_id(row["task_id"]): row for row in read_events(path) if isinstance(row.get("task_id"), int | str)}
+    rows = read_events(path) if path.exists() else ()
+    return ShelvedDict((normal_id(row["task_id"]), row) for row in rows if isinstance(row.get("task_id"), int | str))
 
 
-def write_rows(path: Path, rows: dict[TaskId, Record]) -> None:
+def write_rows(path: Path, rows: Mapping[TaskId, Record]) -> None:
     write_records(path, (rows[task_id] for task_id in sorted(rows, key=id_order)))
 
 

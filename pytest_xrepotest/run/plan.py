@@ -31,6 +31,7 @@ from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.shelf import ShelvedDict
 from pytest_xrepotest.suites import Entry, official
 
 
@@ -51,7 +52,9 @@ class Plan:
         registry.check_mutation_tool(settings.mutation_tool)
         self.suite = open_suite(settings, registry, lambda: self.provider, progress)
         self.items = select(self.suite.entries, settings)
-        self._tasks: dict[tuple[str, TaskId], Task] = {}
+        self._tasks = ShelvedDict[tuple[str, TaskId], Task]()
+        #: These read their attachments through functions, which cannot be shelved.
+        self._live_tasks: dict[tuple[str, TaskId], Task] = {}
         self._answer_files: list[Path] = []
 
     @cached_property
@@ -117,13 +120,18 @@ class Plan:
 
     def task(self, entry: Entry) -> Task:
         key = (entry.language, entry.task_id)
-        if key not in self._tasks:
-            self._tasks[key] = entry.load()
-        return self._tasks[key]
+        if task := self._live_tasks.get(key) or self._tasks.get(key):
+            return task
+        task = entry.load()
+        (self._live_tasks if task.attachments else self._tasks)[key] = task
+        return task
+
+    def entries(self) -> list[Entry]:
+        """The selected ones."""
+        return [item.entry for item in self.items.values() if item.sample == 0]
 
     def tasks(self) -> list[Task]:
-        """The selected ones."""
-        return [self.task(item.entry) for item in self.items.values() if item.sample == 0]
+        return list(map(self.task, self.entries()))
 
     def selection_digest(self) -> str:
         """The same in every shard of a run."""

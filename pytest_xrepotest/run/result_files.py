@@ -1,19 +1,22 @@
 """One experiment's result files in one language."""
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.records import FORMAT_VERSION, Outcome, Task, Verdict
+from pytest_xrepotest.records import FORMAT_VERSION, Outcome, Task, TaskId, Verdict, id_order
 from pytest_xrepotest.run import rows
-from pytest_xrepotest.run.output import DETAILED, PROCESSED, Output, read_rows, write_rows
+from pytest_xrepotest.run.output import DETAILED, PROCESSED, Output, read_rows
 from pytest_xrepotest.run.summary import summarise
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store import journal
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import read_json, write_atomically, write_json
-from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.jsonl import Record, write_records
 from pytest_xrepotest.store.results import Result, results_in, summary_beside
+from pytest_xrepotest.store.shelf import Shelf
 
 
 class ResultFiles:
@@ -66,28 +69,34 @@ class ResultFiles:
 
     def _merge(self) -> None:
         with journal.draining(self._detailed) as events:
-            if new_rows := [event["row"] for event in events if "row" in event]:
-                self._update(new_rows)
+            new_rows = (event["row"] for event in events if "row" in event)
+            if first := next(new_rows, None):
+                self._update(chain([first], new_rows))
 
-    def _update(self, new_rows: list[Record]) -> None:
-        records = read_rows(self._detailed)
-        results = {task_id: results_in(row) for task_id, row in records.items()}
+    def _update(self, new_rows: Iterable[Record]) -> None:
+        settings, shelf, records = self._settings, Shelf(), read_rows(self._detailed)
+        results = {
+            task_id: {sample: shelf.put(each) for sample, each in results_in(row).items()}
+            for task_id, row in records.items()
+        }
         for row in new_rows:
             records[row["task_id"]] = row
             samples = results.setdefault(row["task_id"], {})
             for sample, result in results_in(row).items():
-                if _is_judged(result.verdict) or sample not in samples or not _is_judged(samples[sample].verdict):
-                    samples[sample] = result
-        settings = self._settings
-        detailed = {task_id: rows.detailed_row(row, results[task_id], settings) for task_id, row in records.items()}
-        write_rows(self._detailed, detailed)
+                if _is_judged(result.verdict) or sample not in samples or not _is_judged(samples[sample].get().verdict):
+                    samples[sample] = shelf.put(result)
+
+        def by_task(task_ids: Iterable[TaskId]) -> Iterator[tuple[TaskId, dict[int, Result]]]:
+            return ((task_id, {at: each.get() for at, each in results[task_id].items()}) for task_id in task_ids)
+
+        in_order = sorted(results, key=id_order)
+        detailed = (rows.detailed_row(records[task_id], each, settings) for task_id, each in by_task(in_order))
+        write_records(self._detailed, detailed)
         if self._asks:
             source = {key: self._about[key] for key in ("model", "label", "template")}
-            processed = {
-                task_id: rows.processed_from(task_id, each, source, settings) for task_id, each in results.items()
-            }
-            write_rows(self._detailed.with_name(PROCESSED), processed)
-        write_json(self.summary, {**summarise(list(results.values()), settings), **self._about})
+            processed = (rows.processed_from(task_id, each, source, settings) for task_id, each in by_task(in_order))
+            write_records(self._detailed.with_name(PROCESSED), processed)
+        write_json(self.summary, {**summarise((each for _, each in by_task(results)), settings), **self._about})
 
 
 def _is_judged(verdict: Verdict) -> bool:

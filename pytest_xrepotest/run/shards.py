@@ -1,7 +1,7 @@
 """A run's note of which shard it is, and the merging of shards into the files of one run."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -74,8 +74,8 @@ def leave_note(plan: Plan) -> None:
     if (shard := plan.settings.shard) is None:
         return
     tasks: dict[str, list[TaskId]] = {}
-    for task in plan.tasks():
-        tasks.setdefault(task.language, []).append(task.task_id)
+    for entry in plan.entries():
+        tasks.setdefault(entry.language, []).append(entry.task_id)
     note = Note(
         shard=shard,
         selection=plan.selection_digest(),
@@ -167,12 +167,12 @@ def _in_language(place: Path, language: str) -> Path:
     return Path(*place.parts[:-2], language, *place.parts[-2:])
 
 
-def _join(parts: list[tuple[Path, list[TaskId]]], file: Path, output: Output) -> dict[TaskId, Record]:
+def _join(parts: list[tuple[Path, list[TaskId]]], file: Path, output: Output) -> Mapping[TaskId, Record]:
     """Rows that a shard's folder holds from other runs stay out."""
     rows = read_rows(output.root / file)
     for root, task_ids in parts:
         stored = read_rows(root / file)
-        rows |= {task_id: stored[task_id] for task_id in task_ids if task_id in stored}
+        rows.update((task_id, stored[task_id]) for task_id in task_ids if task_id in stored)
     if rows:
         write_rows(output.root / file, rows)
     return rows

@@ -8,6 +8,7 @@ from typing import Any
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.jsonl import Record, read_records
+from pytest_xrepotest.store.shelf import Shelf, Shelved
 from pytest_xrepotest.suites import official
 from pytest_xrepotest.suites.files import encodable_value
 
@@ -21,7 +22,7 @@ _Place = tuple[str, str]
 class _Context:
     task_id: str
     start_line: object
-    fields: Record
+    fields: Shelved[Record]
 
 
 _Index = tuple[Path, dict[_Place, list[_Context]]]
@@ -33,6 +34,7 @@ class Enrichment:
         self._retriever = _RETRIEVER_OF_MODE.get(mode)
         self._applies = self._retriever is not None or mode == "lsp_context"
         self._window = window or _DEFAULT_WINDOW
+        self._shelf = Shelf()
         self._lock = threading.Lock()
         self._indexes: dict[str, _Index | None] = {}
 
@@ -52,9 +54,10 @@ class Enrichment:
         same = same or [each for each in namesakes if each.start_line == line]
         if not same:
             raise UsageError(f"{path} has no record of task {task.task_id}; `xrepotest fetch --force` renews all files")
+        fields = same[0].fields.get()
         if self._retriever:
-            return task.model_copy(update=same[0].fields)
-        return task.model_copy(update={"function_component": task.function_component.model_copy(update=same[0].fields)})
+            return task.model_copy(update=fields)
+        return task.model_copy(update={"function_component": task.function_component.model_copy(update=fields)})
 
     def _index(self, language: str) -> _Index | None:
         retriever = self._retriever
@@ -68,6 +71,6 @@ class Enrichment:
             fields = {key: encodable_value(source.get(key) or []) for key in keys}
             place = (str(record.get("file_path")).replace("\\", "/").lower(), str(record.get("function_name")))
             index.setdefault(place, []).append(
-                _Context(str(record.get("task_id")), component.get("start_line"), fields)
+                _Context(str(record.get("task_id")), component.get("start_line"), self._shelf.put(fields))
             )
         return path, index

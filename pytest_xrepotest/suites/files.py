@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from pytest_xrepotest.environments.focal import locate
-from pytest_xrepotest.environments.origins import origin_in
+from pytest_xrepotest.environments.origins import Origin, origin_in
 from pytest_xrepotest.errors import HarnessError, Unrunnable, UsageError
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task, TaskId, encodable, normal_id
@@ -17,6 +17,7 @@ from pytest_xrepotest.store import git
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.store.results import task_in
+from pytest_xrepotest.store.shelf import Shelf, Shelved
 from pytest_xrepotest.suites import Entry, Suite
 
 FORMAT_VERSION = 1
@@ -32,7 +33,10 @@ class _Listed(NamedTuple):
     task_id: TaskId
     file_path: str
     function_name: str
-    record: Record
+    origin: Origin
+    #: Its `file_content` is apart, since its neighbours share that.
+    record: Shelved[Record]
+    file_content: Shelved[Any]
 
 
 def _task_records(file: Path) -> Iterator[tuple[int, Record]]:
@@ -63,7 +67,7 @@ def file_suite(
         repository = listed.file_path.partition("/")[0]
         folder: Callable[[], Path | None]
         try:
-            origin = origin_in(listed.record)
+            origin = listed.origin
             if repos is None and (origin.path or origin.url):
                 folder = partial(find_origin, origin.path, origin.url, origin.commit, listed.file.parent)
             else:
@@ -111,15 +115,15 @@ def _listing(
     named = re.match(r"([a-z]+)_functions", file.name.lower())
     implied_language = named[1] if named else next(iter(wanted)) if len(wanted) == 1 else None
     with_ids = None
-    last_content = ""
+    shelf, last_content = Shelf(), None
+    content = shelf.put(last_content)
     for position, (line, record) in enumerate(records):
         place = f"{file}:{line}"
         # XRepoTest's crawler writes no ids; its tools then number the records from 0.
         with_ids = "task_id" in record if with_ids is None else with_ids
         # A file's tasks follow each other, each with a copy of the file. One copy will do.
-        if record.get("file_content") == last_content:
-            record["file_content"] = last_content
-        last_content = record.get("file_content", "")
+        if (own_content := record.pop("file_content", None)) != last_content:
+            last_content, content = own_content, shelf.put(own_content)
         try:
             if not with_ids and "task_id" in record:
                 raise ValueError("this record has a task_id, but the first one has none")
@@ -134,9 +138,11 @@ def _listing(
                 normal_id(record.get("task_id") if with_ids else position),
                 _path_in_repos(_text(record, "file_path")),
                 _text(record, "function_name"),
-                record,
+                origin_in(record),
+                shelf.put(record),
+                content,
             )
-        except ValueError as error:
+        except (ValueError, UsageError) as error:
             raise UsageError(f"{place}: {error}") from error
         yield listed
 
@@ -164,9 +170,9 @@ def _content_digest(listing: Sequence[_Listed], needed: Sequence[str]) -> str:
             each.task_id,
             each.file_path,
             each.function_name,
-            *(each.record[key].split() for key in ("focal_code", *needed)),
+            *(record[key].split() for key in ("focal_code", *needed)),
         )
-        for each in listing
+        for each, record in ((each, each.record.get()) for each in listing)
     )
     return digest(sorted(map(digest, parts)))
 
@@ -208,7 +214,8 @@ def _load(listed: _Listed, find_folder: Callable[[], Path | None], language_for:
         folder = find_folder()
         placed = {"repository_folder": folder, "repository_in_image": folder is None}
         language = language_for(listed.language)
-        task = Task.model_validate({**encodable_value(task_in(listed.record)), **checked, **placed})
+        record = {**listed.record.get(), "file_content": listed.file_content.get()}
+        task = Task.model_validate({**encodable_value(task_in(record)), **checked, **placed})
         return task if folder is None else _fitted(task, folder, language)
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}" for fault in error.errors())

@@ -131,4 +131,8 @@ def _in_checkout(checkout: Path, name: str) -> Path:
 
 
 def _sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    hashed = hashlib.sha256()
+    with path.open("rb") as lines:
+        for line in lines:
+            hashed.update(line)
+    return hashed.hexdigest()

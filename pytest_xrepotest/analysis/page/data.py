@@ -1,6 +1,6 @@
 """What the report's script gets to show."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import TaskId, Verdict, id_order, normal_id
 from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.store.results import Result
+from pytest_xrepotest.store.shelf import ShelvedDict
 
 _Answered = list[tuple[int, Stored, StoredTask]]
 
@@ -56,9 +57,10 @@ def details(board: Board) -> Iterator[Record]:
     """In the order of the board's tasks."""
     rows_of = cache(_rows)
     for answered in _by_task(board):
-        record, shown = answered[0][2].record, []
+        record, shown = answered[0][2].whole_record.get(), []
         for entrant, stored, task in answered:
-            for sample, result in task.results.items():
+            results = task.results
+            for sample, result in results.items():
                 number = result.answer.round if result.answer else 1
                 replies, asked = (rows_of(path).get(task.task_id, {}) for path in _files(stored, number))
                 texts = replies.get("response")
@@ -70,7 +72,7 @@ def details(board: Board) -> Iterator[Record]:
                 reply = (texts if isinstance(texts, list) else [texts])[sample : sample + 1]
                 about = {
                     "entrant": entrant,
-                    "sample": sample if len(task.results) > 1 else None,
+                    "sample": sample if len(results) > 1 else None,
                     "rounds": [each.verdict.outcome.value for each in result.rounds],
                 }
                 shown.append(
@@ -148,9 +150,9 @@ def _files(stored: Stored, round_number: int) -> tuple[Path, Path]:
     return folder / f"{name}.jsonl", folder.with_name("prompts.jsonl")
 
 
-def _rows(path: Path) -> dict[TaskId, Record]:
+def _rows(path: Path) -> Mapping[TaskId, Record]:
     rows = (row for _, row in read_records(path, "file of replies")) if path.is_file() else ()
-    return {normal_id(row["task_id"]): row for row in rows if isinstance(row.get("task_id"), int | str)}
+    return ShelvedDict((normal_id(row["task_id"]), row) for row in rows if isinstance(row.get("task_id"), int | str))
 
 
 def _function(record: Record) -> Record:
