@@ -48,8 +48,7 @@ class Sites:
         setup = origin.setup or own_setup(files, task.repository)
         installer = language.installer if setup.install else None
         projects = installer.projects(files, partial(_is_wanted, origin.subfolder)) if installer else ()
-        # What only tests need can be installed by a later step, with the same script.
-        installer = installer if projects or any(INSTALL_SCRIPT in step for step in setup.after_install) else None
+        installer = installer if projects else None
         steps = [
             *([shlex.join(["install-packages", *setup.packages])] if setup.packages else []),
             *setup.before_install,

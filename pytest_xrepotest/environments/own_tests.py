@@ -1,7 +1,5 @@
 """Runs a repository's own tests, each time in a new sandbox: a build can run any code of the repository."""
 
-import glob
-import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,16 +32,9 @@ class Command:
     junit_file: str | None = None
 
 
-def origin_for_tests(language: Language, files: Files, name: str, setup: Setup | None, image: str | None) -> object:
-    """A task's `origin`, under which the dependencies of the tests are installed too."""
-    setup = setup or own_setup(files, name)
-    steps = language.own_tests.install(files) if language.own_tests and setup.install else ()
-    if steps and language.installer:
-        variables = {**language.installer.variables, **setup.env}
-        manifests = [glob.escape(path) for path in files if re.fullmatch(f".*({language.installer.manifests})", path)]
-        added = {"after_install": (*steps, *setup.after_install), "watch": (*manifests, *setup.watch)}
-        setup = setup.model_copy(update={**added, "env": variables})
-    return {"setup": setup.model_dump(mode="json"), "image": image}
+def origin_for_tests(files: Files, name: str, setup: Setup | None, image: str | None) -> object:
+    """A task's `origin`. Its set-up is fixed here, so that no patch can change it."""
+    return {"setup": (setup or own_setup(files, name)).model_dump(mode="json"), "image": image}
 
 
 def run_own_tests(
@@ -119,7 +110,7 @@ class Workbench:
         named = {"task_id": name, "function_name": name, "file_path": f"{name}/", "focal_code": name}
         task = Task.model_validate({**named, "language": language.name, "repository_folder": folder})
         base = tree_in(self._repositories.archive(task))
-        task = task.model_copy(update={"origin": origin_for_tests(language, base, name, setup, image)})
+        task = task.model_copy(update={"origin": origin_for_tests(base, name, setup, image)})
         tree = edit(base)
         with self._environments.bare(language, task) as sandbox:
             return run_own_tests(sandbox, language, base, tree, command, timeout)

@@ -78,5 +78,3 @@ class OwnTests:
     graft: Callable[[bytes, bytes], bytes] | None = None
     #: Without one, the model `own-tests` cannot answer in this language.
     tracer: Tracer | None = None
-    #: Shell commands that install what only the tests need. They run after the language's installer.
-    install: Callable[[Files], Sequence[str]] = lambda files: ()

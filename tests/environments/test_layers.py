@@ -184,9 +184,10 @@ def test_only_manifests_and_watched_files_renew_a_layer(tmp_path):
     [("packages = [", "not valid TOML"), ("pakages = []", "pakages: extra"), ('packages = ["a; b"]', "packages.0")],
 )
 def test_a_bad_config_is_named(tmp_path, config, message):
-    write_files(copy_shop("go", tmp_path), {"xrepotest.toml": config})
+    task = total_task(tmp_path, copy_shop("go", tmp_path))
+    write_files(tmp_path / "shop", {"xrepotest.toml": config})
     with pytest.raises(UsageError, match=f"shop/xrepotest.toml: {message}"):
-        layer_for("go", tmp_path)
+        Sites(RepositoryFolders()).of(Registry([]).language("go"), task)
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def _load(listed: _Listed, sources: Sources) -> Task:
         record, folder = listed.fetch()
         base = tree_of(folder)
         record, edited = _split(record, base, language)
-        origin = origin_for_tests(language, base, listed.repository, record.setup, record.docker_image)
+        origin = origin_for_tests(base, listed.repository, record.setup, record.docker_image)
     except UsageError as error:
         raise UsageError(f"{listed.place}: {error}") from error
     about = {
