@@ -11,12 +11,7 @@ MOST_MUTANTS = 200
 
 
 def mutants_of(language: Language, focal: Focal) -> list[Mutant]:
-    """Each distinct edit that leaves the function parsable, in source order.
-
-    There are none where part of the function was passed over, since a score would speak only for the rest.
-    """
-    if not focal.function.is_sound:
-        return []
+    """Each distinct edit that leaves the function parsable, in source order."""
     edits: dict[bytes, Edit] = {}
     node = focal.function.node
     for edit in language.edits(focal):
@@ -50,7 +45,11 @@ def _apply(language: Language, focal: Focal, mutant_id: str, edit: Edit) -> Muta
     lost_lines = focal.source.count(b"\n", edit.start, edit.end) - edit.replacement.count("\n")
     source = focal.source[: edit.start] + edit.replacement.encode() + b"\n" * lost_lines + focal.source[edit.end :]
     function = language.function_at(source, focal.function.node.start_byte)
-    if function is None or not function.is_sound:
+    if function is None:
+        return None
+    # Where the grammar lacks part of the original too, the toolchain will say whether the mutant is valid.
+    is_whole = len(source) - function.node.end_byte == len(focal.source) - focal.function.node.end_byte
+    if not (function.is_sound if focal.function.is_sound else is_whole):
         return None
     return Mutant(
         mutant_id,

@@ -100,14 +100,14 @@ def test_a_comparison_without_spaces_is_not_taken_for_a_method():
 
 @each_language
 @pytest.mark.parametrize("statement", UNKNOWN)
-def test_an_unknown_gap_costs_only_the_mutants_of_its_function(name, statement):
+def test_an_unknown_gap_marks_only_its_own_function(name, statement):
     language = REGISTRY.language(name)
     (source, texts), (plain, _) = file_with(name, statement), file_with(name, "f(3)")
     functions, expected = language.functions(source), language.functions(plain)
     assert language.parse(source).has_error
     assert [(each.text, each.is_sound) for each in functions] == list(zip(texts, (True, False, True), strict=True))
     assert [each.metadata for each in functions] == [each.metadata for each in expected]
-    assert mutated(name, source, functions[1]) == []
+    assert texts[1].replace("x + 1", "x - 1") in mutated(name, source, functions[1])
     assert mutated(name, source, functions[2]) == mutated(name, plain, expected[2]) != []
 
 
