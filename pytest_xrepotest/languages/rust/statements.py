@@ -14,7 +14,7 @@ from pytest_xrepotest.protocols import Function
 # The compiler's own attributes, which leave a body as it is.
 _INERT = re.compile(
     r"#\[(cfg|doc|inline|cold|must_use|track_caller|deprecated|allow|warn|deny|forbid|expect|no_mangle|export_name"
-    r"|link_section|target_feature|unsafe|macro_use|path|(rustfmt|clippy|diagnostic)::\w+)\b"
+    r"|link_section|target_feature|unsafe|macro_use|path|naked|proc_macro\w*|(rustfmt|clippy|diagnostic)::\w+)\b"
 )
 _CONDITION = re.compile(r"(?<=#\[)cfg_attr\(([^(),]|\(([^()]|\([^()]*\))*\))*,")
 _NOT_RUN = (*syntax.COMMENTS, "label", "empty_statement", "macro_definition", "use_declaration", "const_block")

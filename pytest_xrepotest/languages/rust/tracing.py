@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.manifests import inside, table, table_of
-from pytest_xrepotest.languages.rust import cases, program, reports, syntax, toolchain
+from pytest_xrepotest.languages.rust import cases, program, reports, statements, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Program
 from pytest_xrepotest.languages.rust.targets import Package, Target, manifest_folders
 from pytest_xrepotest.languages.statuses import json_lines
@@ -47,7 +47,7 @@ class _Tracing:
         self._cargo, self._cases = Cargo(sandbox), cases.Cases(files)
         self._toolchain = toolchain.prepared(sandbox, Invocation(sandbox.paths.repo, {}, "rustc", ()), "trace")
         self._complaints: list[str] = []
-        self._attribute_lines: dict[str, dict[int, int]] = {}
+        self._probed = self._probe_rewritten_functions()
 
     def tests(self) -> list[TracedTest]:
         if self._toolchain.llvm is None:
@@ -57,6 +57,11 @@ class _Tracing:
             if table(table_of(self._files, folder, "Cargo.toml"), "package"):
                 for key, result in self._of_package(folder):
                     results.setdefault(key, _Result()).add(result)
+        if self._complaints and not results and self._probed:
+            # A macro may refuse the probe, which must not cost the other functions their tests.
+            self._sandbox.reset()
+            self._complaints, self._probed = [], {}
+            return self.tests()
         if self._complaints and not results:
             raise HarnessError(self._complaints[0])
         return [TracedTest(*key, result.status, _by_file(result.entered)) for key, result in results.items()]
@@ -108,26 +113,31 @@ class _Tracing:
         if run.timed_out:
             raise HarnessError("they ran over --xrepotest-build-timeout")
         listing, mapped, report = (sandbox.read(f"{paths.out}/{name}") for name in ("listing", "functions", "tests"))
-        functions = {symbol: self._defined(*at) for symbol, at in _functions(reports.decoded(mapped), paths.repo)}
+        functions = dict(_functions(reports.decoded(mapped), paths.repo))
         listed = {each.get("name"): each for each in map(table, json_lines(listing))}
         root = posixpath.relpath(target.root_file, paths.repo)
         results: dict[tuple[str, str], _Result] = {}
-        for name, result in _results(reports.decoded(report), functions):
+        for name, result in _results(reports.decoded(report), functions | self._probed):
             entry = listed.get(name, {})
             file = posixpath.relpath(built.invocation.path_of(entry.get("source_path", "")), paths.repo)
             if key := self._cases.making(root, name, file, entry.get("start_line", 0)):
                 results.setdefault(key, _Result()).add(result)
         return _Run(results, frozenset(functions.values()))
 
-    def _defined(self, file: str, line: int) -> _Place:
-        """LLVM places a function that a macro rewrote on the line of that attribute."""
-        if file not in self._attribute_lines:
-            self._attribute_lines[file] = {
-                node.start_point.row + 1: function.start_line
-                for function in syntax.functions(self._cases.sources.get(file, b""))
-                for node in syntax.preamble(function.node)
-            }
-        return file, self._attribute_lines[file].get(line, line)
+    def _probe_rewritten_functions(self) -> dict[str, _Place]:
+        """LLVM may not know a function that a macro rewrote. Return each one by the note that its probe leaves."""
+        places: dict[str, _Place] = {}
+        probe = self._toolchain.probe
+        for file, source in self._cases.sources.items():
+            splices = []
+            for function in filter(statements.is_under_macro, syntax.functions(source)):
+                if not (syntax.is_test(function.node) or self._cases.modules.is_test_only(file, function.node)):
+                    start = syntax.inside_start(syntax.body_of(function.node))
+                    splices.append((start, start, f" extern crate {probe}; {probe}::reach({len(places)}); ".encode()))
+                    places[f"reached {len(places)}"] = file, function.start_line
+            if splices:
+                self._sandbox.write({f"{self._sandbox.paths.repo}/{file}": syntax.spliced(source, splices)})
+        return places
 
 
 def _functions(lcov: str, repo: str) -> Iterator[tuple[str, _Place]]:

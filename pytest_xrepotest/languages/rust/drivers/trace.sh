@@ -1,6 +1,6 @@
 # trace.sh OUT LLVM PROGRAM SOURCES [OPTION]...
 # Runs each test of an instrumented program in a process of its own. OUT gets libtest's listing, a map of the
-# functions in the folder SOURCES, and for each test its result and the functions that it entered.
+# functions in the folder SOURCES, and each test's result, the functions that it entered and the probe's notes.
 out=$1 llvm=$2 program=$3 sources=$4
 shift 4
 # A test that hangs must not cost the others their results.
@@ -14,9 +14,11 @@ grep -q '"event": "discovered"' "$out/listing" || exit 0
 
 awk -F '"' '$4 == "test" { print $12 }' "$out/listing" | while read -r name; do
     rm -f "$out"/*.profraw "$out/log"
+    : >"$out/notes"
     LLVM_PROFILE_FILE="$out/%m.profraw" timeout -k 1 $seconds \
         "$program" --test-threads=1 --logfile "$out/log" --exact "$name" >/dev/null 2>&1 </dev/null
     echo "test $name $? $(head -n 1 "$out/log")"
     "$llvm/llvm-profdata" merge --sparse --text --num-threads=1 -o - "$out"/*.profraw 2>/dev/null |
         awk '$0 == "# Func Hash:" { print "entered", previous } { previous = $0 }'
+    cat "$out/notes"
 done >"$out/tests"
