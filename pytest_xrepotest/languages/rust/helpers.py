@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.manifests import nearest_with
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.cases import Cases, cases_of
 from pytest_xrepotest.languages.rust.modules import modules_around, names_of
@@ -23,12 +22,11 @@ def named(files: Files, path: str) -> list[str]:
     """Those that Rust's rules of privacy let a test in that file use, the nearest first."""
     cases = cases_of(files)
     home = cases.modules.lineage(path)
-    package = nearest_with(files, path, "Cargo.toml")
-    others = (each for each in cases.sources if each != path and nearest_with(files, each, "Cargo.toml") == package)
+    declared = _by_crate(cases).get(home.root, {})
     found = []
-    for file in (path, *sorted(others, key=lambda each: -len(posixpath.commonpath([each, path])))):
+    for file in sorted(declared, key=lambda each: -len(posixpath.commonpath([each, path]))):
         lineage = cases.modules.lineage(file)
-        for item in _declared(cases, file) if lineage.root == home.root else ():
+        for item in declared[file]:
             modules = (*lineage.modules, *modules_around(item))
             if item.type == "macro_definition":
                 if _is_in_scope(item, modules, home.modules, file == path):
@@ -38,7 +36,16 @@ def named(files: Files, path: str) -> list[str]:
     return found
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=1)
+def _by_crate(cases: Cases) -> dict[str, dict[str, list[Node]]]:
+    """By a crate's root file, the helpers in each of its files."""
+    crates: dict[str, dict[str, list[Node]]] = {}
+    for file in cases.sources:
+        if items := _declared(cases, file):
+            crates.setdefault(cases.modules.lineage(file).root, {})[file] = items
+    return crates
+
+
 def _declared(cases: Cases, file: str) -> list[Node]:
     source = cases.sources.get(file, b"")
     if b"test" not in source and not cases.modules.lineage(file).is_for_tests:
