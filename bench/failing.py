@@ -2,7 +2,7 @@
 
 python -m bench.failing [--tasks 36420] [PYTEST OPTION]...
 
-The tasks are as large as those of bench.scale.
+The tasks are those of bench.scale.
 Nothing is judged: each gets a reply, a test and a log of about 2 KB each.
 """
 
@@ -22,7 +22,7 @@ def main() -> None:
     given, options = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         checkout = Path(scratch)
-        (file,) = scale.generate(checkout, {"ruby": given.tasks}, a_file=10, repositories=20, windows_each=0)
+        (file,) = scale.generate(checkout, {"ruby": given.tasks})
         scale.lay_out_ruby_repository(checkout, file)
         (checkout / "conftest.py").write_text(scale.PEAK_MEMORY)
         shutil.copy(crowd.__file__, checkout)

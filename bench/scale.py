@@ -43,13 +43,7 @@ def filler(size: float, seed: str) -> str:
     return line * int(size / (len(line) + 4)) + "# größer\n" * (random.Random(seed).random() < 0.2)
 
 
-def generate(
-    checkout: Path,
-    counts: dict[str, int],
-    a_file: int = TASKS_A_FILE,
-    repositories: int = 1,
-    windows_each: int = WINDOWS,
-) -> list[Path]:
+def generate(checkout: Path, counts: dict[str, int]) -> list[Path]:
     """The files go where XRepoTest keeps them, so the official suite's own code loads them."""
     (checkout / "src/experiments/evaluation").mkdir(parents=True)
     base_folder, rag_folder = checkout / "src/xrepotest/environments/xrepotest", checkout / "data/enriched/rag"
@@ -63,21 +57,23 @@ def generate(
             (rag_folder / Path(official.rag_file(language, 50, "bm25")).name).open("w") as retrieval,
         ):
             for task_id in range(count):
-                record = task_record(language, task_id, record_bytes, a_file, f"sums{task_id * repositories // count}")
-                windows = [{"context": filler(window_bytes, f"{task_id}-{rank}")} for rank in range(windows_each)]
+                record = task_record(language, task_id, record_bytes)
+                windows = [{"context": filler(window_bytes, f"{task_id}-{rank}")} for rank in range(WINDOWS)]
                 print(json.dumps(record), file=base)
                 print(json.dumps({**record, "retrieved_contexts_bm25": windows}), file=retrieval)
     return sorted(base_folder.iterdir())
 
 
-def task_record(language: str, task_id: int, size: float, a_file: int, repository: str) -> dict:
+def task_record(language: str, task_id: int, size: float) -> dict:
     """All in Ruby's syntax: only Ruby's tasks are judged, and listing a task does not parse it."""
-    first = task_id - task_id % a_file
-    functions = {number: f"def add_{number}(value)\n  value + {number}\nend" for number in range(first, first + a_file)}
+    first = task_id - task_id % TASKS_A_FILE
+    functions = {
+        number: f"def add_{number}(value)\n  value + {number}\nend" for number in range(first, first + TASKS_A_FILE)
+    }
     return {
         "task_id": task_id,
         "function_name": f"add_{task_id}",
-        "file_path": f"{repository}/lib/file_{first}.rb",
+        "file_path": f"sums/lib/file_{first}.rb",
         "focal_code": functions[task_id],
         "file_content": "\n".join([*functions.values(), filler(size - 400, f"{language}{first}")]),
         "language": language,
@@ -87,12 +83,11 @@ def task_record(language: str, task_id: int, size: float, a_file: int, repositor
 
 
 def lay_out_ruby_repository(checkout: Path, base_file: Path) -> None:
+    (checkout / "repos/sums/lib").mkdir(parents=True)
     with base_file.open() as records:
         for record in map(json.loads, records):
             functions = record["file_content"].partition("\t#")[0]
-            file = checkout / "repos" / record["file_path"]
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(functions)
+            (checkout / "repos" / record["file_path"]).write_text(functions)
 
 
 def peaks_in(checkout: Path) -> dict[str, float]:

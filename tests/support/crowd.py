@@ -1,6 +1,7 @@
 """A pytest plugin for runs of very many items: its model answers at once, and every answer fails without a sandbox."""
 
 from pytest_xrepotest import Answer, Outcome, Verdict
+from pytest_xrepotest.languages.ruby import Ruby
 from pytest_xrepotest.records import Coverage
 from pytest_xrepotest.run.examiner import Examiner
 
@@ -29,4 +30,6 @@ def pytest_xrepotest_model():
 
 
 def pytest_sessionstart():
+    # A prompt would wait for a sandbox to list the test libraries.
+    Ruby.support = None
     Examiner.judge, Examiner.control = judge, lambda *_: Verdict(outcome=Outcome.PASSED)
