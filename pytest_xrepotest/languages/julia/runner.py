@@ -19,6 +19,8 @@ _SET_UP_SECONDS = 300
 _CONTROL_TEST = "@test isdir(pwd())"
 #: The driver would reject an interpreted run of these, so none is made.
 _NEEDS_COMPILER = re.compile(r"@(allocated|allocations|elapsed|timed)\b")
+#: The compiler may reorder such a method's sums, unless there are probes in its loops.
+_REORDERS = re.compile(r"@(simd|fastmath)\b")
 #: The interpreter needs more stack. Julia says this even if the test catches the error.
 _OVERFLOW = "detected a stack overflow"
 _BAD_SYNTAX = re.compile(r"^ERROR: (LoadError: )+(syntax: |ParseError)", re.MULTILINE)
@@ -90,7 +92,7 @@ class JuliaRunner(Runner):
         run = self._run(action, project, focal, code, timeout, compiler=way.compiler)
         if not way.compiler and not run.holds_for_compiled_code:
             way, run = _COMPILED, self._run(action, project, focal, code, timeout, compiler=True)
-        if run.report.may_blame_probes:
+        if run.report.may_blame_probes or (way.compiler and run.report.tally and _REORDERS.search(focal.function.text)):
             plain = self._run("unprobed", project, focal, code, timeout, compiler=True)
             return replace(plain, marks=run.marks), _UNPROBED
         return run, way

@@ -18,10 +18,10 @@ function layers(n)
     return layers(n - 1) + 1
 end
 
-function heat(readings)
+function heat(minutes)
     total = 0.0f0
-    @simd for reading in readings
-        total += reading
+    @simd for _ in 1:minutes
+        total += 0.1f0
     end
     return total
 end
