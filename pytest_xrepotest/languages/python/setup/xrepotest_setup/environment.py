@@ -15,6 +15,7 @@ from .text import normal, read_ini, say
 
 VENV = Path(os.environ.get("VIRTUAL_ENV", ""))
 PYTHON = VENV / "bin/python3"
+_PIP = (str(PYTHON), "-m", "pip", "install", "--no-input", "--no-cache-dir")
 SCRATCH = Path("/tmp/xrepotest-install")
 # Without the repository's history, a version cannot come from its tags. A high one satisfies any lower bound.
 _VERSIONS = (
@@ -80,6 +81,9 @@ def install(*arguments: str) -> str:
     """Why that failed, even with the system's packages that it turned out to need."""
     # pip takes the best version on any index.
     while fault := uv("pip", "install", "--index-strategy=unsafe-best-match", *arguments):
+        # A simple index may refuse the HEAD requests that uv makes, and pip does not.
+        if "HTTP status" in fault and not subprocess.run([*_PIP, *arguments], check=False).returncode:
+            break
         wanted = ["git"] if "Git executable not found" in fault else []
         if failed := re.search(r"Failed to (?:download and )?build `([\w.-]+)", fault):
             wanted += TO_BUILD.get(normal(failed[1]), "").split()
@@ -115,7 +119,7 @@ def _gist(log: str) -> str:
 def as_options(lines: Sequence[str], pins: Sequence[str]) -> list[str]:
     (SCRATCH / "wanted.txt").write_text("\n".join(lines))
     (SCRATCH / "locked.txt").write_text("\n".join(pins))
-    return [f"--requirements={SCRATCH}/wanted.txt", f"--constraints={SCRATCH}/locked.txt"]
+    return ["-r", f"{SCRATCH}/wanted.txt", *(["-c", f"{SCRATCH}/locked.txt"] if pins else [])]
 
 
 def distributions() -> list[importlib.metadata.Distribution]:

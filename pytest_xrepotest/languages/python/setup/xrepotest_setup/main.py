@@ -47,13 +47,13 @@ def main(folders: Sequence[Path]) -> None:
     pins = list(dict.fromkeys(pin for project in projects for pin in project.locked()))
     environment, fault = _install_projects(projects, pins)
     # Old versions have wheels only for the Pythons of their day.
-    if fault:
+    if re.search(r"Failed to (download and )?build|wheels|Python ?[<>=]", fault):
         older = next((each for each in others if _has_wheels(each, projects, pins)), None)
         if older and not use_python(older):
             say(f"Python {older} is used, since the install fails on {first}: {fault}")
             environment, fault = _install_projects(projects, pins)
     if fault:
-        sys.exit(f"error: {fault}")
+        sys.exit(fault)
     for project in projects:
         for name, lines in project.optional():
             environment.offer(name, lines)
