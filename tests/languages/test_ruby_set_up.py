@@ -27,6 +27,7 @@ RELAY = {
     if path.is_file()
 }
 GROUP = b"RSpec.describe(1) do\n  it { secret }\nend\n"
+MINITEST = 'require "minitest/autorun"\n'
 TILL = "def price(euros)\n  100 * euros\nend\n"
 SPEC = 'require "till"\nRSpec.describe("price") { it { expect(price(2)).to eq(200) } }'
 
@@ -142,6 +143,15 @@ class TestInTheSandbox:
         ]
         assert (both.outcome, both.line_coverage) == (Outcome.PASSED, 100), both.log
         assert (wrong.outcome, other.outcome) == (Outcome.FAILED, Outcome.NOT_INVOKED)
+
+    @pytest.mark.exhaustive
+    def test_specs_are_traced_beside_a_folder_of_minitest(self, repository):
+        files = {"lib/till.rb": TILL, "spec/till_spec.rb": SPEC.replace("RSpec.", ""), "test/a_test.rb": MINITEST}
+        (task,) = tasks_of(write_files(repository, files))
+        pool = Environments(provider_for(Judging(sandbox="docker"), print), RepositoryFolders())
+        with closing(pool), pool.whole(RUBY, task) as (sandbox, whole):
+            (test,) = RUBY.own_tests.tracer.trace(sandbox, whole, 120)
+        assert (test.status, test.lines) == ("passed", {"lib/till.rb": {1}})
 
     @pytest.mark.slow
     def test_test_gems_come_at_their_locked_versions_and_a_missing_one_is_named(

@@ -32,14 +32,13 @@ _REQUIRED = re.compile(
 
 def without_cases(files: Files) -> dict[str, bytes | None]:
     """A file that others load keeps all but its cases."""
-    tests = test_files(files)
-    settings = [path for path in files if posixpath.basename(path) == ".rspec"]
-    required = {name.decode() for path in (*tests, *settings) for name in _REQUIRED.findall(files[path])}
+    tests = {path: files[path] for path in test_files(files)}
+    settings = [files[path] for path in files if posixpath.basename(path) == ".rspec"]
+    required = {name.decode() for source in (*tests.values(), *settings) for name in _REQUIRED.findall(source)}
     left: dict[str, bytes | None] = {
         path: None for path in files if path.endswith(".feature") and _is_among_tests(path)
     }
-    for path in tests:
-        source = files[path]
+    for path, source in tests.items():
         if not _MAY_HOLD_CASES.search(source):
             continue
         root = parse(source)

@@ -39,7 +39,8 @@ def _uses_rspec(files: Files, root: str, paths: list[str]) -> bool:
     """Minitest has files of specs too."""
     if inside(root, ".rspec") in files or any(b"RSpec" in files[path] for path in paths):
         return True
-    return any(path.endswith("_spec.rb") for path in paths) and not any(b"minitest" in files[path] for path in paths)
+    own = [path for path in paths if path.startswith(f"{projects.specs_folder(files, root)}/")]
+    return bool(own) and not any(b"minitest/autorun" in files[path] for path in own)
 
 
 def _run(sandbox: Sandbox, files: Files, root: str, paths: list[str], timeout: float) -> str:

@@ -35,8 +35,10 @@ module XRepoTest
       def start(_notification)
         calls = Calls.new(Trace.repository, Trace.spec)
         own = Hash.new { |known, path| known[path] = Trace.source_file(path) }
+        in_rspec = Hash.new { |known, path| known[path] = Calls::RSPEC.match?(path) }
         TracePoint.new(:call) do |trace|
-          next unless (path = own[trace.path])
+          # RSpec's runner makes far too many calls to take a backtrace of each.
+          next if !(path = own[trace.path]) || (Trace.depth.zero? && in_rspec[path])
 
           lines = (@entered[path] ||= {})
           lines[trace.lineno] ||= calls.by_test?(path, caller_locations)
@@ -67,6 +69,8 @@ module XRepoTest
 
     class << self
       attr_reader :spec, :repository, :report
+      # How many of the spec file's blocks and methods are running.
+      attr_reader :depth
 
       def source_file(path)
         path = @expand.call(path, @root)
@@ -105,10 +109,25 @@ module XRepoTest
         Process.wait2(child).last.success? ? File.read(listing).split("\0") : abort("RSpec cannot list the specs")
       end
 
+      def count_depth
+        @depth = 0
+        steps = { call: 1, b_call: 1, return: -1, b_return: -1 }
+        TracePoint.new(:script_compiled) do |compiled|
+          code = compiled.instruction_sequence
+          next if compiled.eval_script || code.absolute_path != @spec
+
+          compiled.disable
+          TracePoint.new(*steps.keys) { |trace| @depth += steps[trace.event] }.enable(target: code)
+        rescue ArgumentError
+          # The file has neither.
+        end.enable
+      end
+
       def run(report, repository, file, helper)
         @report = File.open(report, "a").method(:syswrite)
         @repository, @spec, @root = File.realpath(repository), File.realpath(file), Dir.pwd
         @expand = File.method(:expand_path)
+        count_depth
         RSpec::Core::Example.prepend(Origin)
         RSpec::Core::Formatters.register(Formatter, *Formatter::EVENTS)
         options = ["--format", "progress", "--format", Formatter.name, "--out", File::NULL, "--order", "defined"]

@@ -3,7 +3,7 @@
 module XRepoTest
   # Tells the calls that a test makes from those that happen around it.
   class Calls
-    FILE_BODY = /\A<(top \(required\)|main)>/
+    FILE_BODY = ["<top (required)>", "<main>"].freeze
     RSPEC = %r{/lib/rspec/(core|expectations|matchers|mocks|support)\b}
 
     # `entry` is the file that stands for the test: the spec, or the script of a process that the test started.
@@ -30,8 +30,9 @@ module XRepoTest
     # A library may call the method while it loads, and RSpec may while it describes a failure.
     def incidental?(frame)
       path = frame.absolute_path || ""
-      loading = FILE_BODY.match?(frame.label) && path.start_with?(@repository) && path != @entry
-      (loading && library?(path)) || (path.end_with?("/rspec/support/differ.rb") && !path.start_with?(@repository))
+      return path.end_with?("/rspec/support/differ.rb") unless path.start_with?(@repository)
+
+      FILE_BODY.include?(frame.label) && path != @entry && library?(path)
     end
 
     # To load a program is to run it.

@@ -3,6 +3,10 @@
 # Loaded on the first use of `Gem`: RubyGems, told which gems are on the load path already.
 XRepoTest::Project.rubygems_is_loading
 require "rubygems"
+# As under Bundler, a gem outside the bundle cannot be required.
+if XRepoTest::Project.settings[:spare_path].empty? && Gem.respond_to?(:discover_gems_on_require=)
+  Gem.discover_gems_on_require = false
+end
 
 XRepoTest::Project.settings[:gems].each do |name, version, home|
   spec = Gem::Specification.new(name, version)
