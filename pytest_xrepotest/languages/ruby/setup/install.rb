@@ -120,6 +120,8 @@ class Installation
     return kept + candidates unless log
 
     culprits = candidates.select { |each| named_in?(log, each) }
+    # A conflict names the gems that it comes from. To halve the list would part gems that need each other.
+    culprits = candidates.select { |each| log.match?(conflict_over(each)) }.last(1) if culprits.empty?
     if culprits.empty? && UNREACHABLE.match?(log) && !@unreachable
       @unreachable = reason_in(log)
       @options << "--local"
@@ -131,6 +133,8 @@ class Installation
     culprits.each { |each| @missing[each.name] = @unreachable || reason_in(log) }
     add(kept, candidates - culprits)
   end
+
+  def conflict_over(dependency) = /Gemfile\S*\s+depends\s+on\s+#{Regexp.escape(dependency.name)}[\s,]/
 
   def named_in?(log, dependency)
     return log.scan(NOT_FOUND).flatten.include?(dependency.name) unless UNREACHABLE.match?(log)
