@@ -53,10 +53,12 @@ def _run(sandbox: Sandbox, files: Files, root: str, paths: list[str], timeout: f
     run = sandbox.run(command, timeout=timeout, cwd=folder, env=projects.LOCALE)
     if run.timed_out:
         raise HarnessError("they ran over --xrepotest-build-timeout")
-    written = (sandbox.read(report) or b"").decode(errors="replace")
-    if not run.ok or (not written and "Error" in run.output):
+    written = sandbox.read(report)
+    if not run.ok or (written == b"" and "Error" in run.output):
         raise HarnessError(run.output.strip()[: projects.SHOWN_CHARACTERS])
-    return written
+    if written is None:
+        raise HarnessError("their trace is too large to read")
+    return written.decode(errors="replace")
 
 
 def _unnamed_helper(files: Files, root: str, path: str) -> str:

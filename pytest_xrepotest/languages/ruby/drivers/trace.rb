@@ -73,6 +73,8 @@ module XRepoTest
       attr_reader :depth
 
       def source_file(path)
+        return if path.start_with?("<internal:", "(eval")
+
         path = @expand.call(path, @root)
         path if path.start_with?("#{@repository}/") && path != @spec
       end
@@ -90,6 +92,7 @@ module XRepoTest
       end
 
       def each_file(report, repository, specs)
+        File.write(report, "")
         wanted = suite("#{report}.files")
         File.readlines(specs, chomp: true).each do |line|
           file, helper = line.split("\t")
