@@ -44,14 +44,16 @@ def wait_fairly(
     """
     started = time.monotonic()
     seen: dict[str, tuple[float, float]] = {}
-    charged = 0.0
+    charged = waiting = 0.0
     while True:
         finished = finishes_within(max(0.02, min(_LOOK_INTERVAL, limit - charged)))
         if not finished:
-            seen.update(thread_times())
+            times = thread_times()
+            # The waits of processes that run one after another add up, and those of threads side by side do not.
+            waiting += max((queued - seen.get(name, (0, 0))[1] for name, (_, queued) in times.items()), default=0.0)
+            seen.update(times)
         wall = time.monotonic() - started
         running = sum(on_core for on_core, _ in seen.values())
-        waiting = max((queued for _, queued in seen.values()), default=0.0)
         charged = max(wall - waiting, min(wall, running))
         if finished:
             return charged, False

@@ -118,7 +118,7 @@ def test_a_failed_install_names_its_cause_and_costs_only_its_own_tasks(project, 
     project.environment.update(customer.variables, SSL_CERT_FILE=str(registry.certificates))
     ended = project.run(served, "--xrepotest-tasks=all.jsonl", "--xrepotest-cache=off", "--tb=no", bare=True)
     assert "money>=2" in project.summary()["unrunnable"][repository.name]
-    assert (ended.output.count("installing the dependencies"), PASSWORD in ended.output) == (1, False)
+    assert (ended.output.count(f"of {repository.name} (again only"), PASSWORD in ended.output) == (1, False)
     assert len(endpoint.requests) == project.summary()["judged"] == 3
     assert layers_of(repository) == []
 

@@ -44,3 +44,20 @@ def test_load_of_a_tests_own_making_buys_no_time(charge):
 
 def test_even_a_starved_test_ends(charge):
     assert charge(limit=10, needs=999, threads=[(0, 1)]) == (True, 100)
+
+
+def test_the_waits_of_processes_that_run_in_a_row_add_up(monkeypatch):
+    now = 0.0
+
+    def finishes_within(seconds):
+        nonlocal now
+        now += seconds
+        return now >= 30
+
+    def thread_times():
+        """A new process every three seconds, which runs a quarter of its time."""
+        number, age = divmod(now - 0.001, 3)
+        return {str(number): (age * 0.25, age * 0.75)}
+
+    monkeypatch.setattr(limits.time, "monotonic", lambda: now)
+    assert limits.wait_fairly(10, finishes_within, thread_times)[1] is False
