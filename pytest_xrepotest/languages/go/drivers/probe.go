@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 	"unsafe"
 )
 
@@ -27,7 +28,9 @@ var (
 	report  *os.File
 	isFirst bool // Processes that a test starts add coverage, but no results.
 	counted bool
-	running int32 // Above 0 while whatever runs is the answer's doing.
+	started uint32 // A test has begun.
+	trusted uint32 // What TestMain calls is the answer's doing too.
+	entered uint32
 	seen    [1 << 16]uint32
 	steps   int64
 	budget  int64
@@ -60,13 +63,23 @@ func Hit(block int) {
 	if atomic.LoadUint32(&seen[block]) != 0 {
 		return
 	}
-	// What the repository's own initializers and TestMain call is not to the answer's credit.
-	if atomic.LoadInt32(&running) == 0 && !anyCaller(inAnswer) {
-		return
-	}
-	if atomic.CompareAndSwapUint32(&seen[block], 0, 1) {
+	if isAnswersDoing() && atomic.CompareAndSwapUint32(&seen[block], 0, 1) {
 		record("block", int64(block))
+		atomic.StoreUint32(&entered, 1)
 	}
+}
+
+// What the repository's own initializers and TestMain call is not to the answer's credit.
+func isAnswersDoing() bool {
+	if atomic.LoadUint32(&trusted) != 0 {
+		return true
+	}
+	if atomic.LoadUint32(&started) == 0 {
+		return anyCaller(inAnswer)
+	}
+	// Of all that tests do, only examples run on TestMain's goroutine.
+	onMain := anyCaller(func(frame runtime.Frame) bool { return frame.Function == "runtime.main" })
+	return !onMain || anyCaller(func(frame runtime.Frame) bool { return frame.Function == "testing.runExample" })
 }
 
 // Step counts calls and turns of loops. Without a budget it reports roughly how many there are.
@@ -83,7 +96,7 @@ func Step() {
 // Main starts every TestMain, which defers its result. The named tests call Watch themselves.
 func Main(m *testing.M, watching ...string) func() {
 	if !isFirst || anyCaller(inAnswer) {
-		atomic.AddInt32(&running, 1)
+		atomic.StoreUint32(&trusted, 1)
 	}
 	if !isFirst || m == nil || counted {
 		return func() {}
@@ -93,7 +106,15 @@ func Main(m *testing.M, watching ...string) func() {
 	return func() {
 		if !isPanicking() {
 			record("returned", 0)
+			awaitStragglers()
 		}
+	}
+}
+
+// A goroutine that its test did not wait for gets a moment, as it does while `go test -cover` writes its profile.
+func awaitStragglers() {
+	for i := 0; i < 20 && Mutant == "" && atomic.LoadUint32(&entered) == 0 && runtime.NumGoroutine() > 1; i++ {
+		time.Sleep(time.Millisecond)
 	}
 }
 
@@ -152,9 +173,8 @@ func watchedExample(example testing.InternalExample, number int64) testing.Inter
 	return testing.InternalExample{Name: example.Name, F: func() {
 		result, captured := "panicked", os.Stdout
 		os.Stdout = standardOutput
-		atomic.AddInt32(&running, 1)
+		atomic.StoreUint32(&started, 1)
 		defer func() {
-			atomic.AddInt32(&running, -1)
 			os.Stdout = captured
 			record(result, number)
 		}()
@@ -169,9 +189,8 @@ func watchedExample(example testing.InternalExample, number int64) testing.Inter
 
 // The first cleanup to be registered is the last to run, after parallel subtests too.
 func watch(test testing.TB, number int64) {
-	atomic.AddInt32(&running, 1)
+	atomic.StoreUint32(&started, 1)
 	test.Cleanup(func() {
-		atomic.AddInt32(&running, -1)
 		switch {
 		case isPanicking():
 			record("panicked", number)
