@@ -1,6 +1,5 @@
 """The helpers and libraries that a repository's tests have, as a prompt names them."""
 
-import functools
 import posixpath
 import re
 
@@ -16,15 +15,30 @@ from pytest_xrepotest.languages.syntax import text
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 
 _SHORT = 100
-# Tasks come folder by folder.
-_source = functools.lru_cache(maxsize=64)(Source)
 
 
-def _helpers(files: Files, path: str) -> list[str]:
+class _Folders:
+    """Every prompt asks, and tasks come repository by repository, so the latest one's answers are kept."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[Files, dict[str, list[str]]] = {}, {}
+
+    def helpers(self, files: Files, path: str) -> list[str]:
+        latest = self._latest
+        if latest[0] is not files:
+            latest = self._latest = files, {}
+        folder = posixpath.dirname(path)
+        if folder not in latest[1]:
+            latest[1][folder] = _helpers(files, folder)
+        return latest[1][folder]
+
+
+def _helpers(files: Files, folder: str) -> list[str]:
     """Those in the package before those outside it, and functions before the rest."""
-    folder = posixpath.dirname(path)
     names = (each for each in files if is_test_file(each) and posixpath.dirname(each) == folder)
-    sources = [_source(files[name]) for name in names if not is_conditional(name, files[name])]
+    sources = [Source(files[name]) for name in names if not is_conditional(name, files[name])]
+    if not sources:
+        return []
     gone = going_with_cases(sources)
     found = [
         (source, each) for source in sources for each in source.declarations if each not in gone and _is_named(each)
@@ -86,4 +100,4 @@ def _inventory(sandbox: Sandbox, files: Files) -> Inventory:
     return Inventory(version[1] if version else "", tuple(libraries), tuple(unusable))
 
 
-SUPPORT = Support(without_cases, _helpers, _inventory)
+SUPPORT = Support(without_cases, _Folders().helpers, _inventory)
