@@ -117,7 +117,8 @@ class DockerProvider:
         if layer is None or name:
             return base
         doing = f"installing the dependencies of {site.repository} (again only when its manifests change)"
-        return self._layers.get(layer, partial(self._layered, base, site, layer, doing))
+        # Prompts and verdicts each have their own object for one layer.
+        return self._layers.get(layer_tag(base, site, layer), partial(self._layered, base, site, layer, doing))
 
     def _supplemented(self, base: Image, site: Site, layer: Layer) -> Image:
         """One layer serves all the repositories of an image. Without it, less can be measured."""
