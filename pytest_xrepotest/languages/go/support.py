@@ -10,6 +10,7 @@ from pytest_xrepotest.languages.go.modules import is_standard, own_folder, own_m
 from pytest_xrepotest.languages.go.sources import Declared, Source
 from pytest_xrepotest.languages.go.syntax import FUNCTIONS, body_of
 from pytest_xrepotest.languages.manifests import nearest_with
+from pytest_xrepotest.languages.remembering import remembered
 from pytest_xrepotest.languages.roles import is_vendored
 from pytest_xrepotest.languages.syntax import text
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
@@ -17,23 +18,12 @@ from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 _SHORT = 100
 
 
-class _Folders:
-    """Every prompt asks, and tasks come repository by repository, so the latest one's answers are kept."""
-
-    def __init__(self) -> None:
-        self._latest: tuple[Files, dict[str, list[str]]] = {}, {}
-
-    def helpers(self, files: Files, path: str) -> list[str]:
-        latest = self._latest
-        if latest[0] is not files:
-            latest = self._latest = files, {}
-        folder = posixpath.dirname(path)
-        if folder not in latest[1]:
-            latest[1][folder] = _helpers(files, folder)
-        return latest[1][folder]
+def _helpers(files: Files, path: str) -> list[str]:
+    return _helpers_in(files, posixpath.dirname(path))
 
 
-def _helpers(files: Files, folder: str) -> list[str]:
+@remembered
+def _helpers_in(files: Files, folder: str) -> list[str]:
     """Those in the package before those outside it, and functions before the rest."""
     names = (each for each in files if is_test_file(each) and posixpath.dirname(each) == folder)
     sources = [Source(files[name]) for name in names if not is_conditional(name, files[name])]
@@ -100,4 +90,4 @@ def _inventory(sandbox: Sandbox, files: Files) -> Inventory:
     return Inventory(version[1] if version else "", tuple(libraries), tuple(unusable))
 
 
-SUPPORT = Support(without_cases, _Folders().helpers, _inventory)
+SUPPORT = Support(without_cases, _helpers, _inventory)

@@ -1,9 +1,8 @@
 """What a test finds around it: the version of Julia, the test dependencies, and the helpers in `test`."""
 
-import functools
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -18,28 +17,21 @@ from pytest_xrepotest.languages.julia.installing import (
 )
 from pytest_xrepotest.languages.julia.syntax import as_function, recover
 from pytest_xrepotest.languages.manifests import folders_with, inside, nearest_with, table, table_of
+from pytest_xrepotest.languages.remembering import remembered
 from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 
 _BENCHMARK = re.compile(r"(^|/)(bench|perf)")
 
 
-class _Helpers:
-    """Reading all the test files takes too long to repeat for each prompt about one repository."""
-
-    def __init__(self) -> None:
-        self._latest: tuple[Files, Callable[[str], list[str]]] | None = None
-
-    def __call__(self, files: Files, path: str) -> list[str]:
-        latest = self._latest
-        if latest is None or latest[0] is not files:
-            latest = self._latest = files, functools.cache(functools.partial(_helpers, TestFiles(files)))
-        return latest[1](inside(nearest_with(files, path, *PROJECT_FILES) or ".", ENTRY_FILE))
+def _helpers(files: Files, path: str) -> list[str]:
+    return _helpers_from(files, inside(nearest_with(files, path, *PROJECT_FILES) or ".", ENTRY_FILE))
 
 
-def _helpers(tests: TestFiles, entry: str) -> list[str]:
+@remembered
+def _helpers_from(files: Files, entry: str) -> list[str]:
     """First those that the set-up defines, and then those that a test has to include."""
-    folder = posixpath.dirname(entry)
+    folder, tests = posixpath.dirname(entry), TestFiles(files)
     left = {file: tests.without_cases(file) for file in tests.roots if file.startswith(f"{folder}/")}
     roots = {file: recover(rest) if rest else tests.roots[file] for file, rest in left.items()}
     loaded = [entry] if entry in roots else []
@@ -93,4 +85,4 @@ def _inventory(sandbox: Sandbox, files: Files) -> Inventory:
     return Inventory(version[1] if version else "", tuple(libraries))
 
 
-SUPPORT = Support(without_cases, _Helpers(), _inventory)
+SUPPORT = Support(without_cases, _helpers, _inventory)

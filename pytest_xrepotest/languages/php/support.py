@@ -12,6 +12,7 @@ from pytest_xrepotest.languages.manifests import folders_with, inside, nearest_w
 from pytest_xrepotest.languages.php.cases import left_of, without_cases
 from pytest_xrepotest.languages.php.names import short
 from pytest_xrepotest.languages.php.suite import Class, Suite
+from pytest_xrepotest.languages.remembering import remembered
 from pytest_xrepotest.languages.roles import is_vendored
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 
@@ -32,18 +33,14 @@ class _Helper(NamedTuple):
     rank: tuple[bool, int]
 
 
-class _Helpers:
-    """Tasks come repository by repository, so the latest one's list is kept."""
+def _helpers(files: Files, path: str) -> list[str]:
+    """Those of the package that holds the path, or of a project around it."""
+    return [each.line for each in _ranked(files) if each.file != path and each.package in upwards(path)]
 
-    def __init__(self) -> None:
-        self._latest: tuple[Files, list[_Helper]] = {}, []
 
-    def __call__(self, files: Files, path: str) -> list[str]:
-        """Those of the package that holds the path, or of a project around it."""
-        latest = self._latest
-        if latest[0] is not files:
-            latest = self._latest = files, sorted(_helpers_in(files), key=lambda each: each.rank, reverse=True)
-        return [each.line for each in latest[1] if each.file != path and each.package in upwards(path)]
+@remembered
+def _ranked(files: Files) -> list[_Helper]:
+    return sorted(_helpers_in(files), key=lambda each: each.rank, reverse=True)
 
 
 def _helpers_in(files: Files) -> Iterator[_Helper]:
@@ -107,4 +104,4 @@ def _minor(version: str) -> str:
     return ".".join(version.removeprefix("v").split(".")[:2])
 
 
-SUPPORT = Support(without_cases, _Helpers(), _inventory)
+SUPPORT = Support(without_cases, _helpers, _inventory)

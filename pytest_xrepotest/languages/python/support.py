@@ -16,6 +16,7 @@ from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.naming import naming_in
 from pytest_xrepotest.languages.python.own_tests import plugins_named
 from pytest_xrepotest.languages.python.syntax import definition_in, docstring, header, parse, parts
+from pytest_xrepotest.languages.remembering import remembered
 from pytest_xrepotest.languages.roles import role_of
 from pytest_xrepotest.languages.syntax import field_text, text
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
@@ -42,8 +43,14 @@ class _Survey(BaseModel):
     django: str = ""
 
 
+@remembered
 def _helpers(files: Files, path: str) -> list[str]:
-    return list(dict.fromkeys(offer.text for offer in _offers(files, folder_for_test(path, files))))
+    return _helpers_in(files, folder_for_test(path, files))
+
+
+@remembered
+def _helpers_in(files: Files, folder: str) -> list[str]:
+    return list(dict.fromkeys(offer.text for offer in _offers(files, folder)))
 
 
 def _inventory(sandbox: Sandbox, files: Files) -> Inventory:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.manifests import inside, text_of
+from pytest_xrepotest.languages.remembering import remembered
 from pytest_xrepotest.languages.roles import role_of
 from pytest_xrepotest.languages.ruby import cases, projects, specs
 from pytest_xrepotest.languages.ruby.outline import OUTLINE
@@ -21,8 +22,15 @@ _TOOLS = re.compile(
 )
 
 
+_roots = remembered(projects.Roots)
+
+
 def _helpers(files: Files, path: str) -> list[str]:
-    root = projects.Roots(files).of(path)
+    return _helpers_in(files, _roots(files).of(path))
+
+
+@remembered
+def _helpers_in(files: Files, root: str) -> list[str]:
     folder, options = projects.specs_folder(files, root), text_of(files, root, ".rspec")
     named = [
         f'`require "{name}"` loads the set-up of the specs'

@@ -8,6 +8,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.manifests import nearest_with
+from pytest_xrepotest.languages.remembering import remembered
 from pytest_xrepotest.languages.roles import is_vendored
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.modules import Modules, modules_around, names_of
@@ -104,14 +105,7 @@ class Cases:
         return list(cases_in(syntax.recover(source), makes_only_tests, is_applied))
 
 
-_latest: list[tuple[Files, Cases]] = []
-
-
-def cases_of(files: Files) -> Cases:
-    """Tasks come repository by repository, so the latest is worth keeping."""
-    found = next((cases for known, cases in _latest if known is files), None) or Cases(files)
-    _latest[:] = [(files, found)]
-    return found
+cases_of = remembered(Cases)
 
 
 def cases_in(
