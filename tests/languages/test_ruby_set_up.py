@@ -190,6 +190,17 @@ class TestInTheSandbox:
         outcomes = [judges().judge(task, f"RSpec.describe(1) {{ it {{ {body} }} }}").outcome for body in bodies]
         assert outcomes == [Outcome.NOT_INVOKED, Outcome.PASSED]
 
+    def test_the_main_file_of_a_second_gem_may_need_that_of_the_first(self, judges, repository):
+        files = {
+            **{f"{name}.gemspec": f'Gem::Specification.new("{name}", "1")' for name in ("shop", "shop-till")},
+            "lib/shop.rb": "module Shop\n  singleton_class.attr_writer :open\nend\n",
+            "lib/shop/till.rb": f"Shop.open = true\n{TILL}",
+            "lib/shop/version.rb": "module Shop; end\n",
+        }
+        (task,) = tasks_of(write_files(repository, files))
+        verdict = judges().judge(task, SPEC.replace('"till"', '"shop"; require "shop/till"'))
+        assert verdict.outcome is Outcome.PASSED, verdict.log
+
     def test_a_constant_that_nothing_defines_makes_the_task_unrunnable(self, judges, repository):
         (task,) = tasks_of(write_files(repository, {"lib/till.rb": f"include Webframe\n{TILL}"}))
         with pytest.raises(HarnessError, match="uninitialized constant Webframe"):

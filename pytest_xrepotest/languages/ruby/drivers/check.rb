@@ -29,21 +29,22 @@ module XRepoTest
 
       library = entry_features
       # A test starts with one of these, so neither may be broken, even where the focal file loads by itself.
-      [library, Suite.helpers].each { |first| demand(fault { require_all(first, mending: true) }) if first.any? }
+      usual = Suite.helpers + library
+      demand(fault { require_all(usual, mending: true) }) if usual.any?
       routes = [[], library, Suite.helpers].uniq
       exit!(true) if routes.any? { |first| fault { require_focal(first, mending: false) }.nil? }
 
-      demand(fault { require_focal(Suite.helpers + library, mending: true) })
+      demand(fault { require_focal(usual, mending: true) })
       exit!(true)
     end
 
     private
 
-    # Of the main files of a project's gems, the one that the focal file belongs to.
+    # Of the main files of a project's gems, those that the focal file belongs to, the outermost first.
     def entry_features
       features = Project.settings[:entry_features].sort_by(&:size)
       holders = features.select { |feature| @focal.path.match?(%r{/lib/#{Regexp.escape(feature)}(/|\.rb\z)}) }
-      holders.any? ? holders.last(1) : features.first(1)
+      holders.any? ? holders : features.first(1)
     end
 
     def demand(fault)
