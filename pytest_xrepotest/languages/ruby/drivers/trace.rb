@@ -12,15 +12,8 @@ module XRepoTest
   module Trace
     PID = Process.method(:pid)
 
-    # Notes the lines of the spec file through which an example came to be defined.
-    module Origin
-      attr_reader :xrepotest_lines
-
-      def initialize(*)
-        super
-        @xrepotest_lines = caller_locations.select { |frame| frame.absolute_path == Trace.spec }.map(&:lineno)
-      end
-    end
+    # For each example, the lines of the spec file through which it came to be defined.
+    ORIGINS = {}.compare_by_identity
 
     class Formatter
       EVENTS = %i[start example_group_started example_group_finished example_finished close].freeze
@@ -54,7 +47,7 @@ module XRepoTest
         entered, @entered = @entered, {}
         places = entered.map { |path, lines| "#{lines.select { |_, counts| counts }.keys.join(",")}:#{path}" }
         example = notification.example
-        @records << [example.execution_result.status, example.xrepotest_lines.reverse.join(","), places]
+        @records << [example.execution_result.status, ORIGINS.fetch(example, []).reverse.join(","), places]
       end
 
       def close(_notification)
@@ -112,6 +105,13 @@ module XRepoTest
         Process.wait2(child).last.success? ? File.read(listing).split("\0") : abort("RSpec cannot list the specs")
       end
 
+      # A wrapper would add a frame, which RSpec would take for the place of an example without a block.
+      def note_origins
+        TracePoint.new(:call) do |trace|
+          ORIGINS[trace.self] = caller_locations.select { |frame| frame.absolute_path == @spec }.map(&:lineno)
+        end.enable(target: RSpec::Core::Example.instance_method(:initialize))
+      end
+
       def count_depth
         @depth = 0
         steps = { call: 1, b_call: 1, return: -1, b_return: -1 }
@@ -131,7 +131,7 @@ module XRepoTest
         @repository, @spec, @root = File.realpath(repository), File.realpath(file), Dir.pwd
         @expand = File.method(:expand_path)
         count_depth
-        RSpec::Core::Example.prepend(Origin)
+        note_origins
         RSpec::Core::Formatters.register(Formatter, *Formatter::EVENTS)
         options = ["--format", "progress", "--format", Formatter.name, "--out", File::NULL, "--order", "defined"]
         ARGV.replace([*options, "--no-fail-fast", "--no-profile", *(["--require", helper] if helper), file])
