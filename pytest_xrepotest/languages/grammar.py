@@ -92,7 +92,7 @@ class Grammar:
         root, masked = self._recover(source)
         recovered = [_marked(function, masked) for function in find(root)]
         # Where indentation misled the search, the grammar's own recovery can be the better one.
-        return max(recovered, found, key=lambda functions: sum(each.is_sound for each in functions))
+        return max(recovered, found, key=lambda found: (sum(each.is_sound for each in found), len(found)))
 
     def function_at(self, source: bytes, start: int, find: Callable[[Node, int], Function | None]) -> Function | None:
         root = self._reparser.parse(source) if self._reparser else None

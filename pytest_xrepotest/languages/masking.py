@@ -71,6 +71,11 @@ class _Search:
         margin = statement[0].margin
         own = [line for line in statement if line.margin <= margin]
         masks = [] if self._parses(before + self._text(own) + after) else self._least(own, before, after)
+        if masks is None and len(own) < len(statement):
+            # Without its heading and its end, what a class holds may still parse.
+            hidden = [(line.start, self._blank(line.start, line.end)) for line in own]
+            if self._parses(before + self._text(statement, hidden) + after):
+                return hidden
         if masks is not None and depth < _MOST_DEPTH:
             seen = 0
             for is_inner, run in itertools.groupby(statement, lambda line: line.margin > margin):
@@ -103,12 +108,16 @@ class _Search:
         return None
 
     def _fillings(self, start: int, end: int) -> Iterator[Mask]:
-        blank = re.sub(rb"[^\n]", b" ", self._source[start:end])
+        blank = self._blank(start, end)
         if b"\n" not in blank:
-            yield start, b"x" * len(blank)
+            # Some names must start with a capital, such as that of a class in Ruby.
+            yield from ((start, letter * len(blank)) for letter in (b"x", b"X"))
         elif blank.startswith(b"  "):
             yield start, b"(x" + blank[2:-1] + b")"
         yield start, blank
+
+    def _blank(self, start: int, end: int) -> bytes:
+        return re.sub(rb"[^\n]", b" ", self._source[start:end])
 
     def _text(self, lines: Sequence[Line], masks: Sequence[Mask] = ()) -> bytes:
         pieces = []

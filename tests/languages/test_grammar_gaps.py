@@ -81,6 +81,7 @@ def test_a_function_with_a_known_gap_is_like_any_other(name, statement):
         ("julia", "@inline {}", "in(x::S, y) = x + 1"),
         ("python", "class A[T = int]:\n    {}", "def f[U: int = int](x):\n        return x + 1"),
         ("ruby", 'class A\n  def g = raise E, "no"\n  {}\nend', 'def f(x) = format "%d", *y, x + 1, a: 2'),
+        ("ruby", "class Ü\n  def a = 1\n  {}\nend", "def f(x) = x + 1"),
         ("ruby", "{}", "def größe(x) = maß x + 1"),
         ("rust", 'unsafe extern "C" {{ pub safe fn g(); }}\n{}', "fn f(x: u8) -> u8 where (): A { x + 1 }"),
     ],
@@ -116,6 +117,15 @@ def test_an_unknown_gap_in_a_types_heading_costs_none_of_its_methods(name):
     source, texts = file_with(name, "f(3)")
     functions = REGISTRY.language(name).functions(source.replace(b" A", b" A <=>> ?? B", 1))
     assert [(each.text, each.is_sound) for each in functions] == [(each, True) for each in texts]
+
+
+@pytest.mark.parametrize("heading", ["class ??", "class A::<=>> < B", "module (??)", "class"])
+def test_a_heading_without_a_readable_name_costs_none_of_its_methods(heading):
+    source = f"{heading}\n  def a = 1\n  def b(x)\n    x\n  end\nend\n".encode()
+    assert [(each.name, each.is_sound) for each in REGISTRY.language("ruby").functions(source)] == [
+        ("a", True),
+        ("b", True),
+    ]
 
 
 @each_language

@@ -52,6 +52,8 @@ REWRITES = (
     swap(r"(?:^[ \t]*in|\|) (\?\S)(?=\s)", ":c"),
     # A lambda's own variables.
     swap(r"-> ?\([\w, ]*\w(;)", ","),
+    # A constant whose capital is not in ASCII.
+    swap(r"\b(?:class|module) (?:\w+::)*([\xc0-\xff][\x80-\xbf]+)", "C", "_"),
     # An emoji as a symbol.
     swap(r":([\xf0-\xf4][\x80-\xff]+)", "s", "_"),
 )
