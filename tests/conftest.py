@@ -32,7 +32,7 @@ def _is_exhaustive(item):
 def _prompts_need_no_sandbox(request, monkeypatch):
     """A prompt looks into a sandbox where there is one, which only a test that is marked for Docker may."""
     if not request.node.get_closest_marker("docker"):
-        monkeypatch.setattr(SupportNotes, "_environments", None)
+        monkeypatch.setattr(SupportNotes, "_environments", property(lambda _: None))
 
 
 @pytest.fixture(scope="session")

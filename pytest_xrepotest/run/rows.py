@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pytest_xrepotest.benchmarks.unit.own_tests import answer_behind
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models.replay import read_row
 from pytest_xrepotest.records import FORMAT_VERSION, Answer, Fate, MutationResult, Prompt, Task, TaskId, Usage, Verdict
@@ -76,6 +77,8 @@ def answers_in(row: Record) -> Mapping[int, Answer]:
 
 def as_code(answer: Answer, code: str) -> Answer:
     """Several files stay as they are, since no text stands for all of them."""
+    if answer.form == "files" and not answer.text:
+        return answer.model_copy(update={"text": answer_behind(code)})
     return answer if answer.form in ("archive", "files") else answer.model_copy(update={"text": code, "form": "code"})
 
 

@@ -86,7 +86,8 @@ def test_a_cached_rerun_starts_no_container_and_a_change_is_never_stale(project,
     project.run(good_model)
     first = project.summary()
     ended = project.run(good_model, "-n2")
-    assert (relay.containers_created, len(endpoint.requests), project.summary()) == (1, 3, first)
+    # Both are the first run's: one for the prompts' list of libraries, and one for the verdicts.
+    assert (relay.containers_created, len(endpoint.requests), project.summary()) == (2, 3, first)
     assert "this run's own calls used 0" in ended.output
 
     endpoint.respond = lambda request: spec(task_number(request), expected=99)
@@ -125,7 +126,8 @@ def test_an_engine_that_restarts_under_a_test_costs_no_verdict(project, relay):
     process = start_with_a_sleeper(project, seconds=3)
     sleeper_in(process)
     relay.cut()
-    assert (finish(process).status, relay.containers_created) == (0, 2)
+    # One for the prompts, the one that was lost, and its replacement.
+    assert (finish(process).status, relay.containers_created) == (0, 3)
 
 
 @pytest.mark.parametrize(("crashes", "outcome"), [(1, "passed"), (9, "harness_error")])

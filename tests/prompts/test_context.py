@@ -102,8 +102,8 @@ def test_a_configured_server_knows_types_that_the_index_cannot_and_its_failure_i
     classes = "".join(f"class {name}:\n    def speak(self):\n        return '{name} here'\n" for name in ("Cat", "Dog"))
     caller = 'def run():\n    "Runs."\n    pet = Dog()\n' + "    pet.speak()\n" * 3
     total_task(tmp_path, write_files(tmp_path / "app", {"a.py": classes + caller}))
-    record = enriched(tmp_path, "--mode=lsp_context", "--language-server=python=python3 -m pylsp")
-    assert record["lsp_extraction"]["resolver"] == "python3 -m pylsp"
+    record = enriched(tmp_path, "--mode=lsp_context", "--language-server=python=/usr/bin/python3 -m pylsp")
+    assert record["lsp_extraction"]["resolver"] == "/usr/bin/python3 -m pylsp"
     assert re.findall(r"(\w+) here", json.dumps(record["function_component"])) == ["Dog"]
     arguments = [
         "enrich",

@@ -1,5 +1,7 @@
 """One verdict for a repository's own tests, of which each file is judged as a reply would be."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
@@ -9,6 +11,7 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Coverage, Fate, MutantResult, MutationResult, Outcome, Verdict
 
 NONE_REACHES = Verdict(outcome=Outcome.NO_OWN_TEST, reason="no passing test of the repository reaches the function")
+_HEADING = re.compile(r"(?:\A|\n\n)==> (.+) <==\n")
 _FILES = TypeAdapter(dict[str, str])
 _Measured = TypeVar("_Measured", int, tuple[int, int])
 
@@ -18,6 +21,12 @@ def files_in(text: str) -> dict[str, str]:
         return _FILES.validate_json(text)
     except ValidationError as error:
         raise UsageError("an answer of the form `files` must be a JSON object of paths and code") from error
+
+
+def answer_behind(test: str) -> str:
+    """The text of the answer that a united verdict's `test` came from."""
+    _, *parts = _HEADING.split(test)
+    return json.dumps(dict(zip(parts[::2], parts[1::2], strict=True)))
 
 
 def united(verdicts: Mapping[str, Verdict]) -> Verdict:
