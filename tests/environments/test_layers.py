@@ -49,7 +49,7 @@ def tasks_of(repository, *options):
 @pytest.mark.docker
 @pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
-@pytest.mark.exhaustive("go", "rust", "julia")
+@pytest.mark.exhaustive("go", "rust", "julia", "python")
 def test_a_private_registry_serves_a_layer_that_holds_no_credential(
     language, registry, repository, monkeypatch, capsys
 ):

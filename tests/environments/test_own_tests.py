@@ -140,6 +140,7 @@ def test_each_test_has_its_own_status_whatever_the_others_do(kind, tmp_path):
         ("ruby", "Gemfile", 'gem "money"', 'gem "money", group: :test', "spec/price_spec.rb"),
     ],
 )
+@pytest.mark.exhaustive("ruby")
 def test_what_only_the_tests_need_is_installed(
     language, manifest, usual, for_tests, test, registry, repository, monkeypatch
 ):

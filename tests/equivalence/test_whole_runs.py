@@ -25,7 +25,7 @@ def summary_of(project, benchmark):
 @pytest.mark.docker
 @pytest.mark.parametrize("benchmark", ["equivalence", "equivalence-code"])
 @pytest.mark.parametrize("count", [2, 19])
-@pytest.mark.exhaustive(19)
+@pytest.mark.exhaustive(19, "equivalence-code")
 def test_the_reference_passes_every_starter_task_and_the_empty_model_none(project, benchmark, count):
     for model, outcome, status in (("reference", "passed", 0), ("empty", "no_code", 1)):
         options = (f"--xrepotest-benchmark={benchmark}", f"--xrepotest-model={model}", f"--xrepotest-out={model}")

@@ -173,6 +173,7 @@ def test_a_package_that_does_not_load_is_a_harness_error(tmp_path):
 
 
 @pytest.mark.docker
+@pytest.mark.exhaustive
 def test_a_mutant_is_viable_only_if_it_compiles(task_for):
     task = task_for("julia", WIND)
     source = task.file_content.encode()

@@ -278,6 +278,7 @@ class TestInDocker:
         with environments() as pool:
             assert disagreements(pool, task, verdict, sample) == []
 
+    @pytest.mark.exhaustive
     def test_cargo_mutants_sees_only_the_focal_method_and_the_answer(self, judges, task_for):
         judge = judges(mutation=True, mutation_tool="cargo-mutants")
         task = task_for("rust", case_named("rust", "namesake-method-of-another-type"))

@@ -172,6 +172,7 @@ def test_a_development_dependency_leaves_a_manifest_in_any_spelling():
 @pytest.mark.docker
 @pytest.mark.xdist_group("rust")
 class TestInDocker:
+    @pytest.mark.exhaustive
     def test_the_prompt_names_the_module_the_version_and_the_helpers(self, task_for):
         case = case_named("rust", "helpers-stay-and-no-test-of-the-repository-runs")
         prompt = build_prompt(task_for("rust", case), "standard").user

@@ -214,6 +214,7 @@ def test_one_runs_agents_cannot_reach_each_other(uplink):
 
 
 @pytest.mark.docker
+@pytest.mark.exhaustive
 def test_the_agentic_command_keeps_each_tasks_test_apart(project):
     script = (
         f"n=$(grep -o 'add_[0-9]' | head -1 | cut -c5); cat >>spec/answer_spec.rb <<END\n{spec(0).strip('`ruby')}END"

@@ -40,6 +40,7 @@ def step_by_step(language, api, mode="standard"):
 
 @pytest.mark.docker
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_originals_quickstart(project, xrepotest, stand_in, endpoint, api):
     stand_in("go")
     endpoint.script(official.answer_of("go"))

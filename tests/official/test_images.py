@@ -25,7 +25,7 @@ def run_official(project, language, reply, *arguments):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("language", official.FOCAL_FILES)
-@pytest.mark.exhaustive("go", "rust", "julia")
+@pytest.mark.exhaustive("go", "rust", "julia", "php")
 def test_a_task_runs_offline_with_the_dependencies_that_root_installed(project, hub, stand_in, language):
     stand_in(language)
     ended = run_official(
@@ -69,6 +69,7 @@ def test_an_image_and_variables_can_be_set_for_a_language_or_a_repository(projec
     assert "s3cret" not in json.dumps(project.summary())
 
 
+@pytest.mark.exhaustive
 def test_the_images_own_copy_of_a_repository_is_out_of_a_tests_reach(project, hub, stand_in):
     stand_in("ruby")
     looks = '    expect { Dir.children("/app/repo_data") }.to raise_error(Errno::EACCES)\n    expect('

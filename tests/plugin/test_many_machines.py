@@ -94,6 +94,7 @@ class Machine:
 
 
 @pytest.mark.parametrize("one_is_killed", [False, True])
+@pytest.mark.exhaustive(False)
 def test_two_socket_workers(project, served, endpoint, single, tmp_path_factory, one_is_killed):
     machines = [Machine(tmp_path_factory.mktemp("machine") / "work", project.environment) for _ in range(2)]
     endpoint.respond = lambda request: reply(request, before="sleep 0.5")

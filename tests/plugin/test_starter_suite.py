@@ -7,6 +7,7 @@ QUICK = ("--lang=php,ruby",)
 
 
 @pytest.mark.docker
+@pytest.mark.exhaustive
 def test_the_empty_model_passes_no_starter_task(project):
     ended = project.run("--xrepotest-model=empty", "--xrepotest-cache=off", "--tb=no", "-rN", *QUICK, bare=True)
     summaries = [json.loads(file.read_text()) for file in sorted(project.folder.rglob("summary.json"))]

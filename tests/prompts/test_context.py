@@ -93,6 +93,7 @@ def test_without_a_server_an_index_finds_types_definitions_and_references(tmp_pa
 
 @pytest.mark.docker
 @pytest.mark.parametrize(("language", "server"), [("go", "gopls"), ("python", "pylsp"), ("rust", "rust-analyzer")])
+@pytest.mark.exhaustive("go", "rust")
 def test_a_real_server_finds_them(tmp_path, language, server):
     check_lsp_record(tmp_path, shop_with_vendored_code(language, tmp_path), server)
 

@@ -27,7 +27,7 @@ def lines(text):
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
-@pytest.mark.exhaustive("go", "rust", "julia", "python")
+@pytest.mark.exhaustive("go", "rust", "julia", "python", "ruby")
 def test_each_prompt_holds_its_context_and_no_reference_answer(tmp_path, endpoint, language):
     embedder = [f"--{name}={value}" for name, value in serve_embeddings(endpoint).items()]
     prompts = {}

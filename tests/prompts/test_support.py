@@ -14,6 +14,7 @@ pytestmark = pytest.mark.usefixtures("own_home")
 
 @pytest.mark.docker
 @pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.exhaustive("go", "rust", "julia")
 def test_the_languages_version_is_named_and_no_test_case_is(tmp_path, language):
     prompt = build_prompt(total_task(tmp_path, copy_shop(language, tmp_path))).user
     assert re.search(rf"(?i)The test runs on {language} \d+\.\d+", prompt)

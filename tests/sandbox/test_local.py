@@ -24,6 +24,7 @@ def test_the_contract_cases_get_the_same_verdicts(judges, task_for, language):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sandbox", [pytest.param("docker", marks=pytest.mark.docker), "local"])
+@pytest.mark.exhaustive("docker")
 def test_a_misbehaving_test_gets_its_outcome_and_spares_the_next(project, sandbox):
     if sandbox == "local":
         require_on_host(*HOST_PROGRAMS["ruby"])

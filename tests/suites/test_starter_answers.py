@@ -20,7 +20,7 @@ def test_has_twenty_tasks_from_three_libraries(language):
 
 
 @each_language
-@pytest.mark.exhaustive("go", "rust", "julia")
+@pytest.mark.exhaustive("go", "rust", "julia", "php", "python")
 def test_reference_answers_pass_and_cover_four_fifths(judges, language):
     judged = [(task, judges(timeout=60).judge(task, task.reference_answer)) for task in load_tasks(lang=language)]
     short = [
@@ -32,7 +32,7 @@ def test_reference_answers_pass_and_cover_four_fifths(judges, language):
 
 
 @each_language
-@pytest.mark.exhaustive("julia")
+@pytest.mark.exhaustive("go", "rust", "julia")
 def test_fast_path_agrees_with_rebuilding_on_a_sample(judges, language):
     with environments() as pool:
         for task in load_tasks(lang=language)[:6:5]:

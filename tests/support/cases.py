@@ -21,7 +21,8 @@ def repos_of(language):
 
 def cases_of(language, pattern="*.toml"):
     files = sorted((CASES / language).glob(pattern))
-    return [case for file in files for case in tomllib.loads(file.read_text(encoding="utf-8"))["case"]]
+    tables = (tomllib.loads(file.read_text(encoding="utf-8")) for file in files)
+    return [{"exhaustive": table.get("exhaustive", False), **case} for table in tables for case in table["case"]]
 
 
 def case_named(language, name):

@@ -24,7 +24,7 @@ def run(project, benchmark, model, *more):
 @pytest.mark.docker
 @pytest.mark.slow
 @pytest.mark.parametrize("name", STARTERS)
-@pytest.mark.exhaustive("counts", "jsonxf")
+@pytest.mark.exhaustive
 def test_a_starters_reference_suite_kills_every_mutant_and_its_source_passes_that_suite(project, name):
     summary = run(project, "suite", "reference", f"-k={name}")
     assert (summary["outcomes"], summary["validity_rate"], summary["mutation_score"]) == ({"passed": 1}, 100, 100)
