@@ -1,14 +1,18 @@
 """A Go repository's helpers, test cases, build tags and test-only modules."""
 
+from dataclasses import replace
+
 import pytest
 
 from pytest_xrepotest import build_prompt
+from pytest_xrepotest.benchmarks.unit.judging import verdict_of
+from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.environments.tracing import Traces
 from pytest_xrepotest.languages.go import cases, constraints, language
 from pytest_xrepotest.languages.go.constraints import Build
 from pytest_xrepotest.languages.go.helpers import Helpers
 from pytest_xrepotest.languages.go.sources import Source
-from pytest_xrepotest.models.own_tests import answer_of, passing_tests
+from pytest_xrepotest.models.own_tests import passing_tests
 from pytest_xrepotest.records import Outcome
 from pytest_xrepotest.store.cache import cache_in
 from tests.support.cases import case_named
@@ -161,7 +165,7 @@ class TestInDocker:
         assert "from among: steam." in tagged
 
     @pytest.mark.exhaustive
-    def test_own_tests_are_traced_and_judged_where_they_stood(self, judges, task_for):
+    def test_own_tests_are_traced_and_judged_where_they_stood(self, task_for):
         expected = {
             "repositorys-test-main-earns-nothing": {
                 "TestTrays": "passed",
@@ -177,5 +181,8 @@ class TestInDocker:
             for name, reaching in expected.items():
                 task = task_for("go", case_named("go", name))
                 assert {test.name: test.status for test in traces.reaching(GO, task)} == reaching
-                verdict = judges().judge(task, answer_of(passing_tests(traces, GO, task)))
+                ((file, code),) = passing_tests(traces, GO, task).items()
+                with pool.lend(GO, task) as environment:
+                    focal = replace(focal_in(environment.sandbox, GO, task), test_file=file)
+                    verdict = verdict_of(environment.runner.judge(focal, code, 60), code)
                 assert verdict.outcome is Outcome.PASSED, verdict.log
