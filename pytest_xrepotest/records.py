@@ -108,6 +108,10 @@ class Prompt(_Record):
     user: str
 
 
+def tokens_in(prompt: Prompt) -> int:
+    return tokens_for(len(f"{prompt.system}{prompt.user}".encode(errors="replace")))
+
+
 class Usage(_Record):
     prompt_tokens: int = 0
     completion_tokens: int = 0

@@ -5,22 +5,19 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from pytest_xrepotest.models.address import Address
 from pytest_xrepotest.models.dialect import Dialect
 from pytest_xrepotest.models.refusals import NO_CONNECTION, NO_REPLY, UNFINISHED, Refusal, refusal_in
 from pytest_xrepotest.models.replies import Reply
-from pytest_xrepotest.records import Answer, Prompt, Usage, encodable, tokens_for
+from pytest_xrepotest.records import Answer, Prompt, Usage, encodable, tokens_in
 from pytest_xrepotest.settings import Settings
 
 _CONNECT_SECONDS = 20.0
 #: A gateway gave up on a server that had the prompt, and went on working.
 _ABANDONED = (NO_REPLY, 504, 524)
-
-
-def size_of(prompt: Prompt) -> int:
-    return tokens_for(len(f"{prompt.system}{prompt.user}".encode(errors="replace")))
 
 
 class Client:
@@ -38,7 +35,7 @@ class Client:
         headers: dict[str, Any] = dict(self._settings.header)
         if self._address.is_azure and self._address.key:
             headers = {"api-key": self._address.key, "Authorization": openai.Omit(), **headers}
-        reply = Reply(size_of(prompt))
+        reply = Reply(tokens_in(prompt))
         try:
             raw = api.create(model=self._settings.model, extra_headers=headers, **dialect.arguments(prompt, limit))
         except openai.APIStatusError as error:
@@ -111,5 +108,5 @@ def _described(error: Exception) -> str:
 def _with_cost(refusal: Refusal, prompt: Prompt) -> Refusal:
     if refusal.status not in _ABANDONED:
         return refusal
-    read = Usage(prompt_tokens=size_of(prompt), estimated_tokens=size_of(prompt))
-    return Refusal(refusal.status, refusal.message, refusal.details, refusal.retry_after, read)
+    read = Usage(prompt_tokens=tokens_in(prompt), estimated_tokens=tokens_in(prompt))
+    return replace(refusal, usage=read)

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 
-from pytest_xrepotest.models.client import Client, size_of
+from pytest_xrepotest.models.client import Client
 from pytest_xrepotest.models.dialect import Dialect
 from pytest_xrepotest.models.limits import MODEST, Step, TokenLimits
 from pytest_xrepotest.models.refusals import Refusal
-from pytest_xrepotest.records import Answer, Prompt, Usage
+from pytest_xrepotest.records import Answer, Prompt, Usage, tokens_in
 
 #: No endpoint refuses this for its size or its content, so it tells a prompt's fault from the whole run's.
 _PROBE = Prompt(system="Be brief.", user="Reply with OK. ")
@@ -29,7 +29,7 @@ class Call:
 
     @property
     def size(self) -> int:
-        return size_of(self.prompt)
+        return tokens_in(self.prompt)
 
 
 class Negotiation:
@@ -161,7 +161,7 @@ class Negotiation:
         prompt: Prompt | None = None,
     ) -> Answer | Refusal:
         prompt = prompt or call.prompt
-        limit = None if dialect.asked_limit is None else step.limit(size_of(prompt))
+        limit = None if dialect.asked_limit is None else step.limit(tokens_in(prompt))
         once = [taken]
 
         def begun() -> None:

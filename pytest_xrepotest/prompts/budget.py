@@ -3,11 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable
 
-from pytest_xrepotest.records import Prompt, tokens_for
-
-
-def tokens_in(prompt: Prompt) -> int:
-    return tokens_for(len(f"{prompt.system}{prompt.user}".encode()))
+from pytest_xrepotest.records import Prompt, tokens_in
 
 
 def most_that_fits(standard: Prompt, context: Callable[[int], str], pieces: int, budget: int | None) -> Prompt:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.prompts.budget import most_that_fits, tokens_in
+from pytest_xrepotest.prompts.budget import most_that_fits
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
-from pytest_xrepotest.records import Prompt, Task
+from pytest_xrepotest.records import Prompt, Task, tokens_in
 from pytest_xrepotest.settings import Prompting
 
 _TEST_OR_VENDORED = re.compile(

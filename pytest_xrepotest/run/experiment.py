@@ -1,8 +1,10 @@
 """The prompts, answers and results of one experiment in one language."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import cast
 
 from pytest_xrepotest.errors import EndpointError
 from pytest_xrepotest.prompts.support import differ_only_in_inventory
@@ -99,9 +101,11 @@ def _as_answered(prompts: _PromptRows, responses: _PromptRows, source: Record) -
         for task_id, row in responses.items()
         if task_id in prompts
         and row.get("source") == source
+        and row["prompt"] != prompts[task_id]["prompt"]
         and differ_only_in_inventory(row["prompt"], prompts[task_id]["prompt"])
     }
-    return {**prompts, **answered}
+    # A copy would bring every shelved prompt into memory.
+    return ChainMap(answered, cast("dict[TaskId, Record]", prompts))
 
 
 def _steady(feedback: str) -> str:

@@ -10,8 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.prompts.budget import tokens_in
-from pytest_xrepotest.records import TaskId, Usage
+from pytest_xrepotest.records import TaskId, Usage, tokens_in
 from pytest_xrepotest.run.answers import Answers, Budget, is_reusable
 from pytest_xrepotest.run.configuration import converted, make_settings
 from pytest_xrepotest.run.options import OPTIONS

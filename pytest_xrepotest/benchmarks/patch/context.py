@@ -8,11 +8,11 @@ from functools import partial
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.roles import is_vendored, role_of
-from pytest_xrepotest.prompts.budget import most_that_fits, tokens_in
+from pytest_xrepotest.prompts.budget import most_that_fits
 from pytest_xrepotest.prompts.context.enricher import KEYS
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Files, Language, PromptMode
-from pytest_xrepotest.records import Prompt, Task, encodable
+from pytest_xrepotest.records import Prompt, Task, encodable, tokens_in
 from pytest_xrepotest.settings import Prompting
 from pytest_xrepotest.store.diffs import Link, tree_of
 
