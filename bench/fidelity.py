@@ -2,67 +2,98 @@
 
 python -m bench.fidelity SOURCE... [--lang go] [--tasks 15] [--files 3]
 
-A task agrees if the tests that reach its function and pass natively are judged `passed`, and those that fail
-natively are not. Tasks are a seeded sample of the crawled functions that some test reaches.
+The truth is a plain run in an ordinary container (`bench/native`). Our tracer only says which tests reach which
+function. A task agrees if the tests that reach its function and pass in the plain run are judged `passed`, and those
+that fail there are not. Tasks are a seeded sample of the crawled functions that some test reaches.
 """
 
 import argparse
+import inspect
+import json
 import random
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 from bench.common import note
+from bench.native.checkout import Checkout, container_with
 from pytest_xrepotest import cli
 from pytest_xrepotest.environments.pool import Environments
-from pytest_xrepotest.environments.tracing import Traces
+from pytest_xrepotest.environments.tracing import OwnTest, Traces
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.models.own_tests import answer_of
+from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Outcome, Task, Verdict
 from pytest_xrepotest.run.causes import abridged
 from pytest_xrepotest.run.code_digests import judging_digest
 from pytest_xrepotest.run.examiner import Examiner
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.cache import cache_in
+from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import user_cache
 
 _TARGET = 0.98
+_WORST_LAST = ("skipped", "passed", "failed")
+_SHOWN = 15
+#: By a test's file and name.
+_Statuses = dict[tuple[str, str], str]
 
 
 class Comparison:
     def __init__(self, plan: Plan, arguments: argparse.Namespace) -> None:
         self._plan, self._arguments = plan, arguments
-        settings, cache = plan.settings, cache_in(user_cache() / "fidelity")
-        version = arguments.trace_name or judging_digest()
-        self._traces = Traces(
-            Environments(plan.provider, plan.repositories), cache, version, settings.build_timeout, note
-        )
+        settings, self._cache = plan.settings, cache_in(user_cache() / "fidelity")
+        self._version = arguments.trace_name or judging_digest()
+        self._environments = Environments(plan.provider, plan.repositories)
+        self._traces = Traces(self._environments, self._cache, self._version, settings.build_timeout, note)
         self._examiner = Examiner(settings, plan.registry, plan.provider, plan.repositories, cache_in(None))
+        self._plain: _Statuses = {}
         self.close = self._examiner.close
 
     def of_repository(self, tasks: list[Task]) -> Counter[str]:
         language, arguments = self._plan.registry.language(tasks[0].language), self._arguments
-        native = Counter(test.status for test in self._traces.of(language, tasks[0]).tests)
+        traced = self._traces.of(language, tasks[0]).tests
+        self._plain = _worst(self._run_plainly(language, tasks[0], traced))
+        differing = _list_differences(self._plain, _worst(traced))
         reached = [task for task in tasks if self._reaching(task, "passed") or self._reaching(task, "failed")]
         chosen = random.Random(arguments.seed).sample(reached, min(arguments.tasks, len(reached)))
         chosen = [task for task in reached if task.function_name in arguments.function] or chosen
         with ThreadPoolExecutor(arguments.workers) as pool:
             counts = Counter(pool.map(self._compare, chosen))
+        plain = Counter(self._plain.values())
         print(
-            f"{language.name}/{tasks[0].repository}: natively {native['passed']} passed, {native['failed']} failed, "
-            f"{native['skipped']} skipped; its tests reach {len(reached)} of {len(tasks)} functions; "
-            f"{_summary(counts)}",
+            f"{language.name}/{tasks[0].repository}: in the plain run {plain['passed']} passed, {plain['failed']} "
+            f"failed, {plain['skipped']} skipped; {differing} differ in the traced run; its tests reach "
+            f"{len(reached)} of {len(tasks)} functions; {_summary(counts)}",
             flush=True,
         )
-        failing = Counter(test.file for test in self._traces.of(language, tasks[0]).tests if test.status == "failed")
-        for file, count in failing.most_common(10):
-            print(f"  failed natively: {count} in {file}")
         return counts
+
+    def _run_plainly(self, language: Language, task: Task, traced: list[OwnTest]) -> list[OwnTest]:
+        native, environments = import_module(f"bench.native.{language.name}"), self._environments
+        key = digest(self._version, environments.identity(language, task), inspect.getsource(native))
+        if kept := self._cache.get("plain", key):
+            return [OwnTest(*each) for each in json.loads(kept)]
+        with environments.bare(language, task) as sandbox, connect() as client:
+            image, root = client.inspect_container(sandbox.container_id)["Image"], sandbox.paths.repo
+        note(f"running the tests of {task.repository} in an ordinary container")
+        with (
+            environments.files(language, task) as files,
+            container_with(image, task.repository_folder, root, self._arguments.build_timeout) as container,
+        ):
+            results = list(native.results(Checkout(container, root, files, self._arguments.verbose), traced))
+        if not any(test.status == "passed" for test in results):
+            raise HarnessError("no test passed in the plain run; --verbose shows its output")
+        self._cache.put("plain", key, json.dumps(results))
+        return results
 
     def _compare(self, task: Task) -> str:
         language = self._plan.registry.language(task.language)
@@ -80,15 +111,32 @@ class Comparison:
                     return "misjudged" if verdict.counts else "left out"
         return "agreed"
 
-    def _reaching(self, task: Task, status: str) -> list:
+    def _reaching(self, task: Task, status: str) -> list[OwnTest]:
         language = self._plan.registry.language(task.language)
-        return [test for test in self._traces.reaching(language, task) if test.status == status]
+        tests = self._traces.reaching(language, task)
+        return [test for test in tests if self._plain.get((test.file, test.name)) == status]
 
     def _show(self, task: Task, native: str, verdict: Verdict) -> None:
         place = f"{task.file_path}:{task.function_component.start_line} {task.function_name}"
         print(f"  DISAGREES {place}: {native}, but here it is {verdict.outcome} ({verdict.reason})", flush=True)
         if self._arguments.verbose:
             print(verdict.log[-3000:], flush=True)
+
+
+def _worst(tests: Iterable[OwnTest]) -> _Statuses:
+    return {(each.file, each.name): each.status for each in sorted(tests, key=lambda t: _WORST_LAST.index(t.status))}
+
+
+def _list_differences(plain: _Statuses, traced: _Statuses) -> int:
+    """Also lists what fails in both. Return how many tests ran in both and ended differently."""
+    kinds: dict[tuple[str, str], list[str]] = {}
+    for test in sorted(plain.keys() | traced.keys()):
+        pair = plain.get(test, "absent"), traced.get(test, "absent")
+        if pair[0] != pair[1] or "failed" in pair:
+            kinds.setdefault(pair, []).append(" ".join(test))
+    for (one, other), tests in kinds.items():
+        print(f"  {len(tests)} {one} in the plain run and {other} in the traced run:", *tests[:_SHOWN], sep="\n    ")
+    return sum(len(tests) for pair, tests in kinds.items() if pair[0] != pair[1] and "absent" not in pair)
 
 
 def _summary(counts: Counter[str]) -> str:
@@ -109,7 +157,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--build-timeout", type=float, default=Settings.model_fields["build_timeout"].default)
     parser.add_argument("--install-secret", action="append", default=[])
-    parser.add_argument("--trace-name", help="keep the native run under this name, whatever changes in the harness")
+    parser.add_argument("--trace-name", help="keep both runs under this name, whatever changes in the harness")
     parser.add_argument("--verbose", "-v", action="store_true", help="show the log of each disagreement")
     return parser.parse_args()
 
