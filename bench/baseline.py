@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pytest_xrepotest import Task
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.sandbox.images import Images
 from pytest_xrepotest.store.archives import pack_files, pack_folder

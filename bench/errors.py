@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pytest_xrepotest import Judge
 from pytest_xrepotest.analysis.failures import classify
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from tests.support.cases import LANGUAGES, read_jsonl, write_jsonl
 from tests.support.shops import SHOPS, copy_shop, total_task
 

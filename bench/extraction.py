@@ -17,7 +17,7 @@ from pytest_xrepotest.benchmarks.patch.extraction import extract_diff
 from pytest_xrepotest.benchmarks.suite.submissions import text_to_judge
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
 from pytest_xrepotest.errors import BadArchive
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 
 #: A test in each language. `NN` stands for a number that differs each time.
 TESTS = {

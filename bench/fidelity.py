@@ -26,14 +26,14 @@ from pytest_xrepotest import cli
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.tracing import OwnTest, Traces
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.judge import Judge
+from pytest_xrepotest.judge.causes import abridged
+from pytest_xrepotest.judge.code_digests import judging_digest
 from pytest_xrepotest.models.own_tests import answer_of
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Outcome, Task, Verdict
-from pytest_xrepotest.run.causes import abridged
-from pytest_xrepotest.run.code_digests import judging_digest
-from pytest_xrepotest.run.examiner import Examiner
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.cache import cache_in
@@ -54,7 +54,7 @@ class Comparison:
         self._version = arguments.trace_name or judging_digest()
         self._environments = Environments(plan.provider, plan.repositories)
         self._traces = Traces(self._environments, self._cache, self._version, settings.build_timeout, note)
-        self._examiner = Examiner(settings, plan.registry, plan.provider, plan.repositories, cache_in(None))
+        self._examiner = Judge(settings, plan.registry, plan.provider, plan.repositories, cache_in(None))
         self._plain: _Statuses = {}
         self.close = self._examiner.close
 

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from bench.common import note, timed_pytest
-from pytest_xrepotest.suites import official
+from pytest_xrepotest.tasks import official
 from tests.support.project import clean_environment
 
 #: The official suite's counts for Rust and Ruby. The other three share the rest, whose split is not published.

@@ -7,9 +7,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from pytest_xrepotest.api import Judge, build_prompt, load_tasks
     from pytest_xrepotest.errors import HarnessError, NotApplied, UsageError, XRepoTestError
     from pytest_xrepotest.records import Answer, Outcome, Prompt, Task, Usage, Verdict
-    from pytest_xrepotest.run.api import Judge, build_prompt, load_tasks
 
 __all__ = [
     "Answer",
@@ -31,7 +31,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     """Import on first use: pytest loads this package in every project where it is installed."""
     if name in __all__:
-        for module in ("errors", "records", "run.api"):
+        for module in ("errors", "records", "api"):
             if found := vars(importlib.import_module(f"{__name__}.{module}")).get(name):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -21,7 +21,7 @@ class HarnessError(XRepoTestError):
     """The engine, an image, the endpoint or a repository failed. Never the model's fault."""
 
     #: Whether waiting may help. Other faults get one more attempt, at once.
-    passing = False
+    transient = False
     #: The `Usage` of a model call that failed, and is billed all the same.
     usage: object = None
 
@@ -29,7 +29,7 @@ class HarnessError(XRepoTestError):
 class SandboxError(HarnessError):
     """A sandbox ended or stopped answering, or its engine did."""
 
-    passing = True
+    transient = True
 
 
 class InstallFailed(HarnessError):

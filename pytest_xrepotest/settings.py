@@ -1,4 +1,4 @@
-"""The options of a run, checked. Their help texts are in `run/options.py`."""
+"""The options of a run, checked. Their help texts are in `options/`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_xrepotest.run.options import OPTIONS
+from pytest_xrepotest.options import OPTIONS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -9,10 +9,10 @@ from pathlib import Path
 from pytest_xrepotest.benchmarks import Benchmark, benchmark_for
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import TaskId, Verdict
+from pytest_xrepotest.results.reading import Result, read_results, summary_beside
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.files import read_json
 from pytest_xrepotest.store.jsonl import Record
-from pytest_xrepotest.store.results import Result, read_results, summary_beside
 from pytest_xrepotest.store.shelf import Shelf, Shelved
 
 ORIGINAL = "XRepoTest"

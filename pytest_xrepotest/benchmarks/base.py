@@ -11,7 +11,7 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Cache, Language, Model, PromptMode, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Judging, Prompting
-from pytest_xrepotest.suites import Sources, Suite
+from pytest_xrepotest.tasks import Sources, Suite
 
 #: Each task's verdicts, one for each sample.
 Verdicts = Sequence[Sequence[Verdict]]

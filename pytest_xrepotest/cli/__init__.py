@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 
 from pytest_xrepotest.cli import (
-    agentic,
     analyze,
     build,
     crawl,
@@ -19,18 +18,17 @@ from pytest_xrepotest.cli import (
     images,
     matrix,
     merge,
-    repair,
     reports,
     shell,
     specify,
-    stages,
     suite,
     validate,
     viewing,
 )
+from pytest_xrepotest.cli.original import agentic, repair, stages
 from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.judge import harness_version
 from pytest_xrepotest.records import printable
-from pytest_xrepotest.run.examiner import harness_version
 from pytest_xrepotest.run.interrupts import sigterm_as_interrupt
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130

@@ -16,8 +16,8 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models.likelihood import Likelihood
 from pytest_xrepotest.prompts.context.enricher import Enricher
 from pytest_xrepotest.records import Task
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.revisiting import files_of, suite_of
 
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ def _live_tasks(parsed: argparse.Namespace, board: Board) -> dict[tuple[object, 
 def _kinds_of_dependence(live: dict[tuple[object, ...], tuple[Plan, Task]]) -> dict[tuple[object, ...], str]:
     """A function is self-contained if its slice is empty."""
     first, kinds = next(iter(live.values()))[0], {}
-    with closing(Enricher(first.settings, first.workshop)) as enricher:
+    with closing(Enricher(first.settings, first.resources)) as enricher:
         for key, (plan, task) in sorted(live.items(), key=lambda each: (each[1][1].language, each[1][1].repository)):
             needed = (enricher.enrich(task, plan.registry.language(task.language), "sliced").model_extra or {}).get(
                 "sliced_context"

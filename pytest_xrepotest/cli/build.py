@@ -4,8 +4,8 @@ import argparse
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, show
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.registry import Registry
 
 
 def declare(commands: Commands) -> None:

@@ -12,11 +12,11 @@ from typing import Any, TypeAlias
 from tqdm import tqdm
 
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.options import OPTIONS
+from pytest_xrepotest.options.parsing import converted, make_settings
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import printable
-from pytest_xrepotest.run.configuration import converted, make_settings
-from pytest_xrepotest.run.options import OPTIONS
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.settings import Settings
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"

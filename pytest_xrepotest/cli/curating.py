@@ -25,8 +25,8 @@ from pytest_xrepotest.curation.pulls.validating import Testing, Validator
 from pytest_xrepotest.environments.origins import Setup, checked
 from pytest_xrepotest.environments.own_tests import Command, Workbench
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.run.examiner import provider_for
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.judge import provider_for
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.toml import read_toml
 

@@ -9,10 +9,10 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, progress_bar, show
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.prompts.context.enricher import KEYS, Enricher
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.store.jsonl import Record, write_records
-from pytest_xrepotest.suites.files import record_of
+from pytest_xrepotest.tasks.files import record_of
 
 MODES = tuple(KEYS)
 OPTIONS = ("context_size", "top_k", "embedder", "embedder_api_base", "language_server")
@@ -51,7 +51,7 @@ def add_context(parsed: argparse.Namespace, modes: Sequence[str]) -> int:
             yield record_of(task)
             bar.update()
 
-    with closing(Enricher(settings, plan.workshop)) as enricher, progress_bar("enriching", len(tasks)) as bar:
+    with closing(Enricher(settings, plan.resources)) as enricher, progress_bar("enriching", len(tasks)) as bar:
         write_records(output, records(enricher))
     show(f"wrote {len(tasks)} tasks with the context of {', '.join(modes)} to {output}")
     return 0

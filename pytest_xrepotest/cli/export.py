@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
+from pytest_xrepotest.benchmarks.unit.export import Change, changes, patch_of
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, show
 from pytest_xrepotest.cli.stored import best_passing
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.run.exporting import Change, changes, patch_of
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.store.files import write_atomically
 

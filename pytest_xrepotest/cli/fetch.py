@@ -4,7 +4,7 @@ import argparse
 
 from pytest_xrepotest.cli.common import Commands, add_languages, settings_from, show
 from pytest_xrepotest.store.hub import Dataset, NoSuchFile
-from pytest_xrepotest.suites import official
+from pytest_xrepotest.tasks import official
 
 
 def declare(commands: Commands) -> None:

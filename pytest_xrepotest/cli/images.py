@@ -4,7 +4,7 @@ import argparse
 
 from pytest_xrepotest.cli.common import Commands, add_languages, chosen_languages, show
 from pytest_xrepotest.languages.other import Other
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.sandbox.images import Images, base_tag, bootstrap_tag, tag_for
 

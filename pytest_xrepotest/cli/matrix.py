@@ -3,15 +3,15 @@
 import argparse
 from pathlib import Path
 
+from pytest_xrepotest.analysis.reports import write_reports
 from pytest_xrepotest.cli import common, reports
 from pytest_xrepotest.cli.common import Commands, show
-from pytest_xrepotest.cli.judging import judge
+from pytest_xrepotest.cli.matrix_file import ASSUMED_REPLY_TOKENS, forecast, read_matrix
+from pytest_xrepotest.cli.original.judging import judge
 from pytest_xrepotest.errors import XRepoTestError
-from pytest_xrepotest.run.matrix import ASSUMED_REPLY_TOKENS, forecast, read_matrix
-from pytest_xrepotest.run.output import DETAILED, place_of, variant_name
+from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.results.layout import DETAILED, place_of, variant_name
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.run.reporting import write_reports
 
 
 def declare(commands: Commands) -> None:

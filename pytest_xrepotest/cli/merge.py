@@ -8,11 +8,11 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, show
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Usage
-from pytest_xrepotest.run import report
+from pytest_xrepotest.results import terminal
+from pytest_xrepotest.results.layout import Output
+from pytest_xrepotest.results.shards import Merged, merge
+from pytest_xrepotest.results.summary import summarise
 from pytest_xrepotest.run.controller import Totals
-from pytest_xrepotest.run.output import Output
-from pytest_xrepotest.run.shards import Merged, merge
-from pytest_xrepotest.run.summary import summarise
 from pytest_xrepotest.store.files import storage_faults
 
 
@@ -38,10 +38,10 @@ def _merge(parsed: argparse.Namespace) -> int:
     )
     for merged in merge(parsed.folders, Output(parsed.target, show)):
         totals, settings = _totals(merged), merged.settings.model_copy(update={"fail_under": thresholds})
-        missed = [*merged.gaps, *(report.missed_thresholds(totals, settings) if thresholds else ())]
+        missed = [*merged.gaps, *(terminal.missed_thresholds(totals, settings) if thresholds else ())]
         for line in (
             f"== {settings.model}",
-            *report.summary_lines(totals, settings),
+            *terminal.summary_lines(totals, settings),
             *(f"incomplete: {each}" for each in merged.gaps),
         ):
             show(line)

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
+from pytest_xrepotest.analysis.reports import KINDS, write_reports
 from pytest_xrepotest.cli.common import Commands, show
-from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.run.reporting import KINDS, write_reports
+from pytest_xrepotest.registry import Registry
 
 _TASKS_LISTED = 50
 

@@ -13,13 +13,13 @@ from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Placement, Sandbox
 from pytest_xrepotest.records import Answer, Prompt, Task
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.run.selection import find_entry
 from pytest_xrepotest.sandbox import terminal
 from pytest_xrepotest.sandbox.container import ContainerSandbox
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.jsonl import read_text
+from pytest_xrepotest.tasks.selection import find_entry
 
 _SHELL = 'exec "$(command -v bash || echo sh)"'
 

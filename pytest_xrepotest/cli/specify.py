@@ -7,19 +7,19 @@ from pathlib import Path
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, progress_bar, show
+from pytest_xrepotest.cli.original.responding import PromptFile, Responder
 from pytest_xrepotest.cli.stored import Passing, best_passing
 from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.options.parsing import defaults_of
+from pytest_xrepotest.prompts.prompter import Prompter
 from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, normal_id
-from pytest_xrepotest.run import rows
+from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.results import rows
+from pytest_xrepotest.results.layout import PROMPTS
 from pytest_xrepotest.run.answers import Budget
-from pytest_xrepotest.run.configuration import defaults_of
-from pytest_xrepotest.run.output import PROMPTS
-from pytest_xrepotest.run.prompter import Prompter
-from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.run.responding import PromptFile, Responder
 from pytest_xrepotest.settings import Settings, reads_prompts
 from pytest_xrepotest.store.jsonl import read_records, write_records
-from pytest_xrepotest.suites.files import record_of
+from pytest_xrepotest.tasks.files import record_of
 
 _BENCHMARK = "equivalence"
 
@@ -48,7 +48,7 @@ def _specify(parsed: argparse.Namespace) -> int:
     _check(good, parsed.output)
     tasks = {each.task.task_id: specifying.with_harness(each.task, each.verdict) for each in good}
     registry = Registry()
-    prompter = Prompter(settings, specifying.Specifying(settings), registry, None, good[0].plan.workshop)
+    prompter = Prompter(settings, specifying.Specifying(settings), registry, None, good[0].plan.resources)
     with closing(prompter), closing(good[0].plan.repositories):
         prompts = {task_id: prompter.prompt(task) for task_id, task in tasks.items()}
     answers, failures = _ask(settings, registry, tasks, prompts)

@@ -8,12 +8,12 @@ from pathlib import Path
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Outcome, Task, Verdict
-from pytest_xrepotest.run.output import DETAILED
+from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.results.layout import DETAILED
+from pytest_xrepotest.results.reading import read_results, summary_beside
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.revisiting import suite_of
 from pytest_xrepotest.store.files import read_json
-from pytest_xrepotest.store.results import read_results, summary_beside
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import BadArchive, UsageError
+from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.protocols import Language
-from pytest_xrepotest.run.examiner import provider_for
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.store.archives import pack_folder, unpack_files
 from pytest_xrepotest.store.bundles import Bundle, read_bundle
 from pytest_xrepotest.store.cache import NoCache
-from pytest_xrepotest.suites.tools import records
+from pytest_xrepotest.tasks.tools import records
 
 
 def declare(commands: Commands) -> None:

@@ -7,12 +7,12 @@ from pathlib import Path
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, progress_bar, show
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.validation import Validation, Validity
 from pytest_xrepotest.store.jsonl import write_records
-from pytest_xrepotest.suites import Entry
-from pytest_xrepotest.suites.files import record_of
+from pytest_xrepotest.tasks import Entry
+from pytest_xrepotest.tasks.files import record_of
 
 _IDS_SHOWN = 8
 

@@ -8,11 +8,11 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, show
 from pytest_xrepotest.cli.stored import result_files
 from pytest_xrepotest.records import Task, normal_id
+from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.results.reading import Result, read_results
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.run.selection import find_entry
 from pytest_xrepotest.store.jsonl import read_records
-from pytest_xrepotest.store.results import Result, read_results
+from pytest_xrepotest.tasks.selection import find_entry
 
 _PARTS = {
     "code": "the function, or the task's text",

@@ -22,7 +22,7 @@ from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import walk_folder
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record
-from pytest_xrepotest.suites.files import FORMAT_VERSION
+from pytest_xrepotest.tasks.files import FORMAT_VERSION
 
 #: Each record holds its whole file, so a larger one would fill the task file with copies.
 _MOST_FILE_BYTES = 2_000_000

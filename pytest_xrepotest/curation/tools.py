@@ -16,7 +16,7 @@ from pytest_xrepotest.mutation.tools import ToolSource, only, source_task, switc
 from pytest_xrepotest.protocols import Language, Mutated
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.bundles import Bundle
-from pytest_xrepotest.suites.tools import made
+from pytest_xrepotest.tasks.tools import made
 
 #: Tried for each mutant that is wanted, since many do not build or are not killed.
 _CANDIDATES = 3
@@ -98,7 +98,7 @@ def _viable(environment: Environment, functions: Mutated, progress: Callable[[st
         try:
             viable |= set() if focal.path in unbuilt else environment.runner.viable(focal, mutants)
         except HarnessError as error:
-            if error.passing:
+            if error.transient:
                 raise
             unbuilt.add(focal.path)
             progress(f"warning: {focal.path} is left out: {str(error)[:1000]}")

@@ -83,7 +83,7 @@ class Traces:
                 with heartbeat(self._progress, f"running the tests of {task.repository}"):
                     tests = tracer.trace(sandbox, files, self._timeout)
             except HarnessError as error:
-                if error.passing:
+                if error.transient:
                     raise
                 return f"the tests of {task.repository} cannot run: {error}"
             trace = _indexed(language, files, tests)

@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.plugin.collection import CollectionPlugin, take_pasted_ids
 from pytest_xrepotest.plugin.controlling import ControllingPlugin, usage_errors
 from pytest_xrepotest.plugin.distribution import WORKER_INPUT, DistributionPlugin, Line
@@ -16,13 +17,12 @@ from pytest_xrepotest.plugin.garbage import collect_again_after, lasting_objects
 from pytest_xrepotest.plugin.judging import JudgingPlugin
 from pytest_xrepotest.plugin.options import read_settings
 from pytest_xrepotest.records import printable
+from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.results.layout import benchmark_folder, folder_name, variant_name
 from pytest_xrepotest.run.controller import Controller
 from pytest_xrepotest.run.desk import Desk, DeskClient
-from pytest_xrepotest.run.examiner import provider_for
 from pytest_xrepotest.run.lookahead import Halted
-from pytest_xrepotest.run.output import benchmark_folder, folder_name, variant_name
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.run.worker import Worker
 from pytest_xrepotest.settings import Gates, Judging
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pytest
 
+from pytest_xrepotest.analysis.reports import write_reports
 from pytest_xrepotest.errors import XRepoTestError
 from pytest_xrepotest.plugin.brevity import BrevityPlugin
 from pytest_xrepotest.plugin.judging import Selection
 from pytest_xrepotest.plugin.junit import JunitPlugin, junit_writer
 from pytest_xrepotest.records import printable
-from pytest_xrepotest.run import report
+from pytest_xrepotest.results import terminal
+from pytest_xrepotest.results.layout import DETAILED, variant_name
 from pytest_xrepotest.run.controller import Controller, Totals
 from pytest_xrepotest.run.interrupts import sigterm_as_interrupt
-from pytest_xrepotest.run.output import DETAILED, variant_name
-from pytest_xrepotest.run.reporting import write_reports
 
 #: After `-x`, calls in flight are already paid for, so they get this many seconds to be saved.
 _GRACE_SECONDS = 5.0
@@ -108,14 +108,14 @@ class ControllingPlugin:
         if totals is None:
             return
         terminalreporter.section(printable(f"xrepotest: {variant_name(self._settings)}, {self._settings.mode_folder}"))
-        for line in report.summary_lines(totals, self._settings):
+        for line in terminal.summary_lines(totals, self._settings):
             terminalreporter.line(line)
         if self._report_line:
             terminalreporter.line(printable(self._report_line))
         if totals.stop_reason:
             terminalreporter.line(printable(f"stopped early: {totals.stop_reason}"), red=True, bold=True)
         if self._settings.fail_under:
-            missed = report.missed_thresholds(totals, self._settings)
+            missed = terminal.missed_thresholds(totals, self._settings)
             terminalreporter.line(f"fail-under: {'; '.join(missed) or 'met'}", red=bool(missed), green=not missed)
 
     def _write_report(self, path: Path, totals: Totals, session: pytest.Session) -> None:
@@ -134,5 +134,5 @@ class ControllingPlugin:
             return pytest.ExitCode.INTERRUPTED
         if not self._settings.fail_under:
             return status
-        failed = self._other_tests_failed or report.missed_thresholds(totals, self._settings)
+        failed = self._other_tests_failed or terminal.missed_thresholds(totals, self._settings)
         return pytest.ExitCode.TESTS_FAILED if failed else pytest.ExitCode.OK

@@ -13,12 +13,12 @@ import pytest
 from pytest_xrepotest.environments.own_tests import DEFAULT_SECONDS, Command, Workbench
 from pytest_xrepotest.environments.patches import language_of
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.plugin.options import read_settings
 from pytest_xrepotest.protocols import Language, SuiteRun
 from pytest_xrepotest.records import printable
-from pytest_xrepotest.run.examiner import provider_for
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox.snapshot import remove
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.diffs import apply_diff, changes_between, tree_of, write_changes

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pytest
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.run.options import LANG, OPTIONS, Option
+from pytest_xrepotest.options import LANG, OPTIONS, Option
 
 if TYPE_CHECKING:
     from pytest_xrepotest.settings import Settings
@@ -45,7 +45,7 @@ def declare_short_lang(parser: pytest.Parser) -> None:
 
 def read_settings(config: pytest.Config, model: str | None = None) -> "Settings":
     """`model` stands in where none is named."""
-    from pytest_xrepotest.run.configuration import converted, make_settings
+    from pytest_xrepotest.options.parsing import converted, make_settings
 
     here = config.invocation_params.dir
     values = {"model": config.getoption("xrepotest_model") or model}

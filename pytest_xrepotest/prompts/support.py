@@ -7,9 +7,9 @@ from functools import cached_property
 from pydantic import TypeAdapter
 
 from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import HarnessError, InstallFailed, StorageError, UsageError
 from pytest_xrepotest.prompts.budget import most_within
-from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Files, Inventory, Language, Support
 from pytest_xrepotest.records import Prompt, Task
@@ -24,8 +24,8 @@ _INVENTORY = TypeAdapter(Inventory)
 
 
 class SupportNotes:
-    def __init__(self, workshop: Callable[[], Workshop], budget: int | None) -> None:
-        self._make_workshop = workshop
+    def __init__(self, resources: Callable[[], Resources], budget: int | None) -> None:
+        self._make_resources = resources
         self._budget = budget
         self._latest: tuple[str, Files] = "", {}
         self._inventories: dict[str, Inventory] = {}
@@ -51,27 +51,27 @@ class SupportNotes:
         self._latest = "", {}
 
     @cached_property
-    def _workshop(self) -> Workshop:
-        return self._make_workshop()
+    def _resources(self) -> Resources:
+        return self._make_resources()
 
     @cached_property
     def _environments(self) -> Environments | None:
         """None on a machine that only writes prompts."""
         try:
-            return Environments(self._workshop.provider(), self._workshop.repositories)
+            return Environments(self._resources.provider(), self._resources.repositories)
         except UsageError:
             return None
 
     def _files(self, task: Task) -> Files:
-        repositories, latest = self._workshop.repositories, self._latest
+        repositories, latest = self._resources.repositories, self._latest
         if latest[0] != repositories.digest(task):
             latest = self._latest = repositories.digest(task), ArchivedFiles(repositories.archive(task))
         return latest[1]
 
     def _inventory(self, task: Task, language: Language, support: Support) -> Inventory:
-        environments, cache = self._environments, self._workshop.cache
+        environments, cache = self._environments, self._resources.cache
         try:
-            key = digest(self._workshop.version, environments.identity(language, task)) if environments else None
+            key = digest(self._resources.version, environments.identity(language, task)) if environments else None
         except (InstallFailed, UsageError):
             # A run says why, when it prepares the repository.
             key = None
@@ -96,6 +96,6 @@ def _looked_up(environments: Environments, task: Task, language: Language, suppo
             return support.inventory(sandbox, files)
     except HarnessError as error:
         # After a fault that passes, the next run would write another prompt, and pay for it again.
-        if error.passing or isinstance(error, StorageError):
+        if error.transient or isinstance(error, StorageError):
             raise
         return Inventory()

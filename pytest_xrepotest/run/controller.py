@@ -8,24 +8,24 @@ from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError, RunRefused, StorageError, UsageError
+from pytest_xrepotest.judge.causes import UNRUNNABLE, unrunnable
 from pytest_xrepotest.models.agents.model import AgentModel
 from pytest_xrepotest.models.secrets import BlankingCache, Secrets
 from pytest_xrepotest.protocols import Cache
 from pytest_xrepotest.records import Answer, Outcome, Task, Usage, Verdict
+from pytest_xrepotest.results.layout import Output
+from pytest_xrepotest.results.reading import Result, Round
+from pytest_xrepotest.results.shards import leave_note
+from pytest_xrepotest.results.summary import summarise
 from pytest_xrepotest.run import rounds
 from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent, Reuse
-from pytest_xrepotest.run.causes import UNRUNNABLE, unrunnable
 from pytest_xrepotest.run.experiment import Experiment
 from pytest_xrepotest.run.ledger import Ledger, Reach
 from pytest_xrepotest.run.lookahead import Halted, Lookahead
-from pytest_xrepotest.run.output import Output
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.shards import leave_note
-from pytest_xrepotest.run.summary import summarise
 from pytest_xrepotest.run.turns import Shortfall, Turns
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.jsonl import Record
-from pytest_xrepotest.store.results import Result, Round
 from pytest_xrepotest.store.shelf import ShelvedDict
 
 #: Answers that may wait to be judged, for each call in flight. More would waste money under `-x`.

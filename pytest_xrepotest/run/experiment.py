@@ -9,14 +9,14 @@ from typing import cast
 from pytest_xrepotest.errors import EndpointError
 from pytest_xrepotest.prompts.support import differ_only_in_inventory
 from pytest_xrepotest.records import Answer, Prompt, Task, TaskId
-from pytest_xrepotest.run import rows
-from pytest_xrepotest.run.agent_log import META, TRANSCRIPTS, AgentLog
-from pytest_xrepotest.run.answer_file import AnswerFile
-from pytest_xrepotest.run.output import DETAILED, PROMPTS, RESPONSES, Output, place_of, read_rows, write_rows
+from pytest_xrepotest.results import rows
+from pytest_xrepotest.results.agent_log import META, TRANSCRIPTS, AgentLog
+from pytest_xrepotest.results.answer_file import AnswerFile
+from pytest_xrepotest.results.layout import DETAILED, PROMPTS, RESPONSES, Output, place_of, read_rows, write_rows
+from pytest_xrepotest.results.reading import Result
+from pytest_xrepotest.results.result_files import ResultFiles
 from pytest_xrepotest.run.plan import Plan, first_source
-from pytest_xrepotest.run.result_files import ResultFiles
 from pytest_xrepotest.store.jsonl import Record
-from pytest_xrepotest.store.results import Result
 from pytest_xrepotest.store.shelf import ShelvedDict
 
 _PromptRows = Mapping[TaskId, Record]

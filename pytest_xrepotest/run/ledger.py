@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from typing import Literal, TypeVar
 
 from pytest_xrepotest.records import Outcome
-from pytest_xrepotest.run.selection import Item
-from pytest_xrepotest.store.results import Result
+from pytest_xrepotest.results.reading import Result
 from pytest_xrepotest.store.shelf import ShelvedDict
+from pytest_xrepotest.tasks.selection import Item
 
 #: What else a harness error may strike, besides its own item.
 Reach = Literal["task", "repository", "run"]

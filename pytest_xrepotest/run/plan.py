@@ -8,20 +8,19 @@ from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.environments.layers import Sites
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.environments.tracing import Traces
 from pytest_xrepotest.errors import InstallFailed, UsageError
+from pytest_xrepotest.judge import harness_version, provider_for
+from pytest_xrepotest.judge.code_digests import context_digest, judging_digest
 from pytest_xrepotest.models import ReferenceModel
 from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.models.own_tests import OwnTestsModel
 from pytest_xrepotest.models.replay import ReplayModel
-from pytest_xrepotest.prompts.context.workshop import Workshop
+from pytest_xrepotest.prompts.prompter import Prompter
 from pytest_xrepotest.protocols import Model
 from pytest_xrepotest.records import Task, TaskId, id_order
-from pytest_xrepotest.run.code_digests import context_digest, judging_digest
-from pytest_xrepotest.run.examiner import harness_version, provider_for
-from pytest_xrepotest.run.prompter import Prompter
-from pytest_xrepotest.run.registry import Registry
-from pytest_xrepotest.run.selection import select
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.sources import open_suite
 from pytest_xrepotest.sandbox import credentials
 from pytest_xrepotest.sandbox.progress import Progress
@@ -32,7 +31,8 @@ from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.shelf import ShelvedDict
-from pytest_xrepotest.suites import Entry, official
+from pytest_xrepotest.tasks import Entry, official
+from pytest_xrepotest.tasks.selection import select
 
 
 class Plan:
@@ -45,7 +45,7 @@ class Plan:
         self.progress = progress
         self.benchmark = benchmark_for(settings)
         files = official.official_files(progress) if settings.tasks == official.NAME else None
-        self.prompter = Prompter(settings, self.benchmark, registry, files, self.workshop) if asks else None
+        self.prompter = Prompter(settings, self.benchmark, registry, files, self.resources) if asks else None
         self._templates: dict[str, str] = {}
         credentials.gather(settings.install_secret)
         self._check_thresholds()
@@ -70,10 +70,10 @@ class Plan:
         environments, settings = Environments(self.provider, self.repositories), self.settings
         return Traces(environments, cache_in(settings.cache), judging_digest(), settings.build_timeout, self.progress)
 
-    def workshop(self) -> Workshop:
+    def resources(self) -> Resources:
         """What it takes to find a prompt's context in a repository."""
         cache = cache_in(self.settings.cache)
-        return Workshop(lambda: self.provider, self.repositories, cache, context_digest(), self.progress)
+        return Resources(lambda: self.provider, self.repositories, cache, context_digest(), self.progress)
 
     def prepare(self, tasks: Iterable[Task]) -> dict[tuple[str, str], str]:
         """Make each image and layer. Return why dependencies could not be installed, by language and repository."""

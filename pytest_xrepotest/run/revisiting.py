@@ -6,10 +6,10 @@ from pathlib import Path
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Task
+from pytest_xrepotest.results.reading import summary_beside
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.store.archives import ArchivedFiles
 from pytest_xrepotest.store.files import read_json
-from pytest_xrepotest.store.results import summary_beside
 
 
 def suite_of(results: Path, *, has_repos: bool) -> str:

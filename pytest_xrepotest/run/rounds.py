@@ -7,8 +7,8 @@ from pytest_xrepotest.benchmarks import Benchmark
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Advice, Answer, Prompt, Task
+from pytest_xrepotest.results.reading import Result, Round
 from pytest_xrepotest.settings import Gates
-from pytest_xrepotest.store.results import Result, Round
 
 
 @dataclass(frozen=True)

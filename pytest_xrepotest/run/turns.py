@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pytest_xrepotest.records import Answer
+from pytest_xrepotest.results.reading import Result, Round
 from pytest_xrepotest.run.ledger import Ledger
 from pytest_xrepotest.run.lookahead import Halted
-from pytest_xrepotest.store.results import Result, Round
 
 
 @dataclass(frozen=True)

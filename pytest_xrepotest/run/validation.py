@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 from pytest_xrepotest.environments.tracing import tracer_of
 from pytest_xrepotest.errors import HarnessError, StorageError, Unrunnable, UsageError
+from pytest_xrepotest.judge import Judge
+from pytest_xrepotest.judge.causes import abridged
 from pytest_xrepotest.models.own_tests import answer_of, passing_tests
 from pytest_xrepotest.records import Outcome, Task
-from pytest_xrepotest.run.causes import abridged
-from pytest_xrepotest.run.examiner import Examiner
 from pytest_xrepotest.run.ledger import probes
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.store.cache import cache_in
-from pytest_xrepotest.suites import Entry
+from pytest_xrepotest.tasks import Entry
 
 #: One file can fail for a reason of its own, such as a test that needs an earlier one.
 _FILES_TRIED = 3
@@ -37,7 +37,7 @@ class Validation:
         self._plan = plan
         self._own_tests = own_tests and plan.benchmark.takes_own_tests
         settings = plan.settings.model_copy(update={"mutation": False, "reruns": 0})
-        self._examiner = Examiner(settings, plan.registry, plan.provider, plan.repositories, cache_in(settings.cache))
+        self._examiner = Judge(settings, plan.registry, plan.provider, plan.repositories, cache_in(settings.cache))
         self._traces = plan.traces
 
     def prepare(self, entries: Sequence[Entry]) -> None:
@@ -86,7 +86,7 @@ class Validation:
             return self._by_own_tests(task, unmeasured) if own_tests else Validity(unmeasured=unmeasured)
         except (HarnessError, UsageError) as error:
             # A fault of the engine or the disk says nothing about the task.
-            if isinstance(error, StorageError) or (isinstance(error, HarnessError) and error.passing):
+            if isinstance(error, StorageError) or (isinstance(error, HarnessError) and error.transient):
                 raise
             cause = abridged(str(error))
             return Validity(self._plan.repositories.explained(task, cause) if task else cause)

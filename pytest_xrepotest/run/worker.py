@@ -4,14 +4,14 @@ import traceback
 from collections.abc import Callable
 
 from pytest_xrepotest.errors import EndpointError, HarnessError, RecordedFailure, SandboxError, Unrunnable, UsageError
+from pytest_xrepotest.judge import Judge
+from pytest_xrepotest.judge.causes import unrunnable
 from pytest_xrepotest.records import Answer, Outcome, Task, Verdict
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.answers import BudgetSpent
-from pytest_xrepotest.run.causes import unrunnable
 from pytest_xrepotest.run.desk import DeskClient
-from pytest_xrepotest.run.examiner import Examiner
 from pytest_xrepotest.run.ledger import Reach
 from pytest_xrepotest.run.lookahead import Halted
-from pytest_xrepotest.run.registry import Registry
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.settings import Judging
 
@@ -21,8 +21,8 @@ class Worker:
         self, desk: DeskClient, settings: Judging, registry: Registry, provider: Callable[[], Provider]
     ) -> None:
         self._desk = desk
-        self._make_examiner: Callable[[], Examiner] = lambda: Examiner(settings, registry, provider(), desk, desk)
-        self._examiner: Examiner | None = None
+        self._make_examiner: Callable[[], Judge] = lambda: Judge(settings, registry, provider(), desk, desk)
+        self._examiner: Judge | None = None
         self._closed = False
 
     def task(self, name: str) -> Task:
@@ -67,7 +67,7 @@ class Worker:
             if self._desk.claim(name):
                 self._record_fault(name, error)
 
-    def _examining(self) -> Examiner:
+    def _examining(self) -> Judge:
         self._examiner = self._examiner or self._make_examiner()
         if self._closed:
             raise Halted
@@ -85,7 +85,7 @@ class Worker:
                     self._examining().control(self._desk.task(probe))
                     return (fault := "")
                 except HarnessError as error:
-                    if error.passing or self._closed:
+                    if error.transient or self._closed:
                         raise
                     cause = str(error)
             return (fault := unrunnable(task.repository, cause))

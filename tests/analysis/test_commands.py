@@ -8,7 +8,7 @@ import pytest
 from pytest_xrepotest.analysis.failures import classify
 from pytest_xrepotest.cli import main
 from pytest_xrepotest.records import Verdict
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from tests.support.cases import read_jsonl
 from tests.support.endpoint import Reply
 from tests.support.shops import ANSWERS, SHOPS, copy_shop, crawl

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from pytest_xrepotest.cli import main
 from pytest_xrepotest.records import Answer, Fate, MutantResult, MutationResult
-from pytest_xrepotest.store.results import Result, Round
+from pytest_xrepotest.results.reading import Result, Round
 from tests.support.stored import store, store_original, verdict_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pytest_xrepotest import Answer, Task
 from pytest_xrepotest.benchmarks.fences import split
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from tests.support.cases import LANGUAGES, case_named, task_record
 
 REGISTRY = Registry([])

@@ -4,9 +4,9 @@ import pytest
 
 from pytest_xrepotest.cli import main
 from pytest_xrepotest.records import Answer, Outcome, Verdict
-from pytest_xrepotest.run.rows import detailed_row
+from pytest_xrepotest.results.reading import Result
+from pytest_xrepotest.results.rows import detailed_row
 from pytest_xrepotest.settings import Settings
-from pytest_xrepotest.store.results import Result
 from tests.support.cases import LANGUAGES, write_jsonl
 from tests.support.shops import ANSWERS, commit_all, copy_shop, crawl, git
 

@@ -7,8 +7,8 @@ import pytest
 
 from pytest_xrepotest.benchmarks import benchmark_named
 from pytest_xrepotest.cli import common, main
-from pytest_xrepotest.run.configuration import make_settings
-from pytest_xrepotest.run.options import OPTIONS
+from pytest_xrepotest.options import OPTIONS
+from pytest_xrepotest.options.parsing import make_settings
 
 
 class Settled(Exception):

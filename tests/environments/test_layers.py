@@ -11,7 +11,7 @@ from pytest_xrepotest import Judge, Outcome, UsageError, build_prompt, load_task
 from pytest_xrepotest.cli import main
 from pytest_xrepotest.environments.layers import Sites
 from pytest_xrepotest.environments.repositories import RepositoryFolders
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox import credentials, progress
 from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.sandbox.images import Images

@@ -5,9 +5,9 @@ import pytest
 from pytest_xrepotest.environments.own_tests import Workbench
 from pytest_xrepotest.environments.patches import fix_between, with_tests
 from pytest_xrepotest.environments.turning import turning_tests
+from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.protocols import SuiteRun
-from pytest_xrepotest.run.examiner import provider_for
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.diffs import Link, apply_diff
 from tests.environments.test_layers import registry, repository

@@ -12,7 +12,7 @@ from pytest_xrepotest.errors import Unrunnable
 from pytest_xrepotest.languages.python.candidates import Candidate
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.protocols import Focal
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from tests.support.cases import LANGUAGES
 from tests.support.shops import copy_shop, crawl, names, write_files
 

@@ -10,6 +10,7 @@ from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError, InstallFailed
+from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.languages.php import language
 from pytest_xrepotest.languages.php.clashes import LoadedHelpers
 from pytest_xrepotest.languages.php.extensions import needs
@@ -19,7 +20,6 @@ from pytest_xrepotest.languages.php.packages import Packages
 from pytest_xrepotest.languages.php.settings import settings_in
 from pytest_xrepotest.protocols import Focal
 from pytest_xrepotest.records import Outcome
-from pytest_xrepotest.run.examiner import provider_for
 from pytest_xrepotest.settings import Judging
 from tests.support.cases import case_named, repos_of
 from tests.support.rebuilding import environments

@@ -10,8 +10,8 @@ from pytest_xrepotest.benchmarks.unit.judging import Trial
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.languages.ruby import language
-from pytest_xrepotest.run.examiner import provider_for
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.cache import cache_in
 from tests.environments.test_layers import registry, repository, tasks_of

@@ -15,7 +15,7 @@ from pytest_xrepotest import UsageError
 from pytest_xrepotest.models import agents
 from pytest_xrepotest.models.agents.launch import Launch
 from pytest_xrepotest.models.agents.transcript import Transcript
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.sandbox.images import Images
 from pytest_xrepotest.sandbox.providers import DockerProvider

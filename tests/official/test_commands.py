@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from pytest_xrepotest.cli import generating, main
+from pytest_xrepotest.cli import main
+from pytest_xrepotest.cli.original import generating
 from tests.support import official
 from tests.support.cases import read_jsonl, write_jsonl
 from tests.support.endpoint import completion, failure

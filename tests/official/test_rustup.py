@@ -12,7 +12,7 @@ import pytest
 
 from pytest_xrepotest import Task
 from pytest_xrepotest.environments.layers import Sites
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.sandbox.engine import connect
 from pytest_xrepotest.sandbox.images import Images

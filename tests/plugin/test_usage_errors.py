@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_xrepotest.run.options import OPTIONS
+from pytest_xrepotest.options import OPTIONS
 from pytest_xrepotest.settings import Settings
 from tests.support.cases import write_jsonl
 from tests.support.project import task_record

@@ -117,7 +117,7 @@ def test_a_container_that_died_is_replaced(tasks):
 @pytest.mark.docker
 def test_a_harness_error_is_raised_and_never_cached(tasks, relay, monkeypatch, tmp_path):
     monkeypatch.setenv("DOCKER_HOST", relay.url)
-    monkeypatch.setattr("pytest_xrepotest.run.examiner._RETRY_WAITS", (0, 0))
+    monkeypatch.setattr("pytest_xrepotest.judge._RETRY_WAITS", (0, 0))
     relay.refuses_containers = True
     with Judge(cache=tmp_path / "cache") as judge:
         with pytest.raises(HarnessError, match="creating a container"):

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from pytest_xrepotest.run import code_digests
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.judge import code_digests
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.store.toml import read_toml
 
 
@@ -40,26 +40,28 @@ def test_the_harness(renews, tmp_path, monkeypatch):
     monkeypatch.setattr(code_digests, "_PACKAGE", shutil.copytree(code_digests._PACKAGE, tmp_path / "own"))
     expected = {
         "analysis/page/style.css": False,
-        "cli/stages.py": False,
+        "cli/doctor.py": False,
         "models/endpoint.py": False,
         "prompts/templates/task.md.jinja": False,
         "languages/ruby/rules.md": False,
-        "run/report.py": False,
+        "results/terminal.py": False,
         "languages/ruby/drivers/judge.rb": True,
         "benchmarks/unit/judging.py": True,
         "sandbox/supervisor.sh": True,
-        "run/examiner.py": True,
-        "run/brand_new.py": True,
+        "judge/__init__.py": True,
+        "judge/brand_new.py": True,
         "brand/new.py": True,
     }
     assert {file: renews(Registry([]).language("other"), f"own/{file}") for file in expected} == expected
 
 
 def test_what_judges_imports_nothing_that_is_left_out():
-    waiting, seen = ["run/examiner.py"], set()
+    waiting, seen = ["judge/__init__.py"], set()
     while waiting:
         seen.add(name := waiting.pop())
-        for module in re.findall(r"from pytest_xrepotest\.(run\.\w+)", (code_digests._PACKAGE / name).read_text()):
+        for module in re.findall(
+            r"from pytest_xrepotest\.((?:run|judge|results)\.\w+)", (code_digests._PACKAGE / name).read_text()
+        ):
             waiting += {f"{module.replace('.', '/')}.py"} - seen
     assert len(seen) > 1
     assert list(filter(code_digests._DECIDES_NOTHING.fullmatch, seen)) == []

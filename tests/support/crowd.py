@@ -1,9 +1,9 @@
 """A pytest plugin for runs of very many items: its model answers at once, and every answer fails without a sandbox."""
 
 from pytest_xrepotest import Answer, Outcome, Verdict
+from pytest_xrepotest.judge import Judge
 from pytest_xrepotest.languages.ruby import Ruby
 from pytest_xrepotest.records import Coverage
-from pytest_xrepotest.run.examiner import Examiner
 
 
 def lines(count, task):
@@ -32,4 +32,4 @@ def pytest_xrepotest_model():
 def pytest_sessionstart():
     # A prompt would wait for a sandbox to list the test libraries.
     Ruby.support = None
-    Examiner.judge, Examiner.control = judge, lambda *_: Verdict(outcome=Outcome.PASSED)
+    Judge.judge, Judge.control = judge, lambda *_: Verdict(outcome=Outcome.PASSED)

@@ -6,10 +6,10 @@ from pytest_xrepotest.benchmarks.unit.judging import classify
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.records import Outcome
-from pytest_xrepotest.run.examiner import provider_for
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.settings import Judging
 
 

@@ -3,10 +3,10 @@
 import json
 
 from pytest_xrepotest.records import Answer, Coverage, Outcome, Usage, Verdict
-from pytest_xrepotest.run.rows import detailed_row
-from pytest_xrepotest.run.summary import summarise
+from pytest_xrepotest.results.reading import Result
+from pytest_xrepotest.results.rows import detailed_row
+from pytest_xrepotest.results.summary import summarise
 from pytest_xrepotest.settings import Settings
-from pytest_xrepotest.store.results import Result
 from tests.support.cases import write_jsonl
 from tests.support.project import task_record
 

@@ -3,7 +3,7 @@ from contextlib import closing
 import docker
 import pytest
 
-from pytest_xrepotest.run.registry import Registry
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.settings import Judging

@@ -13,7 +13,7 @@ from pytest_xrepotest.benchmarks.suite.tests import verdict_of
 from pytest_xrepotest.records import Outcome, Verdict
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.cache import NoCache
-from pytest_xrepotest.suites.tools.records import ToolMutant
+from pytest_xrepotest.tasks.tools.records import ToolMutant
 
 LATE = Run(errors={"": ("run_tests_timeout", "too slow")})
 

@@ -10,8 +10,8 @@ from pytest_xrepotest.analysis.stored import Board, Stored, StoredTask, tasks_in
 from pytest_xrepotest.benchmarks.base import KILLED, Benchmark
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import TaskId, Verdict, id_order, normal_id
+from pytest_xrepotest.results.reading import Result
 from pytest_xrepotest.store.jsonl import Record, read_records
-from pytest_xrepotest.store.results import Result
 from pytest_xrepotest.store.shelf import ShelvedDict
 
 _Answered = list[tuple[int, Stored, StoredTask]]

@@ -22,7 +22,7 @@ from pytest_xrepotest.protocols import Focal, Language, Tally
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Prompting
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.suites import Sources, Suite
+from pytest_xrepotest.tasks import Sources, Suite
 
 #: They quote the repository by likeness to the body, and can quote the body itself.
 _REVEALING_MODES = ("lsp_context", "rag_bm25", "rag_dense")

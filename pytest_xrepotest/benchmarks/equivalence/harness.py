@@ -16,7 +16,7 @@ from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Sandbox
 from pytest_xrepotest.records import Outcome, Prompt, Task, Verdict, printable
 from pytest_xrepotest.settings import Gates
-from pytest_xrepotest.suites import Sources, Suite
+from pytest_xrepotest.tasks import Sources, Suite
 
 _LEAST_REPEATS = 2
 

@@ -18,9 +18,9 @@ from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.toml import read_toml
-from pytest_xrepotest.suites import Entry, Sources, Suite, official, r2e, starter
-from pytest_xrepotest.suites.files import file_suite
-from pytest_xrepotest.suites.libraries import Libraries
+from pytest_xrepotest.tasks import Entry, Sources, Suite, official, r2e, starter
+from pytest_xrepotest.tasks.files import file_suite
+from pytest_xrepotest.tasks.libraries import Libraries
 
 LANGUAGE = Python.name
 _CODE_KEYS = ("harness", "specification")

@@ -20,7 +20,7 @@ from pytest_xrepotest.protocols import Language, PromptMode, Repositories, Sandb
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict, printable
 from pytest_xrepotest.settings import Gates, Judging, Prompting
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.suites import Sources, Suite
+from pytest_xrepotest.tasks import Sources, Suite
 
 _LISTS = ("fail_to_pass", "pass_to_pass")
 _TESTS_NAMED = 20

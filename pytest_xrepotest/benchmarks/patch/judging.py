@@ -20,7 +20,7 @@ from pytest_xrepotest.records import Outcome, Task, Verdict, encodable
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.diffs import apply_diff, changes_between, tree_in
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.suites.pull_requests import PullRequest
+from pytest_xrepotest.tasks.pull_requests import PullRequest
 
 _LOG_CHARACTERS = 4000
 _TESTS_NAMED = 3

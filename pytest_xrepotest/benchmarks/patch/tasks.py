@@ -17,8 +17,8 @@ from pytest_xrepotest.records import Task, TaskId, normal_id, printable
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.diffs import apply_diff, changes_between, tree_of
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.suites import Entry, Sources, Suite, official, releases, starter
-from pytest_xrepotest.suites.pull_requests import PullRequest, read_pull_requests
+from pytest_xrepotest.tasks import Entry, Sources, Suite, official, releases, starter
+from pytest_xrepotest.tasks.pull_requests import PullRequest, read_pull_requests
 
 #: The attachment: the task's record, with the source in `gold_patch` and the tests in `test_patch`.
 FIX = "fix"

@@ -19,8 +19,8 @@ from pytest_xrepotest.sandbox.limits import MIB, READ_BYTES
 from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.store.bundles import Bundle, pack_bundle, without
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.suites import Sources, Suite
-from pytest_xrepotest.suites.tools import records
+from pytest_xrepotest.tasks import Sources, Suite
+from pytest_xrepotest.tasks.tools import records
 
 
 class ToolBenchmark(common.FromSpecification):

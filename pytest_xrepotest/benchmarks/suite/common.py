@@ -26,9 +26,9 @@ from pytest_xrepotest.sandbox.container import ContainerSandbox
 from pytest_xrepotest.settings import Gates, Prompting, Settings
 from pytest_xrepotest.store.archives import walk_folder
 from pytest_xrepotest.store.bundles import Bundle, Member, compress_bundle, read_bundle
-from pytest_xrepotest.suites import Entry, Sources, Suite
-from pytest_xrepotest.suites.tools import records, tool_suite
-from pytest_xrepotest.suites.tools.records import AnswerKey
+from pytest_xrepotest.tasks import Entry, Sources, Suite
+from pytest_xrepotest.tasks.tools import records, tool_suite
+from pytest_xrepotest.tasks.tools.records import AnswerKey
 
 _QUOTED_BYTES = 20_000
 _MOST_SURVIVORS = 10

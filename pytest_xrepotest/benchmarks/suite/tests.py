@@ -17,8 +17,8 @@ from pytest_xrepotest.records import Fate, MutantResult, MutationResult, Outcome
 from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.store.bundles import Bundle, bundle_digest
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.suites.tools import records
-from pytest_xrepotest.suites.tools.records import ToolMutant
+from pytest_xrepotest.tasks.tools import records
+from pytest_xrepotest.tasks.tools.records import ToolMutant
 
 TRIALS = 3
 _NAMES_SHOWN = 5

@@ -12,9 +12,9 @@ from pytest_xrepotest.prompts.rendering import standard_prompt
 from pytest_xrepotest.protocols import Language, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates
-from pytest_xrepotest.suites import Sources, Suite, official, starter
-from pytest_xrepotest.suites.files import file_suite
-from pytest_xrepotest.suites.libraries import Libraries
+from pytest_xrepotest.tasks import Sources, Suite, official, starter
+from pytest_xrepotest.tasks.files import file_suite
+from pytest_xrepotest.tasks.libraries import Libraries
 
 
 class UnitBenchmark(Benchmark):

@@ -20,8 +20,8 @@ from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.protocols import Language, SuiteRun
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.diffs import tree_of
-from pytest_xrepotest.suites.files import encodable_value
-from pytest_xrepotest.suites.pull_requests import PullRequest
+from pytest_xrepotest.tasks.files import encodable_value
+from pytest_xrepotest.tasks.pull_requests import PullRequest
 
 _RUNS = 2
 _TESTS_NAMED = 3

@@ -56,7 +56,7 @@ class _Tracing:
                 try:
                     build, listing = self._go.build_with(self._absolute(folder), name, self._files[path])
                 except HarnessError as error:
-                    if error.passing:
+                    if error.transient:
                         raise
                     continue
                 if build != Build():

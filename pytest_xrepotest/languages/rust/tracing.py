@@ -71,7 +71,7 @@ class _Tracing:
         try:
             package = self._cargo.package(inside(self._sandbox.paths.repo, f"{folder}/Cargo.toml"))
         except HarnessError as error:
-            if error.passing:
+            if error.transient:
                 raise
             self._complaints.append(str(error))
             return

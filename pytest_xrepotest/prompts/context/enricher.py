@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pytest_xrepotest.environments.origins import origin_of
+from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import Unrunnable
-from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.settings import Prompting
@@ -31,10 +31,10 @@ KEYS = {
 class Enricher:
     """Keeps one repository open at a time, so tasks should come in their repositories' order. Safe across threads."""
 
-    def __init__(self, settings: Prompting, workshop: Callable[[], Workshop]) -> None:
+    def __init__(self, settings: Prompting, resources: Callable[[], Resources]) -> None:
         self._settings = settings
-        self._make_workshop = workshop
-        self._workshop: Workshop | None = None
+        self._make_resources = resources
+        self._resources: Resources | None = None
         self._open: tuple[tuple[object, ...], OpenRepository] | None = None
         self._lock = threading.Lock()
 
@@ -43,17 +43,17 @@ class Enricher:
         if mode not in KEYS or language.outline is None or not has_repository or self._has(task, mode):
             return task
         with self._lock:
-            workshop = self._workshop = self._workshop or self._make_workshop()
-            repository = self._repository(workshop, language, task)
+            resources = self._resources = self._resources or self._make_resources()
+            repository = self._repository(resources, language, task)
             target = (task.file_path, task.focal_code, task.function_component.start_line)
-            key = digest(workshop.version, mode, repository.identity(mode), target)
-            if (kept := workshop.cache.get("contexts", key)) is None:
+            key = digest(resources.version, mode, repository.identity(mode), target)
+            if (kept := resources.cache.get("contexts", key)) is None:
                 try:
                     kept = json.dumps(repository.find(mode, task))
                 except Unrunnable:
                     # The task fails when it is judged, and need not stop the others here.
                     kept = json.dumps({KEYS[mode]: {"argument_definitions_lsp": []} if mode == "lsp_context" else []})
-                workshop.cache.put("contexts", key, kept)
+                resources.cache.put("contexts", key, kept)
         found: Record = json.loads(kept)
         component = task.function_component.model_copy(update=found.pop("function_component", {}))
         return task.model_copy(update={**found, "function_component": component})
@@ -76,12 +76,12 @@ class Enricher:
         has_another_size = '"window_size": ' in stored and f'"window_size": {settings.context_size}' not in stored
         return not (settings.context_size and has_another_size)
 
-    def _repository(self, workshop: Workshop, language: Language, task: Task) -> OpenRepository:
+    def _repository(self, resources: Resources, language: Language, task: Task) -> OpenRepository:
         # Imported here, as most runs never need it.
         from pytest_xrepotest.prompts.context.repository import OpenRepository
 
-        key = (language.name, task.repository, workshop.repositories.digest(task), origin_of(task).subfolder)
+        key = (language.name, task.repository, resources.repositories.digest(task), origin_of(task).subfolder)
         if self._open is None or self._open[0] != key:
             self.close()
-            self._open = key, OpenRepository(self._settings, workshop, language, task)
+            self._open = key, OpenRepository(self._settings, resources, language, task)
         return self._open[1]

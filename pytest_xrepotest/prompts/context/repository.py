@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.origins import origin_of
 from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import HarnessError, InstallFailed, UsageError
 from pytest_xrepotest.prompts.context.analysis import Analysis, IndexResolver, Resolver
 from pytest_xrepotest.prompts.context.corpus import Corpus
 from pytest_xrepotest.prompts.context.slicing import slice_of
 from pytest_xrepotest.prompts.context.symbols import Symbols
-from pytest_xrepotest.prompts.context.workshop import Workshop
 from pytest_xrepotest.protocols import Files, Language, LanguageServer
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.container import ContainerSandbox
@@ -35,10 +35,10 @@ _INDEX = "tree-sitter"
 
 
 class OpenRepository:
-    def __init__(self, settings: Prompting, workshop: Workshop, language: Language, task: Task) -> None:
+    def __init__(self, settings: Prompting, resources: Resources, language: Language, task: Task) -> None:
         assert language.outline
-        self._settings, self._workshop, self._language, self._task = settings, workshop, language, task
-        self._resources = ExitStack()
+        self._settings, self._resources, self._language, self._task = settings, resources, language, task
+        self._opened = ExitStack()
         self._files = self._read_files(language.outline.suffixes)
         self._corpus = Corpus(language, language.outline, task.repository, self._files, origin_of(task).subfolder)
         self._symbols = Symbols(self._corpus)
@@ -68,15 +68,15 @@ class OpenRepository:
         return {"function_component": Analysis(self._symbols, self._resolver, focal).fields(), "lsp_extraction": about}
 
     def close(self) -> None:
-        self._resources.close()
+        self._opened.close()
 
     @cached_property
     def _environments(self) -> Environments:
-        return Environments(self._workshop.provider(), self._workshop.repositories)
+        return Environments(self._resources.provider(), self._resources.repositories)
 
     def _read_files(self, suffixes: tuple[str, ...]) -> Files:
         if not self._task.repository_in_image:
-            files = ArchivedFiles(self._workshop.repositories.archive(self._task))
+            files = ArchivedFiles(self._resources.repositories.archive(self._task))
             return {path: files[path] for path in files if path.endswith(suffixes)}
         with self._environments.bare(self._language, self._task) as sandbox:
             archive, names = (
@@ -96,8 +96,8 @@ class OpenRepository:
         from pytest_xrepotest.prompts.context.embedding import Embedder
         from pytest_xrepotest.prompts.context.retrieval import Retriever
 
-        embedder = Embedder(self._embedder, self._settings.embedder_api_base, self._workshop.cache)
-        return Retriever(self._corpus, self._window, embedder, self._workshop.progress)
+        embedder = Embedder(self._embedder, self._settings.embedder_api_base, self._resources.cache)
+        return Retriever(self._corpus, self._window, embedder, self._resources.progress)
 
     @cached_property
     def _server(self) -> tuple[LanguageServer, str] | None:
@@ -106,13 +106,13 @@ class OpenRepository:
         server = None if named == "none" else LanguageServer(named) if named else self._language.server
         if server is None:
             return None
-        provider, site = self._workshop.provider(), self._environments.sites.of(self._language, self._task)
+        provider, site = self._resources.provider(), self._environments.sites.of(self._language, self._task)
         if provider.name != "docker" and named:
             raise UsageError("a language server runs in a container, so --xrepotest-language-server needs Docker")
         if provider.name == "docker" and (named or provider.describe(site).startswith("xrepotest-")):
             with suppress(InstallFailed):
                 return server, provider.toolchain(site)
-        self._workshop.progress(f"{site.repository} has no {self._language.title} server here; an index stands in")
+        self._resources.progress(f"{site.repository} has no {self._language.title} server here; an index stands in")
         return None
 
     @cached_property
@@ -121,7 +121,7 @@ class OpenRepository:
             return IndexResolver(self._symbols)
         from pytest_xrepotest.prompts.context.server import ServerResolver
 
-        self._workshop.progress(f"starting the {self._language.title} language server in {self._task.repository}")
-        sandbox = self._resources.enter_context(self._environments.bare(self._language, self._task))
+        self._resources.progress(f"starting the {self._language.title} language server in {self._task.repository}")
+        sandbox = self._opened.enter_context(self._environments.bare(self._language, self._task))
         assert isinstance(sandbox, ContainerSandbox)
-        return self._resources.enter_context(closing(ServerResolver(sandbox, self._server[0], self._corpus)))
+        return self._opened.enter_context(closing(ServerResolver(sandbox, self._server[0], self._corpus)))

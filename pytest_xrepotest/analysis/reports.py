@@ -1,0 +1,22 @@
+"""Writes the reports over stored results."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.store.files import write_atomically
+
+KINDS = ("html", "markdown", "latex", "csv")
+
+
+def write_reports(folders: Iterable[Path], targets: Mapping[str, Path], registry: Registry) -> str:
+    """`targets` are by kind. Return the leaderboard as text."""
+    # SciPy takes a second to import, which no run without a report should pay.
+    from pytest_xrepotest.analysis import leaderboard, page, stored, tables
+
+    boards = stored.boards_of(stored.load(folders))
+    ranked = [table for board in boards for table in leaderboard.leaderboard(board)]
+    for kind, path in targets.items():
+        chunks = page.page(boards, registry.language) if kind == "html" else [tables.FORMATS[kind](ranked).encode()]
+        write_atomically(path, chunks)
+    return tables.as_text(ranked)

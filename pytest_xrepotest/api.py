@@ -1,0 +1,180 @@
+"""The Python API: load tasks, build prompts and judge text, without pytest."""
+
+import functools
+import sys
+import weakref
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from os import PathLike, cpu_count, fspath
+from pathlib import Path
+from typing import Any, Literal, TypeVar, overload
+
+from pydantic import ValidationError
+
+from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.environments.resources import Resources
+from pytest_xrepotest.errors import InstallFailed, Unrunnable, UsageError
+from pytest_xrepotest.judge import Judge as Examiner
+from pytest_xrepotest.judge import provider_for
+from pytest_xrepotest.judge.code_digests import context_digest
+from pytest_xrepotest.models.secrets import BlankingCache, Secrets
+from pytest_xrepotest.options.parsing import defaults_of
+from pytest_xrepotest.prompts.prompter import Prompter
+from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
+from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.run.arguments import checks_arguments, of_type
+from pytest_xrepotest.run.sources import open_suite
+from pytest_xrepotest.sandbox.providers import choose
+from pytest_xrepotest.settings import Judging, Prompting, Settings
+from pytest_xrepotest.store.cache import cache_in
+from pytest_xrepotest.store.folders import user_cache
+from pytest_xrepotest.tasks.official import official_files
+
+_Path = str | PathLike[str]
+_Replies = Iterable[tuple[Task, str]]
+_Options = TypeVar("_Options", Judging, Prompting)
+
+
+@checks_arguments
+def load_tasks(
+    tasks: _Path = "starter", *, repos: _Path | None = None, lang: str | Iterable[str] = (), benchmark: str = "unit"
+) -> list[Task]:
+    """Load `starter`, `official`, or a task file whose repositories are in the folder `repos`."""
+    names = lang.split(",") if isinstance(lang, str) else [of_type("each of lang", name, str) for name in lang]
+    languages = tuple(name.strip().lower() for name in names if name.strip())
+    folder = Path(repos) if repos else None
+    settings = Settings(model="none", benchmark=benchmark, tasks=fspath(tasks), repos=folder, lang=languages)
+    provider = functools.cache(lambda: provider_for(settings, _report))
+    return [entry.load() for entry in open_suite(settings, _registry(), provider, _report).entries]
+
+
+@checks_arguments
+def build_prompt(task: Task, mode: str | None = None, *, benchmark: str = "unit", **options: Any) -> Prompt:
+    """The prompt that a run with this mode sends. `options` are the fields of `settings.Prompting`."""
+    settings = _checked(Prompting, benchmark, {**({"mode": mode} if mode else {}), **options})
+    _check_kind(task, benchmark)
+    return _prompter(settings, benchmark, task.repository_in_image).prompt(task)
+
+
+class Judge:
+    """Judges replies in sandboxes that it keeps warm until it is closed. Safe across threads.
+
+    `options` are the fields of `settings.Judging`, such as `benchmark`, `timeout` and `mutation`, as on the
+    command line. Verdicts are cached only in a folder named by `cache`.
+    """
+
+    @checks_arguments
+    def __init__(self, *, cache: _Path | None = None, **options: Any) -> None:
+        settings = _checked(Judging, options.get("benchmark", "unit"), options)
+        self._benchmark = settings.benchmark
+        _registry().check_mutation_tool(settings.mutation_tool)
+        provider = choose(settings, _report, lasting=True)
+        self._repositories = repositories = RepositoryFolders([Path(cache)] if cache else ())
+        self._secrets = Secrets.of_run(settings)
+        kept = BlankingCache(cache_in(Path(cache) if cache else None), self._secrets)
+        self._examiner = Examiner(settings, _registry(), provider, repositories, kept)
+        resources = ExitStack()
+        resources.callback(repositories.close)
+        resources.callback(self._examiner.close)
+        self._close = weakref.finalize(self, resources.close)
+
+    @checks_arguments
+    def judge(self, task: Task, reply: str) -> Verdict:
+        """Judge a model's reply, or bare code. A fault that is not the reply's raises `HarnessError`."""
+        _check_kind(task, self._benchmark)
+        if not (task.repository_folder or task.repository_in_image):
+            raise UsageError(f"task {task.task_id} has no repository; get tasks from load_tasks")
+        try:
+            return self._secrets.in_verdict(self._examiner.judge(task, Answer(text=reply)))
+        except (Unrunnable, InstallFailed) as error:
+            raise type(error)(self._secrets.in_error(self._repositories.explained(task, str(error)))) from None
+
+    @overload
+    def judge_many(
+        self, replies: _Replies, *, workers: int | None = None, return_exceptions: Literal[False] = False
+    ) -> list[Verdict]: ...
+
+    @overload
+    def judge_many(
+        self, replies: _Replies, *, workers: int | None = None, return_exceptions: bool
+    ) -> list[Verdict | Exception]: ...
+
+    @checks_arguments
+    def judge_many(
+        self, replies: _Replies, *, workers: int | None = None, return_exceptions: bool = False
+    ) -> list[Verdict] | list[Verdict | Exception]:
+        """Judge in parallel, by default on every core. The verdicts keep the order of `replies`.
+
+        With `return_exceptions`, what `judge` would raise takes its verdict's place, and the others are still judged.
+        """
+        if workers is not None and workers < 1:
+            raise UsageError(f"workers must be at least 1, not {workers}")
+        pairs = [_pair(f"replies[{at}]", each) for at, each in enumerate(replies)]
+
+        def judged(pair: tuple[Task, str]) -> Verdict | Exception:
+            try:
+                return self.judge(*pair)
+            except Exception as error:
+                if not return_exceptions:
+                    raise
+                return error
+
+        pool = ThreadPoolExecutor(workers or cpu_count())
+        try:
+            return list(pool.map(judged, pairs))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> "Judge":
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+
+def _check_kind(task: Task, benchmark: str) -> None:
+    if not benchmark_for(Judging(benchmark=benchmark)).takes(task):
+        raise UsageError(f"task {task.task_id} is no task of the benchmark {benchmark}; give load_tasks the same one")
+
+
+def _pair(name: str, given: object) -> tuple[Task, str]:
+    if not isinstance(given, tuple | list) or len(given) != 2:
+        raise UsageError(f"{name} must be a pair of a task and a reply, not {given!r:.60}")
+    return of_type(f"the task in {name}", given[0], Task), of_type(f"the reply in {name}", given[1], str)
+
+
+def _checked(kind: type[_Options], benchmark: str, options: dict[str, Any]) -> _Options:
+    usual: dict[str, Any] = {name: value for name, value in defaults_of(benchmark).items() if name in kind.model_fields}
+    try:
+        return kind(**{**usual, **options})
+    except ValidationError as error:
+        raise UsageError("; ".join(map(_described, error.errors()))) from error
+
+
+def _described(fault: Any) -> str:
+    return ": ".join([*map(str, fault["loc"]), fault["msg"]])
+
+
+@functools.lru_cache(maxsize=4)
+def _prompter(settings: Prompting, benchmark: str, is_official: bool) -> Prompter:
+    files = official_files(_report) if is_official else None
+    return Prompter(settings, benchmark_for(Judging(benchmark=benchmark)), _registry(), files, _resources)
+
+
+def _resources() -> Resources:
+    provider = functools.cache(lambda: choose(Judging(), _report, lasting=True))
+    return Resources(provider, RepositoryFolders(), cache_in(user_cache()), context_digest(), _report)
+
+
+@functools.cache
+def _registry() -> Registry:
+    return Registry()
+
+
+def _report(message: str) -> None:
+    print(f"xrepotest: {message}", file=sys.stderr)

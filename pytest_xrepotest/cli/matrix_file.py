@@ -1,0 +1,116 @@
+"""Many models and modes from one file, and what running them would cost."""
+
+import functools
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.options import OPTIONS
+from pytest_xrepotest.options.parsing import converted, make_settings
+from pytest_xrepotest.records import TaskId, Usage, tokens_in
+from pytest_xrepotest.results.layout import RESPONSES, place_of, read_rows
+from pytest_xrepotest.results.rows import answers_in
+from pytest_xrepotest.run.answers import Answers, Budget, is_reusable
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.toml import read_toml
+
+#: For a model of which the cache holds no answer yet.
+ASSUMED_REPLY_TOKENS = 1000
+_BY_NAME = {option.name: option for option in OPTIONS}
+_RETRIEVAL_OPTIONS = ("context_size", "top_k")
+
+
+@dataclass(frozen=True)
+class Forecast:
+    items: int
+    calls: int
+    usage: Usage
+
+
+def read_matrix(path: Path) -> list[Settings]:
+    """One for each model and mode. Paths start from the file's folder."""
+    shared = read_toml(path, "matrix file")
+    if shared.pop("format_version", 1) != 1:
+        raise UsageError(f"{path}: its format_version needs a newer pytest-xrepotest")
+    models = shared.pop("models", None)
+    if (
+        not models
+        or not isinstance(models, list)
+        or not all(isinstance(each, dict) and each.get("model") for each in models)
+    ):
+        raise UsageError(f"{path}: list the models as [[models]] tables, each with a `model`")
+    runs: dict[tuple[Path, ...], Settings] = {}
+    for number, own in enumerate(models, 1):
+        try:
+            for settings in _settings({**_spelled(shared), **_spelled(own)}, path.absolute().parent):
+                if runs.setdefault((settings.out, place_of(settings, "")), settings) is not settings:
+                    raise UsageError(f"{settings.model} runs twice in the mode {settings.mode}; give one a `label`")
+        except UsageError as error:
+            raise UsageError(f"{path}: model {number}: {str(error).replace('--xrepotest-', '')}") from error
+    return list(runs.values())
+
+
+def forecast(plan: Plan) -> Forecast:
+    """Of the first round. Prompts are built, and nothing is asked."""
+    assert plan.prompter
+    answers, kept, prompt_tokens = Answers(plan.model, plan.settings, Budget(plan.settings)), [], []
+    stored_rows = functools.cache(functools.partial(_stored_rows, plan))
+    for task in plan.tasks() if plan.model.cacheable else ():
+        prompt = plan.prompter.prompt(task)
+        row = stored_rows(task.language).get(task.task_id, {})
+        stored = answers_in(row) if row.get("prompt") == prompt.user else {}
+        for sample in range(plan.settings.samples):
+            if (answer := stored.get(sample) or answers.cached(task, prompt, sample)) and is_reusable(answer):
+                kept.append(answer.usage.completion_tokens)
+            else:
+                prompt_tokens.append(tokens_in(prompt))
+    plan.prompter.close()
+    reply = fmean(kept) if kept else min(ASSUMED_REPLY_TOKENS, plan.settings.max_tokens)
+    usage = Usage(prompt_tokens=sum(prompt_tokens), completion_tokens=round(reply * len(prompt_tokens)))
+    return Forecast(len(plan.items), len(prompt_tokens), usage)
+
+
+def _stored_rows(plan: Plan, language: str) -> dict[TaskId, Record]:
+    settings, source = plan.settings, plan.source_of_answers(language)
+    path = settings.out / "responses" / place_of(settings, language) / RESPONSES
+    found = read_rows(path) if settings.cache and not settings.fresh else {}
+    return {task_id: row for task_id, row in found.items() if row.get("source") == source}
+
+
+def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:
+    plurals = {"languages": "lang", "modes": "mode"}
+    return {plurals.get(key, key.replace("-", "_")): value for key, value in table.items()}
+
+
+def _settings(given: dict[str, Any], base: Path) -> Iterator[Settings]:
+    values: dict[str, Any] = {"model": given.pop("model")}
+    if str(values["model"]).startswith("replay:"):
+        values["model"] = f"replay:{base / values['model'].removeprefix('replay:')}"
+    if variable := given.pop("api_key_env", None):
+        if not os.environ.get(str(variable)):
+            raise UsageError(f"the variable {variable} is not set")
+        values["api_key"] = os.environ[str(variable)]
+    modes = given.pop("mode", "standard")
+    for name, value in given.items():
+        if name not in _BY_NAME:
+            raise UsageError(f"unknown key {name!r}; the keys are the names of the options")
+        if _BY_NAME[name].kind == "repeated":
+            value = list(map(str, value if isinstance(value, list) else [value]))
+        is_text = _BY_NAME[name].kind == "path" or name == "shard"
+        values[name] = converted(
+            _BY_NAME[name], json.dumps(value) if isinstance(value, dict) else str(value) if is_text else value, base
+        )
+    for mode in modes if isinstance(modes, list) else [modes]:
+        own = {
+            name: value
+            for name, value in values.items()
+            if name not in _RETRIEVAL_OPTIONS or str(mode).startswith("rag_")
+        }
+        yield make_settings({**own, "mode": mode}, base)

@@ -1,0 +1,1 @@
+"""XRepoTest's own commands, with its flags and its files."""

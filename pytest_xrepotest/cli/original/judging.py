@@ -1,0 +1,130 @@
+"""The commands that judge: `run` and `eval`."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from pytest_xrepotest.cli.common import demand_language, progress_bar, settings_from, show
+from pytest_xrepotest.cli.original.generating import extract_tests, model_settings
+from pytest_xrepotest.cli.original.preprocessing import samples_in
+from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.results import terminal
+from pytest_xrepotest.results.layout import (
+    DETAILED,
+    PROCESSED,
+    RESPONSES,
+    benchmark_folder,
+    folder_name,
+    place_of,
+    variant_name,
+)
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.run.standalone import run_items
+from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store.jsonl import read_records
+
+
+def run(parsed: argparse.Namespace) -> int:
+    settings = model_settings(parsed)
+    demand_language(settings)
+    _check_file_name(parsed.output_file, PROCESSED)
+    if (settings.context_size is None) != (settings.top_k is None):
+        raise UsageError("give both --context_size and --top_k, which name the mode's folder, or neither")
+    if parsed.max_tests and settings.samples > parsed.max_tests:
+        raise UsageError("--samples asks for more replies than --max_tests would keep")
+    detailed = None
+    if parsed.output_file != DETAILED:
+        if len(settings.lang) != 1:
+            raise UsageError("--output_file takes one language at a time")
+        detailed = settings.out / "results" / place_of(settings, settings.lang[0]) / parsed.output_file
+    plan = Plan(settings, Registry(), show)
+    show(f"model {variant_name(settings)} ({plan.model.description})")
+    return judge(plan, parsed.workers, detailed)
+
+
+def evaluate(parsed: argparse.Namespace) -> int:
+    # Named as a replay from the start, so that a benchmark's rounds of repair do not apply.
+    settings, registry = settings_from(parsed, model="replay:"), Registry()
+    demand_language(settings)
+    registry.check_languages(settings.lang)
+    _check_file_name(parsed.output_file, parsed.input_file)
+    places = list(_places(settings, parsed))
+    if not places:
+        root = settings.out / "results" / benchmark_folder(settings.benchmark)
+        wanted = Path(root, ",".join(settings.lang) or "*", parsed.mode_folder or "*", parsed.model or "*")
+        raise XRepoTestError(
+            f"there is nothing to judge: no {wanted / parsed.input_file}, and no replies to make it from"
+        )
+    status = 0
+    for place in places:
+        show(f"== {place}")
+        try:
+            status |= _evaluate(place, settings, registry, parsed)
+        except XRepoTestError as error:
+            if len(places) == 1:
+                raise
+            show(f"error: {str(error).replace('--xrepotest-', '--')}")
+            status = 1
+    return status
+
+
+def _places(settings: Settings, parsed: argparse.Namespace) -> Iterator[Path]:
+    """Each language, mode and model that has the input file, or replies to make it from."""
+    # A repair round's input can never be made from the first round's replies.
+    sources = {"results": parsed.input_file, **({"responses": RESPONSES} if parsed.input_file == PROCESSED else {})}
+    wanted = [None if name in (None, "all") else folder_name(name) for name in (parsed.mode_folder, parsed.model)]
+    for language in settings.lang or ["*"]:
+        found = {
+            folder.relative_to(settings.out / top)
+            for top, name in sources.items()
+            for folder in (settings.out / top / benchmark_folder(settings.benchmark)).glob(f"{language}/*/*")
+            if (folder / name).is_file()
+        }
+        yield from (
+            each for each in sorted(found) if wanted[0] in (None, each.parent.name) and wanted[1] in (None, each.name)
+        )
+
+
+def _evaluate(place: Path, settings: Settings, registry: Registry, parsed: argparse.Namespace) -> int:
+    *_, language, mode, _ = place.parts
+    settings = settings.model_copy(update={"lang": (language,), "mode": mode})
+    tests, replies = (
+        settings.out / "results" / place / parsed.input_file,
+        settings.out / "responses" / place / RESPONSES,
+    )
+    if not tests.is_file():
+        extract_tests(replies, tests, settings, registry, None)
+    samples = max((samples_in(record) for _, record in read_records(tests, "answers file")), default=1) or 1
+    stored = settings.model_copy(update={"model": f"replay:{tests}", "samples": samples})
+    return judge(Plan(stored, registry, show, asks=False), parsed.workers, tests.with_name(parsed.output_file))
+
+
+def judge(plan: Plan, workers: int, detailed: Path | None) -> int:
+    """As in XRepoTest, a test that fails is a result and no failure of the command."""
+    settings = plan.settings
+    with ExitStack() as shown:
+
+        def ready() -> Callable[[], object]:
+            show(f"{len(plan.entries())} tasks of {plan.suite.name}, sandbox {plan.provider.name}")
+            return shown.enter_context(progress_bar("judging", len(plan.items))).update
+
+        totals = run_items(plan, workers, ready, detailed)
+    for line in terminal.summary_lines(totals, settings):
+        show(line)
+    for cause in totals.faults:
+        show(f"harness error: {cause}")
+    if totals.stop_reason:
+        raise XRepoTestError(f"stopped early: {totals.stop_reason}")
+    missed = terminal.missed_thresholds(totals, settings) if settings.fail_under else []
+    if settings.fail_under:
+        show(f"fail-under: {'; '.join(missed) or 'met'}")
+    return int(bool(missed) or not totals.overall["judged"])
+
+
+def _check_file_name(output: str, input_file: str) -> None:
+    if Path(output).name != output or Path(input_file).name != input_file:
+        raise UsageError("--input_file and --output_file are names of files in the model's folder, without a path")
+    if output in (input_file, PROCESSED):
+        raise UsageError(f"the results would replace {output}; name another --output_file")

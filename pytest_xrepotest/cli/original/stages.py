@@ -1,0 +1,79 @@
+"""XRepoTest's commands, with its flags: `run`, and the same work in four stages."""
+
+import argparse
+from pathlib import Path
+
+from pytest_xrepotest.cli import common
+from pytest_xrepotest.cli.common import Commands, add_languages, add_options, add_workers, positive
+from pytest_xrepotest.cli.original import generating, judging
+from pytest_xrepotest.results.layout import DETAILED, PROCESSED
+
+_LANGUAGES = "all, but the benchmark unit requires it"
+
+
+def declare(commands: Commands) -> None:
+    run = commands.add_parser("run", help="ask a model and judge its tests: the four stages in one")
+    add_languages(run, default=_LANGUAGES)
+    _add_model(run)
+    _add_split(run)
+    _add_max_tests(run)
+    _add_judging(run)
+    add_options(run, (*common.SUITE, *common.SELECTION, *common.PROMPTING, *common.REPAIR, *common.AGENTS))
+    run.set_defaults(command=judging.run)
+
+    prompts = commands.add_parser("prompts", help="stage 1: write a prompt for each task")
+    add_languages(prompts, default=_LANGUAGES)
+    _add_split(prompts)
+    prompts.add_argument("--output_dir", "--output-dir", type=Path, help="default: the mode's folder below --out")
+    add_options(prompts, (*common.SUITE, *common.SELECTION, *common.PROMPTING, "out", "cache"))
+    prompts.set_defaults(command=generating.prompts)
+
+    responses = commands.add_parser("responses", help="stage 2: get a model's replies to files of prompts")
+    _add_model(responses)
+    responses.add_argument("--input_dir", "--input-dir", type=Path, help="searched for *prompts.jsonl")
+    add_options(responses, (*common.SUITE, *common.PRICES, "out", "cache"))
+    responses.set_defaults(command=generating.responses)
+
+    preprocess = commands.add_parser("preprocess", help="stage 3: take the tests out of the replies")
+    preprocess.add_argument("--input_directory", "--input", type=Path, required=True, help="a file of replies")
+    preprocess.add_argument("--output_directory", "--output", type=Path, help="a file (default: its twin in results/)")
+    preprocess.add_argument("--lang", dest="language", help="default: the language in the file's path or fences")
+    _add_max_tests(preprocess)
+    add_options(preprocess, common.SUITE)
+    preprocess.set_defaults(command=generating.preprocess_file)
+
+    evaluate = commands.add_parser("eval", aliases=["evaluate"], help="stage 4: judge stored tests, in parallel")
+    add_languages(evaluate, default=_LANGUAGES)
+    evaluate.add_argument("--mode", dest="mode_folder", help="a mode's folder (default: all)")
+    evaluate.add_argument("--model", help="a model or its folder (default: all)")
+    evaluate.add_argument("--input_file", "--input-file", default=PROCESSED, help="default: %(default)s")
+    _add_judging(evaluate)
+    add_options(evaluate, (*common.SUITE, *common.SELECTION))
+    evaluate.set_defaults(command=judging.evaluate)
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", required=True, help="a model at the endpoint, reference, empty or replay:FILE")
+    parser.add_argument("--api_key", "--api-key", help="other users can read this; prefer --api-key-file")
+    parser.add_argument("--max_retries", "--max-retries", type=positive, help="attempts at a call, the first included")
+    parser.add_argument("--no_multithreading", "--no-multithreading", action="store_true", help="one call at a time")
+    add_options(parser, (*common.SAMPLING, *common.CALLING, *common.BUDGET), **common.CALL_DEFAULTS)
+
+
+def _add_judging(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--output_file", "--output-file", default=DETAILED, help="default: %(default)s")
+    add_workers(parser)
+    add_options(parser, (*common.SANDBOX, *common.SCORING, *common.PRICES, "out", "cache"))
+
+
+def _add_split(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--split", help="accepted and ignored, as in XRepoTest")
+
+
+def _add_max_tests(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--max_tests",
+        "--max-tests",
+        type=positive,
+        help="replies kept of a task's list (default: 10 of XRepoTest's, all of ours)",
+    )

@@ -1,0 +1,81 @@
+"""Hashes of the code that a cached result depends on. They are stricter than a version number."""
+
+import functools
+import hashlib
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from importlib.metadata import distributions
+from pathlib import Path
+
+import pytest_xrepotest
+from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.store.digests import digest, files_below
+
+_PACKAGE = Path(pytest_xrepotest.__file__).parent
+#: These choose tasks, get answers, or total and show verdicts. Whatever is not listed counts, as a new module does.
+#: Images and starter tasks, in `_data`, are known by their own hashes.
+_DECIDES_NOTHING = re.compile(
+    r"""
+    (_data | analysis | cli | curation | models | options | plugin | results)/.*
+    | languages/\w+/(rules\.md | signs\.py)
+    | api\.py | tasks/selection\.py | judge/validation\.py | run/(?!worker\.py).*
+    """,
+    re.VERBOSE,
+)
+#: They read source code and test reports on the host. A plugin's grammar is among them.
+_PARSERS = re.compile(r"tree[-_.]sitter.*|junitparser", re.IGNORECASE)
+
+
+def judging_digest(*languages: Language) -> str:
+    """Changes with all that can change a verdict in these languages."""
+    return digest(_own_code(with_prompts=False), [_plugin_code(type(each), each.drivers) for each in languages])
+
+
+def context_digest() -> str:
+    """The same for what is found in a repository for a prompt."""
+    return _own_code(with_prompts=True)
+
+
+@functools.cache
+def _own_code(*, with_prompts: bool) -> str:
+    names = (file.relative_to(_PACKAGE).as_posix() for file in files_below(_PACKAGE))
+    wanted = (name for name in names if with_prompts or not name.startswith("prompts/"))
+    hashes = {name: _hash(_PACKAGE / name) for name in wanted if not _DECIDES_NOTHING.fullmatch(name)}
+    return digest(hashes, _parser_versions())
+
+
+@functools.cache
+def _parser_versions() -> list[tuple[str, str]]:
+    """Python's own parser reads the answers in that language."""
+    installed = ((each.metadata["Name"] or "", each) for each in distributions())
+    versions = {(name, each.version) for name, each in installed if _PARSERS.fullmatch(name)}
+    return sorted({*versions, ("python", "{}.{}".format(*sys.version_info))})
+
+
+@functools.cache
+def _plugin_code(language: type, drivers: Path | None) -> str:
+    files = {file for each in language.__mro__ for file in _source_of(each.__module__)}
+    files |= set(files_below(drivers) if drivers else ())
+    return digest(sorted((file.name, _hash(file)) for file in files if not file.is_relative_to(_PACKAGE)))
+
+
+def _source_of(module: str) -> Iterable[Path]:
+    """The whole of its package. One that is in none, such as a `conftest.py`, can import its neighbours."""
+    top, file = module.partition(".")[0], getattr(sys.modules.get(module), "__file__", None)
+    if top == pytest_xrepotest.__name__ or top in sys.stdlib_module_names or not file:
+        return ()
+    folders = list(map(Path, getattr(sys.modules.get(top), "__path__", ())))
+    # A package that the run is started in also holds the run's own output.
+    if folders and not any(Path.cwd().is_relative_to(each) for each in folders):
+        return (each for folder in folders for each in files_below(folder))
+    return _with_neighbours(Path(file))
+
+
+def _with_neighbours(module: Path) -> Iterator[Path]:
+    yield from filter(Path.is_file, [module])
+    yield from (each for each in module.parent.glob("*.py") if not each.name.startswith("test_"))
+
+
+def _hash(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()

@@ -1,0 +1,1 @@
+"""The result files: their layout, and writing, reading, summing and merging them."""

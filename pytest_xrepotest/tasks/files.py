@@ -1,0 +1,249 @@
+"""Task files in XRepoTest's record format."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from pytest_xrepotest.environments.focal import locate
+from pytest_xrepotest.environments.origins import Origin, origin_in
+from pytest_xrepotest.errors import HarnessError, Unrunnable, UsageError
+from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.records import Task, TaskId, encodable, normal_id
+from pytest_xrepotest.store import git
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.jsonl import Record, read_records
+from pytest_xrepotest.store.shelf import Shelf, Shelved
+from pytest_xrepotest.tasks import Entry, Suite
+
+FORMAT_VERSION = 1
+_LEAVES_REPOSITORY = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)|[\x00-\x1f]")
+
+
+class _Listed(NamedTuple):
+    """A record with just enough checked to list it. The rest waits until its task is selected."""
+
+    file: Path
+    place: str
+    language: str
+    task_id: TaskId
+    file_path: str
+    function_name: str
+    origin: Origin
+    #: Its `file_content` is apart, since its neighbours share that.
+    record: Shelved[Record]
+    file_content: Shelved[Any]
+
+
+def _task_records(file: Path) -> Iterator[tuple[int, Record]]:
+    return read_records(file, "task file")
+
+
+def file_suite(
+    files: Sequence[Path],
+    repos: Path | None,
+    wanted: Collection[str],
+    language_for: Callable[[str], Language],
+    *,
+    in_image: bool = False,
+    read: Callable[[Path], Iterable[tuple[int, Record]]] = _task_records,
+    needed: Sequence[str] = (),
+) -> Suite:
+    """An empty `wanted` takes every language. `needed` are further keys that every task must have, as text."""
+    seen: dict[tuple[str, TaskId], str] = {}
+    find_repository = cache(partial(_repository_folder, repos))
+    find_origin = cache(_origin_folder)
+    entries = []
+    by_language: dict[str, list[_Listed]] = {}
+    for listed in (each for file in files for each in _listing(file, read(file), wanted, needed)):
+        if (earlier := seen.setdefault((listed.language, listed.task_id), listed.place)) is not listed.place:
+            raise UsageError(f"{listed.place}: task_id {listed.task_id!r} is already used at {earlier}")
+        if wanted and listed.language not in wanted:
+            continue
+        repository = listed.file_path.partition("/")[0]
+        folder: Callable[[], Path | None]
+        try:
+            origin = listed.origin
+            if repos is None and (origin.path or origin.url):
+                folder = partial(find_origin, origin.path, origin.url, origin.commit, listed.file.parent)
+            else:
+                folder = partial(_as_it_is, None if in_image else find_repository(listed.language, repository))
+        except UsageError as error:
+            raise UsageError(f"{listed.place}: {error}") from error
+        load = partial(_load, listed, folder, language_for)
+        entries.append(Entry(listed.language, listed.task_id, repository, listed.function_name, load))
+        by_language.setdefault(listed.language, []).append(listed)
+    named = ", ".join(map(str, files))
+    if not seen:
+        raise UsageError(f"{named} holds no tasks")
+    if missing := sorted(set(wanted) - by_language.keys()):
+        present = ", ".join(sorted({language for language, _ in seen}))
+        raise UsageError(f"{named} has no {', '.join(missing)} tasks, only {present}")
+    name = files[0].name if len(files) == 1 else files[0].parent.name
+    return Suite(name, entries, lambda language: _content_digest(by_language[language], needed), files, in_image)
+
+
+def record_of(task: Task) -> Record:
+    """What a task file must hold to give this task again, with nothing beside it."""
+    record = task.model_dump(mode="json", exclude={"repository_in_image"})
+    origin = origin_in(record)
+    if task.repository_folder and not (origin.path or origin.url):
+        given = record["origin"] if isinstance(record.get("origin"), dict) else {}
+        record["origin"] = {**given, "path": str(task.repository_folder.absolute())}
+    answer = {} if task.reference_answer is None else {"reference_answer": task.reference_answer}
+    return {**record, **answer, "format_version": FORMAT_VERSION}
+
+
+def encodable_value(value: Any) -> Any:
+    """A JSON value without lone surrogates, and without the keys that are null."""
+    if isinstance(value, str):
+        return value if value.isascii() else encodable(value)
+    if isinstance(value, list):
+        return list(map(encodable_value, value))
+    if isinstance(value, dict):
+        return {encodable(key): encodable_value(inner) for key, inner in value.items() if inner is not None}
+    return value
+
+
+def _listing(
+    file: Path, records: Iterable[tuple[int, Record]], wanted: Collection[str], needed: Sequence[str]
+) -> Iterator[_Listed]:
+    named = re.match(r"([a-z]+)_functions", file.name.lower())
+    implied_language = named[1] if named else next(iter(wanted)) if len(wanted) == 1 else None
+    with_ids = None
+    shelf, last_content = Shelf(), None
+    content = shelf.put(last_content)
+    for position, (line, record) in enumerate(records):
+        place = f"{file}:{line}"
+        # XRepoTest's crawler writes no ids; its tools then number the records from 0.
+        with_ids = "task_id" in record if with_ids is None else with_ids
+        # A file's tasks follow each other, each with a copy of the file. One copy will do.
+        if (own_content := record.pop("file_content", None)) != last_content:
+            last_content, content = own_content, shelf.put(own_content)
+        try:
+            if not with_ids and "task_id" in record:
+                raise ValueError("this record has a task_id, but the first one has none")
+            if record.get("format_version", FORMAT_VERSION) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
+                raise ValueError(f"format_version {record['format_version']!r} needs a newer pytest-xrepotest")
+            for key in ("focal_code", *needed):
+                _text(record, key)
+            listed = _Listed(
+                file,
+                place,
+                _text(record, "language", implied_language).lower(),
+                normal_id(record.get("task_id") if with_ids else position),
+                _path_in_repos(_text(record, "file_path")),
+                _text(record, "function_name"),
+                origin_in(record),
+                shelf.put(record),
+                content,
+            )
+        except (ValueError, UsageError) as error:
+            raise UsageError(f"{place}: {error}") from error
+        yield listed
+
+
+def _text(record: Record, key: str, default: str | None = None) -> str:
+    value = record.get(key) or default
+    if not isinstance(value, str) or not (bare := value.strip()):
+        raise ValueError(f"{key} must be text, not {value!r:.40}" if value else f"{key} is missing")
+    return bare if bare.isascii() else encodable(bare)
+
+
+def _path_in_repos(raw: str) -> str:
+    path = raw.replace("\\", "/")
+    if _LEAVES_REPOSITORY.search(path):
+        raise ValueError(f"file_path {raw!r} leaves its repository; it must be relative, without `..`")
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    if len(parts) < 2:
+        raise ValueError(f"file_path {raw!r} must begin with the repository's folder")
+    return "/".join(parts)
+
+
+def _content_digest(listing: Sequence[_Listed], needed: Sequence[str]) -> str:
+    parts = (
+        (
+            each.task_id,
+            each.file_path,
+            each.function_name,
+            *(record[key].split() for key in ("focal_code", *needed)),
+        )
+        for each, record in ((each, each.record.get()) for each in listing)
+    )
+    return digest(sorted(map(digest, parts)))
+
+
+def _repository_folder(repos: Path | None, language: str, name: str) -> Path:
+    if repos is None:
+        raise UsageError(
+            f"name the folder that holds the repository {name!r} with --xrepotest-repos, "
+            "or an image that holds it with --xrepotest-image"
+        )
+    if not repos.is_dir():
+        raise UsageError(f"the repositories folder {repos} does not exist")
+    # XRepoTest keeps a folder for each language, and spells some names in two ways.
+    parents = [parent for parent in (repos / language, repos) if parent.is_dir()]
+    exact = (parent / name for parent in parents)
+    any_case = (child for parent in parents for child in sorted(parent.iterdir()) if child.name.lower() == name.lower())
+    for folder in (*exact, *any_case):
+        if folder.is_dir():
+            return folder
+    raise UsageError(f"there is no repository {name!r} in {repos}")
+
+
+def _origin_folder(path: str | None, url: str | None, commit: str | None, beside: Path) -> Path:
+    """The folder that was crawled, as it is now. Where that is gone, the commit that was crawled."""
+    if path and (beside / path).is_dir():
+        return beside / path
+    if url is None:
+        raise UsageError(f"the repository {path} is not there; name the folder that holds it with --xrepotest-repos")
+    return git.checkout(url, commit)[0]
+
+
+def _as_it_is(folder: Path | None) -> Path | None:
+    return folder
+
+
+def _load(listed: _Listed, find_folder: Callable[[], Path | None], language_for: Callable[[str], Language]) -> Task:
+    checked = {name: getattr(listed, name) for name in ("language", "task_id", "file_path", "function_name")}
+    try:
+        folder = find_folder()
+        placed = {"repository_folder": folder, "repository_in_image": folder is None}
+        language = language_for(listed.language)
+        record = {**listed.record.get(), "file_content": listed.file_content.get()}
+        task = Task.model_validate({**encodable_value(task_in(record)), **checked, **placed})
+        return task if folder is None else _fitted(task, folder, language)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}" for fault in error.errors())
+        raise UsageError(f"{listed.place}: {'; '.join(faults)}") from error
+    except (HarnessError, UsageError) as error:
+        raise UsageError(f"{listed.place}: {error}") from error
+
+
+def _fitted(task: Task, folder: Path, language: Language) -> Task:
+    """A task that does not fit its repository is refused before a model is paid to answer it."""
+    file = folder / task.path_in_repository
+    if not file.resolve().is_relative_to(folder.resolve()):
+        raise UsageError(f"file_path {task.file_path!r} leaves its repository through a link")
+    try:
+        source = file.read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}") from error
+    try:
+        found = locate(language, task, source).function.metadata
+    except Unrunnable:
+        # The fault is the grammar's, and costs only this task, when it is judged.
+        found = {}
+    given = {key: value for key, value in task.metadata.items() if value}
+    content = task.file_content or source.decode(errors="replace")
+    return task.model_copy(update={"file_content": content, "metadata": {**task.metadata, **found, **given}})
+
+
+def task_in(record: Record) -> Record:
+    """A row of results is also a task's record. What it says of an earlier run must not pass into the next."""
+    results = {"test", "logs", "checks", "coverage_stats", "mutation_scores"}
+    results |= {"outcomes", "samples", "verdicts", "answers", "usage", "rounds"}
+    return {key: value for key, value in record.items() if key not in results} if "checks" in record else record

@@ -1,0 +1,129 @@
+"""The starter tasks of `patch`: real fixes between two releases, which a package manager downloads on first use."""
+
+import hashlib
+import shlex
+import tempfile
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from pytest_xrepotest.environments.origins import Setup
+from pytest_xrepotest.errors import HarnessError, UsageError
+from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site
+from pytest_xrepotest.store.archives import pack_files
+from pytest_xrepotest.store.diffs import changed, changes_between, make_diff, tree_in, tree_of, write_changes
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.files import storage_faults
+from pytest_xrepotest.store.folders import shipped, user_cache
+from pytest_xrepotest.store.toml import read_toml
+from pytest_xrepotest.tasks import Sources
+from pytest_xrepotest.tasks.pull_requests import PullRequest
+
+
+class _Data(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Release(_Data):
+    version: str
+    sha256: str
+
+
+class ReleasedFix(_Data):
+    id: str
+    language: str
+    package: str
+    licence: str
+    homepage: str
+    before: Release
+    after: Release
+    #: Where the fix and its tests are. The rest of the release stays out.
+    paths: tuple[str, ...]
+    fail_to_pass: tuple[str, ...]
+    issue: str
+
+    @property
+    def releases(self) -> dict[str, Release]:
+        return {f"{self.package}-{each.version}": each for each in (self.before, self.after)}
+
+    @property
+    def digest(self) -> str:
+        return digest(self.model_dump())
+
+
+class _Listing(_Data):
+    format_version: Literal[1]
+    task: tuple[ReleasedFix, ...]
+
+
+def listing_file() -> Path:
+    return shipped("tasks") / "patch/fixes.toml"
+
+
+def starter_fixes() -> tuple[ReleasedFix, ...]:
+    return _Listing.model_validate(read_toml(listing_file(), "list of tasks")).task
+
+
+def as_pull_request(fix: ReleasedFix, sources: Sources) -> tuple[PullRequest, Path]:
+    """With the folder that holds the earlier release."""
+    fixes = [each for each in starter_fixes() if each.language == fix.language]
+    hashes = [(each.before.sha256, each.after.sha256) for each in fixes]
+    home = user_cache() / "releases" / f"{fix.language}-{digest(hashes)[:12]}"
+    if not home.is_dir():
+        _lay_out(_download(fixes, sources), home)
+    folders = [home / name for name in fix.releases]
+    before, after = map(tree_of, folders)
+    wanted = {path: each for path, each in changes_between(before, after).items() if path.startswith(fix.paths)}
+    record = PullRequest(
+        instance_id=fix.id,
+        repo_url=fix.homepage,
+        base_commit=fix.before.version,
+        task_description=fix.issue,
+        gold_patch=make_diff(before, changed(before, wanted)),
+        fail_to_pass=fix.fail_to_pass,
+        setup=Setup(install=False),
+    )
+    return record, folders[0]
+
+
+def _download(fixes: Sequence[ReleasedFix], sources: Sources) -> dict[str, bytes]:
+    """As a layer, so that the language's own client does it, with the user's mirrors, and no code runs on the host."""
+    provider, language = sources.provider(), sources.language_for(fixes[0].language)
+    if provider.name != "docker" or language.name in sources.settings.image:
+        raise UsageError("it is downloaded in one of our images, so its first use needs Docker and no other image")
+    # A client takes one version of a package at a time.
+    earlier = [word for each in fixes for word in (each.package, each.before.version, each.before.sha256)]
+    later = [word for each in fixes for word in (each.package, each.after.version, each.after.sha256)]
+    layer = Layer(
+        manifests="",
+        steps=tuple(shlex.join([INSTALL_SCRIPT, *words]) for words in (earlier, later)),
+        script=listing_file().with_name(f"download-{language.name}.sh").read_bytes(),
+        variables={},
+        host_variables=language.installer.host_variables if language.installer else "",
+        archive=lambda: pack_files({}),
+    )
+    releases = {name: release for each in fixes for name, release in each.releases.items()}
+    with closing(provider.open(Site(language, "starter-fixes", layer=layer), 0)) as sandbox:
+        archives = {name: sandbox.read(f"{sandbox.paths.repo}/{name}.tar.gz") or b"" for name in releases}
+    for name, release in releases.items():
+        if hashlib.sha256(archives[name]).hexdigest() != release.sha256:
+            raise HarnessError(f"the download of {name} does not have the hash {release.sha256}")
+    return archives
+
+
+def _lay_out(archives: dict[str, bytes], home: Path) -> None:
+    with storage_faults(home):
+        home.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
+            for name, archive in archives.items():
+                files = {path.partition("/")[2]: content for path, content in tree_in(archive).items()}
+                write_changes(Path(scratch, "home", name), files)
+            try:
+                Path(scratch, "home").rename(home)
+            except OSError:
+                # Another run got there first.
+                if not home.is_dir():
+                    raise

@@ -1,0 +1,80 @@
+"""The starter tools: pointers to published programs, which are fetched and built on first use."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+from pydantic import BaseModel, ConfigDict
+
+from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.mutation.tools import ToolSource, only, source_task
+from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.records import Task
+from pytest_xrepotest.sandbox.sites import Site
+from pytest_xrepotest.store.archives import pack_folder
+from pytest_xrepotest.store.bundles import read_bundle
+from pytest_xrepotest.store.digests import digest, folder_digest
+from pytest_xrepotest.store.files import storage_faults
+from pytest_xrepotest.store.folders import shipped, user_cache
+from pytest_xrepotest.store.toml import read_toml
+from pytest_xrepotest.tasks import Sources
+from pytest_xrepotest.tasks.tools import made
+from pytest_xrepotest.tasks.tools.records import SPECIFICATION, Listed
+
+FOLDER = shipped("tasks") / "tools"
+
+
+class _Starter(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format_version: Literal[1]
+    language: str
+    version: str
+    licence: str
+    homepage: str
+    mutants: tuple[str, ...]
+
+
+def listing(sources: Sources) -> Sequence[Listed]:
+    files = sorted(FOLDER.glob("*/starter.toml"))
+    starters = {file.parent: _Starter.model_validate(read_toml(file, "starter tool")) for file in files}
+    return [
+        Listed(folder.name, each.language, partial(folder_digest, folder), partial(_load, folder, each, sources))
+        for folder, each in starters.items()
+    ]
+
+
+def _load(folder: Path, starter: _Starter, sources: Sources) -> Task:
+    language = sources.language_for(starter.language)
+    assert language.tool_builder
+    toolchain = sources.provider().toolchain(Site(language, folder.name, at_workspace=True))
+    version = digest(folder_digest(folder), folder_digest(language.tool_builder.scripts), toolchain)
+    home = user_cache() / "tools" / f"{folder.name}-{version[:12]}"
+    with storage_faults(home):
+        home.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{home}.lock"):
+        if not home.is_dir():
+            sources.progress(f"building {folder.name} {starter.version} with its mutants (only on first use)")
+            _build(folder, starter, language, sources, home)
+    return made.load(home)
+
+
+def _build(folder: Path, starter: _Starter, language: Language, sources: Sources, home: Path) -> None:
+    task = source_task(folder.name, language, folder / "source")
+    with (
+        closing(RepositoryFolders()) as repositories,
+        Environments(sources.provider(), repositories).bare(language, task) as sandbox,
+    ):
+        source = ToolSource(sandbox, language)
+        functions = only(source.mutants(), starter.mutants)
+        tool = made.Tool(name=folder.name, language=language.name, mutants=tuple(made.described(functions)))
+        if lost := set(starter.mutants) - {each.id for each in tool.mutants}:
+            raise HarnessError(f"{folder.name} has no mutant {min(lost)} any more; upgrade pytest-xrepotest")
+        program, implementation = source.build(functions), source.implementation()
+    specification = {SPECIFICATION: (folder / SPECIFICATION).read_bytes()}
+    made.write_tool(home, tool, specification, program, read_bundle(pack_folder(folder / "tests")), implementation)
