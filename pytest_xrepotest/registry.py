@@ -1,5 +1,6 @@
-"""Languages, prompt modes and models, gathered from the hooks."""
+"""Benchmarks, languages, prompt modes and models, gathered from the hooks."""
 
+import pkgutil
 from collections.abc import Iterable, Mapping
 from functools import partial
 from importlib.metadata import entry_points
@@ -7,15 +8,15 @@ from typing import Any
 
 import pluggy
 
-from pytest_xrepotest import hookspecs, languages, models, prompts
-from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest import benchmarks, hookspecs, languages, models, prompts
+from pytest_xrepotest.benchmarks import Benchmark
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.models import agents
 from pytest_xrepotest.models.agents.model import AgentModel, Briefing
 from pytest_xrepotest.prompts.rendering import render, source_of
 from pytest_xrepotest.protocols import Language, Model, PromptMode
-from pytest_xrepotest.settings import Prompting, Settings
+from pytest_xrepotest.settings import Judging, Prompting, Settings
 
 _PREFIX = "pytest_xrepotest_"
 
@@ -33,12 +34,20 @@ class Registry:
         manager.add_hookspecs(hookspecs)
         if plugins is None:
             plugins = [entry.load() for entry in entry_points(group="pytest11")]
-        for plugin in (languages, prompts, models, agents, *plugins):
+        for plugin in (benchmarks, languages, prompts, models, agents, *plugins):
             if any(name.startswith(_PREFIX) for name in dir(plugin)):
                 manager.register(plugin, name=f"{getattr(plugin, '__name__', type(plugin).__name__)}-{id(plugin)}")
         self._hook = manager.hook
         self._makers = _merged(self._hook.pytest_xrepotest_languages())
         self._languages: dict[str, Language] = {Other.name: Other()}
+
+    def benchmark(self, settings: Judging) -> Benchmark:
+        return self.benchmark_class(settings.benchmark)(settings)
+
+    def benchmark_class(self, name: str) -> type[Benchmark]:
+        found = _choose("benchmark", name, _merged(self._hook.pytest_xrepotest_benchmarks()))
+        chosen: type[Benchmark] = pkgutil.resolve_name(found) if isinstance(found, str) else found
+        return chosen
 
     @property
     def language_names(self) -> list[str]:
@@ -70,7 +79,7 @@ class Registry:
             return model
         known = _merged(self._hook.pytest_xrepotest_agents())
         added = agents.read_agents(settings.agents, known) if settings.agents else {}
-        benchmark = benchmark_for(settings)
+        benchmark = self.benchmark(settings)
         if (template := benchmark.agent_template) is None:
             raise UsageError(f"an agent cannot take the {settings.benchmark} benchmark")
         briefing = Briefing(source_of(template), partial(render, template), benchmark.workspace, benchmark.toolchains)

@@ -1,6 +1,7 @@
 """What is asked of a model, and how its answer is judged."""
 
-import importlib
+import pkgutil
+from collections.abc import Mapping
 
 from pytest_xrepotest.benchmarks.base import Benchmark
 from pytest_xrepotest.errors import UsageError
@@ -8,22 +9,23 @@ from pytest_xrepotest.settings import Judging
 
 __all__ = ["Benchmark", "benchmark_for", "benchmark_named"]
 
-# A run imports only its own.
-_BENCHMARKS = {
-    "unit": ("unit", "UnitBenchmark"),
-    "equivalence": ("equivalence", "HarnessBenchmark"),
-    "equivalence-code": ("equivalence", "CodeBenchmark"),
-    "suite": ("suite", "SuiteBenchmark"),
-    "suite-code": ("suite", "ToolBenchmark"),
-    "patch": ("patch", "PatchBenchmark"),
-}
+
+def pytest_xrepotest_benchmarks() -> Mapping[str, str]:
+    return {
+        "unit": f"{__name__}.unit:UnitBenchmark",
+        "equivalence": f"{__name__}.equivalence:HarnessBenchmark",
+        "equivalence-code": f"{__name__}.equivalence:CodeBenchmark",
+        "suite": f"{__name__}.suite:SuiteBenchmark",
+        "suite-code": f"{__name__}.suite:ToolBenchmark",
+        "patch": f"{__name__}.patch:PatchBenchmark",
+    }
 
 
 def benchmark_named(name: str) -> type[Benchmark]:
-    if name not in _BENCHMARKS:
-        raise UsageError(f"unknown benchmark {name!r}; choose from {', '.join(_BENCHMARKS)}")
-    package, kind = _BENCHMARKS[name]
-    found: type[Benchmark] = getattr(importlib.import_module(f"{__name__}.{package}"), kind)
+    known = pytest_xrepotest_benchmarks()
+    if name not in known:
+        raise UsageError(f"unknown benchmark {name!r}; choose from {', '.join(known)}")
+    found: type[Benchmark] = pkgutil.resolve_name(known[name])
     return found
 
 
