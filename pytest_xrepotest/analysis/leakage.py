@@ -9,7 +9,7 @@ from statistics import fmean, median
 from pytest_xrepotest.analysis.leaderboard import COUNTS, counts
 from pytest_xrepotest.analysis.stored import Board, StoredTask
 from pytest_xrepotest.analysis.tables import Cell, Table
-from pytest_xrepotest.languages.roles import is_vendored, role_of
+from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
 from pytest_xrepotest.protocols import Files, Language
 
 #: Shorter runs of tokens are a test framework's idiom.

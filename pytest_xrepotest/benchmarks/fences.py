@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from pytest_xrepotest.benchmarks.reasoning import ENDS_TURN
-from pytest_xrepotest.languages.syntax import ancestors, walk
+from pytest_xrepotest.languages.kit.syntax import ancestors, walk
 from pytest_xrepotest.protocols import Language
 
 _FENCE = re.compile(r"`{3,}|~{3,}")

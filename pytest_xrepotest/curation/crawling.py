@@ -15,8 +15,8 @@ from pytest_xrepotest.curation.sources import Source
 from pytest_xrepotest.environments.origins import Setup
 from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.languages.roles import role_of
-from pytest_xrepotest.languages.syntax import ancestors, field_text
+from pytest_xrepotest.languages.kit.roles import role_of
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text
 from pytest_xrepotest.protocols import Function, Language, Outline
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import walk_folder

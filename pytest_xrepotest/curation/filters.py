@@ -6,8 +6,8 @@ from datetime import date
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages import reading
-from pytest_xrepotest.languages.roles import Role
+from pytest_xrepotest.languages.kit import outlines
+from pytest_xrepotest.languages.kit.roles import Role
 from pytest_xrepotest.protocols import Function, Outline
 
 #: What is dropped unless a user includes it, with the reason that is shown.
@@ -50,14 +50,14 @@ class Filters:
             return fault
         if self.public_only and not outline.is_public(function):
             return "not public"
-        if "accessor" not in self.include and reading.is_accessor(outline, function):
+        if "accessor" not in self.include and outlines.is_accessor(outline, function):
             return KINDS["accessor"]
-        lines = reading.code_lines(outline, function)
+        lines = outlines.code_lines(outline, function)
         if lines < self.min_lines:
             return f"under {self.min_lines} lines"
         if self.max_lines is not None and lines > self.max_lines:
             return f"over {self.max_lines} lines"
-        return "no docstring" if self.require_docstring and not reading.documentation(outline, function) else None
+        return "no docstring" if self.require_docstring and not outlines.documentation(outline, function) else None
 
     def fault_of_date(self, changed: date | None) -> str | None:
         if self.since is None or (changed and changed >= self.since):

@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from pytest_xrepotest.environments.origins import Origin, origin_of, own_setup
-from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.protocols import Language, Repositories, Supplement
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site

@@ -11,7 +11,7 @@ from pytest_xrepotest.environments.patches import with_tests
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.languages.junit import junit_results
+from pytest_xrepotest.languages.kit.reports import junit_results
 from pytest_xrepotest.protocols import Files, Language, Sandbox, SuiteRun
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.providers import Provider

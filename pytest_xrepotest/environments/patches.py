@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 
 from pytest_xrepotest.environments.origins import SETUP_FILE
-from pytest_xrepotest.languages.roles import is_vendored, role_of
+from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
 from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.store.diffs import Link, apply_diff, changed, changes_between, file_in_the_way, make_diff
 

@@ -1,4 +1,4 @@
-"""All that knows a language. Each is a package here with a `language()` function."""
+"""All that knows a language. Each package here but `kit` is one, and has a `language()` function."""
 
 import importlib
 import pkgutil
@@ -9,7 +9,8 @@ from pytest_xrepotest.protocols import Language
 
 
 def pytest_xrepotest_languages() -> Mapping[str, Callable[[], Language]]:
-    return {module.name: partial(_make, module.name) for module in pkgutil.iter_modules(__path__) if module.ispkg}
+    packages = (module.name for module in pkgutil.iter_modules(__path__) if module.ispkg)
+    return {name: partial(_make, name) for name in packages if name != "kit"}
 
 
 def _make(name: str) -> Language:

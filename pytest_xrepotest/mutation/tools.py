@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pytest_xrepotest.environments.files import SandboxFiles
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.protocols import SWITCH, Completed, Focal, Language, Mutant, Mutated, Sandbox
 from pytest_xrepotest.records import Task

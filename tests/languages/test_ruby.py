@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pytest_xrepotest import Outcome, load_tasks
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.fates import parse_fates
+from pytest_xrepotest.languages.kit.mutants import parse_fates
 from pytest_xrepotest.languages.ruby import answers, language
 from pytest_xrepotest.languages.ruby.reports import parse_report
 from pytest_xrepotest.mutation.mutants import mutants_of

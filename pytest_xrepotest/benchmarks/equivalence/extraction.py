@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from pytest_xrepotest.benchmarks.fences import is_whole, split
 from pytest_xrepotest.benchmarks.reasoning import without_reasoning
+from pytest_xrepotest.languages.kit.syntax import text
 from pytest_xrepotest.languages.python import Python, syntax
-from pytest_xrepotest.languages.syntax import text
 from pytest_xrepotest.records import Answer, Task
 
 _STARTS_CODE = re.compile(r"(?m)^[ \t]*(?:(?:async )?def \w+\(|class \w+[(:]|@[\w.]+|import \w|from [\w.]+ import )")

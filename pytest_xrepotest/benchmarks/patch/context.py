@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.languages.roles import is_vendored, role_of
+from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
 from pytest_xrepotest.prompts.budget import most_that_fits
 from pytest_xrepotest.prompts.context.enricher import KEYS
 from pytest_xrepotest.prompts.rendering import render

@@ -7,7 +7,7 @@ from pytest_xrepotest.environments.files import SandboxFiles, remove_files, remo
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.origins import origin_of
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.languages.roles import is_vendored, role_of
+from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
 from pytest_xrepotest.prompts.rendering import fenced
 from pytest_xrepotest.protocols import Language, Sandbox
 from pytest_xrepotest.records import Answer, Task

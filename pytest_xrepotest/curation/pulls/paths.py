@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from pytest_xrepotest.curation.pulls.records import Layer
-from pytest_xrepotest.languages.roles import Role, role_of
+from pytest_xrepotest.languages.kit.roles import Role, role_of
 from pytest_xrepotest.protocols import Language
 
 #: Languages that can be counted, though no plugin reads them.

@@ -11,7 +11,7 @@ from pytest_xrepotest.languages.go.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.go.runner import GoRunner
 from pytest_xrepotest.languages.go.signs import SIGNS
 from pytest_xrepotest.languages.go.support import SUPPORT
-from pytest_xrepotest.languages.syntax import name_below_call
+from pytest_xrepotest.languages.kit.syntax import name_below_call
 from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped

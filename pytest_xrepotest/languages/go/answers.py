@@ -8,7 +8,7 @@ from itertools import pairwise
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.go.syntax import FUNCTIONS, package_name, parse, parts
-from pytest_xrepotest.languages.syntax import field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 
 _OPENS_CODE = re.compile(
     r"""\s*(package\s+\w+\s*(;.*|//.*)?$|import\s+(\(|([\w.]+\s+)?")|//go:build\s|func\s+(\w+[(\[]|\(\w+\s+\*?\w+))"""

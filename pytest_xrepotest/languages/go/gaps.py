@@ -1,7 +1,7 @@
 """Go's tokens, and the valid Go that its grammar lacks."""
 
-from pytest_xrepotest.languages.grammar import swap
-from pytest_xrepotest.languages.statements import CHARACTER, SLASH_COMMENTS, Lexicon
+from pytest_xrepotest.languages.kit.grammar import swap
+from pytest_xrepotest.languages.kit.lexicon import CHARACTER, SLASH_COMMENTS, Lexicon
 
 LEXICON = Lexicon(SLASH_COMMENTS, rf'"(?:\\.|[^\\"\n])*"?|`[^`]*`|{CHARACTER}', clause=r"case\b|\w+:\s")
 

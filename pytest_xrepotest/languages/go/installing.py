@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pytest_xrepotest.languages.go.modules import own_modules
-from pytest_xrepotest.languages.manifests import folders_with, inside, text_of, upwards
+from pytest_xrepotest.languages.kit.manifests import folders_with, inside, text_of, upwards
 from pytest_xrepotest.protocols import DEPENDENCIES, Files, Installer
 
 _REQUIRED = re.compile(r'^\s*(?:require\s+)?"?([^\s"]+)"?\s+v\d\S*\s*(?://.*)?$', re.MULTILINE)

@@ -5,7 +5,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from pytest_xrepotest.languages.manifests import folders_with, text_of, upwards
+from pytest_xrepotest.languages.kit.manifests import folders_with, text_of, upwards
 from pytest_xrepotest.protocols import Files
 
 _MODULE = re.compile(r'^[ \t]*module\s+"?([^\s"]+)', re.MULTILINE)

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages import operators as shared
 from pytest_xrepotest.languages.go.syntax import (
     CLAUSES,
     FUNCTIONS,
@@ -18,8 +17,9 @@ from pytest_xrepotest.languages.go.syntax import (
     parts,
     statements_in,
 )
-from pytest_xrepotest.languages.operators import replace
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.languages.kit import operators as shared
+from pytest_xrepotest.languages.kit.operators import replace
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Edit, Focal
 
 _SWAPS: shared.Swaps = {

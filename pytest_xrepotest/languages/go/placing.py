@@ -7,7 +7,7 @@ from pytest_xrepotest.languages.go.answers import split_files
 from pytest_xrepotest.languages.go.constraints import likely
 from pytest_xrepotest.languages.go.outline import OUTLINE
 from pytest_xrepotest.languages.go.syntax import parse, spliced
-from pytest_xrepotest.languages.syntax import field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Files, Focal, Placement
 
 

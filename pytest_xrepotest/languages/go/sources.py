@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from pytest_xrepotest.languages.go.scopes import member_after, outer_names
 from pytest_xrepotest.languages.go.syntax import FUNCTIONS, Splice, package_name, parse, parts, recover, spliced
-from pytest_xrepotest.languages.syntax import field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 
 _HEADINGS = ("package_clause", "import_declaration")
 _QUALIFIER = re.compile(r"\b(\w+)\.\s*[^\W\da-z]")

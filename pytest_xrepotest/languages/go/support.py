@@ -9,10 +9,9 @@ from pytest_xrepotest.languages.go.constraints import is_conditional
 from pytest_xrepotest.languages.go.modules import is_standard, own_folder, own_modules
 from pytest_xrepotest.languages.go.sources import Declared, Source
 from pytest_xrepotest.languages.go.syntax import FUNCTIONS, body_of
-from pytest_xrepotest.languages.manifests import nearest_with
-from pytest_xrepotest.languages.remembering import remembered
-from pytest_xrepotest.languages.roles import is_vendored
-from pytest_xrepotest.languages.syntax import text
+from pytest_xrepotest.languages.kit.manifests import cached_per_repository, nearest_with
+from pytest_xrepotest.languages.kit.roles import is_vendored
+from pytest_xrepotest.languages.kit.syntax import text
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 
 _SHORT = 100
@@ -22,7 +21,7 @@ def _helpers(files: Files, path: str) -> list[str]:
     return _helpers_in(files, posixpath.dirname(path))
 
 
-@remembered
+@cached_per_repository
 def _helpers_in(files: Files, folder: str) -> list[str]:
     """Those in the package before those outside it, and functions before the rest."""
     names = (each for each in files if is_test_file(each) and posixpath.dirname(each) == folder)

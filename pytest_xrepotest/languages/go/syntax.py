@@ -6,8 +6,8 @@ import tree_sitter_go
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.go import gaps
-from pytest_xrepotest.languages.grammar import Grammar
-from pytest_xrepotest.languages.syntax import field_text, text, walk
+from pytest_xrepotest.languages.kit.grammar import Grammar
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
 _GRAMMAR = Grammar(tree_sitter_go.language(), gaps.LEXICON, gaps.REWRITES)

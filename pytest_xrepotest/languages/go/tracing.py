@@ -14,8 +14,8 @@ from pytest_xrepotest.languages.go.constraints import Build, choices
 from pytest_xrepotest.languages.go.helpers import complaints
 from pytest_xrepotest.languages.go.modules import own_modules
 from pytest_xrepotest.languages.go.sources import Source
-from pytest_xrepotest.languages.manifests import inside, nearest_with
-from pytest_xrepotest.languages.roles import is_vendored
+from pytest_xrepotest.languages.kit.manifests import inside, nearest_with
+from pytest_xrepotest.languages.kit.roles import is_vendored
 from pytest_xrepotest.protocols import Completed, Files, Sandbox, Status, TracedTest, Tracer
 
 _RUN = re.compile(r"^test (\S+) (PASS|SKIP|FAIL|NONE)\n((?:.+ \d+ \d+\n)*)", re.MULTILINE)

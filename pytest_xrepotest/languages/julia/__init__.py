@@ -7,7 +7,7 @@ from pytest_xrepotest.languages.julia.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
 from pytest_xrepotest.languages.julia.signs import SIGNS
 from pytest_xrepotest.languages.julia.support import SUPPORT
-from pytest_xrepotest.languages.manifests import inside, nearest_with, table_of
+from pytest_xrepotest.languages.kit.manifests import inside, nearest_with, table_of
 from pytest_xrepotest.protocols import Files, Focal, Function, Language, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.julia.syntax import as_function, macro_name, parse, parts
-from pytest_xrepotest.languages.syntax import name_below_call, text, walk
+from pytest_xrepotest.languages.kit.syntax import name_below_call, text, walk
 
 _OPENS_CODE = re.compile(
     r"""\s*(

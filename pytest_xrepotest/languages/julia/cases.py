@@ -8,8 +8,8 @@ from tree_sitter import Node
 
 from pytest_xrepotest.languages.julia import statements as kinds
 from pytest_xrepotest.languages.julia.syntax import COMMENTS, macro_name, recover
-from pytest_xrepotest.languages.roles import role_of
-from pytest_xrepotest.languages.syntax import text, walk
+from pytest_xrepotest.languages.kit.roles import role_of
+from pytest_xrepotest.languages.kit.syntax import text, walk
 from pytest_xrepotest.protocols import Files
 
 ENTRY_FILE = "test/runtests.jl"

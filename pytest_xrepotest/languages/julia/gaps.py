@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from pytest_xrepotest.languages.grammar import overwritten, swap
-from pytest_xrepotest.languages.statements import CHARACTER, CLOSERS, OPENERS, TRIPLE_QUOTED, Lexicon
+from pytest_xrepotest.languages.kit.grammar import overwritten, swap
+from pytest_xrepotest.languages.kit.lexicon import CHARACTER, CLOSERS, OPENERS, TRIPLE_QUOTED, Lexicon
 
 _STRING = r'"(?:\\[\s\S]|\$\((?:[^()\n]|\([^()\n]*\)){0,200}\)|[^\\"])*"?'
 LEXICON = Lexicon(r"#=[\s\S]*?(?:=#|\Z)|#.*", rf"{TRIPLE_QUOTED}|{_STRING}|`[^`]*`|(?<![\w)\]']){CHARACTER}")

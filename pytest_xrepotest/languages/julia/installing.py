@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pytest_xrepotest.languages.manifests import folders_with, inside, table, table_of
+from pytest_xrepotest.languages.kit.manifests import folders_with, inside, table, table_of
 from pytest_xrepotest.protocols import DEPENDENCIES, Files, Installer
 
 PROJECT_FILES = ("JuliaProject.toml", "Project.toml")

@@ -11,8 +11,8 @@ from tree_sitter import Node
 from pytest_xrepotest.languages.julia import statements as kinds
 from pytest_xrepotest.languages.julia.installing import PROJECT_FILES, project_table
 from pytest_xrepotest.languages.julia.syntax import functions, recover
-from pytest_xrepotest.languages.manifests import inside, table, upwards
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.languages.kit.manifests import inside, table, upwards
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.records import Task
 
 _Modules = tuple[str, ...]

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages import operators
 from pytest_xrepotest.languages.julia.syntax import as_function, body_of, macro_name, parts
-from pytest_xrepotest.languages.operators import (
+from pytest_xrepotest.languages.kit import operators
+from pytest_xrepotest.languages.kit.operators import (
     ARITHMETIC,
     BOUNDARY,
     COMPARISON,
@@ -19,7 +19,7 @@ from pytest_xrepotest.languages.operators import (
     Swaps,
     replace,
 )
-from pytest_xrepotest.languages.syntax import text, walk
+from pytest_xrepotest.languages.kit.syntax import text, walk
 from pytest_xrepotest.protocols import Edit, Focal
 
 _PLAIN_SWAPS: Swaps = {

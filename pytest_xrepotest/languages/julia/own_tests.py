@@ -4,7 +4,7 @@ from pytest_xrepotest.languages.julia.cases import ENTRY_FILE
 from pytest_xrepotest.languages.julia.command import suite_command
 from pytest_xrepotest.languages.julia.project import project_of
 from pytest_xrepotest.languages.julia.tracing import TRACER
-from pytest_xrepotest.languages.statuses import reported
+from pytest_xrepotest.languages.kit.reports import reported
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
 
 _CONFIGURATION = r"(^|/)(Julia)?(Project|Manifest(-v[\d.]+)?|LocalPreferences)\.toml$"

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.fates import run_in_turns
 from pytest_xrepotest.languages.julia import reports
 from pytest_xrepotest.languages.julia.command import Commands
 from pytest_xrepotest.languages.julia.project import Project, project_of
+from pytest_xrepotest.languages.kit.mutants import run_in_turns
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 

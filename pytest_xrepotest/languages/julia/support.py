@@ -16,9 +16,15 @@ from pytest_xrepotest.languages.julia.installing import (
     project_table,
 )
 from pytest_xrepotest.languages.julia.syntax import as_function, recover
-from pytest_xrepotest.languages.manifests import folders_with, inside, nearest_with, table, table_of
-from pytest_xrepotest.languages.remembering import remembered
-from pytest_xrepotest.languages.syntax import field_text, text, walk
+from pytest_xrepotest.languages.kit.manifests import (
+    cached_per_repository,
+    folders_with,
+    inside,
+    nearest_with,
+    table,
+    table_of,
+)
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 
 _BENCHMARK = re.compile(r"(^|/)(bench|perf)")
@@ -28,7 +34,7 @@ def _helpers(files: Files, path: str) -> list[str]:
     return _helpers_from(files, inside(nearest_with(files, path, *PROJECT_FILES) or ".", ENTRY_FILE))
 
 
-@remembered
+@cached_per_repository
 def _helpers_from(files: Files, entry: str) -> list[str]:
     """First those that the set-up defines, and then those that a test has to include."""
     folder, tests = posixpath.dirname(entry), TestFiles(files)

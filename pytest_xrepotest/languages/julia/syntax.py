@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import tree_sitter_julia
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.grammar import Grammar
 from pytest_xrepotest.languages.julia import gaps
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.languages.kit.grammar import Grammar
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
 COMMENTS = ("line_comment", "block_comment")

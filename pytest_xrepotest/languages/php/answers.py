@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import field_text, name_below_call, text, walk
 from pytest_xrepotest.languages.php.syntax import BLOCKS, CLASSES, code_children, parse
-from pytest_xrepotest.languages.syntax import field_text, name_below_call, text, walk
 
 _INCLUDES = frozenset(f"{word}_expression" for word in ("require", "require_once", "include", "include_once"))
 _CALLS = frozenset({"function_call_expression", "member_call_expression", "scoped_call_expression"})

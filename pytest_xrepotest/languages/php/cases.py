@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections import defaultdict
 
+from pytest_xrepotest.languages.kit.roles import is_vendored
 from pytest_xrepotest.languages.php.suite import Suite, blanked
-from pytest_xrepotest.languages.roles import is_vendored
 from pytest_xrepotest.protocols import Files
 
 #: Those of Pest, phpspec and Codeception.

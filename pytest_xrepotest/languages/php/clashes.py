@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.languages.php.names import Kind, Mention, mentions, short
 from pytest_xrepotest.languages.php.syntax import parse
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 
 _SUFFIX = "_OfTheProject"
 _TAKE_NAMES: dict[Kind, str] = {

@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Collection
 
+from pytest_xrepotest.languages.kit.syntax import text, walk
 from pytest_xrepotest.languages.php.answers import in_one_file
 from pytest_xrepotest.languages.php.names import short
 from pytest_xrepotest.languages.php.suite import Suite, blanked
 from pytest_xrepotest.languages.php.syntax import parse
-from pytest_xrepotest.languages.syntax import text, walk
 from pytest_xrepotest.protocols import Files
 
 _NAMES_A_TEST = re.compile(

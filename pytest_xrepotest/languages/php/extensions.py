@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.languages.php.names import Mention, mentions
 from pytest_xrepotest.languages.php.syntax import code_children, parse
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 
 #: How the functions and classes of an extension start, where that is not with its name.
 _STARTS = {

@@ -1,7 +1,7 @@
 """PHP's tokens, and the valid PHP that its grammar lacks."""
 
-from pytest_xrepotest.languages.grammar import swap
-from pytest_xrepotest.languages.statements import DOUBLE_QUOTED, SINGLE_QUOTED, SLASH_COMMENTS, Lexicon
+from pytest_xrepotest.languages.kit.grammar import swap
+from pytest_xrepotest.languages.kit.lexicon import DOUBLE_QUOTED, SINGLE_QUOTED, SLASH_COMMENTS, Lexicon
 
 _HEREDOC = r"""<<<[ \t]*['"]?(?P<word>\w+)[\s\S]*?(?:^[ \t]*(?P=word)\b|\Z)"""
 

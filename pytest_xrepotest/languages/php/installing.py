@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pytest_xrepotest.languages.manifests import folders_with, inside, nearest_with, table, table_of, upwards
+from pytest_xrepotest.languages.kit.manifests import folders_with, inside, nearest_with, table, table_of, upwards
 from pytest_xrepotest.protocols import Files, Installer
 
 #: The extensions that the image loads.

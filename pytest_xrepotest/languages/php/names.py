@@ -6,8 +6,8 @@ from typing import Literal
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 from pytest_xrepotest.languages.php.syntax import CLASSES
-from pytest_xrepotest.languages.syntax import field_text, text, walk
 
 Kind = Literal["class", "function", "const"]
 

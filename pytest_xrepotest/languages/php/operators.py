@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages import operators as common
-from pytest_xrepotest.languages.operators import (
+from pytest_xrepotest.languages.kit import operators as common
+from pytest_xrepotest.languages.kit.operators import (
     ARITHMETIC,
     COMPARISON,
     CONSTANT,
@@ -17,9 +17,9 @@ from pytest_xrepotest.languages.operators import (
     RETURN_VALUE,
     replace,
 )
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.languages.php.coverage import live_nodes
 from pytest_xrepotest.languages.php.syntax import CLOSURES, FUNCTIONS, body_of, code_children
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Edit, Focal
 
 _SWAPS: common.Swaps = {

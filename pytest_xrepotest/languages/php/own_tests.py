@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from pytest_xrepotest.languages.junit import junit_results
+from pytest_xrepotest.languages.kit.reports import junit_results
 from pytest_xrepotest.languages.php.excerpts import excerpt
 from pytest_xrepotest.languages.php.packages import make_autoloader
 from pytest_xrepotest.languages.php.settings import NAMES, TEST_FOLDERS

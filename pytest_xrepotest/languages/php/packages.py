@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.manifests import inside, table_of
+from pytest_xrepotest.languages.kit.manifests import inside, table_of
 from pytest_xrepotest.languages.php.installing import extensions_in
 from pytest_xrepotest.languages.php.report import names_in, parse_report, records_in
 from pytest_xrepotest.languages.php.settings import TEST_FOLDERS, Settings, settings_in

@@ -3,11 +3,11 @@
 import posixpath
 import shlex
 
-from pytest_xrepotest.languages.manifests import inside, nearest_with
+from pytest_xrepotest.languages.kit.manifests import inside, nearest_with
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 from pytest_xrepotest.languages.php.answers import answer_file
 from pytest_xrepotest.languages.php.settings import TEST_FOLDERS, settings_in
 from pytest_xrepotest.languages.php.syntax import parse
-from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Files, Focal, Placement
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import walk
 from pytest_xrepotest.languages.php.syntax import BLOCKS, LOOPS, body_of, code_children
-from pytest_xrepotest.languages.syntax import walk
 from pytest_xrepotest.protocols import Focal, Function
 
 #: Start, end and replacement in base 64, as the drivers take them.

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.kit.syntax import ancestors
 from pytest_xrepotest.languages.php import probes
 from pytest_xrepotest.languages.php.answers import answer_file
 from pytest_xrepotest.languages.php.clashes import LoadedHelpers
@@ -16,7 +17,6 @@ from pytest_xrepotest.languages.php.names import full_name
 from pytest_xrepotest.languages.php.packages import Package, Packages
 from pytest_xrepotest.languages.php.report import names_in, parse_fates, parse_report
 from pytest_xrepotest.languages.php.syntax import body_of, declared_classes, without_other_bodies
-from pytest_xrepotest.languages.syntax import ancestors
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 from pytest_xrepotest.store.archives import pack_files

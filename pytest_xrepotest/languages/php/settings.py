@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from xml.etree import ElementTree
 
-from pytest_xrepotest.languages.manifests import inside, upwards
+from pytest_xrepotest.languages.kit.manifests import inside, upwards
 
 #: In the order in which PHPUnit looks for them.
 NAMES = ("phpunit.xml", "phpunit.dist.xml", "phpunit.xml.dist")

@@ -8,13 +8,13 @@ from typing import Any
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.manifests import folders_with, inside, table, table_of
+from pytest_xrepotest.languages.kit.manifests import folders_with, inside, table, table_of
+from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
+from pytest_xrepotest.languages.kit.syntax import field_text, text
 from pytest_xrepotest.languages.php.names import mentions, short
 from pytest_xrepotest.languages.php.outline import OUTLINE
 from pytest_xrepotest.languages.php.settings import NAMES, settings_in
 from pytest_xrepotest.languages.php.syntax import parse
-from pytest_xrepotest.languages.roles import is_vendored, role_of
-from pytest_xrepotest.languages.syntax import field_text, text
 from pytest_xrepotest.protocols import Files
 
 _MARKED_AS_TEST = re.compile(r"@test\b|[\[,]\s*(\\?(\w+\\)+)?Test\s*(\(\))?\s*[\],]")

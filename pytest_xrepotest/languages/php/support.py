@@ -8,12 +8,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.manifests import folders_with, inside, nearest_with, table, table_of, upwards
+from pytest_xrepotest.languages.kit.manifests import (
+    cached_per_repository,
+    folders_with,
+    inside,
+    nearest_with,
+    table,
+    table_of,
+    upwards,
+)
+from pytest_xrepotest.languages.kit.roles import is_vendored
 from pytest_xrepotest.languages.php.cases import left_of, without_cases
 from pytest_xrepotest.languages.php.names import short
 from pytest_xrepotest.languages.php.suite import Class, Suite
-from pytest_xrepotest.languages.remembering import remembered
-from pytest_xrepotest.languages.roles import is_vendored
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 
 _PHPUNIT = "phpunit/phpunit"
@@ -38,7 +45,7 @@ def _helpers(files: Files, path: str) -> list[str]:
     return [each.line for each in _ranked(files) if each.file != path and each.package in upwards(path)]
 
 
-@remembered
+@cached_per_repository
 def _ranked(files: Files) -> list[_Helper]:
     return sorted(_helpers_in(files), key=lambda each: each.rank, reverse=True)
 

@@ -5,9 +5,9 @@ import functools
 import tree_sitter_php
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.grammar import Grammar
+from pytest_xrepotest.languages.kit.grammar import Grammar
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, walk
 from pytest_xrepotest.languages.php import gaps
-from pytest_xrepotest.languages.syntax import ancestors, field_text, walk
 from pytest_xrepotest.protocols import Function
 
 CLASSES = frozenset({"class_declaration", "trait_declaration", "interface_declaration", "enum_declaration"})
@@ -16,7 +16,7 @@ CLOSURES = frozenset({"anonymous_function", "arrow_function"})
 LOOPS = frozenset({"while_statement", "do_statement", "for_statement", "foreach_statement"})
 BLOCKS = frozenset({"compound_statement", "colon_block"})
 
-_GRAMMAR = Grammar(tree_sitter_php.language_php(), gaps.LEXICON, gaps.REWRITES, reparses=True)
+_GRAMMAR = Grammar(tree_sitter_php.language_php(), gaps.LEXICON, gaps.REWRITES, incremental=True)
 
 
 def parse(source: bytes) -> Node:

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.kit.syntax import walk
 from pytest_xrepotest.languages.php.names import short
 from pytest_xrepotest.languages.php.packages import Package, Packages
 from pytest_xrepotest.languages.php.report import records_in
 from pytest_xrepotest.languages.php.suite import Suite
 from pytest_xrepotest.languages.php.syntax import CLOSURES, body_of, functions
-from pytest_xrepotest.languages.syntax import walk
 from pytest_xrepotest.protocols import Completed, Files, Sandbox, Status, TracedTest
 
 #: One file that hangs must leave time for the others.

@@ -4,13 +4,13 @@ import shlex
 from pathlib import Path, PurePosixPath
 from string import Template
 
+from pytest_xrepotest.languages.kit.syntax import name_below_call
 from pytest_xrepotest.languages.python import answers, installing, operators, outline, syntax
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.python.runner import PytestRunner
 from pytest_xrepotest.languages.python.signs import SIGNS
 from pytest_xrepotest.languages.python.support import SUPPORT
-from pytest_xrepotest.languages.syntax import name_below_call
 from pytest_xrepotest.protocols import Files, Focal, Language, LanguageServer, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import field_text, text
 from pytest_xrepotest.languages.python.syntax import parse, parts
-from pytest_xrepotest.languages.syntax import field_text, text
 
 _TEST = re.compile(r"^[ \t]*(?:async[ \t]+)?def[ \t]+(test\w*)[ \t]*\(", re.MULTILINE)
 _TEST_CLASS = re.compile(r"^[ \t]*class[ \t]+(Test\w*[ \t]*[:(]|\w+\([\w., ]{0,200}TestCase\b)", re.MULTILINE)

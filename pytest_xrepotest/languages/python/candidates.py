@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 from pytest_xrepotest.languages.python import syntax
-from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
 _IMPORTS = ("import_statement", "import_from_statement")

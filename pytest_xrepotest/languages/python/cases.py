@@ -9,10 +9,10 @@ from functools import cache, partial
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 from pytest_xrepotest.languages.python.naming import Naming, naming_in
 from pytest_xrepotest.languages.python.syntax import definition_in, parts, recover
-from pytest_xrepotest.languages.roles import is_vendored, role_of
-from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Files
 
 _NO_TEST = re.compile(r"fixture|property|\.setter|contextmanager")

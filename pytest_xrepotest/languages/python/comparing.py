@@ -6,8 +6,8 @@ from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text
 from pytest_xrepotest.languages.python.runner import PytestRunner
-from pytest_xrepotest.languages.syntax import ancestors, field_text
 from pytest_xrepotest.protocols import Focal, Function, Runner, Sandbox
 from pytest_xrepotest.records import encodable
 

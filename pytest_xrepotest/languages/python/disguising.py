@@ -1,7 +1,7 @@
 """Rewrites a function without changing what it does, for mutants that a test could read on the disk."""
 
+from pytest_xrepotest.languages.kit.syntax import walk
 from pytest_xrepotest.languages.python.syntax import definition_in, statements
-from pytest_xrepotest.languages.syntax import walk
 from pytest_xrepotest.protocols import Focal
 
 #: No compiler drops it, and it binds no name.

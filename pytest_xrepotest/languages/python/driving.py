@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
+from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.python.layout import APPLICATION_FILES, PROJECT_FILES, Layout
-from pytest_xrepotest.languages.roles import role_of
 from pytest_xrepotest.protocols import Completed, Sandbox
 
 ANSWER = "test_xrepotest_answer.py"

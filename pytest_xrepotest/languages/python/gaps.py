@@ -2,8 +2,8 @@
 
 import re
 
-from pytest_xrepotest.languages.grammar import overwritten, swap
-from pytest_xrepotest.languages.statements import CLOSERS, OPENERS, TRIPLE_QUOTED, Lexicon
+from pytest_xrepotest.languages.kit.grammar import overwritten, swap
+from pytest_xrepotest.languages.kit.lexicon import CLOSERS, OPENERS, TRIPLE_QUOTED, Lexicon
 
 _STRINGS = (TRIPLE_QUOTED, r'"(?:\\[\s\S]|[^\\"\n])*"?')
 LEXICON = Lexicon("#.*", "|".join(each.replace('"', quote) for each in _STRINGS for quote in "\"'"), prefix="@")

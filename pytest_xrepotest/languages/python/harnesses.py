@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import text
 from pytest_xrepotest.languages.python import answers, syntax
 from pytest_xrepotest.languages.python.candidates import statements_in
-from pytest_xrepotest.languages.syntax import text
 
 # R2E runs tests in a copy of the module's namespace.
 _NAMESPACE = """import fut_module

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from pytest_xrepotest.languages.manifests import folders_with, inside, table, table_of, text_of, upwards
+from pytest_xrepotest.languages.kit.manifests import folders_with, inside, table, table_of, text_of, upwards
 from pytest_xrepotest.languages.python.layout import PROJECT_FILES
 from pytest_xrepotest.protocols import Files, Installer
 

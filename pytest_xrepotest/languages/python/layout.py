@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from pytest_xrepotest.languages.manifests import inside
-from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.kit.manifests import inside
+from pytest_xrepotest.languages.kit.roles import role_of
 
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 #: An application may have nothing else.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from pytest_xrepotest.languages.manifests import text_of, upwards
+from pytest_xrepotest.languages.kit.manifests import text_of, upwards
 from pytest_xrepotest.protocols import Files
 
 _SETTINGS = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")

@@ -5,9 +5,9 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from pytest_xrepotest.languages.manifests import text_of
+from pytest_xrepotest.languages.kit.manifests import text_of
+from pytest_xrepotest.languages.kit.reports import reported
 from pytest_xrepotest.languages.python.tracing import TRACER
-from pytest_xrepotest.languages.statuses import reported
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
 
 _SETTINGS = r"(^|/)(\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini|setup\.cfg|\.coveragerc)$"

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Callable, Collection
 
+from pytest_xrepotest.languages.kit.syntax import ancestors
 from pytest_xrepotest.languages.python.candidates import parsed
-from pytest_xrepotest.languages.syntax import ancestors
 from pytest_xrepotest.protocols import Function
 
 _DOCSTRING_WORDS = {"test", "transformer", "training", "http", "https", "todo"}

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from pytest_xrepotest.languages.tallies import tally_in
+from pytest_xrepotest.languages.kit.reports import tally_in
 from pytest_xrepotest.protocols import Tally
 
 _LINE = re.compile(rb"(\d{1,9}):([01])")

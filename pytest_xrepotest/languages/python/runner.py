@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.fates import parse_fates, run_in_turns
+from pytest_xrepotest.languages.kit.mutants import parse_fates, run_in_turns
 from pytest_xrepotest.languages.python.disguising import disguised
 from pytest_xrepotest.languages.python.driving import ANSWER, Driver
 from pytest_xrepotest.languages.python.layout import (

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import ancestors, text, walk
 from pytest_xrepotest.languages.python import syntax
 from pytest_xrepotest.languages.python.candidates import Candidate, Statement, decorators, statement_of, statements_in
-from pytest_xrepotest.languages.syntax import ancestors, text, walk
 from pytest_xrepotest.protocols import Focal, Function
 
 

@@ -9,16 +9,15 @@ from typing import NamedTuple
 from pydantic import BaseModel, ValidationError
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.manifests import inside, text_of, upwards
+from pytest_xrepotest.languages.kit.manifests import cached_per_repository, inside, text_of, upwards
+from pytest_xrepotest.languages.kit.roles import role_of
+from pytest_xrepotest.languages.kit.syntax import field_text, text
 from pytest_xrepotest.languages.python.cases import without_cases
 from pytest_xrepotest.languages.python.driving import ANSWER, WITH_FIXTURES, Driver
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.naming import naming_in
 from pytest_xrepotest.languages.python.own_tests import plugins_named
 from pytest_xrepotest.languages.python.syntax import definition_in, docstring, header, parse, parts
-from pytest_xrepotest.languages.remembering import remembered
-from pytest_xrepotest.languages.roles import role_of
-from pytest_xrepotest.languages.syntax import field_text, text
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 
 _FIXTURE = re.compile(r"@(\w+\.)*(yield_)?fixture\b")
@@ -43,12 +42,12 @@ class _Survey(BaseModel):
     django: str = ""
 
 
-@remembered
+@cached_per_repository
 def _helpers(files: Files, path: str) -> list[str]:
     return _helpers_in(files, folder_for_test(path, files))
 
 
-@remembered
+@cached_per_repository
 def _helpers_in(files: Files, folder: str) -> list[str]:
     return list(dict.fromkeys(offer.text for offer in _offers(files, folder)))
 

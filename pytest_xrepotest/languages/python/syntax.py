@@ -3,12 +3,12 @@
 import tree_sitter_python
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.grammar import Grammar
+from pytest_xrepotest.languages.kit.grammar import Grammar
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.languages.python import gaps
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
-_GRAMMAR = Grammar(tree_sitter_python.language(), gaps.LEXICON, gaps.REWRITES, reparses=True)
+_GRAMMAR = Grammar(tree_sitter_python.language(), gaps.LEXICON, gaps.REWRITES, incremental=True)
 # No `def` can stand below these, and they hold most of a file's nodes.
 _LEAF_STATEMENTS = ("expression_statement", "return_statement", "parameters", "assignment", "call")
 

@@ -6,10 +6,10 @@ import posixpath
 from collections.abc import Iterator
 
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.python.cases import excerpt, without_cases
 from pytest_xrepotest.languages.python.driving import WITH_FIXTURES, Driver
 from pytest_xrepotest.languages.python.layout import Layout, layout_of
-from pytest_xrepotest.languages.roles import role_of
 from pytest_xrepotest.protocols import Files, Sandbox, TracedTest, Tracer
 
 _NO_TESTS = 5

@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
-from pytest_xrepotest.languages.manifests import inside, nearest_with
+from pytest_xrepotest.languages.kit.manifests import inside, nearest_with
+from pytest_xrepotest.languages.kit.syntax import name_below_call
 from pytest_xrepotest.languages.ruby import answers, installing, operators, outline, syntax
 from pytest_xrepotest.languages.ruby.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
 from pytest_xrepotest.languages.ruby.signs import SIGNS
 from pytest_xrepotest.languages.ruby.support import SUPPORT
-from pytest_xrepotest.languages.syntax import name_below_call
 from pytest_xrepotest.protocols import Files, Focal, Function, Language, Placement, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import field_text, text
 from pytest_xrepotest.languages.ruby.syntax import METHODS, parse, statements
-from pytest_xrepotest.languages.syntax import field_text, text
 
 _GROUP = r"[xf]?(?:describe|context|feature)|example_group"
 _OPENS_GROUP = (

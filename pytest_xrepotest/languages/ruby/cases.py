@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.roles import is_vendored
+from pytest_xrepotest.languages.kit.roles import is_vendored
+from pytest_xrepotest.languages.kit.syntax import field_text
 from pytest_xrepotest.languages.ruby import specs
 from pytest_xrepotest.languages.ruby.projects import HELPERS
 from pytest_xrepotest.languages.ruby.syntax import parse
-from pytest_xrepotest.languages.syntax import field_text
 from pytest_xrepotest.protocols import Files
 
 _TEST_FOLDER = r"(^|/)(specs?|tests?|features)/"

@@ -2,8 +2,8 @@
 
 import re
 
-from pytest_xrepotest.languages.grammar import overwritten, swap
-from pytest_xrepotest.languages.statements import CLOSERS, DOUBLE_QUOTED, OPENERS, SINGLE_QUOTED, Lexicon
+from pytest_xrepotest.languages.kit.grammar import overwritten, swap
+from pytest_xrepotest.languages.kit.lexicon import CLOSERS, DOUBLE_QUOTED, OPENERS, SINGLE_QUOTED, Lexicon
 
 _HEREDOC = r"""<<(?:[~-]|(?=['"]?[A-Z]))['"`]?(?P<word>\w+)[\s\S]*?(?:^[ \t]*(?P=word)\r?$|\Z)"""
 _REGEX = r"(?<=[(,~\[ ])/(?![ =])(?:\\.|[^\\/\n])*/"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from pytest_xrepotest.languages.manifests import folders_with, inside, text_of, upwards
+from pytest_xrepotest.languages.kit.manifests import folders_with, inside, text_of, upwards
 from pytest_xrepotest.protocols import DEPENDENCIES, Files, Installer
 
 _IN_THE_IMAGE = r"""[\s(]*["'](rspec(-(core|expectations|mocks|support))?|rake|bundler)["'][\s)]*(#.*)?$"""

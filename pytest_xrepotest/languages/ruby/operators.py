@@ -5,9 +5,9 @@ from dataclasses import replace as with_fields
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages import operators as op
+from pytest_xrepotest.languages.kit import operators as op
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.languages.ruby.syntax import statements
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Edit, Focal
 
 _SWAPS: op.Swaps = {

@@ -4,9 +4,9 @@ import re
 import shlex
 from dataclasses import replace
 
+from pytest_xrepotest.languages.kit.reports import reported
 from pytest_xrepotest.languages.ruby.projects import LOCALE
 from pytest_xrepotest.languages.ruby.tracing import TRACER
-from pytest_xrepotest.languages.statuses import reported
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
 
 _CONFIGURATION = r"(^|/)(\.rspec(-local)?|Gemfile[^/]*|Rakefile|\.simplecov|[^/]*\.gemspec)$|(^|/)(\.bundle|vendor)/"

@@ -5,7 +5,7 @@ import re
 import shlex
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.manifests import inside, nearest_with, text_of, upwards
+from pytest_xrepotest.languages.kit.manifests import inside, nearest_with, text_of, upwards
 from pytest_xrepotest.protocols import Files, Sandbox
 
 #: The files in the folder of specs that a spec requires to get the project's set-up.

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from pytest_xrepotest.languages.tallies import tally_in
+from pytest_xrepotest.languages.kit.reports import tally_in
 from pytest_xrepotest.protocols import Tally
 
 _LINE_COUNT = re.compile(rb"(\d{1,9}):(\d{1,20})")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.fates import run_in_turns
+from pytest_xrepotest.languages.kit.mutants import run_in_turns
 from pytest_xrepotest.languages.ruby.answers import as_placed
 from pytest_xrepotest.languages.ruby.projects import HELPERS, LOCALE, SHOWN_CHARACTERS, prepare
 from pytest_xrepotest.languages.ruby.reports import parse_report

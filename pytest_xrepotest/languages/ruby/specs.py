@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.languages.ruby.syntax import METHODS, parse
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 
 _GROUP = re.compile(r"[xf]?(describe|context|feature)|example_group")
 _SHARED_GROUP = re.compile(r"shared_(examples|examples_for|context)")

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.manifests import inside, text_of
-from pytest_xrepotest.languages.remembering import remembered
-from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.kit.manifests import cached_per_repository, inside, text_of
+from pytest_xrepotest.languages.kit.roles import role_of
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.languages.ruby import cases, projects, specs
 from pytest_xrepotest.languages.ruby.outline import OUTLINE
 from pytest_xrepotest.languages.ruby.syntax import METHODS, parse
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 
 #: Installed with the rest, but of no use to a spec.
@@ -22,14 +21,14 @@ _TOOLS = re.compile(
 )
 
 
-_roots = remembered(projects.Roots)
+_roots = cached_per_repository(projects.Roots)
 
 
 def _helpers(files: Files, path: str) -> list[str]:
     return _helpers_in(files, _roots(files).of(path))
 
 
-@remembered
+@cached_per_repository
 def _helpers_in(files: Files, root: str) -> list[str]:
     folder, options = projects.specs_folder(files, root), text_of(files, root, ".rspec")
     named = [

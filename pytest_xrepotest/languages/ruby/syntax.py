@@ -6,9 +6,9 @@ from dataclasses import replace
 import tree_sitter_ruby
 from tree_sitter import Node, Parser, Range
 
-from pytest_xrepotest.languages.grammar import Grammar
+from pytest_xrepotest.languages.kit.grammar import Grammar
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.languages.ruby import gaps
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
 METHODS = ("method", "singleton_method")

@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterator
 from tree_sitter import Node
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.manifests import inside, text_of
-from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.kit.manifests import inside, text_of
+from pytest_xrepotest.languages.kit.roles import role_of
+from pytest_xrepotest.languages.kit.syntax import ancestors, text
 from pytest_xrepotest.languages.ruby import cases, projects, specs
 from pytest_xrepotest.languages.ruby.outline import OUTLINE
 from pytest_xrepotest.languages.ruby.syntax import parse
-from pytest_xrepotest.languages.syntax import ancestors, text
 from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Tracer
 
 _STATUSES: dict[str, Status] = {"pending": "skipped", "passed": "passed", "failed": "failed"}

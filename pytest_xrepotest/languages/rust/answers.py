@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, name_below_call, text, walk
 from pytest_xrepotest.languages.rust import syntax
-from pytest_xrepotest.languages.syntax import ancestors, field_text, name_below_call, text, walk
 
 _OPENS_CODE = re.compile(
     r"\s*(#!?\[\w|use\s+[\w:]+(::[{*].*|(\s+as\s+\w+)?;)|extern\s+crate\s+\w+.*;|macro_rules!"

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.manifests import table
+from pytest_xrepotest.languages.kit.manifests import table
+from pytest_xrepotest.languages.kit.reports import json_lines
 from pytest_xrepotest.languages.rust.targets import Package, Target
-from pytest_xrepotest.languages.statuses import json_lines
 from pytest_xrepotest.protocols import Completed, Sandbox
 
 _CAPTURE_MARK = "--cfg=xrepotest_capture"

@@ -7,13 +7,12 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.manifests import nearest_with
-from pytest_xrepotest.languages.remembering import remembered
-from pytest_xrepotest.languages.roles import is_vendored
+from pytest_xrepotest.languages.kit.manifests import cached_per_repository, nearest_with
+from pytest_xrepotest.languages.kit.roles import is_vendored
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.modules import Modules, modules_around, names_of
 from pytest_xrepotest.languages.rust.syntax import Splice
-from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Files
 
 #: A macro does not say which of its calls made a test, so those of one module only run together.
@@ -105,7 +104,7 @@ class Cases:
         return list(cases_in(syntax.recover(source), makes_only_tests, is_applied))
 
 
-cases_of = remembered(Cases)
+cases_of = cached_per_repository(Cases)
 
 
 def cases_in(

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import ancestors
 from pytest_xrepotest.languages.rust import helpers, reports, syntax
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Program
 from pytest_xrepotest.languages.rust.modules import Modules
 from pytest_xrepotest.languages.rust.placement import Placed
 from pytest_xrepotest.languages.rust.targets import Target
 from pytest_xrepotest.languages.rust.toolchain import Toolchain
-from pytest_xrepotest.languages.syntax import ancestors
 from pytest_xrepotest.protocols import Focal, Sandbox
 from pytest_xrepotest.store.digests import digest
 

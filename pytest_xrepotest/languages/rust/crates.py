@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import partial
 
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.kit.syntax import ancestors, text
 from pytest_xrepotest.languages.rust import placement, program, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation
 from pytest_xrepotest.languages.rust.compiler import Compiler, Crate
 from pytest_xrepotest.languages.rust.modules import Modules
 from pytest_xrepotest.languages.rust.placement import Placed
 from pytest_xrepotest.languages.rust.targets import Target
-from pytest_xrepotest.languages.syntax import ancestors, text
 from pytest_xrepotest.protocols import Focal, Sandbox
 from pytest_xrepotest.store.digests import digest
 

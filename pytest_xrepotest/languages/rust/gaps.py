@@ -1,7 +1,7 @@
 """Rust's tokens, and the valid Rust that its grammar lacks."""
 
-from pytest_xrepotest.languages.grammar import swap
-from pytest_xrepotest.languages.statements import CHARACTER, DOUBLE_QUOTED, SLASH_COMMENTS, Lexicon
+from pytest_xrepotest.languages.kit.grammar import swap
+from pytest_xrepotest.languages.kit.lexicon import CHARACTER, DOUBLE_QUOTED, SLASH_COMMENTS, Lexicon
 
 _RAW = r'\b[bc]?r(?P<hashes>#*)"[\s\S]*?(?:"(?P=hashes)|\Z)'
 LEXICON = Lexicon(SLASH_COMMENTS, f"{_RAW}|{DOUBLE_QUOTED}|{CHARACTER}", prefix=r"#\[")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import field_text
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.modules import modules_around, names_of
-from pytest_xrepotest.languages.syntax import field_text
 
 _Module = tuple[str, ...]
 

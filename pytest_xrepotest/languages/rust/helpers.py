@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.cases import Cases, cases_of
 from pytest_xrepotest.languages.rust.modules import modules_around, names_of
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text
 from pytest_xrepotest.protocols import Files
 
 #: An item's heading and those around it. It stays the same when the file's lines move.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from pytest_xrepotest.languages.manifests import folders_with, table, table_of, text_of, upwards
+from pytest_xrepotest.languages.kit.manifests import folders_with, table, table_of, text_of, upwards
 from pytest_xrepotest.protocols import DEPENDENCIES, Files, Installer
 
 _KINDS = ("dependencies", "dev-dependencies", "build-dependencies")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.syntax import Splice
-from pytest_xrepotest.languages.syntax import field_text, text, walk
 from pytest_xrepotest.protocols import Focal
 
 _LOOPS = ("loop_expression", "while_expression", "for_expression")

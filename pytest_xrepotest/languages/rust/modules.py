@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.manifests import inside, upwards
+from pytest_xrepotest.languages.kit.manifests import inside, upwards
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text
 from pytest_xrepotest.languages.rust import syntax
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text
 from pytest_xrepotest.records import Task
 
 #: The content of a repository's file, if there is one at that path.

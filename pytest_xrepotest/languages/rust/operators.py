@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages import operators as shared
-from pytest_xrepotest.languages.operators import replace
+from pytest_xrepotest.languages.kit import operators as shared
+from pytest_xrepotest.languages.kit.operators import replace
+from pytest_xrepotest.languages.kit.syntax import field_text, text
 from pytest_xrepotest.languages.rust import syntax
-from pytest_xrepotest.languages.syntax import field_text, text
 from pytest_xrepotest.protocols import Edit, Focal
 
 _SWAPS: shared.Swaps = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import field_text, text
 from pytest_xrepotest.languages.rust import syntax
-from pytest_xrepotest.languages.syntax import field_text, text
 from pytest_xrepotest.protocols import Declaration, Function, Outline
 
 _TYPES = ("struct_item", "enum_item", "union_item", "trait_item", "type_item")

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text
 from pytest_xrepotest.languages.rust import cases, syntax
 from pytest_xrepotest.languages.rust.modules import is_for_tests
 from pytest_xrepotest.languages.rust.syntax import Splice
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text
 from pytest_xrepotest.protocols import Files, Focal, Placement, Sandbox
 
 

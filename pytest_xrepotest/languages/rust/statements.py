@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import ancestors, walk
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.syntax import Splice
-from pytest_xrepotest.languages.syntax import ancestors, walk
 from pytest_xrepotest.protocols import Function
 
 # The compiler's own attributes, which leave a body as it is.

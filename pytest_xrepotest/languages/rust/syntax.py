@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 import tree_sitter_rust
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.grammar import Grammar
+from pytest_xrepotest.languages.kit.grammar import Grammar
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.languages.rust import gaps
-from pytest_xrepotest.languages.syntax import ancestors, field_text, text, walk
 from pytest_xrepotest.protocols import Function
 
 COMMENTS = ("line_comment", "block_comment")

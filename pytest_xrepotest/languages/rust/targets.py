@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pytest_xrepotest.languages.manifests import folders_with, upwards
-from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.kit.manifests import folders_with, upwards
+from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.protocols import Files
 
 _SELECTORS = {"bin": "--bin", "example": "--example", "test": "--test", "bench": "--bench"}

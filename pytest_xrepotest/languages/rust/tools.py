@@ -4,8 +4,8 @@ from pathlib import Path
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.kit.syntax import ancestors
 from pytest_xrepotest.languages.rust import instrument, syntax
-from pytest_xrepotest.languages.syntax import ancestors
 from pytest_xrepotest.protocols import Edit, Mutant, Mutated, ToolBuilder
 
 _AT_COMPILE_TIME = ("const_item", "static_item", "const_block")

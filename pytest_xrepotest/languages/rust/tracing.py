@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.manifests import inside, table, table_of
+from pytest_xrepotest.languages.kit.manifests import inside, table, table_of
+from pytest_xrepotest.languages.kit.reports import json_lines
 from pytest_xrepotest.languages.rust import cases, program, reports, statements, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Program
 from pytest_xrepotest.languages.rust.targets import Package, Target, manifest_folders
-from pytest_xrepotest.languages.statuses import json_lines
 from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Tracer
 
 #: A function, as its file and its first line.

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from pytest_xrepotest.languages import reading
-from pytest_xrepotest.languages.syntax import text
+from pytest_xrepotest.languages.kit import outlines
+from pytest_xrepotest.languages.kit.syntax import text
 from pytest_xrepotest.prompts.context.corpus import lines_of, tidied
 from pytest_xrepotest.prompts.context.definitions import Definition, SourceFile, Use
 from pytest_xrepotest.prompts.context.symbols import Symbols
@@ -74,7 +74,7 @@ class Analysis:
         return {"argument_definitions_lsp": list(self._arguments()), "focal_method_analysis": analysis}
 
     def _arguments(self) -> Iterator[Record]:
-        declared = list(reading.parameters(self._symbols.corpus.outline, self._function))
+        declared = list(outlines.parameters(self._symbols.corpus.outline, self._function))
         if self._owner and not any(self._owner in re.findall(r"\w+", text(node)) for _, node in declared):
             # The receiver's type is named outside the function, so there is no position to ask a server about.
             found = self._symbols.resolve(Use(self._owner, None, 0, 0), self._file, "")

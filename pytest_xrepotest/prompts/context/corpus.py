@@ -4,7 +4,7 @@ import hashlib
 import re
 from functools import cached_property
 
-from pytest_xrepotest.languages.roles import role_of
+from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.protocols import Files, Language, Outline
 from pytest_xrepotest.store.digests import digest
 

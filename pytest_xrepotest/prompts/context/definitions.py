@@ -9,8 +9,8 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages import reading
-from pytest_xrepotest.languages.syntax import text, walk
+from pytest_xrepotest.languages.kit import outlines
+from pytest_xrepotest.languages.kit.syntax import text, walk
 from pytest_xrepotest.prompts.context.corpus import tidied
 from pytest_xrepotest.protocols import Language, Outline
 
@@ -133,7 +133,7 @@ class SourceFile:
 
     def _inner_ranges(self, definition: Definition) -> list[tuple[int, int]]:
         inner = (each for each in self.definitions if definition.start < each.start and each.end <= definition.end)
-        nodes = (node for each in inner for node in (self._nodes[each], *reading.comments_above(self._nodes[each])))
+        nodes = (node for each in inner for node in (self._nodes[each], *outlines.comments_above(self._nodes[each])))
         ranges: list[tuple[int, int]] = []
         for node in sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte)):
             if not ranges or node.start_byte >= ranges[-1][1]:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.statements import CLOSERS, OPENERS, Lexicon, Line, lines_of, statements_of
+from pytest_xrepotest.languages.kit.lexicon import CLOSERS, OPENERS, Lexicon, Line, lines_of, statements_of
 
 #: An offset, and what to write over the bytes from there on.
 Mask = tuple[int, bytes]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.syntax import text, walk
+from pytest_xrepotest.languages.kit.syntax import text, walk
 from pytest_xrepotest.protocols import Function, Outline
 
 _PLACE = r"[&*]?(mut )?[$@]*\w+((\.|->|::)\$?\w+)?"

@@ -2,8 +2,8 @@
 
 import json
 import posixpath
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.store.toml import parse_toml
@@ -51,3 +51,25 @@ def table(value: Any, *keys: str) -> dict[str, Any]:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
+
+
+_Keys = ParamSpec("_Keys")
+_Value = TypeVar("_Value")
+
+
+def cached_per_repository(
+    make: Callable[Concatenate[Files, _Keys], _Value],
+) -> Callable[Concatenate[Files, _Keys], _Value]:
+    """Tasks come repository by repository, so only the latest one's values are kept. Callers must not change them."""
+    latest: list[tuple[Files, dict[object, _Value]]] = [({}, {})]
+
+    def recall(files: Files, /, *keys: _Keys.args, **named: _Keys.kwargs) -> _Value:
+        known, values = latest[0]
+        if known is not files:
+            values = {}
+            latest[0] = files, values
+        if (key := (keys, *named.items())) not in values:
+            values[key] = make(files, *keys, **named)
+        return values[key]
+
+    return recall

@@ -6,14 +6,15 @@ source, so nothing that reads a tree needs to know.
 
 import functools
 import re
+import threading
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from tree_sitter import Language, Node, Parser
 
-from pytest_xrepotest.languages.masking import masks_for
-from pytest_xrepotest.languages.reparsing import Reparser
-from pytest_xrepotest.languages.statements import CLOSERS, OPENERS, Lexicon
+from pytest_xrepotest.languages.kit.lexicon import CLOSERS, OPENERS, Lexicon
+from pytest_xrepotest.languages.kit.masking import masks_for
 from pytest_xrepotest.protocols import Function
 
 #: Puts syntax that the grammar knows in place of some that it lacks. Every byte and line keeps its place.
@@ -57,17 +58,17 @@ class Grammar:
         rewrites: Sequence[Rewrite],
         *,
         corrections: Sequence[Rewrite] = (),
-        reparses: bool = False,
+        incremental: bool = False,
     ) -> None:
         """`corrections` are for what the grammar misreads without an error, so every source gets them.
 
-        With `reparses`, which is for a grammar without corrections, `function_at` uses most of its last tree again.
+        With `incremental`, which is for a grammar without corrections, `function_at` uses most of its last tree again.
         """
         self.language = Language(language)
         self._lexicon = lexicon
         self._corrections = (_without_loops, *corrections)
         self._rewrites = (*self._corrections, *rewrites)
-        self._reparser = Reparser(self.language) if reparses else None
+        self._incremental = _IncrementalParser(self.language) if incremental else None
         self._recover = functools.lru_cache(_FILES_KEPT)(self._with_masks)
 
     def parse(self, source: bytes) -> Node:
@@ -95,7 +96,7 @@ class Grammar:
         return max(recovered, found, key=lambda found: (sum(each.is_sound for each in found), len(found)))
 
     def function_at(self, source: bytes, start: int, find: Callable[[Node, int], Function | None]) -> Function | None:
-        root = self._reparser.parse(source) if self._reparser else None
+        root = self._incremental.parse(source) if self._incremental else None
         if root is None or root.has_error:
             root = self.parse(source)
         function = find(root, start)
@@ -140,3 +141,33 @@ def _rewritten(source: bytes, rewrites: Sequence[Rewrite]) -> bytes:
 def _marked(function: Function, masked: Sequence[range]) -> Function:
     node = function.node
     return replace(function, has_gap=any(each.start < node.end_byte and node.start_byte < each.stop for each in masked))
+
+
+class _IncrementalParser:
+    """Parses a run of similar sources, such as the mutants of one file. Most of the last tree is used again."""
+
+    def __init__(self, grammar: Language) -> None:
+        self._grammar = grammar
+        self._latest = threading.local()
+
+    def parse(self, source: bytes) -> Node:
+        old, tree = getattr(self._latest, "parsed", (b"", None))
+        parser = Parser(self._grammar)
+        if tree is not None:
+            lengths = range(1, min(len(source), len(old)) + 1)
+            start = bisect_left(lengths, True, key=lambda size: source[:size] != old[:size])
+            kept = bisect_left(lengths[: len(lengths) - start], True, key=lambda size: source[-size:] != old[-size:])
+            old_end, new_end = len(old) - kept, len(source) - kept
+            tree = tree.copy()
+            tree.edit(start, old_end, new_end, _point(source, start), _point(old, old_end), _point(source, new_end))
+            tree = parser.parse(source, tree)
+        # Recovery from an error can depend on the old tree, and a task's mutants must not.
+        if tree is None or tree.root_node.has_error:
+            tree = parser.parse(source)
+        self._latest.parsed = (source, tree)
+        root: Node = tree.root_node
+        return root
+
+
+def _point(source: bytes, offset: int) -> tuple[int, int]:
+    return source.count(b"\n", 0, offset), offset - source.rfind(b"\n", 0, offset) - 1

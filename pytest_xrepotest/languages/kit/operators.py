@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.syntax import text
+from pytest_xrepotest.languages.kit.syntax import text
 from pytest_xrepotest.protocols import Edit
 
 # The operators' names, as reports show them.
