@@ -1,4 +1,5 @@
 import functools
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -10,6 +11,7 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.cases import repos_of, task_record, write_jsonl  # noqa: E402
 from tests.support.endpoint import Endpoint  # noqa: E402
 from tests.support.engine import Relay  # noqa: E402
+from tests.support.needs import LACKING, require  # noqa: E402
 from tests.support.project import Project  # noqa: E402
 
 
@@ -21,6 +23,26 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("exhaustive"):
         config.hook.pytest_deselected(items=list(filter(_is_exhaustive, items)))
         items[:] = [item for item in items if not _is_exhaustive(item)]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("docker"):
+        require("Docker")
+    for mark in item.iter_markers("needs"):
+        require(*mark.args)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Says which tests this machine could not run."""
+    files_by_reason = defaultdict(Counter)
+    for report in terminalreporter.stats.get("skipped", ()):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if reason.startswith(LACKING):
+            files_by_reason[reason][report.nodeid.partition("::")[0]] += 1
+    for reason, files in sorted(files_by_reason.items()):
+        terminalreporter.section(f"{files.total()} skipped {reason}", yellow=True)
+        terminalreporter.line(", ".join(f"{file} ({count})" for file, count in sorted(files.items())))
 
 
 def _is_exhaustive(item):

@@ -1,14 +1,12 @@
 """The report in a real browser."""
 
-import os
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from pytest_xrepotest.cli import main
 from pytest_xrepotest.records import Answer, Fate, MutantResult, MutationResult
 from pytest_xrepotest.results.reading import Result, Round
+from tests.support.needs import chromium
 from tests.support.stored import store, store_original, verdict_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
@@ -17,10 +15,9 @@ HOSTILE = "</script><img src=x onerror=\"document.title='run'\"><!--<script>{{sc
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+    program = chromium()
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -1,14 +1,44 @@
-"""What the local sandbox's tests need on the host. CI installs it, so there a lack is a failure."""
+"""What some tests need besides Python. Without it they skip, but CI provides it all, so there they fail."""
 
+import functools
 import os
 import shutil
 
 import pytest
 
-from pytest_xrepotest.sandbox import bubblewrap
+from pytest_xrepotest.errors import SandboxError
+from pytest_xrepotest.sandbox import bubblewrap, engine
+
+LACKING = "for lack of "
+
+
+def require(*names):
+    """Each is `Docker`, `bubblewrap`, or a program on the PATH."""
+    if missing := [name for name in names if not _is_there(name)]:
+        if os.environ.get("CI"):
+            pytest.fail(f"CI is set, so this test may not skip {LACKING}{missing[0]}", pytrace=False)
+        pytest.skip(LACKING + missing[0])
 
 
 def require_on_host(*programs):
-    missing = [program for program in programs if not shutil.which(program)]
-    if fault := bubblewrap.fault() or (missing and f"{', '.join(missing)} not on the PATH"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(fault)
+    """For the local sandbox."""
+    require("bubblewrap", *programs)
+
+
+def chromium():
+    name = "chromium-browser" if _is_there("chromium-browser") else "chromium"
+    require(name)
+    return shutil.which(name)
+
+
+@functools.cache
+def _is_there(name):
+    if name == "bubblewrap":
+        return bubblewrap.fault() is None
+    if name == "Docker":
+        try:
+            engine.connect().close()
+        except SandboxError:
+            return False
+        return True
+    return shutil.which(name) is not None
