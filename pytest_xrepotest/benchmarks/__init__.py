@@ -12,12 +12,12 @@ __all__ = ["Benchmark", "benchmark_for", "benchmark_named"]
 
 def pytest_xrepotest_benchmarks() -> Mapping[str, str]:
     return {
-        "unit": f"{__name__}.unit:UnitBenchmark",
-        "equivalence": f"{__name__}.equivalence:HarnessBenchmark",
-        "equivalence-code": f"{__name__}.equivalence:CodeBenchmark",
-        "suite": f"{__name__}.suite:SuiteBenchmark",
-        "suite-code": f"{__name__}.suite:ToolBenchmark",
-        "patch": f"{__name__}.patch:PatchBenchmark",
+        "unit": f"{__name__}.unit.benchmark:UnitBenchmark",
+        "equivalence": f"{__name__}.equivalence.tests:HarnessBenchmark",
+        "equivalence-code": f"{__name__}.equivalence.code:CodeBenchmark",
+        "suite": f"{__name__}.suite.tests:SuiteBenchmark",
+        "suite-code": f"{__name__}.suite.code:ToolBenchmark",
+        "patch": f"{__name__}.patch.benchmark:PatchBenchmark",
     }
 
 

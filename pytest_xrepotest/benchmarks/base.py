@@ -51,7 +51,7 @@ class Benchmark(ABC):
     #: Whether a repository's own tests can answer its tasks.
     takes_own_tests: ClassVar[bool] = False
     #: What an agent is told. Without one, agents cannot take part.
-    agent_template: ClassVar[str | None] = None
+    agent_template: ClassVar[Path | None] = None
 
     def __init__(self, settings: Judging) -> None:
         self._settings = settings

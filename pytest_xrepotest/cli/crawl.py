@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytest_xrepotest.cli import common, enrich, validate
 from pytest_xrepotest.cli.common import Commands, positive, progress_bar, show
-from pytest_xrepotest.curation.crawling import Counts, Crawl
+from pytest_xrepotest.curation.crawl import Counts, Crawl
 from pytest_xrepotest.curation.filters import KINDS, Filters
 from pytest_xrepotest.curation.sources import open_sources
 from pytest_xrepotest.environments.origins import Setup, checked

@@ -14,14 +14,14 @@ from typing import TypeVar
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import progress_bar, show
-from pytest_xrepotest.curation.pulls import scoring
+from pytest_xrepotest.curation.pulls import scores
 from pytest_xrepotest.curation.pulls.candidates import Candidate, Opened, Opener, candidates_in
 from pytest_xrepotest.curation.pulls.gates import Thresholds
-from pytest_xrepotest.curation.pulls.harvesting import Harvester, instance_id
+from pytest_xrepotest.curation.pulls.harvest import Harvester, instance_id
 from pytest_xrepotest.curation.pulls.paths import Paths
 from pytest_xrepotest.curation.pulls.records import Drop, RawTask, ScoredRepo, read_all
 from pytest_xrepotest.curation.pulls.stage import Stage
-from pytest_xrepotest.curation.pulls.validating import Testing, Validator
+from pytest_xrepotest.curation.pulls.validation import Testing, Validator
 from pytest_xrepotest.environments.origins import Setup, checked
 from pytest_xrepotest.environments.own_tests import Command, Workbench
 from pytest_xrepotest.errors import UsageError
@@ -50,7 +50,7 @@ def score(parsed: argparse.Namespace) -> int:
                 with stage.sparing_the_rest(candidate.name):
                     repository = opener.open(candidate)
                     inputs = (repr(candidate), repository.clone.head, asdict(thresholds), parsed.all_commits)
-                    work = partial(scoring.scored, candidate, repository, paths, thresholds)
+                    work = partial(scores.scored, candidate, repository, paths, thresholds)
                     opened.append(
                         (repository, ScoredRepo.model_validate(stage.step(candidate.name, None, inputs, work)))
                     )
@@ -67,7 +67,7 @@ def score(parsed: argparse.Namespace) -> int:
         if validator:
             tried = _in_parallel("baselines", "repository", opened, lambda each: with_baseline(*each), parsed.workers)
             repos = list(map(ScoredRepo.model_validate, tried))
-        repos = scoring.selected(repos, parsed.percentile)
+        repos = scores.selected(repos, parsed.percentile)
         for repo in sorted(repos, key=lambda repo: -repo.scores.composite):
             verdict = (repo.drop_reason or "selected").partition("\n")[0]
             show(f"{repo.scores.composite:.3f}  {repo.full_name} ({repo.primary_language}): {verdict}")

@@ -39,16 +39,16 @@ def declare(commands: Commands) -> None:
 
 
 def _specify(parsed: argparse.Namespace) -> int:
-    from pytest_xrepotest.benchmarks.equivalence import specifying
+    from pytest_xrepotest.benchmarks.equivalence import specification
 
     if not reads_prompts(parsed.model) or parsed.model.startswith("agent:"):
         raise UsageError(f"--model must name a model at an endpoint, not {parsed.model}")
     settings = common.settings_from(parsed, model=parsed.model, benchmark=_BENCHMARK, mutation=True)
     good = best_passing(parsed, _BENCHMARK)
     _check(good, parsed.output)
-    tasks = {each.task.task_id: specifying.with_harness(each.task, each.verdict) for each in good}
+    tasks = {each.task.task_id: specification.with_harness(each.task, each.verdict) for each in good}
     registry = Registry()
-    prompter = Prompter(settings, specifying.Specifying(settings), registry, None, good[0].plan.resources)
+    prompter = Prompter(settings, specification.Specifying(settings), registry, None, good[0].plan.resources)
     with closing(prompter), closing(good[0].plan.repositories):
         prompts = {task_id: prompter.prompt(task) for task_id, task in tasks.items()}
     answers, failures = _ask(settings, registry, tasks, prompts)
@@ -56,8 +56,8 @@ def _specify(parsed: argparse.Namespace) -> int:
     for task_id, task in tasks.items():
         try:
             if task_id in answers:
-                specification = specifying.specification_in(answers[task_id], task)
-                records.append({**record_of(task), "specification": specification, "specified_by": settings.model})
+                docstring = specification.specification_in(answers[task_id], task)
+                records.append({**record_of(task), "specification": docstring, "specified_by": settings.model})
         except ValueError as error:
             show(f"left out {task.function_name} in {task.file_path}: {error}")
     if failures:

@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pytest_xrepotest.benchmarks.base import Means
+from pytest_xrepotest.benchmarks.suite.tasks import records
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, show
 from pytest_xrepotest.curation.sources import open_sources
@@ -18,7 +19,6 @@ from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.store.archives import pack_folder, unpack_files
 from pytest_xrepotest.store.bundles import Bundle, read_bundle
 from pytest_xrepotest.store.cache import NoCache
-from pytest_xrepotest.tasks.tools import records
 
 
 def declare(commands: Commands) -> None:
@@ -38,7 +38,7 @@ def declare(commands: Commands) -> None:
 
 def _make(parsed: argparse.Namespace) -> int:
     # Imported here, as no other command needs it.
-    from pytest_xrepotest.curation.tools import Recipe, make_tool
+    from pytest_xrepotest.benchmarks.suite.making import Recipe, make_tool
 
     settings, sources = common.settings_from(parsed), open_sources([parsed.source], None, "")
     if len(sources) > 1:
@@ -86,7 +86,7 @@ def _specification(path: Path) -> dict[str, bytes]:
 
 def _tests(path: Path) -> Bundle:
     """The folder `eval` itself will do too."""
-    from pytest_xrepotest.benchmarks.suite.running import branches_of
+    from pytest_xrepotest.benchmarks.suite.runner import branches_of
 
     try:
         files = read_bundle(_packed(path) if path.is_dir() else path.read_bytes(), trusted=True)

@@ -1,11 +1,8 @@
-"""The templates, and the standard prompt."""
+"""Fills in the templates of prompts."""
 
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from pytest_xrepotest.protocols import Language
-from pytest_xrepotest.records import Prompt, Task
 
 if TYPE_CHECKING:
     import jinja2
@@ -13,18 +10,12 @@ if TYPE_CHECKING:
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def standard_prompt(task: Task, language: Language) -> Prompt:
-    return Prompt(
-        system=render("system.md.jinja", language=language),
-        user=render("task.md.jinja", task=task, language=language, rules=language.rules(task).strip()),
-    )
+def render(template: str | Path, **values: object) -> str:
+    """`template` is a file's path, or the name of one in `templates/`."""
+    return _compiled(template).render(values).strip()
 
 
-def render(template: str, **values: object) -> str:
-    return _templates().get_template(template).render(values).strip()
-
-
-def source_of(template: str) -> str:
+def source_of(template: str | Path) -> str:
     return (_TEMPLATES / template).read_text(encoding="utf-8")
 
 
@@ -36,11 +27,10 @@ def fenced(code: str, tag: str) -> str:
 
 
 @cache
-def _templates() -> "jinja2.Environment":
+def _compiled(template: str | Path) -> "jinja2.Template":
     # Workers never build a prompt, so they need not pay for the import.
     import jinja2
 
-    loader = jinja2.FileSystemLoader(_TEMPLATES)
-    environment = jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters["fenced"] = fenced
-    return environment
+    return environment.from_string(source_of(template))

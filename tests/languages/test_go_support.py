@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pytest_xrepotest import build_prompt
-from pytest_xrepotest.benchmarks.unit.judging import verdict_of
+from pytest_xrepotest.benchmarks.unit.evaluation import verdict_of
 from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.environments.tracing import Traces
 from pytest_xrepotest.languages.go import cases, constraints, language

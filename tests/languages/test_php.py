@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_xrepotest import load_tasks
-from pytest_xrepotest.benchmarks.unit.judging import classify
+from pytest_xrepotest.benchmarks.unit.evaluation import classify
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.php import answers, language, probes

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pytest_xrepotest import load_tasks
-from pytest_xrepotest.benchmarks.unit.judging import classify
+from pytest_xrepotest.benchmarks.unit.evaluation import classify
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from pytest_xrepotest import Judge, Outcome, build_prompt
-from pytest_xrepotest.benchmarks.unit.judging import Trial
+from pytest_xrepotest.benchmarks.unit.evaluation import Trial
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError

@@ -42,7 +42,7 @@ def test_the_harness(renews, tmp_path, monkeypatch):
         "analysis/page/style.css": False,
         "cli/doctor.py": False,
         "models/endpoint.py": False,
-        "prompts/templates/task.md.jinja": False,
+        "prompts/templates/file.md.jinja": False,
         "languages/ruby/rules.md": False,
         "results/terminal.py": False,
         "languages/ruby/drivers/judge.rb": True,

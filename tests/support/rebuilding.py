@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from pytest_xrepotest.benchmarks.unit.judging import classify
+from pytest_xrepotest.benchmarks.unit.evaluation import classify
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders

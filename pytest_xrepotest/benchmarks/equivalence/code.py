@@ -7,10 +7,11 @@ from types import MappingProxyType
 from pytest_xrepotest.benchmarks import feedback, replies
 from pytest_xrepotest.benchmarks.averages import judged, pass_at_ks, passed, rate
 from pytest_xrepotest.benchmarks.base import Benchmark, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.extraction import extract_function
-from pytest_xrepotest.benchmarks.equivalence.hiding import without_body
+from pytest_xrepotest.benchmarks.equivalence.redaction import without_body
 from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, code_tasks, function_of, given
-from pytest_xrepotest.benchmarks.unit import judging, repair
+from pytest_xrepotest.benchmarks.unit import evaluation, repair
 from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError, UsageError
@@ -46,8 +47,8 @@ class CodeBenchmark(Benchmark):
         return task.language == LANGUAGE and bool((task.model_extra or {}).get("harness"))
 
     def prompt(self, task: Task, language: Language) -> Prompt:
-        user = render("equivalence/code.md.jinja", task=self.shown(task))
-        return Prompt(system=render("equivalence/code-system.md.jinja"), user=user)
+        user = render(TEMPLATES / "code.md.jinja", task=self.shown(task))
+        return Prompt(system=render(TEMPLATES / "code-system.md.jinja"), user=user)
 
     def prompt_mode(self, prompting: Prompting) -> None:
         if prompting.mode in _REVEALING_MODES:
@@ -88,7 +89,7 @@ class CodeBenchmark(Benchmark):
         runner = comparison.runner(is_rewritten=True)
         sandbox.write({f"{sandbox.paths.repo}/{focal.path}": focal.source})
         evidence = runner.judge(focal, given(task, "harness"), self._settings.timeout)
-        outcome, reason = judging.classify(evidence)
+        outcome, reason = evaluation.classify(evidence)
         tally = evidence.tally or Tally()
         if not evidence.compiled:
             reason = "the function does not compile"
@@ -113,7 +114,7 @@ class CodeBenchmark(Benchmark):
         if (kept := means.cache.get("baselines", key)) is None:
             comparison = Comparison(environment.sandbox, environment.runner, original)
             evidence = comparison.runner().judge(original, given(task, "harness"), self._settings.timeout)
-            (outcome, reason), callers = judging.classify(evidence), comparison.callers()
+            (outcome, reason), callers = evaluation.classify(evidence), comparison.callers()
             if outcome is not Outcome.PASSED or evidence.tally is None or "test" not in callers:
                 cause = reason or "it never calls the reference"
                 raise HarnessError(f"the harness of task {task.task_id} is not valid: {cause}\n{evidence.log}")
@@ -129,7 +130,7 @@ class CodeBenchmark(Benchmark):
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
         if passed(verdict):
             return None
-        return Advice(text=render("equivalence/code-repair.md.jinja", verdict=verdict, log=repair.steady_log(verdict)))
+        return Advice(text=render(TEMPLATES / "code-repair.md.jinja", verdict=verdict, log=repair.steady_log(verdict)))
 
     def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
         return *repair.rank(verdict, gates), verdict.details.get("tests_passed", 0)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from pytest_xrepotest.benchmarks.equivalence import r2e
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.python import Python
@@ -18,7 +19,7 @@ from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.toml import read_toml
-from pytest_xrepotest.tasks import Entry, Sources, Suite, official, r2e, starter
+from pytest_xrepotest.tasks import Entry, Sources, Suite, official, starter
 from pytest_xrepotest.tasks.files import file_suite
 from pytest_xrepotest.tasks.libraries import Libraries
 

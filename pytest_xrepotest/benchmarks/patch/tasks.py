@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from pytest_xrepotest.benchmarks.patch import releases
+from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest, read_pull_requests
 from pytest_xrepotest.environments.own_tests import origin_for_tests
 from pytest_xrepotest.environments.patches import fix_between, language_of
 from pytest_xrepotest.errors import NotApplied, UsageError
@@ -17,8 +19,7 @@ from pytest_xrepotest.records import Task, TaskId, normal_id, printable
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.diffs import apply_diff, changes_between, tree_of
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.tasks import Entry, Sources, Suite, official, releases, starter
-from pytest_xrepotest.tasks.pull_requests import PullRequest, read_pull_requests
+from pytest_xrepotest.tasks import Entry, Sources, Suite, official, starter
 
 #: The attachment: the task's record, with the source in `gold_patch` and the tests in `test_patch`.
 FIX = "fix"

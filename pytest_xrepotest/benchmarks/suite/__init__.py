@@ -1,6 +1,5 @@
 """The benchmarks `suite` and `suite-code`: from a command-line tool's specification, its tests or the tool."""
 
-from pytest_xrepotest.benchmarks.suite.code import ToolBenchmark
-from pytest_xrepotest.benchmarks.suite.tests import SuiteBenchmark
+from pathlib import Path
 
-__all__ = ["SuiteBenchmark", "ToolBenchmark"]
+TEMPLATES = Path(__file__).with_name("templates")

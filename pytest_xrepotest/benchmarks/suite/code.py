@@ -8,8 +8,9 @@ from types import MappingProxyType
 
 from pytest_xrepotest.benchmarks.averages import judged, mean, pass_at_ks, passed, rate
 from pytest_xrepotest.benchmarks.base import Means, Verdicts, has_code
-from pytest_xrepotest.benchmarks.suite import common, formats, running, scoring
-from pytest_xrepotest.benchmarks.suite.running import Run
+from pytest_xrepotest.benchmarks.suite import TEMPLATES, base, formats, runner, scoring
+from pytest_xrepotest.benchmarks.suite.runner import Run
+from pytest_xrepotest.benchmarks.suite.tasks import records
 from pytest_xrepotest.benchmarks.suite.tests import TRIALS, some_of
 from pytest_xrepotest.errors import BadArchive, HarnessError, UsageError
 from pytest_xrepotest.languages.other import Other
@@ -20,17 +21,16 @@ from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.store.bundles import Bundle, pack_bundle, without
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.tasks import Sources, Suite
-from pytest_xrepotest.tasks.tools import records
 
 
-class ToolBenchmark(common.FromSpecification):
+class ToolBenchmark(base.FromSpecification):
     defaults = MappingProxyType({"timeout": 3600.0})
     written = "tool"
     ranked = ("reference_pass_rate", "passed_rate", "compiled_rate")
     note = "reference_pass_rate is the mean share of a tool's reference tests that pass."
     stages = ("replied", "compiled", "passed a test", "passed every test")
     archive, script, reference = "submission.tar.gz", "compile.sh", records.IMPLEMENTATION
-    template = "suite/tool.md.jinja"
+    template = TEMPLATES / "tool.md.jinja"
 
     def tasks(self, sources: Sources) -> Suite:
         if sources.settings.mutation:
@@ -42,7 +42,7 @@ class ToolBenchmark(common.FromSpecification):
 
     def control(self, task: Task, language: Language, means: Means) -> Verdict:
         super().control(task, language, means)
-        self._expected(task, common.reference_branches(task, means), means)
+        self._expected(task, base.reference_branches(task, means), means)
         return Verdict(outcome=Outcome.PASSED)
 
     def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
@@ -65,7 +65,7 @@ class ToolBenchmark(common.FromSpecification):
         return has_code(verdict), verdict.compiled, _pass_rate(verdict) > 0, passed(verdict)
 
     def _judge(self, task: Task, files: Bundle, means: Means) -> Verdict:
-        forbidden = set(common.key_of(task, means).forbidden)
+        forbidden = set(base.key_of(task, means).forbidden)
         own = {path: each for path, each in files.items() if hashlib.sha256(each.content).hexdigest() not in forbidden}
         if self.script not in own or not own[self.script].is_file:
             raise BadArchive(f"it has no file {self.script}")
@@ -73,15 +73,15 @@ class ToolBenchmark(common.FromSpecification):
         program = self._compile(task, without(own, "executable"), means)
         if isinstance(program, Verdict):
             return program
-        branches = common.reference_branches(task, means)
+        branches = base.reference_branches(task, means)
         expected, left_out = self._expected(task, branches, means)
-        with running.rig_for(means, task, branches, self._settings.timeout) as rig:
+        with runner.rig_for(means, task, branches, self._settings.timeout) as rig:
             run = rig.run(program)
         statuses = {test: scoring.status_in(run.statuses, test) or "not_run" for test in expected}
         failed = [test for test, status in statuses.items() if status != "passed"]
         outcome, reason = Outcome.PASSED, ""
         if failed:
-            is_late = any(code == running.TIMED_OUT for code, _ in run.errors.values())
+            is_late = any(code == runner.TIMED_OUT for code, _ in run.errors.values())
             outcome, cause = (
                 Outcome.TIMEOUT if is_late else Outcome.FAILED,
                 run.error[1] if run.error else some_of(failed),
@@ -99,8 +99,8 @@ class ToolBenchmark(common.FromSpecification):
 
     def _compile(self, task: Task, files: Bundle, means: Means) -> bytes | Verdict:
         """As the untrusted user, in a container that the tests never see."""
-        limit, setup = self._settings.build_timeout, common.setup_for(means.language_for(task.language))
-        with running.empty_workspace(means, task, task.language) as sandbox:
+        limit, setup = self._settings.build_timeout, base.setup_for(means.language_for(task.language))
+        with runner.empty_workspace(means, task, task.language) as sandbox:
             paths = sandbox.paths
             sandbox.write({f"{paths.stage}/tool.tar": pack_bundle(files)})
             done = sandbox.run(
@@ -116,24 +116,24 @@ class ToolBenchmark(common.FromSpecification):
             cause = f"failed with status {done.status}" if done.status else lack
         return Verdict(outcome=Outcome.COMPILE_ERROR, reason=f"{self.script} {cause}", log=done.output)
 
-    def _expected(self, task: Task, branches: running.Branches, means: Means) -> tuple[list[str], int]:
+    def _expected(self, task: Task, branches: runner.Branches, means: Means) -> tuple[list[str], int]:
         """The tests that count, and how many more are listed that the real tool does not pass here either."""
-        key, valid = common.key_of(task, means), self._valid(task, branches, means)
+        key, valid = base.key_of(task, means), self._valid(task, branches, means)
         listed = scoring.unskipped(list(dict.fromkeys(valid if key.expected is None else key.expected)), key.skipped)
         passing = set(valid)
         if not (counted := [test for test in listed if test in passing]):
             raise HarnessError(f"every reference test of {task.task_id} is on a skip list or fails on the tool")
         return counted, len(listed) - len(counted)
 
-    def _valid(self, task: Task, branches: running.Branches, means: Means) -> list[str]:
+    def _valid(self, task: Task, branches: runner.Branches, means: Means) -> list[str]:
         """Those that pass on the real tool in every trial. A branch that leaves no report costs only its own."""
         count = self._settings.reference_trials or TRIALS
         name = digest(means.scope, self.target(task), self._settings.timeout, count)
         if (kept := means.cache.get("baselines", name)) is None:
             tool = means.repositories.attachment(task, records.EXECUTABLE)
-            with running.rig_for(means, task, branches, self._settings.timeout) as rig:
+            with runner.rig_for(means, task, branches, self._settings.timeout) as rig:
                 trials = [rig.run(tool) for _ in range(count)]
-            known = {*(common.key_of(task, means).expected or ()), *(test for each in trials for test in each.statuses)}
+            known = {*(base.key_of(task, means).expected or ()), *(test for each in trials for test in each.statuses)}
             valid = [
                 test for test in known if all(scoring.status_in(each.statuses, test) == "passed" for each in trials)
             ]
@@ -144,7 +144,7 @@ class ToolBenchmark(common.FromSpecification):
 
     def _reference(self, task: Task, means: Means) -> Bundle:
         """The published sources call their script `build.sh`."""
-        files = common.attached_bundle(task, records.IMPLEMENTATION, means)
+        files = base.attached_bundle(task, records.IMPLEMENTATION, means)
         return {**files, self.script: files["build.sh"]} if "build.sh" in files and self.script not in files else files
 
     def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]:

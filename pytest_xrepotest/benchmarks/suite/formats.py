@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pytest_xrepotest.benchmarks.suite.running import Run
+from pytest_xrepotest.benchmarks.suite.runner import Run
 from pytest_xrepotest.benchmarks.suite.scoring import status_in
 from pytest_xrepotest.records import Outcome, Verdict, inert_cell, printable
 from pytest_xrepotest.store.jsonl import Record

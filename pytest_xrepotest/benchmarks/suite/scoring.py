@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from pytest_xrepotest.benchmarks.suite.running import Run
+from pytest_xrepotest.benchmarks.suite.runner import Run
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,18 @@ from types import MappingProxyType
 from pytest_xrepotest.benchmarks import feedback
 from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
 from pytest_xrepotest.benchmarks.base import KILLED, Means, Verdicts, has_code
-from pytest_xrepotest.benchmarks.suite import formats, running, scoring
-from pytest_xrepotest.benchmarks.suite.common import FromSpecification, key_of, reference_branches
-from pytest_xrepotest.benchmarks.suite.running import Rig, Run
+from pytest_xrepotest.benchmarks.suite import TEMPLATES, formats, runner, scoring
+from pytest_xrepotest.benchmarks.suite.base import FromSpecification, key_of, reference_branches
+from pytest_xrepotest.benchmarks.suite.runner import Rig, Run
+from pytest_xrepotest.benchmarks.suite.schedule import Sweep, Turn
 from pytest_xrepotest.benchmarks.suite.scoring import Validity
-from pytest_xrepotest.benchmarks.suite.sweeping import Sweep, Turn
+from pytest_xrepotest.benchmarks.suite.tasks import records
+from pytest_xrepotest.benchmarks.suite.tasks.records import ToolMutant
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.records import Fate, MutantResult, MutationResult, Outcome, Task, Verdict
 from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.store.bundles import Bundle, bundle_digest
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.tasks.tools import records
-from pytest_xrepotest.tasks.tools.records import ToolMutant
 
 TRIALS = 3
 _NAMES_SHOWN = 5
@@ -31,8 +31,8 @@ class SuiteBenchmark(FromSpecification):
     columns = ("validity_rate", "mutation_score", "overall_mutation_score", "flaky_rate", "passed_rate")
     note = "overall_mutation_score counts a task without a suite as 0; mutation_score, as published, leaves it out."
     stages = ("replied", "wrote a report", "had a valid test", KILLED)
-    archive, script, reference = "tests.tar.gz", running.RUN_SCRIPT, records.TESTS
-    template = "suite/tests.md.jinja"
+    archive, script, reference = "tests.tar.gz", runner.RUN_SCRIPT, records.TESTS
+    template = TEMPLATES / "tests.md.jinja"
 
     def toolchains(self, task: Task) -> Sequence[str]:
         return (Other.name,)
@@ -70,7 +70,7 @@ class SuiteBenchmark(FromSpecification):
         return has_code(verdict), verdict.compiled, _validity(verdict) > 0, verdict.mutation_score > 0
 
     def _judge(self, task: Task, files: Bundle, means: Means) -> Verdict:
-        settings, branches, key = self._settings, running.branches_of(files), key_of(task, means)
+        settings, branches, key = self._settings, runner.branches_of(files), key_of(task, means)
         tool, mutants = means.repositories.attachment(task, records.EXECUTABLE), key.mutants * settings.mutation
 
         def run_turn(rig: Rig, turn: Turn) -> Run:
@@ -81,7 +81,7 @@ class SuiteBenchmark(FromSpecification):
             return run.model_copy(update={"statuses": counted, "log": run.log if is_trial else ""})
 
         name = digest(means.scope, self.target(task), bundle_digest(files), settings.timeout, settings.memory)
-        sweep = Sweep(partial(running.rig_for, means, task, branches, settings.timeout), run_turn, means.cache, name)
+        sweep = Sweep(partial(runner.rig_for, means, task, branches, settings.timeout), run_turn, means.cache, name)
         ids = [mutant.id for mutant in mutants]
         trials, runs = sweep.runs(settings.reference_trials or TRIALS, ids, settings.mutant_workers)
         return verdict_of(trials, runs, mutants)
@@ -124,7 +124,7 @@ def _outcome(trials: Sequence[Run], validity: Validity, invoked: bool) -> tuple[
     usable = list(filter(scoring.is_usable, trials))
     error = next((trial.error for trial in trials if trial.error), None)
     if error and not usable:
-        return Outcome.TIMEOUT if error[0] == running.TIMED_OUT else Outcome.BAD_REPORT, error[1]
+        return Outcome.TIMEOUT if error[0] == runner.TIMED_OUT else Outcome.BAD_REPORT, error[1]
     ran = {test for trial in usable for test, status in trial.statuses.items() if status != "skipped"}
     if not ran:
         return Outcome.NO_TESTS, "every test was skipped" if usable else "the report lists no test"

@@ -3,6 +3,7 @@
 import re
 
 from pytest_xrepotest.benchmarks.feedback import causes, ends_of
+from pytest_xrepotest.benchmarks.unit import TEMPLATES
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Advice, Outcome, Task, Verdict
@@ -47,7 +48,7 @@ def advice(task: Task, language: Language, verdict: Verdict, gates: Gates) -> Ad
         return f"{line}: {''.join(source[line - 1 : line]).strip()}" if line > 0 else "the function's end"
 
     text = render(
-        "repair.md.jinja",
+        TEMPLATES / "repair.md.jinja",
         task=task,
         language=language,
         verdict=verdict,

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from pytest_xrepotest.curation.pulls.records import ScoredRepo, Scores
-from pytest_xrepotest.curation.pulls.scoring import selected
+from pytest_xrepotest.curation.pulls.scores import selected
 from pytest_xrepotest.environments.own_tests import Workbench
 from pytest_xrepotest.store.diffs import make_diff
 from tests.support.histories import History, curate, drops, harvest, wide, written

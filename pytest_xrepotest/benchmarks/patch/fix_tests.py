@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from pytest_xrepotest.benchmarks.base import Means
 from pytest_xrepotest.benchmarks.feedback import ends_of
 from pytest_xrepotest.benchmarks.patch.extraction import applied
+from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.benchmarks.patch.tasks import FIX
 from pytest_xrepotest.environments.own_tests import run_own_tests
 from pytest_xrepotest.environments.patches import with_tests
@@ -20,7 +21,6 @@ from pytest_xrepotest.records import Outcome, Task, Verdict, encodable
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.diffs import apply_diff, changes_between, tree_in
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.tasks.pull_requests import PullRequest
 
 _LOG_CHARACTERS = 4000
 _TESTS_NAMED = 3

@@ -12,15 +12,15 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from pytest_xrepotest.benchmarks.suite.tasks import records
+from pytest_xrepotest.benchmarks.suite.tasks.datasets import Place
+from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey, Listed, ToolMutant
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.digests import digest, folder_digest
 from pytest_xrepotest.store.jsonl import read_document, read_text
 from pytest_xrepotest.tasks import Sources
-from pytest_xrepotest.tasks.tools import records
-from pytest_xrepotest.tasks.tools.places import Place
-from pytest_xrepotest.tasks.tools.records import AnswerKey, Listed, ToolMutant
 
 _LIST = "ground_truth/valid_task.txt"
 _METADATA = "src/programbench/data/tasks"

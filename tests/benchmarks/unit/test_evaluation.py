@@ -7,8 +7,8 @@ import pytest
 from pytest_xrepotest import Answer, Outcome, Verdict
 from pytest_xrepotest.benchmarks.averages import pass_at_k
 from pytest_xrepotest.benchmarks.replies import MOST_REPLY_CHARACTERS
-from pytest_xrepotest.benchmarks.unit import UnitBenchmark
-from pytest_xrepotest.benchmarks.unit.judging import classify
+from pytest_xrepotest.benchmarks.unit.benchmark import UnitBenchmark
+from pytest_xrepotest.benchmarks.unit.evaluation import classify
 from pytest_xrepotest.benchmarks.unit.metrics import rates
 from pytest_xrepotest.protocols import Completed, Evidence, Tally
 from pytest_xrepotest.records import Coverage, Fate, MutantResult, MutationResult

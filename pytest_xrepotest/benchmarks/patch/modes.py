@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from pytest_xrepotest.benchmarks.patch import TEMPLATES
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
 from pytest_xrepotest.prompts.budget import most_that_fits
@@ -58,7 +59,7 @@ def _with_repository(prompting: Prompting, task: Task, standard: Prompt, languag
     def best(count: int) -> str:
         listed = sorted(by_depth[: _MOST_PATHS if count == len(parts) else min(_MOST_PATHS, _PATHS_FOR_A_PART * count)])
         shown = {"listing": listed, "more": len(files) - len(listed), "parts": list(_joined(parts[:count]))}
-        return encodable(render("patch/repository.md.jinja", **shown))
+        return encodable(render(TEMPLATES / "repository.md.jinja", **shown))
 
     budget = prompting.prompt_budget or (None if is_told else tokens_in(standard) + _TOKENS)
     context = most_that_fits(standard, best, len(parts), budget).user.removesuffix(standard.user).strip()

@@ -9,10 +9,12 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict
 
+from pytest_xrepotest.benchmarks.suite.building import ToolSource, only, source_task
+from pytest_xrepotest.benchmarks.suite.tasks import folders
+from pytest_xrepotest.benchmarks.suite.tasks.records import SPECIFICATION, Listed
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.mutation.tools import ToolSource, only, source_task
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.sites import Site
@@ -23,8 +25,6 @@ from pytest_xrepotest.store.files import storage_faults
 from pytest_xrepotest.store.folders import shipped, user_cache
 from pytest_xrepotest.store.toml import read_toml
 from pytest_xrepotest.tasks import Sources
-from pytest_xrepotest.tasks.tools import made
-from pytest_xrepotest.tasks.tools.records import SPECIFICATION, Listed
 
 FOLDER = shipped("tasks") / "tools"
 
@@ -61,7 +61,7 @@ def _load(folder: Path, starter: _Starter, sources: Sources) -> Task:
         if not home.is_dir():
             sources.progress(f"building {folder.name} {starter.version} with its mutants (only on first use)")
             _build(folder, starter, language, sources, home)
-    return made.load(home)
+    return folders.load(home)
 
 
 def _build(folder: Path, starter: _Starter, language: Language, sources: Sources, home: Path) -> None:
@@ -72,9 +72,9 @@ def _build(folder: Path, starter: _Starter, language: Language, sources: Sources
     ):
         source = ToolSource(sandbox, language)
         functions = only(source.mutants(), starter.mutants)
-        tool = made.Tool(name=folder.name, language=language.name, mutants=tuple(made.described(functions)))
+        tool = folders.Tool(name=folder.name, language=language.name, mutants=tuple(folders.described(functions)))
         if lost := set(starter.mutants) - {each.id for each in tool.mutants}:
             raise HarnessError(f"{folder.name} has no mutant {min(lost)} any more; upgrade pytest-xrepotest")
         program, implementation = source.build(functions), source.implementation()
     specification = {SPECIFICATION: (folder / SPECIFICATION).read_bytes()}
-    made.write_tool(home, tool, specification, program, read_bundle(pack_folder(folder / "tests")), implementation)
+    folders.write_tool(home, tool, specification, program, read_bundle(pack_folder(folder / "tests")), implementation)

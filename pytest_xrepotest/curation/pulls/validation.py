@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.curation.pulls.bases import base_and_fix
 from pytest_xrepotest.curation.pulls.candidates import Opened, clone_of, if_here
 from pytest_xrepotest.curation.pulls.imports import Imports, reading_for
@@ -21,7 +22,6 @@ from pytest_xrepotest.protocols import Language, SuiteRun
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.diffs import tree_of
 from pytest_xrepotest.tasks.files import encodable_value
-from pytest_xrepotest.tasks.pull_requests import PullRequest
 
 _RUNS = 2
 _TESTS_NAMED = 3

@@ -7,9 +7,11 @@ from types import MappingProxyType
 from pytest_xrepotest.benchmarks import feedback
 from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
 from pytest_xrepotest.benchmarks.base import KILLED, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.examples import chosen
 from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, function_of, harness_tasks
-from pytest_xrepotest.benchmarks.unit import UnitBenchmark, judging, metrics
+from pytest_xrepotest.benchmarks.unit import evaluation, metrics
+from pytest_xrepotest.benchmarks.unit.benchmark import UnitBenchmark
 from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.languages.python.comparing import Comparison, holder_of
 from pytest_xrepotest.prompts.rendering import render
@@ -42,8 +44,8 @@ class HarnessBenchmark(UnitBenchmark):
 
     def prompt(self, task: Task, language: Language) -> Prompt:
         return Prompt(
-            system=render("equivalence/harness-system.md.jinja"),
-            user=render("equivalence/harness.md.jinja", task=task, holder=holder_of(function_of(task))),
+            system=render(TEMPLATES / "harness-system.md.jinja"),
+            user=render(TEMPLATES / "harness.md.jinja", task=task, holder=holder_of(function_of(task))),
         )
 
     def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
@@ -52,7 +54,7 @@ class HarnessBenchmark(UnitBenchmark):
             focal = focal_in(environment.sandbox, language, task)
             comparison = Comparison(environment.sandbox, environment.runner, focal)
             evidence = comparison.runner().judge(focal, submission, settings.timeout)
-            verdict = judging.verdict_of(evidence, submission)
+            verdict = evaluation.verdict_of(evidence, submission)
             if verdict.outcome is not Outcome.PASSED:
                 return verdict
             if "test" not in comparison.callers():
@@ -67,7 +69,7 @@ class HarnessBenchmark(UnitBenchmark):
             further = {"flaky": False, "details": {"calls": [each.model_dump() for each in chosen(comparison.calls())]}}
             if not settings.mutation:
                 return verdict.model_copy(update=further)
-            trial = judging.Trial(
+            trial = evaluation.Trial(
                 settings, task, submission, language, replace(environment, runner=comparison.runner())
             )
             return verdict.model_copy(
@@ -79,7 +81,7 @@ class HarnessBenchmark(UnitBenchmark):
         for seed in range(1, 1 + max(self._settings.reruns, _LEAST_REPEATS)):
             sandbox.reset()
             again = comparison.runner(seed=seed).judge(comparison.original, harness, self._settings.timeout)
-            outcome, cause = judging.classify(again)
+            outcome, cause = evaluation.classify(again)
             if outcome is not Outcome.PASSED:
                 reason = f"it passed once, but not on run {seed + 1}: {cause}"
                 return {"outcome": Outcome.FLAKY, "reason": reason, "log": printable(again.log), "flaky": True}

@@ -5,7 +5,7 @@ import sysconfig
 
 import pytest
 
-from pytest_xrepotest.benchmarks.equivalence.specifying import specification_in
+from pytest_xrepotest.benchmarks.equivalence.specification import specification_in
 from pytest_xrepotest.records import Answer
 from tests.support.cases import read_jsonl
 from tests.support.ledger import BODY_LINE, HARNESSES, SHIPPING, copy_ledger, fenced, task_file

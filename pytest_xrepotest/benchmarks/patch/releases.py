@@ -10,6 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.environments.origins import Setup
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site
@@ -20,7 +21,6 @@ from pytest_xrepotest.store.files import storage_faults
 from pytest_xrepotest.store.folders import shipped, user_cache
 from pytest_xrepotest.store.toml import read_toml
 from pytest_xrepotest.tasks import Sources
-from pytest_xrepotest.tasks.pull_requests import PullRequest
 
 
 class _Data(BaseModel):

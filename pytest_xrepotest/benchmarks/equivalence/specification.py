@@ -2,9 +2,10 @@
 
 import ast
 
+from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.extraction import extract_docstring
-from pytest_xrepotest.benchmarks.equivalence.harness import HarnessBenchmark
 from pytest_xrepotest.benchmarks.equivalence.tasks import function_of, given
+from pytest_xrepotest.benchmarks.equivalence.tests import HarnessBenchmark
 from pytest_xrepotest.languages.python.candidates import parsed
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
@@ -20,8 +21,8 @@ class Specifying(HarnessBenchmark):
     def prompt(self, task: Task, language: Language) -> Prompt:
         harness, calls = given(task, "harness"), (task.model_extra or {})["calls"]
         return Prompt(
-            system=render("equivalence/specify-system.md.jinja"),
-            user=render("equivalence/specify.md.jinja", task=task, harness=harness, calls=calls),
+            system=render(TEMPLATES / "specify-system.md.jinja"),
+            user=render(TEMPLATES / "specify.md.jinja", task=task, harness=harness, calls=calls),
         )
 
 

@@ -6,14 +6,14 @@ from contextlib import nullcontext
 import pytest
 
 from pytest_xrepotest.benchmarks import benchmark_for
-from pytest_xrepotest.benchmarks.suite.running import Run
+from pytest_xrepotest.benchmarks.suite.runner import Run
+from pytest_xrepotest.benchmarks.suite.schedule import Sweep, order_of
 from pytest_xrepotest.benchmarks.suite.scoring import unskipped
-from pytest_xrepotest.benchmarks.suite.sweeping import Sweep, order_of
+from pytest_xrepotest.benchmarks.suite.tasks.records import ToolMutant
 from pytest_xrepotest.benchmarks.suite.tests import verdict_of
 from pytest_xrepotest.records import Outcome, Verdict
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.cache import NoCache
-from pytest_xrepotest.tasks.tools.records import ToolMutant
 
 LATE = Run(errors={"": ("run_tests_timeout", "too slow")})
 

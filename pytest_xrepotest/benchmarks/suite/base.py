@@ -10,9 +10,11 @@ from typing import ClassVar
 
 from pytest_xrepotest.benchmarks import feedback, replies
 from pytest_xrepotest.benchmarks.base import Benchmark, Means
-from pytest_xrepotest.benchmarks.suite import running, submissions
+from pytest_xrepotest.benchmarks.suite import TEMPLATES, runner, submissions
 from pytest_xrepotest.benchmarks.suite.replay import RunFolder, place_of
 from pytest_xrepotest.benchmarks.suite.scoring import unskipped
+from pytest_xrepotest.benchmarks.suite.tasks import records, tool_suite
+from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey
 from pytest_xrepotest.benchmarks.suite.workspace import ToolWorkspace
 from pytest_xrepotest.benchmarks.unit.repair import steady_log
 from pytest_xrepotest.environments.origins import origin_of
@@ -27,20 +29,18 @@ from pytest_xrepotest.settings import Gates, Prompting, Settings
 from pytest_xrepotest.store.archives import walk_folder
 from pytest_xrepotest.store.bundles import Bundle, Member, compress_bundle, read_bundle
 from pytest_xrepotest.tasks import Entry, Sources, Suite
-from pytest_xrepotest.tasks.tools import records, tool_suite
-from pytest_xrepotest.tasks.tools.records import AnswerKey
 
 _QUOTED_BYTES = 20_000
 _MOST_SURVIVORS = 10
 
 
 class FromSpecification(Benchmark):
-    agent_template = "suite/agent.md.jinja"
+    agent_template = TEMPLATES / "agent.md.jinja"
     #: What a run folder calls an answer, the script that it must hold, and the attachment that is a good one.
     archive: ClassVar[str]
     script: ClassVar[str]
     reference: ClassVar[str]
-    template: ClassVar[str]
+    template: ClassVar[Path]
 
     def tasks(self, sources: Sources) -> Suite:
         settings = sources.settings
@@ -54,7 +54,7 @@ class FromSpecification(Benchmark):
 
     def prompt(self, task: Task, language: Language) -> Prompt:
         values = {"task": task, "language": language, "has_own_image": bool(origin_of(task).image)}
-        user = render("suite/task.md.jinja", **values, written=self.written, assets=list(_assets(task)))
+        user = render(TEMPLATES / "task.md.jinja", **values, written=self.written, assets=list(_assets(task)))
         return Prompt(system=render(self.template, **values), user=user)
 
     def prompt_mode(self, prompting: Prompting) -> None:
@@ -70,7 +70,7 @@ class FromSpecification(Benchmark):
         program = repositories.attachment(task, records.EXECUTABLE) if has_tool else b""
         # A script cannot be run without being read.
         if has_tool := program.startswith(b"\x7fELF"):
-            running.install(sandbox, program, 0)
+            runner.install(sandbox, program, 0)
         return ToolWorkspace(sandbox, setup_for(language), has_tool=has_tool)
 
     def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
@@ -94,8 +94,8 @@ class FromSpecification(Benchmark):
             return self._refused(error, shown)
 
     def control(self, task: Task, language: Language, means: Means) -> Verdict:
-        starts = {"": {running.RUN_SCRIPT: Member((running.DRIVERS / "control.sh").read_bytes(), "program")}}
-        with running.rig_for(means, task, starts, 60) as rig:
+        starts = {"": {runner.RUN_SCRIPT: Member((runner.DRIVERS / "control.sh").read_bytes(), "program")}}
+        with runner.rig_for(means, task, starts, 60) as rig:
             run = rig.run(means.repositories.attachment(task, records.EXECUTABLE), 0)
         if run.statuses != {"starts": "passed"} or not run.invoked:
             raise HarnessError(f"the tool {task.task_id} does not start in its image\n{run.log}")
@@ -109,7 +109,7 @@ class FromSpecification(Benchmark):
             return None
         mutants = verdict.mutation.mutants if verdict.mutation and verdict.outcome is Outcome.PASSED else ()
         survivors = [each.diff for each in mutants if each.diff][:_MOST_SURVIVORS]
-        text = render("suite/repair.md.jinja", verdict=verdict, log=steady_log(verdict), survivors=survivors)
+        text = render(TEMPLATES / "repair.md.jinja", verdict=verdict, log=steady_log(verdict), survivors=survivors)
         return Advice(text=text, shows_mutants=bool(survivors))
 
     def files(self, task: Task, sample: int, answer: Answer | None, verdict: Verdict) -> Mapping[str, bytes]:
@@ -166,11 +166,11 @@ def attached_bundle(task: Task, name: str, means: Means) -> Bundle:
         raise HarnessError(f"the archive with the {name} of {task.task_id} is refused: {error}") from error
 
 
-def reference_branches(task: Task, means: Means) -> running.Branches:
+def reference_branches(task: Task, means: Means) -> runner.Branches:
     """Those with a test that counts."""
     key = key_of(task, means)
     try:
-        branches = running.branches_of(attached_bundle(task, records.TESTS, means))
+        branches = runner.branches_of(attached_bundle(task, records.TESTS, means))
     except BadArchive as error:
         raise HarnessError(f"the reference tests of {task.task_id} are refused: {error}") from error
     if key.expected is None or "" in branches:

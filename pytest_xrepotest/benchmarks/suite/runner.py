@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from pytest_xrepotest.benchmarks.base import Means
 from pytest_xrepotest.benchmarks.feedback import ends_of
-from pytest_xrepotest.benchmarks.suite.reports import BadReport, cases_in
+from pytest_xrepotest.benchmarks.suite.junit import BadReport, cases_in
 from pytest_xrepotest.errors import BadArchive, HarnessError
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.records import Task, printable

@@ -8,8 +8,8 @@ import pytest
 from pytest_xrepotest import UsageError
 from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.benchmarks.suite import submissions
-from pytest_xrepotest.benchmarks.suite.reports import BadReport, cases_in
-from pytest_xrepotest.benchmarks.suite.running import branches_of
+from pytest_xrepotest.benchmarks.suite.junit import BadReport, cases_in
+from pytest_xrepotest.benchmarks.suite.runner import branches_of
 from pytest_xrepotest.records import Answer, Task
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store import bundles

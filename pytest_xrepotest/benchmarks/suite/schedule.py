@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, ExitStack
 
-from pytest_xrepotest.benchmarks.suite.running import Rig, Run
+from pytest_xrepotest.benchmarks.suite.runner import Rig, Run
 from pytest_xrepotest.benchmarks.suite.scoring import validity_of
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Cache

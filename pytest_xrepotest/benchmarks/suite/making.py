@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.benchmarks.base import Means
-from pytest_xrepotest.benchmarks.suite import running, scoring
-from pytest_xrepotest.benchmarks.suite.sweeping import Sweep, Turn
+from pytest_xrepotest.benchmarks.suite import runner, scoring
+from pytest_xrepotest.benchmarks.suite.building import ToolSource, only, source_task, switched_to
+from pytest_xrepotest.benchmarks.suite.schedule import Sweep, Turn
+from pytest_xrepotest.benchmarks.suite.tasks import folders
 from pytest_xrepotest.benchmarks.suite.tests import TRIALS, some_of
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.mutation.tools import ToolSource, only, source_task, switched_to
 from pytest_xrepotest.protocols import Language, Mutated
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.bundles import Bundle
-from pytest_xrepotest.tasks.tools import made
 
 #: Tried for each mutant that is wanted, since many do not build or are not killed.
 _CANDIDATES = 3
@@ -36,7 +36,7 @@ class Recipe:
 
 def make_tool(recipe: Recipe, folder: Path, settings: Judging, means: Means, progress: Callable[[str], None]) -> int:
     """Return how many mutants were kept."""
-    task, branches = source_task(recipe.name, recipe.language, recipe.source), running.branches_of(recipe.tests)
+    task, branches = source_task(recipe.name, recipe.language, recipe.source), runner.branches_of(recipe.tests)
     with means.environments.lend(recipe.language, task) as environment:
         source = ToolSource(environment.sandbox, recipe.language, recipe.program)
         source.build([])
@@ -44,17 +44,17 @@ def make_tool(recipe: Recipe, folder: Path, settings: Judging, means: Means, pro
         ids = sorted(mutant.id for _, mutants in found for mutant in mutants)
         drawn = only(found, set(ids[: _CANDIDATES * recipe.most_mutants]))
         functions = source.buildable(only(drawn, _viable(environment, drawn, progress)))
-        program, candidates = source.build(functions), made.described(functions)
+        program, candidates = source.build(functions), folders.described(functions)
         implementation = source.implementation()
     progress(
         f"{len(ids)} mutants found, {sum(len(each) for _, each in drawn)} drawn, and {len(candidates)} of those build"
     )
 
-    def run_turn(rig: running.Rig, turn: Turn) -> running.Run:
+    def run_turn(rig: runner.Rig, turn: Turn) -> runner.Run:
         return rig.run(program if isinstance(turn, int) else switched_to(program, turn), len(program))
 
     at_workspace = task.model_copy(update={"origin": {"at_workspace": True}})
-    open_rig = partial(running.rig_for, means, at_workspace, branches, settings.timeout)
+    open_rig = partial(runner.rig_for, means, at_workspace, branches, settings.timeout)
     sweep = Sweep(open_rig, run_turn, means.cache, means.scope)
     trials, runs = sweep.runs(
         settings.reference_trials or TRIALS, [each.id for each in candidates], settings.mutant_workers
@@ -71,12 +71,12 @@ def make_tool(recipe: Recipe, folder: Path, settings: Judging, means: Means, pro
         raise HarnessError("the reference tests kill no mutant, so no task was made")
     kept = set(subtlest_first(killed)[: recipe.most_mutants])
     mutants = tuple(each for each in candidates if each.id in kept)
-    tool = made.Tool(
+    tool = folders.Tool(
         name=recipe.name, language=recipe.language.name, mutants=mutants, tests=tuple(sorted(validity.valid))
     )
     if implementation is None:
         progress("warning: the source with its dependencies is too large to keep as suite-code's reference answer")
-    made.write_tool(folder, tool, recipe.specification, program, recipe.tests, implementation)
+    folders.write_tool(folder, tool, recipe.specification, program, recipe.tests, implementation)
     return len(mutants)
 
 

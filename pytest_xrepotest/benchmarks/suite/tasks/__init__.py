@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from pytest_xrepotest.benchmarks.suite.tasks import folders, published, starters
+from pytest_xrepotest.benchmarks.suite.tasks.records import Listed
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.tasks import Entry, Sources, Suite, official, starter
-from pytest_xrepotest.tasks.tools import made, original, starters
-from pytest_xrepotest.tasks.tools.records import Listed
 
 
 def tool_suite(sources: Sources) -> Suite:
@@ -15,14 +15,14 @@ def tool_suite(sources: Sources) -> Suite:
     path = Path.cwd() if settings.tasks == official.NAME else Path(settings.tasks).expanduser().absolute()
     if settings.tasks == starter.NAME:
         return _suite(starter.NAME, starters.listing(sources), settings.lang, starters.FOLDER)
-    if checkout := original.checkout_at(path, or_above=settings.tasks == official.NAME):
-        return _suite(official.NAME, original.Checkout(checkout, sources).listing(), settings.lang, checkout)
+    if checkout := published.checkout_at(path, or_above=settings.tasks == official.NAME):
+        return _suite(official.NAME, published.Checkout(checkout, sources).listing(), settings.lang, checkout)
     if settings.tasks == official.NAME:
         raise UsageError(
             "TestSuiteBench's specifications are in its repository, eth-sri/testsuitebench on GitHub; "
             "run in a checkout of it, or name one with --xrepotest-tasks"
         )
-    return _suite(path.name, made.listing(path), settings.lang, path)
+    return _suite(path.name, folders.listing(path), settings.lang, path)
 
 
 def _suite(name: str, listing: Sequence[Listed], wanted: Sequence[str], folder: Path) -> Suite:

@@ -9,18 +9,18 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from pytest_xrepotest.benchmarks.suite.building import switched_to
+from pytest_xrepotest.benchmarks.suite.tasks import records
+from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey, Listed, ToolMutant
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.mutation.mutants import diff
-from pytest_xrepotest.mutation.tools import switched_to
 from pytest_xrepotest.protocols import SWITCH, Mutated
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.bundles import Bundle, compress_bundle
 from pytest_xrepotest.store.digests import folder_digest
 from pytest_xrepotest.store.files import storage_faults, write_atomically, write_json
 from pytest_xrepotest.store.jsonl import read_document
-from pytest_xrepotest.tasks.tools import records
-from pytest_xrepotest.tasks.tools.records import AnswerKey, Listed, ToolMutant
 
 _DESCRIPTION = "tool.json"
 _FILES = {records.EXECUTABLE: "executable", records.TESTS: "tests.tar.gz", records.IMPLEMENTATION: "submission.tar.gz"}

@@ -1,0 +1,142 @@
+"""The `patch` benchmark: resolve an issue, so that the tests which the real fix turned green pass."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from urllib.parse import quote
+
+from pytest_xrepotest.benchmarks import feedback, replies
+from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
+from pytest_xrepotest.benchmarks.base import Benchmark, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.patch import TEMPLATES, modes
+from pytest_xrepotest.benchmarks.patch.extraction import extract_diff
+from pytest_xrepotest.benchmarks.patch.fix_tests import Baselines, Trial
+from pytest_xrepotest.benchmarks.patch.tasks import FIX, patch_suite
+from pytest_xrepotest.benchmarks.patch.workspace import PatchWorkspace
+from pytest_xrepotest.benchmarks.unit.repair import steady_log
+from pytest_xrepotest.environments.own_tests import DEFAULT_SECONDS
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.prompts.rendering import render
+from pytest_xrepotest.protocols import Language, PromptMode, Repositories, Sandbox, Workspace
+from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict, printable
+from pytest_xrepotest.settings import Gates, Judging, Prompting
+from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.tasks import Sources, Suite
+
+_LISTS = ("fail_to_pass", "pass_to_pass")
+_TESTS_NAMED = 20
+_LONGEST_FILE_NAME = 120
+
+
+class PatchBenchmark(Benchmark):
+    defaults = MappingProxyType({"timeout": DEFAULT_SECONDS})
+    written = "diff"
+    ranked = ("passed_rate", "applied_rate", "fail_to_pass_rate", "pass_to_pass_rate")
+    columns = (*ranked, "flaky_rate")
+    note = "passed_rate counts resolved issues: all tests that the real fix turned green pass, and no other breaks."
+    stages = ("replied", "applied", "turned the tests green", "broke no other test")
+    agent_template = TEMPLATES / "agent.md.jinja"
+
+    def __init__(self, settings: Judging) -> None:
+        super().__init__(settings)
+        self._baselines = Baselines()
+
+    def tasks(self, sources: Sources) -> Suite:
+        settings = sources.settings
+        if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
+            raise UsageError("coverage and mutation measure tests, and the benchmark patch asks for none")
+        return patch_suite(sources)
+
+    def takes(self, task: Task) -> bool:
+        return FIX in task.attachments
+
+    def prompt(self, task: Task, language: Language) -> Prompt:
+        return Prompt(
+            system=render(TEMPLATES / "system.md.jinja"), user=render(TEMPLATES / "issue.md.jinja", task=task)
+        )
+
+    def prompt_mode(self, prompting: Prompting) -> PromptMode | None:
+        return modes.mode_for(prompting)
+
+    def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
+        return PatchWorkspace(sandbox, language, repositories.archive(task))
+
+    def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
+        if answer.form == "code" and answer.text.strip():
+            return answer.text
+        if found := replies.too_long(answer) or extract_diff(answer.text):
+            return found
+        if answer.limit or not answer.text.strip():
+            return replies.nothing_in(answer, "diff")
+        return Verdict(outcome=Outcome.NO_CODE, reason="the reply holds no unified diff")
+
+    def target(self, task: Task) -> object:
+        return task.metadata.get("fix_digest")
+
+    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+        return Trial(self._settings, task, language, means, self._baselines).verdict(submission)
+
+    def control(self, task: Task, language: Language, means: Means) -> Verdict:
+        Trial(self._settings, task, language, means, self._baselines).baseline()
+        return Verdict(outcome=Outcome.PASSED)
+
+    def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
+        if (shortfall := feedback.shortfall(verdict, gates, self.written)) is None:
+            return None
+        titles = {"not_fixed": "tests that it does not fix", "broken": "tests that it breaks"}
+        titles["ignored_files"] = "files whose tests or configuration it may not change"
+        lists = {title: _first(verdict, key) for key, title in titles.items()}
+        return "\n\n".join(
+            [shortfall, *("\n".join([f"--- {title} ---", *names]) for title, names in lists.items() if names)]
+        )
+
+    def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
+        """The hidden tests stay hidden: their log would show what they expect."""
+        if passed(verdict):
+            return None
+        is_unbuilt = verdict.outcome is Outcome.COMPILE_ERROR
+        log, broken = (steady_log(verdict), []) if is_unbuilt else ("", _first(verdict, "broken"))
+        return Advice(text=render(TEMPLATES / "repair.md.jinja", verdict=verdict, log=log, broken=broken))
+
+    def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
+        return passed(verdict), _applied(verdict), *(_share(verdict, key) for key in _LISTS), has_code(verdict)
+
+    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
+        tasks = judged(verdicts)
+        rates = {
+            "passed_rate": rate(tasks, passed),
+            "applied_rate": rate(tasks, _applied),
+            "fail_to_pass_rate": mean(tasks, lambda verdict: _share(verdict, "fail_to_pass")),
+            "pass_to_pass_rate": mean(tasks, lambda verdict: _share(verdict, "pass_to_pass")),
+        }
+        if self._settings.reruns:
+            rerun = only(tasks, lambda verdict: verdict.flaky is not None)
+            rates["flaky_rate"] = rate(rerun, lambda verdict: bool(verdict.flaky))
+        return rates | pass_at_ks(tasks, samples)
+
+    def measures(self, verdict: Verdict) -> Mapping[str, object]:
+        counts = {key: "{}/{}".format(*verdict.details[key]) for key in _LISTS if key in verdict.details}
+        return {"applied": _applied(verdict), **counts, "flaky": verdict.flaky}
+
+    def reached(self, verdict: Verdict) -> Sequence[bool]:
+        return has_code(verdict), _applied(verdict), _share(verdict, "fail_to_pass") == 100, passed(verdict)
+
+    def files(self, task: Task, sample: int, answer: Answer | None, verdict: Verdict) -> Mapping[str, bytes]:
+        name = quote(str(task.task_id), safe="")
+        name = name if len(name) <= _LONGEST_FILE_NAME else f"{name[:_LONGEST_FILE_NAME]}-{digest(name)[:8]}"
+        file = f"patches/{name}{f'+{sample + 1}' if sample else ''}.diff"
+        return {file: verdict.test.encode(errors="replace")} if verdict.test else {}
+
+
+def _applied(verdict: Verdict) -> bool:
+    return "fail_to_pass" in verdict.details
+
+
+def _share(verdict: Verdict, tests: str) -> float:
+    """In percent. A diff that never ran passes none."""
+    passing, wanted = verdict.details.get(tests, (0, 1))
+    return 100 * passing / wanted if wanted else 100.0
+
+
+def _first(verdict: Verdict, key: str) -> list[str]:
+    names = verdict.details.get(key, [])
+    return [*map(printable, names[:_TESTS_NAMED]), *["..."] * (len(names) > _TESTS_NAMED)]

@@ -1,0 +1,110 @@
+"""The `unit` benchmark: write a unit test for one function."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from pytest_xrepotest.benchmarks import feedback, replies
+from pytest_xrepotest.benchmarks.base import KILLED, Benchmark, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.unit import TEMPLATES, evaluation, metrics, own_tests, repair
+from pytest_xrepotest.benchmarks.unit.extraction import extract_test
+from pytest_xrepotest.benchmarks.unit.workspace import TestWorkspace
+from pytest_xrepotest.prompts.rendering import render
+from pytest_xrepotest.protocols import Language, Repositories, Sandbox, Workspace
+from pytest_xrepotest.records import Advice, Answer, Prompt, Task, Verdict
+from pytest_xrepotest.settings import Gates
+from pytest_xrepotest.tasks import Sources, Suite, official, starter
+from pytest_xrepotest.tasks.files import file_suite
+from pytest_xrepotest.tasks.libraries import Libraries
+
+
+class UnitBenchmark(Benchmark):
+    ranked: ClassVar[tuple[str, ...]] = (
+        "passed_rate",
+        "compiled_rate",
+        "test_pass_rate",
+        "invocation_rate",
+        "line_coverage",
+        "mutation_score",
+    )
+    columns: ClassVar[tuple[str, ...]] = (
+        *("compiled_rate", "invocation_rate", "test_pass_rate", "line_coverage"),
+        *("mutation_score", "mutation_score_at_pass", "flaky_rate"),
+    )
+    note = "passed_rate counts tests that pass and invoke the function."
+    stages: ClassVar[tuple[str, ...]] = ("replied", "compiled", "passed its tests", "invoked the function", KILLED)
+    has_failure_kinds = True
+    tests_a_function = True
+    takes_own_tests: ClassVar[bool] = True
+    agent_template: ClassVar[Path | None] = TEMPLATES / "agent.md.jinja"
+
+    def tasks(self, sources: Sources) -> Suite:
+        settings, language_for = sources.settings, sources.language_for
+        if settings.tasks == starter.NAME:
+            return starter.starter_suite(settings.lang, language_for, Libraries(sources.provider, sources.progress))
+        if settings.tasks == official.NAME:
+            files = official.official_files(sources.progress)
+            return official.official_suite(files, settings.repos, settings.lang, language_for)
+        in_image = settings.repos is None and bool(settings.image)
+        return file_suite(sources.files("*.jsonl"), settings.repos, settings.lang, language_for, in_image=in_image)
+
+    def prompt(self, task: Task, language: Language) -> Prompt:
+        return Prompt(
+            system=render(TEMPLATES / "system.md.jinja", language=language),
+            user=render(TEMPLATES / "task.md.jinja", task=task, language=language, rules=language.rules(task).strip()),
+        )
+
+    def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
+        return TestWorkspace(sandbox, language, task)
+
+    def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
+        return replies.too_long(answer) or extract_test(answer, task, language) or replies.nothing_in(answer, "test")
+
+    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+        with means.environments.lend(language, task) as environment:
+            trial = evaluation.Trial(self._settings, task, submission, language, environment)
+            return trial.verdict(means.cache, means.scope)
+
+    def judge_own_tests(self, task: Task, files: str, language: Language, means: Means) -> Verdict:
+        verdicts: dict[str, Verdict] = {}
+        killed: set[str] = set()
+        for file, code in own_tests.files_in(files).items():
+            with means.environments.lend(language, task) as environment:
+                trial = evaluation.Trial(self._settings, task, code, language, environment, file)
+                verdicts[file] = trial.verdict(means.cache, means.scope, killed)
+            if result := verdicts[file].mutation:
+                killed.update(mutant.id for mutant in result.mutants if mutant.fate.is_kill)
+        return own_tests.united(verdicts) if verdicts else own_tests.NONE_REACHES
+
+    def control(self, task: Task, language: Language, means: Means) -> Verdict:
+        with means.environments.lend(language, task) as environment:
+            return evaluation.Trial(self._settings, task, "", language, environment).control()
+
+    def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
+        return feedback.shortfall(verdict, gates)
+
+    def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
+        return repair.advice(task, language, verdict, gates)
+
+    def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
+        return repair.rank(verdict, gates)
+
+    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
+        return metrics.rates(verdicts, samples, self._settings)
+
+    def totals(self, verdicts: Verdicts) -> Mapping[str, object]:
+        return {**metrics.branch_coverage(verdicts), **metrics.mutation_testing(verdicts)}
+
+    def measures(self, verdict: Verdict) -> Mapping[str, object]:
+        return {
+            "compiled": verdict.compiled,
+            "tests_passed": verdict.tests_passed,
+            "invoked": verdict.invoked,
+            "line_coverage": None if "line_coverage" in verdict.unmeasured else round(verdict.line_coverage, 2),
+            "mutation_score": round(verdict.mutation_score, 2) if verdict.mutation else None,
+            "flaky": verdict.flaky,
+        }
+
+    def reached(self, verdict: Verdict) -> Sequence[bool]:
+        killed = bool(verdict.mutation and verdict.mutation.killed)
+        return has_code(verdict), verdict.compiled, verdict.tests_passed, verdict.invoked, killed
