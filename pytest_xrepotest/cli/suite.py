@@ -14,11 +14,11 @@ from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import BadArchive, UsageError
 from pytest_xrepotest.judge import provider_for
-from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.store.archives import pack_folder, unpack_files
-from pytest_xrepotest.store.bundles import Bundle, read_bundle
 from pytest_xrepotest.store.cache import NoCache
+from pytest_xrepotest.store.untrusted import unpack_checked
 
 
 def declare(commands: Commands) -> None:
@@ -84,12 +84,12 @@ def _specification(path: Path) -> dict[str, bytes]:
     return {**(unpack_files(_packed(path)) if path.is_dir() else {}), records.SPECIFICATION: f"{text}\n".encode()}
 
 
-def _tests(path: Path) -> Bundle:
+def _tests(path: Path) -> Files:
     """The folder `eval` itself will do too."""
     from pytest_xrepotest.benchmarks.suite.runner import branches_of
 
     try:
-        files = read_bundle(_packed(path) if path.is_dir() else path.read_bytes(), trusted=True)
+        files = unpack_checked(_packed(path) if path.is_dir() else path.read_bytes(), trusted=True)
         files = {f"eval/{name}": member for name, member in files.items()} if "run.sh" in files else files
         branches_of(files)
     except (OSError, BadArchive) as error:

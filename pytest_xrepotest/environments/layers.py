@@ -13,7 +13,7 @@ from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.protocols import Language, Repositories, Supplement
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site
-from pytest_xrepotest.store.archives import ArchivedFiles, pack_files, pack_folder, unpack_files
+from pytest_xrepotest.store.archives import pack_files, pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest
 
 _PYTHON_PACKAGES = Supplement(
@@ -44,7 +44,7 @@ class Sites:
             return self._known[key]
 
     def _layer(self, language: Language, task: Task, origin: Origin) -> Layer | None:
-        files = ArchivedFiles(self._repositories.archive(task))
+        files = unpack_files(self._repositories.archive(task))
         setup = origin.setup or own_setup(files, task.repository)
         installer = language.installer if setup.install else None
         projects = installer.projects(files, partial(_is_wanted, origin.subfolder)) if installer else ()

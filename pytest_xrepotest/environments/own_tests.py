@@ -15,8 +15,9 @@ from pytest_xrepotest.languages.kit.reports import junit_results
 from pytest_xrepotest.protocols import Files, Language, Sandbox, SuiteRun
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.providers import Provider
-from pytest_xrepotest.store.archives import pack_folder
-from pytest_xrepotest.store.diffs import apply_diff, changes_between, pack_tree, tree_in
+from pytest_xrepotest.store.archives import pack_files, pack_folder, tree_in
+from pytest_xrepotest.store.diffs import apply_diff
+from pytest_xrepotest.store.trees import changes_between
 
 #: The name of the only test of a command that writes no report.
 WHOLE_COMMAND = "the test command"
@@ -44,7 +45,7 @@ def run_own_tests(
     changes = changes_between(base, tree)
     if changes:
         remove_files(sandbox, changes)
-        sandbox.unpack(pack_tree({path: tree[path] for path in changes if path in tree}), sandbox.paths.repo)
+        sandbox.unpack(pack_files({path: tree[path] for path in changes if path in tree}), sandbox.paths.repo)
     if command:
         return _run_command(sandbox, language, command, timeout)
     if language.own_tests is None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pytest_xrepotest.environments.origins import SETUP_FILE
 from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
 from pytest_xrepotest.protocols import Files, Language
-from pytest_xrepotest.store.diffs import Link, apply_diff, changed, changes_between, file_in_the_way, make_diff
+from pytest_xrepotest.store.diffs import apply_diff, make_diff
+from pytest_xrepotest.store.trees import Link, changed, changes_between, file_in_the_way
 
 _ANY_LANGUAGE = rf"^{re.escape(SETUP_FILE)}$|(^|/)(__snapshots__/|(GNU)?[Mm]akefile$)"
 #: Where no plugin knows better: the usual names of tests, and the files that a test command reads.

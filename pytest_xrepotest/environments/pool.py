@@ -12,7 +12,7 @@ from pytest_xrepotest.protocols import Files, Language, Repositories, Runner, Sa
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.sandbox.sites import Layer, Wiring
-from pytest_xrepotest.store.archives import ArchivedFiles, pack_folder
+from pytest_xrepotest.store.archives import pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest
 
 #: Kept warm beyond one for each thread. Each holds its repository in memory.
@@ -132,7 +132,7 @@ class Environments:
         """Tasks come repository by repository, so the latest is worth keeping."""
         latest, content = self._latest, self._repositories.digest(task)
         if latest[0] != content:
-            latest = self._latest = content, ArchivedFiles(self._repositories.archive(task))
+            latest = self._latest = content, unpack_files(self._repositories.archive(task))
         return latest[1]
 
     def _open_sandbox(self, language: Language, task: Task, wiring: Wiring | None = None) -> Sandbox:

@@ -21,7 +21,9 @@ from pytest_xrepotest.records import printable
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox.snapshot import remove
 from pytest_xrepotest.store import git
-from pytest_xrepotest.store.diffs import apply_diff, changes_between, tree_of, write_changes
+from pytest_xrepotest.store.archives import tree_of
+from pytest_xrepotest.store.diffs import apply_diff
+from pytest_xrepotest.store.trees import changes_between, write_changes
 
 
 class Sandboxes:

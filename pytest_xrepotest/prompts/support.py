@@ -13,7 +13,7 @@ from pytest_xrepotest.prompts.budget import most_within
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Files, Inventory, Language, Support
 from pytest_xrepotest.records import Prompt, Task
-from pytest_xrepotest.store.archives import ArchivedFiles
+from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.digests import digest
 
 TEMPLATE = "support.md.jinja"
@@ -65,7 +65,7 @@ class SupportNotes:
     def _files(self, task: Task) -> Files:
         repositories, latest = self._resources.repositories, self._latest
         if latest[0] != repositories.digest(task):
-            latest = self._latest = repositories.digest(task), ArchivedFiles(repositories.archive(task))
+            latest = self._latest = repositories.digest(task), unpack_files(repositories.archive(task))
         return latest[1]
 
     def _inventory(self, task: Task, language: Language, support: Support) -> Inventory:

@@ -8,7 +8,7 @@ from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.results.reading import summary_beside
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.store.archives import ArchivedFiles
+from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.files import read_json
 
 
@@ -21,5 +21,5 @@ def suite_of(results: Path, *, has_repos: bool) -> str:
 def files_of(plan: Plan, task: Task) -> AbstractContextManager[Files]:
     # A folder needs no engine, which `plan.provider` would look for.
     if not task.repository_in_image:
-        return nullcontext(ArchivedFiles(plan.repositories.archive(task)))
+        return nullcontext(unpack_files(plan.repositories.archive(task)))
     return Environments(plan.provider, plan.repositories).files(plan.registry.language(task.language), task)

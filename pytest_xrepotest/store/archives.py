@@ -1,20 +1,40 @@
 """Tar archives, which carry files into sandboxes that share no folder with us."""
 
+import gzip
+import hashlib
 import io
 import os
 import tarfile
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+from pytest_xrepotest.protocols import Files
+from pytest_xrepotest.store.trees import Executable, Folder, Link
 
-def pack_files(files: Mapping[str, bytes], mode: int = 0o644) -> bytes:
+
+def pack_files(files: Files, mode: int = 0o644) -> bytes:
+    """The same content always gives the same bytes. `mode` is that of the plain files."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as archive:
-        for name, content in sorted(files.items()):
-            entry = tarfile.TarInfo(name)
-            entry.size, entry.mode = len(content), mode
+        for path, content in sorted(files.items()):
+            entry = tarfile.TarInfo(path)
+            entry.mode = 0o755 if isinstance(content, Executable | Link | Folder) else mode
+            if isinstance(content, Link):
+                entry.type, entry.linkname = tarfile.SYMTYPE, os.fsdecode(content)
+            elif isinstance(content, Folder):
+                entry.type = tarfile.DIRTYPE
+            else:
+                entry.size = len(content)
             archive.addfile(entry, io.BytesIO(content))
     return buffer.getvalue()
+
+
+def pack_compressed(files: Files) -> bytes:
+    return gzip.compress(pack_files(files), compresslevel=6, mtime=0)
+
+
+def tree_digest(files: Files) -> str:
+    return hashlib.sha256(pack_files(files)).hexdigest()
 
 
 def pack_folder(folder: Path, *, leave_out: Collection[Path] = ()) -> bytes:
@@ -37,24 +57,39 @@ def pack_folder(folder: Path, *, leave_out: Collection[Path] = ()) -> bytes:
     return buffer.getvalue()
 
 
-def unpack_files(archive: bytes) -> dict[str, bytes]:
-    """The regular files in an archive, by their path without a leading `./`."""
+def unpack_files(archive: bytes) -> Files:
+    """Only the regular files, each copied when it is asked for. Paths have no leading `./`."""
+    return _LazyFiles(archive)
+
+
+def tree_in(archive: bytes) -> dict[str, bytes]:
+    """The files and links, with their kinds."""
     with tarfile.open(fileobj=io.BytesIO(archive)) as opened:
-        return {
-            entry.name.removeprefix("./"): content.read()
-            for entry in opened
-            if entry.isfile() and (content := opened.extractfile(entry))
-        }
+        entries = (entry for entry in opened if entry.isfile() or entry.issym())
+        return {entry.name.removeprefix("./"): content_of(entry, opened) for entry in entries}
 
 
-class ArchivedFiles(Mapping[str, bytes]):
-    """The regular files in an uncompressed archive, each copied only when it is asked for."""
+def tree_of(folder: Path) -> dict[str, bytes]:
+    """What a sandbox gets of a folder."""
+    return tree_in(pack_folder(folder))
 
+
+def content_of(entry: tarfile.TarInfo, archive: tarfile.TarFile) -> bytes:
+    if entry.issym():
+        return Link(os.fsencode(entry.linkname))
+    if (file := archive.extractfile(entry)) is None:
+        return Folder()
+    return Executable(file.read()) if entry.mode & 0o100 else file.read()
+
+
+class _LazyFiles(Mapping[str, bytes]):
     def __init__(self, archive: bytes) -> None:
-        self._archive = archive
-        with tarfile.open(fileobj=io.BytesIO(archive), mode="r:") as opened:
+        with tarfile.open(fileobj=io.BytesIO(archive)) as opened:
             files = (entry for entry in opened if entry.isfile())
             self._places = {entry.name.removeprefix("./"): (entry.offset_data, entry.size) for entry in files}
+            # This undoes any compression. Where there is none, it gives the same bytes without a copy.
+            opened.fileobj.seek(0)
+            self._archive = opened.fileobj.read(-1)
 
     def __getitem__(self, path: str) -> bytes:
         offset, size = self._places[path]

@@ -4,91 +4,18 @@ import io
 import json
 import os
 import re
-import shutil
-import tarfile
 import tempfile
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError, NotApplied
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.store import git
-from pytest_xrepotest.store.archives import pack_folder
-
-#: New content by path. None removes a file.
-Changes = Mapping[str, bytes | None]
-
-
-class Executable(bytes):
-    """The content of a file that may be run."""
-
-
-class Link(bytes):
-    """The target of a symbolic link."""
-
+from pytest_xrepotest.store.trees import Executable, Link, changed, changes_between, file_in_the_way, write_changes
 
 _MODES: dict[type[bytes], bytes] = {bytes: b"100644", Executable: b"100755", Link: b"120000"}
 _KINDS = {mode: kind for kind, mode in _MODES.items()}
-
-
-def tree_in(archive: bytes) -> dict[str, bytes]:
-    """The files and links in a tar archive."""
-    tree: dict[str, bytes] = {}
-    with tarfile.open(fileobj=io.BytesIO(archive)) as opened:
-        for entry in opened:
-            path = entry.name.removeprefix("./")
-            if entry.issym():
-                tree[path] = Link(os.fsencode(entry.linkname))
-            elif entry.isfile() and (content := opened.extractfile(entry)):
-                tree[path] = Executable(content.read()) if entry.mode & 0o100 else content.read()
-    return tree
-
-
-def tree_of(folder: Path) -> dict[str, bytes]:
-    """What a sandbox gets of a folder."""
-    return tree_in(pack_folder(folder))
-
-
-def pack_tree(tree: Files) -> bytes:
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
-        for path, content in sorted(tree.items()):
-            entry = tarfile.TarInfo(path)
-            if isinstance(content, Link):
-                entry.type, entry.linkname = tarfile.SYMTYPE, os.fsdecode(content)
-            else:
-                entry.size, entry.mode = len(content), 0o755 if isinstance(content, Executable) else 0o644
-            archive.addfile(entry, io.BytesIO(content))
-    return buffer.getvalue()
-
-
-def write_changes(folder: Path, changes: Changes) -> None:
-    """Raise `NotApplied` rather than write through a link, such as one that `tree_of` leaves out."""
-
-    def refuse_links(path: str, removed: Container[str] = ()) -> bool:
-        """Whether a link that is to be removed leads to it."""
-        links = [each for each in map(str, PurePosixPath(path).parents[:-1]) if (folder / each).is_symlink()]
-        if links and links[-1] not in removed:
-            raise NotApplied(f"{path} lies beyond the link {links[-1]}")
-        return bool(links)
-
-    for path in [each for each in changes if not refuse_links(each, changes)]:
-        if (folder / path).is_symlink() or (folder / path).is_file():
-            (folder / path).unlink()
-    for path, content in changes.items():
-        if content is not None:
-            # Where letter case does not count, one of the new links can be in the way.
-            refuse_links(f"{path}/_")
-            file = folder / path
-            if file.is_dir():
-                shutil.rmtree(file)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            if isinstance(content, Link):
-                file.symlink_to(os.fsdecode(content))
-            else:
-                file.write_bytes(content)
-                file.chmod(0o755 if isinstance(content, Executable) else 0o644)
 
 
 def ignored(tree: Files, paths: Iterable[str]) -> set[str]:
@@ -103,20 +30,11 @@ def ignored(tree: Files, paths: Iterable[str]) -> set[str]:
     return {os.fsdecode(path).removeprefix("./") for path in named.split(b"\0") if path}
 
 
-def changes_between(before: Files, after: Files) -> dict[str, bytes | None]:
-    pairs = ((path, before.get(path), after.get(path)) for path in sorted({*before, *after}))
-    return {path: new for path, old, new in pairs if old != new or type(old) is not type(new)}
-
-
-def changed(tree: Files, changes: Changes) -> dict[str, bytes]:
-    return {path: content for path, content in {**tree, **changes}.items() if content is not None}
-
-
 def apply_diff(tree: Files, diff: str, *options: str) -> dict[str, bytes]:
     """The tree after a diff. `options` are those of `git apply`. Raise `NotApplied` with git's reason."""
     if not diff.strip():
         return dict(tree)
-    given = diff.encode(errors="replace") + b"\n" * (not diff.endswith("\n"))
+    given = diff.encode(errors="replace").removesuffix(b"\n") + b"\n"
     with _scratch() as folder:
 
         def apply(*more: str) -> bytes:
@@ -136,12 +54,6 @@ def apply_diff(tree: Files, diff: str, *options: str) -> dict[str, bytes]:
     if clash := file_in_the_way(after):
         raise NotApplied(f"{clash} would be both a file and a folder")
     return after
-
-
-def file_in_the_way(tree: Files) -> str | None:
-    """A file that other paths take for a folder."""
-    folders = {path[: slash.start()] for path in tree for slash in re.finditer("/", path)}
-    return min(folders & tree.keys(), default=None)
 
 
 def make_diff(before: Files, after: Files) -> str:

@@ -11,7 +11,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ConfigDict
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.sandbox.sites import Site
@@ -65,7 +65,7 @@ class Libraries:
                     _lay_out(library, self._files(library, language), manifests, home)
         return home / library.name
 
-    def _files(self, library: Library, language: Language) -> dict[str, bytes]:
+    def _files(self, library: Library, language: Language) -> Files:
         if library.debian_package:
             return unpack_files(data_archive(self._debian.pinned(pins()[library.debian_package])))
         sandbox = self._provider().open(Site(language, library.name), 0)
@@ -81,7 +81,7 @@ class Libraries:
         return unpack_files(content)
 
 
-def _lay_out(library: Library, files: dict[str, bytes], manifests: Path, home: Path) -> None:
+def _lay_out(library: Library, files: Files, manifests: Path, home: Path) -> None:
     with storage_faults(home), tempfile.TemporaryDirectory(dir=home.parent) as scratch:
         repository = Path(scratch) / "home" / library.name
         for source, target in library.paths.items():

@@ -9,7 +9,8 @@ from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.protocols import SuiteRun
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.settings import Judging
-from pytest_xrepotest.store.diffs import Link, apply_diff
+from pytest_xrepotest.store.diffs import apply_diff
+from pytest_xrepotest.store.trees import Link
 from tests.environments.test_layers import registry, repository
 from tests.support import packages
 from tests.support.shops import write_files

@@ -8,7 +8,7 @@ import pytest
 from pytest_xrepotest import HarnessError, Judge, UsageError, build_prompt, load_tasks
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.store.archives import ArchivedFiles
+from pytest_xrepotest.store.archives import unpack_files
 from tests.support.cases import write_jsonl
 from tests.support.project import spec
 from tests.support.shops import commit_all, crawl, git, names, write_files
@@ -24,7 +24,7 @@ APP = {
 def copied(folder):
     named = {"task_id": 0, "function_name": "f", "file_path": f"{folder.name}/", "focal_code": "f"}
     task = Task.model_validate({**named, "language": "python", "repository_folder": folder})
-    return set(ArchivedFiles(RepositoryFolders().archive(task)))
+    return set(unpack_files(RepositoryFolders().archive(task)))
 
 
 def empty(*paths):

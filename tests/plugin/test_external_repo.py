@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pytest_xrepotest import NotApplied, UsageError
-from pytest_xrepotest.store.diffs import tree_of
+from pytest_xrepotest.store.archives import tree_of
 from tests.support.fixes import BASE, FIXED, diff_of, history
 from tests.support.shops import commit_all, git, write_files
 

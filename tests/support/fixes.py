@@ -1,6 +1,7 @@
 """A small Python repository with a real history: a bug, and then its fix with a test."""
 
-from pytest_xrepotest.store.diffs import changed, make_diff
+from pytest_xrepotest.store.diffs import make_diff
+from pytest_xrepotest.store.trees import changed
 from tests.support.cases import write_jsonl
 from tests.support.shops import commit_all, git, write_files
 

@@ -19,8 +19,10 @@ from pytest_xrepotest.errors import HarnessError, NotApplied
 from pytest_xrepotest.protocols import Cache, Files, Language, SuiteRun
 from pytest_xrepotest.records import Outcome, Task, Verdict, encodable
 from pytest_xrepotest.settings import Judging
-from pytest_xrepotest.store.diffs import apply_diff, changes_between, tree_in
+from pytest_xrepotest.store.archives import tree_in
+from pytest_xrepotest.store.diffs import apply_diff
 from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.trees import changes_between
 
 _LOG_CHARACTERS = 4000
 _TESTS_NAMED = 3

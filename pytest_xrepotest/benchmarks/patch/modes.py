@@ -15,7 +15,8 @@ from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Files, Language, PromptMode
 from pytest_xrepotest.records import Prompt, Task, encodable, tokens_in
 from pytest_xrepotest.settings import Prompting
-from pytest_xrepotest.store.diffs import Link, tree_of
+from pytest_xrepotest.store.archives import tree_of
+from pytest_xrepotest.store.trees import Link
 
 #: For the repository, where no budget is given.
 _TOKENS = 24_000

@@ -14,12 +14,13 @@ from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.environments.origins import Setup
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site
-from pytest_xrepotest.store.archives import pack_files
-from pytest_xrepotest.store.diffs import changed, changes_between, make_diff, tree_in, tree_of, write_changes
+from pytest_xrepotest.store.archives import pack_files, tree_in, tree_of
+from pytest_xrepotest.store.diffs import make_diff
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import storage_faults
 from pytest_xrepotest.store.folders import shipped, user_cache
 from pytest_xrepotest.store.toml import read_toml
+from pytest_xrepotest.store.trees import changed, changes_between, write_changes
 from pytest_xrepotest.tasks import Sources
 
 

@@ -17,8 +17,10 @@ from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.records import Task, TaskId, normal_id, printable
 from pytest_xrepotest.store import git
-from pytest_xrepotest.store.diffs import apply_diff, changes_between, tree_of
+from pytest_xrepotest.store.archives import tree_of
+from pytest_xrepotest.store.diffs import apply_diff
 from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.trees import changes_between
 from pytest_xrepotest.tasks import Entry, Sources, Suite, official, starter
 
 #: The attachment: the task's record, with the source in `gold_patch` and the tests in `test_patch`.

@@ -7,7 +7,9 @@ from pytest_xrepotest.environments.by_hand import toolchain_setup
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Language, Sandbox
 from pytest_xrepotest.records import Answer
-from pytest_xrepotest.store.diffs import changed, file_in_the_way, ignored, make_diff, tree_in
+from pytest_xrepotest.store.archives import tree_in
+from pytest_xrepotest.store.diffs import ignored, make_diff
+from pytest_xrepotest.store.trees import changed, file_in_the_way
 
 #: Leaves out what `walk_folder` does: histories, caches and virtual environments.
 _FIND = (

@@ -22,12 +22,13 @@ from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.errors import BadArchive, HarnessError, UsageError
 from pytest_xrepotest.prompts.context.enricher import KEYS
 from pytest_xrepotest.prompts.rendering import render
-from pytest_xrepotest.protocols import Language, Model, Repositories, Sandbox, Workspace
+from pytest_xrepotest.protocols import Files, Language, Model, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.sandbox.container import ContainerSandbox
 from pytest_xrepotest.settings import Gates, Prompting, Settings
-from pytest_xrepotest.store.archives import walk_folder
-from pytest_xrepotest.store.bundles import Bundle, Member, compress_bundle, read_bundle
+from pytest_xrepotest.store.archives import pack_compressed, walk_folder
+from pytest_xrepotest.store.trees import Executable
+from pytest_xrepotest.store.untrusted import unpack_checked
 from pytest_xrepotest.tasks import Entry, Sources, Suite
 
 _QUOTED_BYTES = 20_000
@@ -94,7 +95,7 @@ class FromSpecification(Benchmark):
             return self._refused(error, shown)
 
     def control(self, task: Task, language: Language, means: Means) -> Verdict:
-        starts = {"": {runner.RUN_SCRIPT: Member((runner.DRIVERS / "control.sh").read_bytes(), "program")}}
+        starts = {"": {runner.RUN_SCRIPT: Executable((runner.DRIVERS / "control.sh").read_bytes())}}
         with runner.rig_for(means, task, starts, 60) as rig:
             run = rig.run(means.repositories.attachment(task, records.EXECUTABLE), 0)
         if run.statuses != {"starts": "passed"} or not run.invoked:
@@ -119,15 +120,15 @@ class FromSpecification(Benchmark):
         files = self._result_files(str(task.task_id), verdict)
         with suppress(BadArchive):
             if answer and (text := submissions.text_to_judge(answer)) not in ("", submissions.REFERENCE):
-                files[self.archive] = compress_bundle(submissions.bundle_of(text))
+                files[self.archive] = pack_compressed(submissions.bundle_of(text))
         return {f"{place_of(task.task_id, sample)}/{name}": content for name, content in files.items()}
 
     @abstractmethod
-    def _judge(self, task: Task, files: Bundle, means: Means) -> Verdict:
+    def _judge(self, task: Task, files: Files, means: Means) -> Verdict:
         """Raise `BadArchive` before anything runs."""
 
     @abstractmethod
-    def _reference(self, task: Task, means: Means) -> Bundle: ...
+    def _reference(self, task: Task, means: Means) -> Files: ...
 
     @abstractmethod
     def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]: ...
@@ -159,9 +160,9 @@ def key_of(task: Task, means: Means) -> AnswerKey:
     return AnswerKey.model_validate_json(means.repositories.attachment(task, records.KEY))
 
 
-def attached_bundle(task: Task, name: str, means: Means) -> Bundle:
+def attached_bundle(task: Task, name: str, means: Means) -> Files:
     try:
-        return read_bundle(means.repositories.attachment(task, name), trusted=True)
+        return unpack_checked(means.repositories.attachment(task, name), trusted=True)
     except BadArchive as error:
         raise HarnessError(f"the archive with the {name} of {task.task_id} is refused: {error}") from error
 

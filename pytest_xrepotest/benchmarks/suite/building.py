@@ -9,11 +9,12 @@ from pytest_xrepotest.environments.files import SandboxFiles
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.mutation.mutants import mutants_of
-from pytest_xrepotest.protocols import SWITCH, Completed, Focal, Language, Mutant, Mutated, Sandbox
+from pytest_xrepotest.protocols import SWITCH, Completed, Files, Focal, Language, Mutant, Mutated, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.archives import pack_folder
-from pytest_xrepotest.store.bundles import Bundle, Member, read_bundle
 from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.trees import Executable
+from pytest_xrepotest.store.untrusted import unpack_checked
 
 
 def source_task(name: str, language: Language, folder: Path) -> Task:
@@ -63,7 +64,7 @@ class ToolSource:
         half = len(functions) // 2
         return [*self.buildable(functions[:half]), *self.buildable(functions[half:])] if half else []
 
-    def implementation(self) -> Bundle | None:
+    def implementation(self) -> Files | None:
         """The source as a submission that builds offline, unless that is too large. It is the last thing to ask."""
         self._sandbox.reset()
         packed = f"{self._sandbox.paths.stage}/source.tar.gz"
@@ -76,7 +77,7 @@ class ToolSource:
         script = (
             f"#!/bin/sh\nPROGRAM={shlex.quote(self._program)}\n{(self._builder.scripts / 'compile.sh').read_text()}"
         )
-        return {**read_bundle(archive, trusted=True), "compile.sh": Member(script.encode(), "program")}
+        return {**unpack_checked(archive, trusted=True), "compile.sh": Executable(script.encode())}
 
     def _mutants_in(self, path: str, source: bytes) -> Iterator[tuple[Focal, list[Mutant]]]:
         if role_of(path, self._outline, source=source) != "code":

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from types import MappingProxyType
 
 from pytest_xrepotest.benchmarks.averages import judged, mean, pass_at_ks, passed, rate
@@ -14,12 +13,13 @@ from pytest_xrepotest.benchmarks.suite.tasks import records
 from pytest_xrepotest.benchmarks.suite.tests import TRIALS, some_of
 from pytest_xrepotest.errors import BadArchive, HarnessError, UsageError
 from pytest_xrepotest.languages.other import Other
-from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.records import Outcome, Task, Verdict
 from pytest_xrepotest.sandbox.limits import MIB, READ_BYTES
 from pytest_xrepotest.settings import Gates
-from pytest_xrepotest.store.bundles import Bundle, pack_bundle, without
+from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.trees import Executable, is_file, without
 from pytest_xrepotest.tasks import Sources, Suite
 
 
@@ -64,12 +64,12 @@ class ToolBenchmark(base.FromSpecification):
     def reached(self, verdict: Verdict) -> Sequence[bool]:
         return has_code(verdict), verdict.compiled, _pass_rate(verdict) > 0, passed(verdict)
 
-    def _judge(self, task: Task, files: Bundle, means: Means) -> Verdict:
+    def _judge(self, task: Task, files: Files, means: Means) -> Verdict:
         forbidden = set(base.key_of(task, means).forbidden)
-        own = {path: each for path, each in files.items() if hashlib.sha256(each.content).hexdigest() not in forbidden}
-        if self.script not in own or not own[self.script].is_file:
+        own = {path: each for path, each in files.items() if hashlib.sha256(each).hexdigest() not in forbidden}
+        if self.script not in own or not is_file(own[self.script]):
             raise BadArchive(f"it has no file {self.script}")
-        own[self.script] = replace(own[self.script], kind="program")
+        own[self.script] = Executable(own[self.script])
         program = self._compile(task, without(own, "executable"), means)
         if isinstance(program, Verdict):
             return program
@@ -97,12 +97,12 @@ class ToolBenchmark(base.FromSpecification):
         }
         return Verdict(outcome=outcome, reason=reason, log=run.log, compiled=True, invoked=run.invoked, details=details)
 
-    def _compile(self, task: Task, files: Bundle, means: Means) -> bytes | Verdict:
+    def _compile(self, task: Task, files: Files, means: Means) -> bytes | Verdict:
         """As the untrusted user, in a container that the tests never see."""
         limit, setup = self._settings.build_timeout, base.setup_for(means.language_for(task.language))
         with runner.empty_workspace(means, task, task.language) as sandbox:
             paths = sandbox.paths
-            sandbox.write({f"{paths.stage}/tool.tar": pack_bundle(files)})
+            sandbox.write({f"{paths.stage}/tool.tar": pack_files(files)})
             done = sandbox.run(
                 f"{setup}\nsh {paths.tools}/compile.sh {paths.stage}/tool.tar {paths.out}", timeout=limit
             )
@@ -142,7 +142,7 @@ class ToolBenchmark(base.FromSpecification):
             means.cache.put("baselines", name, kept := json.dumps(sorted(valid)))
         return list(json.loads(kept))
 
-    def _reference(self, task: Task, means: Means) -> Bundle:
+    def _reference(self, task: Task, means: Means) -> Files:
         """The published sources call their script `build.sh`."""
         files = base.attached_bundle(task, records.IMPLEMENTATION, means)
         return {**files, self.script: files["build.sh"]} if "build.sh" in files and self.script not in files else files

@@ -14,9 +14,8 @@ from pytest_xrepotest.benchmarks.suite.tasks import folders
 from pytest_xrepotest.benchmarks.suite.tests import TRIALS, some_of
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.protocols import Language, Mutated
+from pytest_xrepotest.protocols import Files, Language, Mutated
 from pytest_xrepotest.settings import Judging
-from pytest_xrepotest.store.bundles import Bundle
 
 #: Tried for each mutant that is wanted, since many do not build or are not killed.
 _CANDIDATES = 3
@@ -30,7 +29,7 @@ class Recipe:
     #: Where the source builds several.
     program: str
     specification: Mapping[str, bytes]
-    tests: Bundle
+    tests: Files
     most_mutants: int
 
 

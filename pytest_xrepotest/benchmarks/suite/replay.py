@@ -6,9 +6,9 @@ from pathlib import Path
 from pytest_xrepotest.benchmarks.suite import submissions
 from pytest_xrepotest.errors import BadArchive, RecordedFailure, UsageError
 from pytest_xrepotest.records import Answer, Prompt, Task
-from pytest_xrepotest.store.archives import pack_folder, walk_folder
-from pytest_xrepotest.store.bundles import MOST_BYTES, compress_bundle, read_bundle
+from pytest_xrepotest.store.archives import pack_compressed, pack_folder, walk_folder
 from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.untrusted import MOST_BYTES, unpack_checked
 
 
 def place_of(task_id: object, sample: int) -> str:
@@ -50,6 +50,6 @@ class RunFolder:
         if sum(each.lstat().st_size for each in walk_folder(place)) > MOST_BYTES:
             return submissions.refusal(f"its files have over {MOST_BYTES >> 20} MiB")
         try:
-            return submissions.as_answer(compress_bundle(read_bundle(pack_folder(place))))
+            return submissions.as_answer(pack_compressed(unpack_checked(pack_folder(place))))
         except BadArchive as error:
             return submissions.refusal(str(error))

@@ -13,17 +13,18 @@ from pytest_xrepotest.benchmarks.feedback import ends_of
 from pytest_xrepotest.benchmarks.suite.junit import BadReport, cases_in
 from pytest_xrepotest.errors import BadArchive, HarnessError
 from pytest_xrepotest.languages.other import Other
+from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Task, printable
 from pytest_xrepotest.sandbox.container import ContainerSandbox
 from pytest_xrepotest.sandbox.limits import MIB, READ_BYTES
-from pytest_xrepotest.store.archives import pack_folder
-from pytest_xrepotest.store.bundles import Bundle, Member, below, pack_bundle, without
+from pytest_xrepotest.store.archives import pack_files, pack_folder
+from pytest_xrepotest.store.trees import Executable, below, is_file, without
 
 DRIVERS = Path(__file__).with_name("drivers")
 RUN_SCRIPT = "eval/run.sh"
 TIMED_OUT = "run_tests_timeout"
 #: Suites that run one by one, each under its name. That of a lone one is empty.
-Branches = Mapping[str, Bundle]
+Branches = Mapping[str, Files]
 _FAILURES_SHOWN = 20
 
 
@@ -42,11 +43,11 @@ class Run(BaseModel):
         return next(iter(self.errors.values()), None)
 
 
-def branches_of(bundle: Bundle) -> Branches:
+def branches_of(tree: Files) -> Branches:
     """Each without a program or a report of its own."""
-    folders = (found[1] for path in sorted(bundle) if (found := re.fullmatch(f"([^/]+)/{RUN_SCRIPT}", path)))
-    branches = {"": bundle} if RUN_SCRIPT in bundle else {folder: below(bundle, folder) for folder in folders}
-    if not branches or not all(each[RUN_SCRIPT].is_file for each in branches.values()):
+    folders = (found[1] for path in sorted(tree) if (found := re.fullmatch(f"([^/]+)/{RUN_SCRIPT}", path)))
+    branches = {"": tree} if RUN_SCRIPT in tree else {folder: below(tree, folder) for folder in folders}
+    if not branches or not all(is_file(each[RUN_SCRIPT]) for each in branches.values()):
         raise BadArchive(f"it has no file {RUN_SCRIPT}")
     return {
         name: {**without(files, "executable", "results.xml", "eval/results.xml"), RUN_SCRIPT: _script(files)}
@@ -54,10 +55,9 @@ def branches_of(bundle: Bundle) -> Branches:
     }
 
 
-def _script(files: Bundle) -> Member:
+def _script(files: Files) -> Executable:
     """With its other method, pytest-timeout ends pytest before there is a report."""
-    content = files[RUN_SCRIPT].content.replace(b"--timeout-method=thread", b"--timeout-method=signal")
-    return Member(content, "program")
+    return Executable(files[RUN_SCRIPT].replace(b"--timeout-method=thread", b"--timeout-method=signal"))
 
 
 def install(sandbox: ContainerSandbox, program: bytes, largest: int | None) -> None:
@@ -90,7 +90,7 @@ class Rig:
         self._sandbox, self._timeout = sandbox, timeout
         self._archives = {name: f"{sandbox.paths.stage}/{number}.tar" for number, name in enumerate(branches)}
         for name, files in branches.items():
-            sandbox.write({self._archives[name]: pack_bundle(files)})
+            sandbox.write({self._archives[name]: pack_files(files)})
 
     def run(self, program: bytes, largest: int | None = None) -> Run:
         run = Run()

@@ -10,8 +10,10 @@ from pytest_xrepotest.benchmarks.fences import split
 from pytest_xrepotest.benchmarks.reasoning import without_reasoning
 from pytest_xrepotest.errors import BadArchive
 from pytest_xrepotest.prompts.rendering import fenced
+from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Answer
-from pytest_xrepotest.store.bundles import Bundle, Member, checked, inner_path, read_bundle
+from pytest_xrepotest.store.trees import Executable, Folder, is_file
+from pytest_xrepotest.store.untrusted import checked_tree, inner_path, unpack_checked
 
 #: In base64, a larger one would not fit in a row of the result files.
 MOST_ARCHIVE_BYTES = 32 * 1024 * 1024
@@ -46,42 +48,43 @@ def text_to_judge(answer: Answer) -> str:
         return answer.text
     if answer.form == "code" and answer.text == REFERENCE:
         return REFERENCE
-    return "\n\n".join(_block(path, member) for path, member in sorted(_files_in(answer.text).items()))
+    return "\n\n".join(_block(path, content) for path, content in sorted(_files_in(answer.text).items()))
 
 
-def bundle_of(text: str) -> Bundle:
+def bundle_of(text: str) -> Files:
     if text.startswith("```"):
         return _files_in(text)
     try:
-        return read_bundle(base64.b64decode(text))
+        return unpack_checked(base64.b64decode(text))
     except (binascii.Error, ValueError) as error:
         raise BadArchive(f"it is not in base64: {error}") from error
 
 
-def listing(text: str, bundle: Bundle) -> str:
+def listing(text: str, files: Files) -> str:
     """For people and for repair. Of an archive, as many text files as fit."""
-    return text if text.startswith("```") else "\n\n".join(_listed(bundle))
+    return text if text.startswith("```") else "\n\n".join(_listed(files))
 
 
-def _listed(bundle: Bundle) -> Iterator[str]:
+def _listed(files: Files) -> Iterator[str]:
     room, left_out = _LISTED_BYTES, 0
-    for path, member in sorted(bundle.items(), key=lambda item: (item[0].count("/"), item[0])):
-        if member.is_file and len(path) + len(member.content) <= room and b"\0" not in member.content:
-            room -= len(path) + len(member.content)
-            yield _block(path.encode(errors="replace").decode(), member)
+    for path, content in sorted(files.items(), key=lambda item: (item[0].count("/"), item[0])):
+        if is_file(content) and len(path) + len(content) <= room and b"\0" not in content:
+            room -= len(path) + len(content)
+            yield _block(path.encode(errors="replace").decode(), content)
         else:
-            left_out += member.kind != "folder"
+            left_out += not isinstance(content, Folder)
     if left_out:
         yield f"({left_out} more files)"
 
 
-def _block(path: str, member: Member) -> str:
-    return fenced(member.content.decode(errors="replace"), f"text {path}")
+def _block(path: str, content: bytes) -> str:
+    return fenced(content.decode(errors="replace"), f"text {path}")
 
 
-def _files_in(reply: str) -> Bundle:
+def _files_in(reply: str) -> Files:
     """A block's path follows its opening fence, or stands on the line above. Of two versions, the later counts."""
-    files, last_above = {}, None
+    files: dict[str, bytes] = {}
+    last_above = None
     for block in split(without_reasoning(reply.replace("\r\n", "\n")))[0]:
         # A line names only the block that follows it.
         above = _ABOVE.fullmatch(block.above[:500]) if block.above != last_above else None
@@ -89,5 +92,5 @@ def _files_in(reply: str) -> Bundle:
         if found := _IN_INFO.search(block.info[:500]) or above:
             path = inner_path(found[found.lastindex or 1].removeprefix("/workspace/"))
             content = f"{block.code}\n".encode() if block.code else b""
-            files[path] = Member(content, "program" if path.endswith(".sh") or content[:2] == b"#!" else "file")
-    return checked(files)
+            files[path] = Executable(content) if path.endswith(".sh") or content[:2] == b"#!" else content
+    return checked_tree(files)

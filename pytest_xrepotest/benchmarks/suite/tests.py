@@ -15,9 +15,10 @@ from pytest_xrepotest.benchmarks.suite.scoring import Validity
 from pytest_xrepotest.benchmarks.suite.tasks import records
 from pytest_xrepotest.benchmarks.suite.tasks.records import ToolMutant
 from pytest_xrepotest.languages.other import Other
+from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Fate, MutantResult, MutationResult, Outcome, Task, Verdict
 from pytest_xrepotest.settings import Gates
-from pytest_xrepotest.store.bundles import Bundle, bundle_digest
+from pytest_xrepotest.store.archives import tree_digest
 from pytest_xrepotest.store.digests import digest
 
 TRIALS = 3
@@ -69,7 +70,7 @@ class SuiteBenchmark(FromSpecification):
     def reached(self, verdict: Verdict) -> Sequence[bool]:
         return has_code(verdict), verdict.compiled, _validity(verdict) > 0, verdict.mutation_score > 0
 
-    def _judge(self, task: Task, files: Bundle, means: Means) -> Verdict:
+    def _judge(self, task: Task, files: Files, means: Means) -> Verdict:
         settings, branches, key = self._settings, runner.branches_of(files), key_of(task, means)
         tool, mutants = means.repositories.attachment(task, records.EXECUTABLE), key.mutants * settings.mutation
 
@@ -80,13 +81,13 @@ class SuiteBenchmark(FromSpecification):
             counted = {test: run.statuses[test] for test in scoring.unskipped(run.statuses, key.skipped)}
             return run.model_copy(update={"statuses": counted, "log": run.log if is_trial else ""})
 
-        name = digest(means.scope, self.target(task), bundle_digest(files), settings.timeout, settings.memory)
+        name = digest(means.scope, self.target(task), tree_digest(files), settings.timeout, settings.memory)
         sweep = Sweep(partial(runner.rig_for, means, task, branches, settings.timeout), run_turn, means.cache, name)
         ids = [mutant.id for mutant in mutants]
         trials, runs = sweep.runs(settings.reference_trials or TRIALS, ids, settings.mutant_workers)
         return verdict_of(trials, runs, mutants)
 
-    def _reference(self, task: Task, means: Means) -> Bundle:
+    def _reference(self, task: Task, means: Means) -> Files:
         branches = reference_branches(task, means).items()
         return {f"{name}/{path}".lstrip("/"): member for name, files in branches for path, member in files.items()}
 

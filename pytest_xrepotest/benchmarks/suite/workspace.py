@@ -2,14 +2,15 @@
 
 import shlex
 from collections.abc import Callable
-from dataclasses import replace
 
 from pytest_xrepotest.benchmarks.suite import submissions
 from pytest_xrepotest.environments.files import SandboxFiles
 from pytest_xrepotest.errors import BadArchive
 from pytest_xrepotest.protocols import Sandbox
 from pytest_xrepotest.records import Answer
-from pytest_xrepotest.store.bundles import Member, compress_bundle, read_bundle, without
+from pytest_xrepotest.store.archives import pack_compressed
+from pytest_xrepotest.store.trees import is_file, without
+from pytest_xrepotest.store.untrusted import unpack_checked
 
 _LITTER = (".git", ".pytest_cache", ".pytest-tmp", ".pytest_tmp", "__pycache__", "./executable", "./eval/results.xml")
 
@@ -29,14 +30,14 @@ class ToolWorkspace:
         if (archive := self._sandbox.read(packed)) is None:
             return submissions.as_answer(None)
 
-        def clean(member: Member) -> Member:
-            text = redact(member.content.decode(errors="surrogateescape"))
-            return replace(member, content=text.encode(errors="surrogateescape"))
+        def clean(content: bytes) -> bytes:
+            text = redact(content.decode(errors="surrogateescape"))
+            return type(content)(text.encode(errors="surrogateescape"))
 
         try:
-            files = read_bundle(archive)
+            files = unpack_checked(archive)
         except BadArchive as error:
             return submissions.refusal(redact(str(error)))
-        if not any(member.is_file for member in without(files, *self._given).values()):
+        if not any(map(is_file, without(files, *self._given).values())):
             return Answer(text="")
-        return submissions.as_answer(compress_bundle({redact(path): clean(each) for path, each in files.items()}))
+        return submissions.as_answer(pack_compressed({redact(path): clean(each) for path, each in files.items()}))

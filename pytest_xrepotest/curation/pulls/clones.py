@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.store import git
-from pytest_xrepotest.store.diffs import Executable, Link, make_diff
+from pytest_xrepotest.store.diffs import make_diff
+from pytest_xrepotest.store.trees import Executable, Link
 
 _KINDS: dict[str, type[bytes]] = {"100755": Executable, "120000": Link}
 

@@ -20,7 +20,7 @@ from pytest_xrepotest.errors import InstallFailed, NotApplied
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.protocols import Language, SuiteRun
 from pytest_xrepotest.store import git
-from pytest_xrepotest.store.diffs import tree_of
+from pytest_xrepotest.store.archives import tree_of
 from pytest_xrepotest.tasks.files import encodable_value
 
 _RUNS = 2

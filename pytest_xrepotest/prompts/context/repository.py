@@ -20,7 +20,7 @@ from pytest_xrepotest.protocols import Files, Language, LanguageServer
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.container import ContainerSandbox
 from pytest_xrepotest.settings import Prompting
-from pytest_xrepotest.store.archives import ArchivedFiles
+from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.jsonl import Record
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class OpenRepository:
 
     def _read_files(self, suffixes: tuple[str, ...]) -> Files:
         if not self._task.repository_in_image:
-            files = ArchivedFiles(self._resources.repositories.archive(self._task))
+            files = unpack_files(self._resources.repositories.archive(self._task))
             return {path: files[path] for path in files if path.endswith(suffixes)}
         with self._environments.bare(self._language, self._task) as sandbox:
             archive, names = (
@@ -89,7 +89,7 @@ class OpenRepository:
                 raise HarnessError(
                     f"cannot read {self._task.repository} from its image: {packed.output or 'too large'}"
                 )
-        return ArchivedFiles(content)
+        return unpack_files(content)
 
     @cached_property
     def _retriever(self) -> Retriever:

@@ -4,7 +4,8 @@ import pytest
 
 from pytest_xrepotest import NotApplied, UsageError, build_prompt, load_tasks
 from pytest_xrepotest.benchmarks.patch.extraction import applied, extract_diff
-from pytest_xrepotest.store.diffs import Executable, Link, make_diff
+from pytest_xrepotest.store.diffs import make_diff
+from pytest_xrepotest.store.trees import Executable, Link
 from tests.support.cases import write_jsonl
 from tests.support.fixes import BASE, FIXED, diff_of, task_file
 from tests.support.shops import commit_all, write_files

@@ -8,7 +8,9 @@ import zlib
 import pytest
 
 from pytest_xrepotest import HarnessError, Judge, Outcome, load_tasks
-from pytest_xrepotest.store.diffs import changed, make_diff, tree_of
+from pytest_xrepotest.store.archives import tree_of
+from pytest_xrepotest.store.diffs import make_diff
+from pytest_xrepotest.store.trees import changed
 from tests.support.cases import read_jsonl, write_jsonl
 from tests.support.fixes import FIXED, OLD_TEST, SOURCE, diff_of, task_file
 from tests.support.shops import commit_all, write_files

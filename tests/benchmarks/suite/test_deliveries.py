@@ -12,7 +12,8 @@ from pytest_xrepotest.benchmarks.suite.junit import BadReport, cases_in
 from pytest_xrepotest.benchmarks.suite.runner import branches_of
 from pytest_xrepotest.records import Answer, Task
 from pytest_xrepotest.settings import Judging
-from pytest_xrepotest.store import bundles
+from pytest_xrepotest.store import untrusted
+from pytest_xrepotest.store.trees import Executable, Link, is_file
 from tests.support.tools import archive, entry
 
 SUITE = benchmark_for(Judging(benchmark="suite"))
@@ -26,7 +27,7 @@ def link(name, target, kind=tarfile.SYMTYPE):
 
 def files_of(answer):
     bundle = submissions.bundle_of(submissions.text_to_judge(answer))
-    return {path: member.content.decode() for path, member in bundle.items() if member.is_file}
+    return {path: content.decode() for path, content in bundle.items() if is_file(content)}
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def files_of(answer):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_archive_is_refused_before_anything_runs(monkeypatch, packed, cause):
-    monkeypatch.setattr(bundles, "MOST_BYTES", 2**20)
+    monkeypatch.setattr(untrusted, "MOST_BYTES", 2**20)
     verdict = SUITE.judge(TASK, submissions.as_answer(packed).text, None, means=None)
     assert (verdict.outcome.value, cause in verdict.reason) == ("bad_archive", True)
 
@@ -60,11 +61,10 @@ def test_a_bad_archive_is_refused_before_anything_runs(monkeypatch, packed, caus
 def test_an_archive_keeps_its_links_and_loses_its_own_program_and_report():
     own = (entry("./executable"), entry("eval/results.xml"), link("eval/fixture", "/nowhere"))
     script = entry("./eval/run.sh", b"pytest --timeout-method=thread", mode=0o644)
-    assert branches_of(bundles.read_bundle(archive(script, *own))) == {
-        "": {
-            "eval/run.sh": bundles.Member(b"pytest --timeout-method=signal", "program"),
-            "eval/fixture": bundles.Member(b"/nowhere", "link"),
-        }
+    (files,) = branches_of(untrusted.unpack_checked(archive(script, *own))).values()
+    assert {path: (type(content), content) for path, content in files.items()} == {
+        "eval/run.sh": (Executable, b"pytest --timeout-method=signal"),
+        "eval/fixture": (Link, b"/nowhere"),
     }
 
 

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from pytest_xrepotest.store.diffs import apply_diff, changes_between, tree_of
+from pytest_xrepotest.store.archives import tree_of
+from pytest_xrepotest.store.diffs import apply_diff
+from pytest_xrepotest.store.trees import changes_between
 from tests.support.histories import PURPOSE, curate, drops, harvest, wide
 from tests.support.shops import git, write_files
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_xrepotest.errors import BadArchive, UsageError
-from pytest_xrepotest.store.bundles import inner_path
 from pytest_xrepotest.store.hub import Dataset
+from pytest_xrepotest.store.untrusted import inner_path
 
 _HUB = "hf://"
 

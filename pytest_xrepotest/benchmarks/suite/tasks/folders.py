@@ -15,9 +15,9 @@ from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey, Listed, T
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.mutation.mutants import diff
-from pytest_xrepotest.protocols import SWITCH, Mutated
+from pytest_xrepotest.protocols import SWITCH, Files, Mutated
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.store.bundles import Bundle, compress_bundle
+from pytest_xrepotest.store.archives import pack_compressed
 from pytest_xrepotest.store.digests import folder_digest
 from pytest_xrepotest.store.files import storage_faults, write_atomically, write_json
 from pytest_xrepotest.store.jsonl import read_document
@@ -54,14 +54,14 @@ def write_tool(
     tool: Tool,
     specification: Mapping[str, bytes],
     program: bytes,
-    tests: Bundle,
-    implementation: Bundle | None,
+    tests: Files,
+    implementation: Files | None,
 ) -> None:
     """The folder appears whole or not at all."""
     files = {f"spec/{name}": content for name, content in specification.items()}
-    files |= {_FILES[records.EXECUTABLE]: program, _FILES[records.TESTS]: compress_bundle(tests)}
+    files |= {_FILES[records.EXECUTABLE]: program, _FILES[records.TESTS]: pack_compressed(tests)}
     if implementation:
-        files[_FILES[records.IMPLEMENTATION]] = compress_bundle(implementation)
+        files[_FILES[records.IMPLEMENTATION]] = pack_compressed(implementation)
     with storage_faults(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:

@@ -19,11 +19,11 @@ from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.sites import Site
 from pytest_xrepotest.store.archives import pack_folder
-from pytest_xrepotest.store.bundles import read_bundle
 from pytest_xrepotest.store.digests import digest, folder_digest
 from pytest_xrepotest.store.files import storage_faults
 from pytest_xrepotest.store.folders import shipped, user_cache
 from pytest_xrepotest.store.toml import read_toml
+from pytest_xrepotest.store.untrusted import unpack_checked
 from pytest_xrepotest.tasks import Sources
 
 FOLDER = shipped("tasks") / "tools"
@@ -77,4 +77,6 @@ def _build(folder: Path, starter: _Starter, language: Language, sources: Sources
             raise HarnessError(f"{folder.name} has no mutant {min(lost)} any more; upgrade pytest-xrepotest")
         program, implementation = source.build(functions), source.implementation()
     specification = {SPECIFICATION: (folder / SPECIFICATION).read_bytes()}
-    folders.write_tool(home, tool, specification, program, read_bundle(pack_folder(folder / "tests")), implementation)
+    folders.write_tool(
+        home, tool, specification, program, unpack_checked(pack_folder(folder / "tests")), implementation
+    )
