@@ -19,7 +19,7 @@ from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Trace
 _WHOLE_FILE = "the whole file"
 
 
-def _units(tests: TestFiles, path: str) -> dict[str, Node]:
+def units_of(tests: TestFiles, path: str) -> dict[str, Node]:
     """The smallest parts of a file that can run alone, by name."""
     root = tests.roots[path]
     if not tests.checkers.runs_tests(root):
@@ -60,7 +60,7 @@ def _trace(sandbox: Sandbox, files: Files, timeout: float) -> Sequence[TracedTes
     tests, paths = TestFiles(files), sandbox.paths
     listed: list[tuple[str, str]] = []
     for path, source in tests.sources.items():
-        units = _units(tests, path)
+        units = units_of(tests, path)
         numbered = dict(enumerate(units.values(), len(listed)))
         listed += [(path, name) for name in units]
         if units:
@@ -101,7 +101,7 @@ def _headings(source: bytes) -> Iterator[int]:
 
 def _excerpt(files: Files, path: str, names: Collection[str]) -> str:
     tests = TestFiles(files)
-    units = {} if _WHOLE_FILE in names else _units(tests, path)
+    units = {} if _WHOLE_FILE in names else units_of(tests, path)
     code = erased(tests.sources[path], (node for name, node in units.items() if name not in names))
     return "\n".join([*_borrowed(tests, path, code), code.decode(errors="replace")])
 

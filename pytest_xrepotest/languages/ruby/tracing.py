@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from tree_sitter import Node
 
@@ -67,18 +67,28 @@ def _unnamed_helper(files: Files, root: str, path: str) -> str:
     return helpers[0] if helpers and not re.search(r"(require|^-r\b).*helper\b", naming, re.MULTILINE) else ""
 
 
-def _tests(files: Files, report: str, repository: str) -> Iterator[TracedTest]:
+class TestNames:
     """Examples that come from one statement of a file are one test."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._spans: dict[str, list[range]] = {}
+
+    def of(self, file: str, lines: Iterable[int]) -> str:
+        """`lines` are those of the file through which an example came to be defined, from the outside in."""
+        if file not in self._spans:
+            self._spans[file] = [_lines(node) for node in _statements(parse(self._files.get(file, b"")))]
+        return next((f"line {span.start}" for line in lines for span in self._spans[file] if line in span), _REST)
+
+
+def _tests(files: Files, report: str, repository: str) -> Iterator[TracedTest]:
     statuses: dict[tuple[str, str], set[Status]] = defaultdict(set)
     entered: dict[tuple[str, str], dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
-    spans: dict[str, list[range]] = {}
+    names = TestNames(files)
     definitions: dict[str, set[int]] = {}
     for record in filter(None, map(_RECORD.fullmatch, report.split("\n"))):
         file = posixpath.relpath(record[1], repository)
-        if file not in spans:
-            spans[file] = [_lines(node) for node in _statements(parse(files.get(file, b"")))]
-        holders = (span for line in _numbers(record[3]) for span in spans[file] if line in span)
-        key = file, next((f"line {span.start}" for span in holders), _REST)
+        key = file, names.of(file, _numbers(record[3]))
         statuses[key].add(_STATUSES[record[2]])
         for lines, _, place in (each.partition(":") for each in record[4].split("\t")[1:]):
             path = posixpath.relpath(place, repository)
