@@ -112,6 +112,13 @@ def test_an_unknown_gap_marks_only_its_own_function(name, statement):
     assert mutated(name, source, functions[2]) == mutated(name, plain, expected[2]) != []
 
 
+@pytest.mark.parametrize("literal", ["/::$/", '"a:$"', "'a:$'", "%r{a:$}", "/a| ?/ "])
+def test_a_literal_that_looks_like_a_known_gap_is_left_alone(literal):
+    source = file_with("ruby", UNKNOWN[0])[0].replace(b"f(1)", f"y = {literal}".encode())
+    functions = REGISTRY.language("ruby").functions(source)
+    assert [(each.name, each.is_sound) for each in functions] == [("First", True), ("Odd", False), ("Last", True)]
+
+
 @pytest.mark.parametrize("name", ["php", "python", "ruby", "rust"])
 def test_an_unknown_gap_in_a_types_heading_costs_none_of_its_methods(name):
     source, texts = file_with(name, "f(3)")

@@ -14,6 +14,7 @@ LEXICON = Lexicon(
     clause=r"(?:private|protected|public)[ \t\r]*[#\n]",
 )
 
+_LITERAL = re.compile(rb"""[<%/"'].""", re.DOTALL)
 _ENDLESS_COMMAND = re.compile(
     rb"\bdef [\w.\x80-\xff]+[?!]?(?:\((?:[^()\n]|\([^()\n]*\))*\))? *=\s+!?[\w@.:&\x80-\xff]*[\w\x80-\xff][?!]?( ) *"
     rb"(?!(?:if|unless|while|until|rescue|and|or|do|in|then|end)\b)(?=[\w\x80-\xff\"'@$\[]|[:!*&%-][^\s=]|\*\*\w)"
@@ -44,7 +45,7 @@ def _with_endless_commands_as_operands(source: bytes) -> bytes:
     return overwritten(source, pieces)
 
 
-REWRITES = (
+_IN_CODE = (
     _with_endless_commands_as_operands,
     # Symbols of the globals that are named by a sign.
     swap(r":(\$[^\w\s-])", "gv"),
@@ -57,3 +58,17 @@ REWRITES = (
     # An emoji as a symbol.
     swap(r":([\xf0-\xf4][\x80-\xff]+)", "s", "_"),
 )
+
+
+def _outside_literals(source: bytes) -> bytes:
+    """The end of `/::$/` looks like the symbol `:$/`, and without it the pattern would swallow the methods below."""
+    stand_in = source
+    for rewrite in _IN_CODE:
+        stand_in = rewrite(stand_in)
+    if stand_in == source:
+        return source
+    literals = (token for token in LEXICON.tokens(source) if _LITERAL.match(token[0]))
+    return overwritten(stand_in, ((token.start(), token[0]) for token in literals))
+
+
+REWRITES = (_outside_literals,)
