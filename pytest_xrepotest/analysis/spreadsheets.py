@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.store.jsonl import read_text
+from pytest_xrepotest.store.text import read_text
 
 _KEY_COLUMNS = ("model", "repository")
 _NO_SCORE = re.compile(r"#?n[/.]?a\.?|nan|none|null|tb[ad]|unknown|missing|not \w+|\W*", re.IGNORECASE)
@@ -68,7 +68,7 @@ class Scores:
 
 def read_columns(path: Path, what: str) -> dict[str, dict[str, str]]:
     """A CSV file with a header: each column, by the names in that of models or repositories, or else the first."""
-    lines = [line for line in read_text(path, what).replace("\ufeff", "").splitlines() if line.strip(" \t,;\x1a")]
+    lines = [line for line in read_text(path, what).splitlines() if line.strip(" \t,;\x1a")]
     mark = max(",;\t", key=lambda each: sum(each in line for line in lines))
     try:
         rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=mark, skipinitialspace=True)]

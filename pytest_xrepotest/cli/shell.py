@@ -18,7 +18,7 @@ from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.sandbox import terminal
 from pytest_xrepotest.sandbox.container import ContainerSandbox
 from pytest_xrepotest.store.archives import pack_files
-from pytest_xrepotest.store.jsonl import read_text
+from pytest_xrepotest.store.text import read_text
 from pytest_xrepotest.tasks.selection import find_entry
 
 _SHELL = 'exec "$(command -v bash || echo sh)"'

@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store import git
-from pytest_xrepotest.store.jsonl import read_text
 from pytest_xrepotest.store.nesting import parse_json
+from pytest_xrepotest.store.text import read_text
 
 # The `@` of a user's name comes before the path starts.
 URL_AND_REVISION = re.compile(r"(\w+://[^/]*/[^@]*|\w[\w.-]*@[\w.-]+:[^@]*)(?:@(.+))?")
@@ -46,7 +46,7 @@ def expanded(argument: str) -> Iterator[tuple[str, str, Path]]:
     if git.is_url(argument) or not path.is_file():
         yield "", argument, Path.cwd()
         return
-    text = read_text(path, "list of repositories").replace("\ufeff", "").replace("\x1a", "")
+    text = read_text(path, "list of repositories").replace("\x1a", "")
     try:
         lines = parse_json(text) if text.lstrip().startswith("[") else text.split("\n")
     except ValueError as error:

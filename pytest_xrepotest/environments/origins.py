@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Task
+from pytest_xrepotest.store.text import decode
 from pytest_xrepotest.store.toml import parse_toml
 
 #: At the top of a repository.
@@ -77,7 +78,7 @@ def origin_of(task: Task) -> Origin:
 def own_setup(files: Files, repository: str) -> Setup:
     place, content = f"{repository}/{SETUP_FILE}", files.get(SETUP_FILE, b"")
     try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+        text = decode(content, "strict")
         return checked(Setup, parse_toml(text), place)
     except ValueError as error:
         raise UsageError(f"{place}: not valid TOML: {error}") from error

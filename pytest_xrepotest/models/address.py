@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, quote, urlsplit, urlunsplit
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store.text import read_text
 
 _OPENAI = "https://api.openai.com/v1"
 _AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
@@ -73,11 +74,7 @@ def _base_and_key(settings: Settings) -> tuple[str, str | None]:
 
 
 def read_key(path: Path) -> str:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise UsageError(f"cannot read the key file {path}: {error.strerror}") from error
-    key = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace").strip()
+    key = read_text(path, "key file").strip()
     if not key:
         raise UsageError(f"the key file {path} is empty")
     return key

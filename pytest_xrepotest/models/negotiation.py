@@ -1,6 +1,5 @@
 """Finds a request that an endpoint takes, and remembers it for the rest of a run. Refused requests cost nothing."""
 
-import re
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -12,6 +11,7 @@ from pytest_xrepotest.models.dialect import Dialect
 from pytest_xrepotest.models.limits import MODEST, Step, TokenLimits
 from pytest_xrepotest.models.refusals import Refusal
 from pytest_xrepotest.records import Answer, Prompt, Usage, tokens_in
+from pytest_xrepotest.store.text import without_numbers
 
 #: No endpoint refuses this for its size or its content, so it tells a prompt's fault from the whole run's.
 _PROBE = Prompt(system="Be brief.", user="Reply with OK. ")
@@ -141,7 +141,9 @@ class Negotiation:
             reply = self._send(call, dialect, step, taken)
             if isinstance(reply, Answer):
                 return reply
-            is_the_same = reply.status == first.status and _wording(reply) == _wording(first)
+            is_the_same = reply.status == first.status and without_numbers(reply.message) == without_numbers(
+                first.message
+            )
             if not (is_the_same or self._may_be_mended(call, reply, step, doubts_rate=False)):
                 return reply
             refusal = reply
@@ -187,7 +189,3 @@ def _is_over_the_rate(refusal: Refusal, limit: int, prompt_tokens: int) -> bool:
     above = {each for each in refusal.numbers if each > limit} or refusal.numbers & {limit}
     is_ours = len(above) == 1 and max(above) <= limit + 2 * prompt_tokens + MODEST
     return "too large" in refusal.details or (is_ours and any(MODEST <= each < max(above) for each in refusal.numbers))
-
-
-def _wording(refusal: Refusal) -> str:
-    return re.sub(r"\S*\d\S*", "", refusal.message)

@@ -6,8 +6,7 @@ from pathlib import Path
 from pytest_xrepotest.records import FORMAT_VERSION, Answer, TaskId, id_order
 from pytest_xrepotest.results.layout import Output, folder_name
 from pytest_xrepotest.store.files import write_atomically
-from pytest_xrepotest.store.journal import read_events
-from pytest_xrepotest.store.jsonl import Record, write_records
+from pytest_xrepotest.store.jsonl import Record, read_intact, write_records
 
 META = "agentic_meta.jsonl"
 TRANSCRIPTS = "transcripts"
@@ -47,7 +46,7 @@ class AgentLog:
         }
         with self._lock:
             path = self._folder / META
-            rows = {each.get("transcript"): each for each in (*(read_events(path) if path.exists() else ()), row)}
+            rows = {each.get("transcript"): each for each in (*(read_intact(path) if path.exists() else ()), row)}
             write_records(
                 path, sorted(rows.values(), key=lambda each: (id_order(each["task_id"]), str(each.get("transcript"))))
             )

@@ -12,7 +12,7 @@ from pytest_xrepotest.results.layout import Output, read_rows, write_rows
 from pytest_xrepotest.run.answers import dated, is_reusable
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store import journal
-from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.jsonl import Record, read_intact
 from pytest_xrepotest.store.shelf import ShelvedDict
 
 
@@ -39,7 +39,7 @@ class AnswerFile:
         with output.exclusive():
             path.parent.mkdir(parents=True, exist_ok=True)
             for live in journal.live_journals(path):
-                if next(journal.read_events(live), {}).get("source") != source:
+                if next(read_intact(live), {}).get("source") != source:
                     raise UsageError(f"another experiment is running in {path.parent}; add --xrepotest-label=NAME")
             self._merge()
             stored = ShelvedDict((task_id, row) for task_id, row in read_rows(path).items() if rows.holds_answers(row))

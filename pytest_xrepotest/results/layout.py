@@ -13,8 +13,7 @@ from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import storage_faults, write_atomically
-from pytest_xrepotest.store.journal import read_events
-from pytest_xrepotest.store.jsonl import Record, write_records
+from pytest_xrepotest.store.jsonl import Record, read_intact, write_records
 from pytest_xrepotest.store.shelf import ShelvedDict
 
 PROMPTS, RESPONSES = "prompts.jsonl", "prompts_responses.jsonl"
@@ -88,7 +87,7 @@ class Output:
 
 def read_rows(path: Path) -> MutableMapping[TaskId, Record]:
     """The last whole row of each task, from a file that we are about to update."""
-    rows = read_events(path) if path.exists() else ()
+    rows = read_intact(path) if path.exists() else ()
     return ShelvedDict((normal_id(row["task_id"]), row) for row in rows if isinstance(row.get("task_id"), int | str))
 
 

@@ -28,7 +28,7 @@ from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store import journal
 from pytest_xrepotest.store.files import read_json, write_json
-from pytest_xrepotest.store.jsonl import Record, write_records
+from pytest_xrepotest.store.jsonl import Record, read_intact, write_records
 
 _FOLDER = "shards"
 #: What a summary depends on, besides the results.
@@ -183,4 +183,4 @@ def _join_agent_logs(folders: list[Path], target: Path) -> None:
     for folder in folders:
         shutil.copytree(folder / TRANSCRIPTS, target / TRANSCRIPTS, dirs_exist_ok=True)
     if folders:
-        write_records(target / META, (row for folder in folders for row in journal.read_events(folder / META)))
+        write_records(target / META, (row for folder in folders for row in read_intact(folder / META)))

@@ -1,18 +1,17 @@
 """A run's events, on disk as they happen, until they are merged into the file that they are for."""
 
 import glob
-import json
 import secrets
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from pytest_xrepotest.store.files import storage_faults
-from pytest_xrepotest.store.jsonl import Record, encode
+from pytest_xrepotest.store.jsonl import Record, encode, read_intact
 
 
 class Journal:
@@ -52,20 +51,10 @@ def abandoned_journals(target: Path) -> list[Path]:
 def draining(target: Path) -> Iterator[Iterator[Record]]:
     """The events of runs that have ended. Their journals go only if the block that merges them succeeds."""
     journals = abandoned_journals(target)
-    yield (event for path in journals for event in read_events(path))
+    yield (event for path in journals for event in read_intact(path))
     for path in journals:
         path.unlink()
         path.with_suffix(".lock").unlink(missing_ok=True)
-
-
-def read_events(path: Path) -> Iterator[Record]:
-    """A line that a crash or a full disk tore is passed over."""
-    with path.open("rb") as file:
-        for line in file:
-            with suppress(ValueError, RecursionError):
-                event = json.loads(line)
-                if isinstance(event, dict):
-                    yield event
 
 
 def _journals(target: Path) -> list[Path]:

@@ -10,8 +10,8 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import TaskId, id_order, normal_id
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.store.jsonl import read_text
 from pytest_xrepotest.store.nesting import parse_json
+from pytest_xrepotest.store.text import read_text
 from pytest_xrepotest.tasks import Entry
 
 _NOT_PLAIN = re.compile(r"[^A-Za-z0-9_.-]+")
@@ -99,7 +99,7 @@ def _spoken(function_name: str) -> str:
 
 
 def _subset(entries: Sequence[Entry], path: Path) -> list[Entry]:
-    text = read_text(path, "subset file").replace("\ufeff", "")
+    text = read_text(path, "subset file")
     chosen: dict[tuple[str, TaskId], str] = {}
     languages_of: dict[TaskId, list[str]] = {}
     for entry in entries:

@@ -13,6 +13,7 @@ from pytest_xrepotest.store import journal
 from pytest_xrepotest.store.archives import pack_folder, unpack_files
 from pytest_xrepotest.store.cache import FolderCache
 from pytest_xrepotest.store.files import write_atomically
+from pytest_xrepotest.store.jsonl import read_intact
 
 
 @contextmanager
@@ -44,7 +45,7 @@ def test_a_torn_event_costs_only_itself(tmp_path):
     assert journal.abandoned_journals(target) == []
     log.close()
     assert journal.abandoned_journals(target) == [log.path]
-    assert list(journal.read_events(log.path)) == [{"number": 1}, {"number": 3}]
+    assert list(read_intact(log.path)) == [{"number": 1}, {"number": 3}]
 
 
 def test_a_damaged_cache_entry_counts_as_absent(tmp_path):

@@ -28,7 +28,7 @@ SAVED_AS = {
     "blank-lines": lambda records: ("\n \n" + lines(records, "\n\n")).encode(),
     "no-final-newline": lambda records: lines(records).strip().encode(),
     "utf-16": lambda records: lines(records, "\r\n").encode("utf-16"),
-    "utf-16-without-bom": lambda records: lines(records).encode("utf-16-be"),
+    "utf-16-big-endian": lambda records: ("\ufeff" + lines(records)).encode("utf-16-be"),
     "array": lambda records: json.dumps(records).encode(),
     "indented-array": lambda records: json.dumps(records, indent=2).encode("utf-16"),
     "indented-records": lambda records: "\n".join(json.dumps(record, indent=2) for record in records).encode(),
@@ -133,14 +133,15 @@ def test_lines_are_counted_inside_an_array(project):
         load_tasks(file, repos=project.folder / "repos")
 
 
-def test_another_encoding_is_named_rather_than_guessed(project):
-    (project.folder / "tasks.jsonl").write_bytes(lines([TASKS[0], {**TASKS[1], "note": "größer"}]).encode("cp1252"))
-    with pytest.raises(UsageError, match=r"tasks\.jsonl:2: this is not UTF-8"):
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16-le", 1), ("utf-16-be", 1), ("utf-32", 1)])
+def test_another_encoding_is_named_rather_than_guessed(project, encoding, line):
+    (project.folder / "tasks.jsonl").write_bytes(lines([TASKS[0], {**TASKS[1], "note": "größer"}]).encode(encoding))
+    with pytest.raises(UsageError, match=rf"tasks\.jsonl:{line}: this is not UTF-8 .* save it as UTF-8"):
         plan_for(project)
 
 
 def test_an_oversized_record_is_refused(project, monkeypatch):
-    monkeypatch.setattr(jsonl, "MOST_RECORD_CHARACTERS", 50)
+    monkeypatch.setattr(jsonl, "MOST_CHARACTERS", 50)
     with pytest.raises(UsageError, match=r"tasks\.jsonl:1: the record has over 50 characters"):
         plan_for(project)
 

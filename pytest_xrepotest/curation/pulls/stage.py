@@ -13,8 +13,8 @@ from pytest_xrepotest.curation.pulls.records import Drop, Dropped, write_all
 from pytest_xrepotest.errors import RunRefused, StorageError, XRepoTestError
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import storage_faults
-from pytest_xrepotest.store.journal import Journal, abandoned_journals, draining, read_events
-from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.store.journal import Journal, abandoned_journals, draining
+from pytest_xrepotest.store.jsonl import Record, read_intact
 
 FAILED = "error"
 
@@ -24,7 +24,7 @@ class Stage:
         self._output, self._dropped, self._notify = output, dropped, notify
         with storage_faults(output):
             output.parent.mkdir(parents=True, exist_ok=True)
-        events = (event for journal in abandoned_journals(output) for event in read_events(journal))
+        events = (event for journal in abandoned_journals(output) for event in read_intact(journal))
         self._done = {event.get("key"): event for event in events}
         if self._done:
             notify(f"going on from an earlier run, which finished {len(self._done)} steps")

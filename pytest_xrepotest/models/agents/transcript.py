@@ -1,13 +1,12 @@
 """Follows an agent's output as it comes: its turns, what it used, and the text to keep."""
 
-import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from pytest_xrepotest.protocols import AgentOutput
 from pytest_xrepotest.records import Usage
+from pytest_xrepotest.store.jsonl import json_lines
 
 #: Kept of each end. A longer line is not read.
 _END_BYTES = 2_000_000
@@ -45,9 +44,8 @@ class Transcript:
         self._tail += chunk[room:]
         del self._tail[: -_END_BYTES - 1]
         *lines, self._line = (self._line[-_END_BYTES:] + chunk).split(b"\n")
-        for line in lines:
-            with suppress(ValueError, RecursionError):
-                self._note(json.loads(line))
+        for event in json_lines(lines):
+            self._note(event)
 
     def _note(self, event: object) -> None:
         reading = self._reading

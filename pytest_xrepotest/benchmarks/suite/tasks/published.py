@@ -19,7 +19,8 @@ from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.digests import digest, folder_digest
-from pytest_xrepotest.store.jsonl import read_document, read_text
+from pytest_xrepotest.store.jsonl import read_document
+from pytest_xrepotest.store.text import read_text
 from pytest_xrepotest.tasks import Sources
 
 _LIST = "ground_truth/valid_task.txt"
@@ -96,7 +97,7 @@ class Checkout:
 
     def listing(self) -> Sequence[Listed]:
         file, listed = self._root / _LIST, {}
-        for number, line in enumerate(read_text(file, "list of tasks").replace("\ufeff", "").splitlines(), 1):
+        for number, line in enumerate(read_text(file, "list of tasks").splitlines(), 1):
             if (name := line.strip()) and not name.startswith("#"):
                 if not (records.NAME.match(name) and self._specification(name).is_dir()):
                     raise UsageError(f"{file}:{number}: there is no task {name[:200]!r} in ground_truth/spec")

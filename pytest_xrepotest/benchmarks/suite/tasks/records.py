@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Task, encodable
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.store.jsonl import read_text
+from pytest_xrepotest.store.text import read_text
 
 SPECIFICATION = "spec.md"
 #: The names of a task's attachments, besides one for each mutant. The last two are compressed archives.
@@ -63,7 +63,7 @@ def specification_in(folder: Path) -> str:
 
 
 def read_specification(file: Path) -> str:
-    text = encodable(read_text(file, "specification")).replace("\ufeff", "").strip()
+    text = encodable(read_text(file, "specification")).strip()
     if not text:
         raise UsageError(f"the specification {file} is empty")
     return text
