@@ -6,7 +6,10 @@ from pytest_xrepotest.records import Task
 
 
 def focal_in(sandbox: Sandbox, language: Language, task: Task) -> Focal:
-    return locate(language, task, sandbox.read(f"{sandbox.paths.repo}/{task.path_in_repository}"))
+    """Also protects its file, since a test that rewrote it would be judged on another function."""
+    path = f"{sandbox.paths.repo}/{task.path_in_repository}"
+    sandbox.protect(path)
+    return locate(language, task, sandbox.read(path))
 
 
 def locate(language: Language, task: Task, source: bytes | None) -> Focal:

@@ -9,7 +9,7 @@ from typing import Protocol
 class Paths:
     """Folders inside a sandbox."""
 
-    #: The repository. The builder owns it; a test can add files there but change none.
+    #: The repository. The builder owns it. A test run finds its own copy there, which ends with the run.
     repo: str
     #: The builder's own, kept between tasks. Tests cannot read it.
     cache: str
@@ -30,7 +30,7 @@ class Completed:
     #: Wall time, less the time spent waiting for a core where that is known.
     seconds: float
     timed_out: bool = False
-    #: The repository's files changed. Only a sandbox that cannot prevent that ever says so.
+    #: The protected file or a driver changed. Only a sandbox that cannot prevent that ever says so.
     tampered: bool = False
 
     @property
@@ -49,6 +49,9 @@ class Sandbox(Protocol):
     def write(self, files: Mapping[str, bytes | None]) -> None:
         """Set files by absolute path until the next `reset`. None removes one."""
 
+    def protect(self, path: str) -> None:
+        """Keep test runs from changing this file of the repository, in place of the one protected before."""
+
     def read(self, path: str) -> bytes | None:
         """Return a regular file's content, or None where there is none or it is too large."""
 
@@ -60,7 +63,7 @@ class Sandbox(Protocol):
     ) -> Completed:
         """Run a shell command as the untrusted user. Its processes and files, but for `paths.out`, end with it.
 
-        `$XREPOTEST_TIDY` holds a shell command that removes those files earlier, for a driver
+        `$XREPOTEST_TIDY` holds a shell command that undoes its changes to files earlier, for a driver
         that runs a test several times.
         """
 

@@ -13,6 +13,10 @@ class RestoringSandbox(ABC):
 
     def __init__(self) -> None:
         self._replaced: dict[str, bytes | None] = {}
+        self._protected = ""
+
+    def protect(self, path: str) -> None:
+        self._protected = path
 
     def write(self, files: Mapping[str, bytes | None]) -> None:
         for path in files:

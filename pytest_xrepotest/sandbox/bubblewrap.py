@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_xrepotest.sandbox.limits import DISK_BYTES
@@ -60,16 +60,14 @@ def writable(source: Path, target: str) -> list[str]:
     return [*_parents(target), "--bind", str(source), target]
 
 
-def scratch(target: str) -> list[str]:
-    return ["--perms", "1777", "--size", str(DISK_BYTES), "--tmpfs", target]
+def scratch(target: str, size: int = DISK_BYTES) -> list[str]:
+    return [*_parents(target), "--perms", "1777", "--size", str(size), "--tmpfs", target]
 
 
-def open_folder(source: Path, target: str) -> Iterator[str]:
-    """A folder that takes new files, which vanish, while those that it has stay read-only."""
-    yield from scratch(target)
-    for entry in source.iterdir():
-        kind = ("--symlink", str(entry.readlink())) if entry.is_symlink() else ("--ro-bind", str(entry))
-        yield from (*kind, f"{target}/{entry.name}")
+def read_only_within(source: Path, target: str, path: Path) -> list[str]:
+    """Show one path of the folder `source` in the scratch folder `target`. The folders above it stay writable."""
+    parents = [word for parent in path.parents[::-1] for word in ("--perms", "1777", "--dir", f"{target}/{parent}")]
+    return [*parents, "--ro-bind", str(source / path), f"{target}/{path}"]
 
 
 def _parents(target: str) -> list[str]:

@@ -14,6 +14,7 @@ from pytest_xrepotest.protocols import Completed, Paths
 from pytest_xrepotest.sandbox import limits, reaper
 from pytest_xrepotest.sandbox.base import RestoringSandbox
 from pytest_xrepotest.sandbox.channel import Channel, words
+from pytest_xrepotest.sandbox.checkout import IS_DEPENDENCY, Checkout
 from pytest_xrepotest.sandbox.engine import engine_faults
 from pytest_xrepotest.sandbox.progress import Progress, heartbeat
 from pytest_xrepotest.sandbox.sites import WORKSPACE, Wiring
@@ -27,6 +28,7 @@ _RUNNERS = range(20000, 60000)
 # The supervisor's. Builder and runner have none.
 _CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID", "SYS_NICE"]
 _STOPS_WITHIN_SECONDS = 30
+_SCRATCH = ("/tmp", "/home/tester", "/dev/shm", "/dev/mqueue")
 
 
 class ContainerSandbox(RestoringSandbox):
@@ -54,7 +56,7 @@ class ContainerSandbox(RestoringSandbox):
         self._allowed = allowed
         self._progress = progress
         self._runner = random.SystemRandom().choice(_RUNNERS)
-        self._repo_is_open = False
+        self._checkout = Checkout(self.paths.repo, "/work/.xrepotest")
         self._channel: Channel | None = None
         with engine_faults("creating a container"):
             self.container_id = self._create(image, repository_bytes, dict(variables or {}), wiring)
@@ -70,7 +72,6 @@ class ContainerSandbox(RestoringSandbox):
 
     def unpack(self, archive: bytes, folder: str) -> None:
         self._demand(words("unpack", len(archive), folder), archive)
-        self._repo_is_open = False
 
     def read(self, path: str) -> bytes | None:
         status, content = self._ask(words("send", path, limits.READ_BYTES + 1))
@@ -83,9 +84,16 @@ class ContainerSandbox(RestoringSandbox):
     def run(
         self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
     ) -> Completed:
-        self._demand("empty /out" if self._repo_is_open else "empty /out && open_repo")
-        self._repo_is_open = True
-        return self._job(self._runner, command, cwd, env, timeout)
+        if self.paths.repo == WORKSPACE:
+            lend, take_back = "lend_workspace", "take_workspace_back"
+        else:
+            lend = words("lend_repo", self._checkout.fill_command(), self._protected, *IS_DEPENDENCY)
+            take_back = "take_repo_back"
+        self._demand(f"empty /out && {lend}")
+        variables = {"XREPOTEST_TIDY": self._checkout.tidy_command(_SCRATCH), **(env or {})}
+        done = self._job(self._runner, command, cwd, variables, timeout)
+        self._demand(take_back)
+        return done
 
     def start(
         self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None, terminal: bool = False
@@ -128,12 +136,14 @@ class ContainerSandbox(RestoringSandbox):
 
     def _create(self, image: str, repository_bytes: int, variables: dict[str, str], wiring: Wiring | None) -> str:
         script = Path(__file__).with_name("supervisor.sh").read_text()
-        arguments = (_BUILDER, self._runner, self.paths.repo, limits.PROCESSES, limits.LOG_END_BYTES)
-        # Small files take whole pages, so a repository needs more room than its archive.
-        work_bytes = limits.DISK_BYTES + 3 * repository_bytes
-        memory = self._allowed.memory_mib * limits.MIB + repository_bytes
-        # A whole tool is built in a workspace.
-        work, room = (WORKSPACE, memory // 2) if self.paths.repo == WORKSPACE else ("/work", work_bytes)
+        folders = (self.paths.repo, self._checkout.folder)
+        arguments = (_BUILDER, self._runner, *folders, limits.PROCESSES, limits.LOG_END_BYTES)
+        # During a run, the repository is there twice.
+        memory = self._allowed.memory_mib * limits.MIB + 2 * repository_bytes
+        work = {"/work": f"exec,mode=755,size={limits.room_for(2 * repository_bytes)}"}
+        if self.paths.repo == WORKSPACE:
+            # A whole tool is built there.
+            work[WORKSPACE] = f"exec,mode=755,size={memory // 2}"
         created = self._client.create_container(
             image,
             entrypoint=["/bin/sh", "-c", script, "supervisor", *map(str, arguments)],
@@ -162,7 +172,7 @@ class ContainerSandbox(RestoringSandbox):
                 pids_limit=4 * limits.PROCESSES,
                 log_config=LogConfig(type="none"),
                 tmpfs={
-                    work: f"exec,mode=755,size={room}",
+                    **work,
                     "/tmp": f"exec,mode=1777,size={limits.DISK_BYTES}",
                     "/home/tester": f"exec,mode=1777,size={limits.DISK_BYTES}",
                     "/out": f"mode=1777,size={limits.DISK_BYTES}",

@@ -30,6 +30,11 @@ class Limits:
     stretch: float = 1
 
 
+def room_for(archive_bytes: int) -> int:
+    """The size of a tmpfs for a repository and a test's own files. Small files take whole pages."""
+    return DISK_BYTES + 3 * archive_bytes
+
+
 def parse_schedstat(line: str) -> tuple[float, float]:
     running, waiting = line.split()[:2]
     return int(running) / 1e9, int(waiting) / 1e9

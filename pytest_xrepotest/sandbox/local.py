@@ -1,5 +1,6 @@
 """The local sandbox: the host's toolchains, under bubblewrap where there is one."""
 
+import mmap
 import os
 import random
 import shlex
@@ -14,6 +15,7 @@ from pytest_xrepotest.errors import SandboxError, UsageError
 from pytest_xrepotest.protocols import Completed, Paths, Sandbox
 from pytest_xrepotest.sandbox import bubblewrap, limits, reaper
 from pytest_xrepotest.sandbox.base import RestoringSandbox
+from pytest_xrepotest.sandbox.checkout import DEPENDENCY_FOLDERS, Checkout
 from pytest_xrepotest.sandbox.host import HostToolchain, find_toolchain
 from pytest_xrepotest.sandbox.processes import Job
 from pytest_xrepotest.sandbox.sites import Site
@@ -23,6 +25,7 @@ from pytest_xrepotest.store.digests import digest
 
 _USERS_FOR_ROOT = range(20000, 60000)
 _ULIMIT_BLOCK = 512
+_NO_COPY, _NO_COPY_MESSAGE = 125, "the repository could not be copied for the test"
 
 
 class LocalProvider:
@@ -87,7 +90,8 @@ class LocalSandbox(RestoringSandbox):
             for folder in (*astuple(self.paths), f"{self.paths.cache}/home", f"{self.paths.cache}/tmp"):
                 self._make_folder(self._on_host(folder))
             self._accounts = bubblewrap.accounts(self._root / "etc", self._user) if isolated else []
-        self._snapshots = [Snapshot(self._on_host(folder)) for folder in (self.paths.repo, self.paths.tools)]
+        self._checkout = Checkout(self.paths.repo, f"{seen_as}/checkout")
+        self._tools = Snapshot(self._on_host(self.paths.tools))
 
     def unpack(self, archive: bytes, folder: str) -> None:
         with _host_faults():
@@ -118,16 +122,16 @@ class LocalSandbox(RestoringSandbox):
         scratch = "/tmp" if self._isolated else str(self._root / "tmp")
         with _host_faults():
             self._renew(self.paths.out)
-            variables = {"HOME": scratch, "TMPDIR": scratch, "XREPOTEST_TIDY": self._tidy(cwd, scratch), **(env or {})}
-            guarded = f"{self._rlimits()}\n{command}"
+            tidy = self._checkout.tidy_command([scratch, "/dev/shm"] if self._isolated else [scratch])
+            variables = {"HOME": scratch, "TMPDIR": scratch, "XREPOTEST_TIDY": tidy, **(env or {})}
+            script = f"{self._preamble(cwd)}\n{command}"
             if self._isolated:
-                done = self._finish(self._runner_mounts(cwd), cwd, guarded, variables, timeout)
+                done = self._finish(self._runner_mounts(), self.paths.repo, script, variables, timeout)
             else:
                 self._renew(scratch)
-                for snapshot in self._snapshots:
-                    snapshot.take()
-                done = self._finish([], cwd, guarded, variables, timeout)
-                done = replace(done, tampered=sum(snapshot.restore() for snapshot in self._snapshots) > 0)
+                done = self._run_unconfined(script, variables, timeout)
+            if done.status == _NO_COPY and done.output.endswith(_NO_COPY_MESSAGE + "\n"):
+                raise SandboxError(done.output.strip())
             for report in self._on_host(self.paths.out).rglob("*"):
                 if report.is_symlink() or not (report.is_file() or report.is_dir()):
                     report.unlink()
@@ -182,30 +186,63 @@ class LocalSandbox(RestoringSandbox):
     def _builder_mounts(self) -> list[str]:
         return [word for path in astuple(self.paths) for word in bubblewrap.writable(self._on_host(path), path)]
 
-    def _runner_mounts(self, cwd: str) -> list[str]:
-        paths = self.paths
-        shown = (paths.repo, paths.tools, paths.stage)
-        mounts = [word for path in shown for word in bubblewrap.read_only(self._on_host(path), path)]
-        if Path(cwd).is_relative_to(paths.repo):
-            mounts += bubblewrap.open_folder(self._on_host(cwd), cwd)
+    def _runner_mounts(self) -> list[str]:
+        paths, checkout, repo = self.paths, self._checkout, self._on_host(self.paths.repo)
+        kept, size = self._survey()
+        mounts = [
+            word for path in (paths.tools, paths.stage) for word in bubblewrap.read_only(self._on_host(path), path)
+        ]
+        mounts += [*bubblewrap.scratch(checkout.folder, limits.MIB), *bubblewrap.read_only(repo, checkout.originals)]
+        mounts += bubblewrap.scratch(paths.repo, limits.DISK_BYTES + size)
+        for path in kept:
+            mounts += bubblewrap.read_only_within(repo, paths.repo, path)
         return [*mounts, *bubblewrap.writable(self._on_host(paths.out), paths.out)]
 
-    def _rlimits(self) -> str:
-        # With the signal ignored, a file that grows too large gives an error, as a full disk does.
-        settings = ["ulimit -c 0", "trap '' XFSZ", f"ulimit -f {limits.DISK_BYTES // _ULIMIT_BLOCK}"]
+    def _survey(self) -> tuple[list[Path], int]:
+        """The repository's paths that stay read-only, and the bytes that a copy of the others takes."""
+        repo, kept, size = self._on_host(self.paths.repo), [], 0
+        endings = tuple(f"/{name}" for name in DEPENDENCY_FOLDERS)
+        protected = os.path.realpath(self._on_host(self._protected)) if self._protected else None
+        waiting = [str(repo)]
+        while waiting:
+            for entry in os.scandir(waiting.pop()):
+                if not entry.is_symlink() and (entry.path == protected or entry.path.endswith(endings)):
+                    kept.append(Path(entry.path).relative_to(repo))
+                elif entry.is_dir(follow_symlinks=False):
+                    waiting.append(entry.path)
+                else:
+                    size += entry.stat(follow_symlinks=False).st_size + mmap.PAGESIZE
+        return kept, size
+
+    def _run_unconfined(self, script: str, variables: Mapping[str, str], timeout: float) -> Completed:
+        """Nothing keeps the test from the protected file or the drivers, so a change to them is reported."""
+        repo, originals = Path(self.paths.repo), Path(self._checkout.originals)
+        protected = self._protected and self.read(self._protected)
+        self._tools.take()
+        self._renew(self._checkout.folder)
+        repo.rename(originals)
+        repo.mkdir()
+        done = self._finish([], self.paths.repo, script, variables, timeout)
+        tampered = self._tools.restore() or protected != (self._protected and self.read(self._protected))
+        remove(repo)
+        originals.rename(repo)
+        return replace(done, tampered=tampered)
+
+    def _preamble(self, cwd: str) -> str:
+        """Shell commands that make the test's copy of the repository, and then set its limits."""
+        lines = [
+            f"{self._checkout.fill_command()} || {{ echo {_NO_COPY_MESSAGE}; exit {_NO_COPY}; }}",
+            f": >{shlex.quote(self._checkout.stamp)}",
+            f"cd {shlex.quote(cwd)} || exit",
+            "ulimit -c 0",
+            # With the signal ignored, a file that grows too large gives an error, as a full disk does.
+            "trap '' XFSZ",
+            f"ulimit -f {limits.DISK_BYTES // _ULIMIT_BLOCK}",
+        ]
         # Outside a namespace of its own, the count would include all of the user's other processes.
         if self._isolated:
-            settings.append(f"ulimit -u {limits.PROCESSES} 2>/dev/null || ulimit -p {limits.PROCESSES}")
-        return "\n".join(settings)
-
-    def _tidy(self, cwd: str, scratch: str) -> str:
-        present = (f"{cwd}/{entry.name}" for entry in self._on_host(cwd).iterdir()) if cwd != scratch else ()
-        # The toolchain may be mounted below the temp directory.
-        mounted = (str(parent) for place in self._toolchain.places for parent in (place, *place.parents))
-        patterns = ("".join(f"\\{char}" if char in "*?[\\" else char for char in path) for path in (*present, *mounted))
-        spared = [word for pattern in patterns for word in ("!", "-path", pattern)]
-        find = ["find", cwd, scratch, "-mindepth", "1", "-maxdepth", "1", *spared, "-exec", "rm", "-rf", "{}", "+"]
-        return f"{shlex.join(find)} 2>/dev/null"
+            lines.append(f"ulimit -u {limits.PROCESSES} 2>/dev/null || ulimit -p {limits.PROCESSES}")
+        return "\n".join(lines)
 
     def _reports_are_too_large(self) -> bool:
         with suppress(OSError):

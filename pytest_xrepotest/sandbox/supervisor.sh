@@ -1,6 +1,7 @@
 # The first process of a container. It runs each line that the harness sends, and ends the
 # container when the harness goes away. It needs coreutils, findutils, tar and setpriv.
-builder=$1 runner=$2 repo=$3 processes=$4 log_end=$5
+builder=$1 runner=$2 repo=$3 checkout=$4 processes=$5 log_end=$6
+originals=$checkout/originals
 control=/xrepotest/control
 home=/home/tester
 NL='
@@ -10,10 +11,6 @@ lead=19
 # Loading a locale takes a small program longer than its work. Jobs get the image's own back.
 image_locale=${LC_ALL:+LC_ALL=$LC_ALL}
 export LC_ALL=C
-# Tests may add files to any folder of the repository but these, which are large and not its own.
-foreign='( -name .git -o -name vendor -o -name node_modules )'
-tidy="LC_ALL=C find $(printf "'%s'" "$repo") /tmp $home /dev/shm /dev/mqueue -mindepth 1 -user $runner -prune \
--exec sh -c 'chmod -R u+rwX \"\$@\"; rm -rf \"\$@\"' sh {} + -o $(printf "'%s' " $foreign) -prune 2>/dev/null"
 
 as() {
     user=$1
@@ -32,7 +29,7 @@ prepare() {
     add_user builder "$builder" /xrepotest/cache/home
     add_user tester "$runner" $home
     renice -n "-$lead" -p $$ >/dev/null 2>&1
-    mkdir -p "$control" /xrepotest/cache/home /xrepotest/cache/tmp /xrepotest/tools /xrepotest/stage "$repo"
+    mkdir -p "$control" /xrepotest/cache/home /xrepotest/cache/tmp /xrepotest/tools /xrepotest/stage "$repo" "$checkout"
     chown -R "$builder:$builder" /xrepotest/cache /xrepotest/tools /xrepotest/stage "$repo"
     chmod 700 "$control" /xrepotest/cache
     mkfifo "$control/ended"
@@ -93,9 +90,43 @@ send() {
     [ -f "$1" ] && head -c "$2" "$1"
 }
 
-# With the sticky bit, a test can add files to a folder but not replace or remove the builder's.
-open_repo() {
-    find "$repo" $foreign -prune -o -type d ! -perm 1777 -exec chmod 1777 {} +
+# lend_repo FILL PROTECTED DEPENDENCY_TEST...: set the builder's files aside, and give the runner a copy at their path.
+# Dependencies and the protected file are moved rather than copied. The folders above them are
+# root's and sticky, so the runner can change its own entries there but cannot move these.
+lend_repo() {
+    fill=$1 protected=$2
+    shift 2
+    [ ! -e "$protected" ] || set -- "$@" -o -samefile "$protected"
+    (
+        cd "$repo" &&
+            find . ! -type l -perm -o+w -exec chmod o-w {} + , \( "$@" \) ! -path "*$NL*" -prune -print
+    ) >"$control/moved" && mv "$repo" "$originals" || return
+    set -- "$repo"
+    while IFS= read -r path; do
+        while path=${path%/*} && [ "$path" != . ]; do set -- "$@" "$repo/$path"; done
+    done <"$control/moved"
+    mkdir -p "$@" && chmod 1777 "$@" && move_listed "$originals" "$repo" && as "$runner" sh -c "$fill" &&
+        : >"$checkout/stamp"
+}
+
+take_repo_back() {
+    move_listed "$repo" "$originals" && rm -rf "$repo" && mv "$originals" "$repo"
+}
+
+# move_listed FROM TO
+move_listed() {
+    while IFS= read -r path; do
+        mv -T "$1/$path" "$2/$path" || return
+    done <"$control/moved"
+}
+
+# A workspace is a mount point, which cannot be set aside. It holds nothing but a locked program.
+lend_workspace() {
+    chmod 1777 "$repo" && : >"$checkout/stamp"
+}
+
+take_workspace_back() {
+    find "$repo" -mindepth 1 -user "$runner" -prune -exec rm -rf {} +
 }
 
 # A signal to -1 reaches all of a user's processes at once, so none can fork away from it.
@@ -119,9 +150,9 @@ empty() {
 
 after_test() {
     # In /out, only links and pipes go: left as a report, one would mislead or block whoever reads it.
-    find "$repo" /tmp $home /dev/shm /dev/mqueue /out -mindepth 1 \
+    find /tmp $home /dev/shm /dev/mqueue /out -mindepth 1 \
         -path '/out/*' \( ! -type f ! -type d -exec rm -f {} + -o ! -perm -444 -exec chmod a+rX {} + -o -true \) \
-        -o -user "$runner" -prune -exec rm -rf {} + -o $foreign -prune
+        -o -user "$runner" -prune -exec rm -rf {} +
     for kind in shm msg sem; do
         if { read -r _ && read -r _; } <"/proc/sysvipc/$kind"; then as "$runner" ipcrm --all; fi
     done
@@ -141,7 +172,7 @@ start() {
                 cd "$folder" || exit 125
                 if [ "$job_user" = "$runner" ]; then
                     ulimit -p "$processes" 2>/dev/null || ulimit -u "$processes"
-                    set -- HOME=$home USER=tester LOGNAME=tester TMPDIR=/tmp XREPOTEST_TIDY="$tidy" "$@"
+                    set -- HOME=$home USER=tester LOGNAME=tester TMPDIR=/tmp "$@"
                 else
                     set -- HOME=/xrepotest/cache/home USER=builder LOGNAME=builder TMPDIR=/xrepotest/cache/tmp "$@"
                 fi

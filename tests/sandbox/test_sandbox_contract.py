@@ -1,6 +1,7 @@
 """What every sandbox must do, whatever the language. Perl stands in for a test: every Debian system has it."""
 
 import os
+import shlex
 import socket
 from pathlib import Path
 
@@ -18,16 +19,40 @@ from tests.support.needs import require_on_host
 
 ALLOWED = limits.Limits(memory_mib=1200, build_timeout=60)
 FILES = {"main.txt": b"source", "deep/er.txt": b"more"}
+CHECKOUT = {
+    "data/a/fixture": b"first",
+    "data/b/fixture": b"other",
+    "src/focal": b"function",
+    "src/beside": b"helper",
+    "src/vendor/library": b"dependency",
+}
+#: Prints all that a test could notice of the repository's files.
+STATE = "find . -type d -printf '%p %m\\n' -o -printf '%p %y %m %T@ %l ' -exec cat {} \\; -printf '\\n' | sort"
+CHANGES = [
+    "echo new >main.txt",
+    "echo more >>data/a/fixture",
+    ": >src/beside",
+    "chmod 0 main.txt data/a",
+    "touch -d 2001-01-01 data/a/fixture data/b",
+    "cp -p main.txt was && printf SOURCE 1<>main.txt && touch -r was main.txt && rm was",
+    "mv main.txt data/a/fixture",
+    "rm main.txt",
+    "rm -r data",
+    "mv data/a data/c && mv data/b data/a && mv data/c data/b",
+    "rm main.txt && ln -s deep/er.txt main.txt",
+    "rm -r deep && echo file >deep",
+    "mkdir -p data/node_modules/new && chmod 0 data/node_modules",
+]
 
 
-def open_sandbox(kind):
+def open_sandbox(kind, files=FILES):
     if kind == "docker":
         client = connect()
         sandbox = ContainerSandbox(client, Images(client, print).ensure_base().id, "a repo", 0, ALLOWED)
     else:
         toolchain = HostToolchain("shell", (), "/usr/bin:/bin")
         sandbox = LocalSandbox(toolchain, "a repo", ALLOWED, isolated=kind == "bubblewrap")
-    sandbox.unpack(pack_files(FILES), sandbox.paths.repo)
+    sandbox.unpack(pack_files(files), sandbox.paths.repo)
     return sandbox
 
 
@@ -58,6 +83,23 @@ def sandbox(warm):
     )
     after = warm.run(f"{listing}; tail -n +2 /proc/sysvipc/shm", timeout=30)
     assert sorted(after.output.split()) == ["./deep", "./deep/er.txt", "./main.txt", "source"]
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param("docker", marks=[pytest.mark.docker, pytest.mark.xdist_group("sandbox-docker")]),
+        pytest.param("bubblewrap", marks=pytest.mark.xdist_group("sandbox-bubblewrap")),
+        "bare",
+    ],
+)
+def checkout(request):
+    if request.param == "bubblewrap":
+        require_on_host("perl")
+    sandbox = open_sandbox(request.param, FILES | CHECKOUT)
+    sandbox.protect(f"{sandbox.paths.repo}/src/focal")
+    yield sandbox
+    sandbox.close()
 
 
 def test_gives_status_and_both_streams(sandbox):
@@ -156,17 +198,67 @@ def test_there_is_no_root_and_no_capability(sandbox):
     assert sets == ["0" * 16] * 3
 
 
-def test_sources_tools_and_build_caches_cannot_be_changed(sandbox):
+def test_tools_and_build_caches_cannot_be_changed(sandbox):
     paths = sandbox.paths
     assert sandbox.build(f"echo kept | tee '{paths.cache}/object' '{paths.tools}/driver' '{paths.stage}/binary'").ok
-    targets = ["main.txt", "deep/er.txt", f"{paths.tools}/driver", f"{paths.stage}/binary", f"{paths.cache}/object"]
+    targets = [f"{paths.tools}/driver", f"{paths.stage}/binary", f"{paths.cache}/object"]
     attempts = [f"{change} '{target}'" for target in targets for change in ("echo x >>", "rm", "chmod 666")]
-    attempts += ["mv deep gone", f"cat '{paths.cache}/object'", "touch /usr/bin/x", "touch /var/tmp/x", "touch /x"]
+    attempts += [f"cat '{paths.cache}/object'", "touch /usr/bin/x", "touch /var/tmp/x", "touch /x"]
     script = "\n".join(
         f"({attempt}) 2>/dev/null </dev/null && echo {number}" for number, attempt in enumerate(attempts)
     )
     assert sandbox.run(script, timeout=30).output == ""
     assert sandbox.build(f"cat '{paths.cache}/object'").output == "kept\n"
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_test_changes_files_as_in_a_checkout_and_nobody_else_sees_it(checkout, change):
+    tested, built = checkout.run(STATE, timeout=30).output, checkout.build(STATE).output
+    done = checkout.run(f"{change} || exit; {STATE}; true", timeout=30)
+    assert (done.ok, done.tampered) == (True, False), done.output
+    assert done.output != tested
+    # With the same times, a build tool neither keeps a stale product nor builds anew.
+    assert checkout.build(STATE).output == built
+    assert checkout.run(STATE, timeout=30).output == tested
+
+
+@pytest.mark.parametrize("folder", ["", "/data/a"])
+def test_a_driver_can_undo_each_change_between_its_runs(checkout, folder):
+    repo = shlex.quote(checkout.paths.repo)
+    state = f"(cd {repo}; {STATE}) | cksum"
+    changes = [change for change in CHANGES if not (folder and change.startswith(("rm -r data", "mv data/a", "chmod")))]
+    steps = [f'(cd {repo}; {change}) || exit; eval "$XREPOTEST_TIDY"; {state}' for change in changes]
+    # The clock of file times can be as coarse as 10 ms.
+    script = "\n".join(["sleep 0.02", state, *steps, '[ . -ef "$PWD" ]'])
+    done = checkout.run(script, timeout=60, cwd=checkout.paths.repo + folder)
+    assert done.ok, done.output
+    first, *later = done.output.splitlines()
+    assert dict(zip(changes, later, strict=True)) == dict.fromkeys(changes, first)
+
+
+def test_a_test_sees_what_the_builder_did_last(checkout):
+    checkout.run("echo stale >main.txt", timeout=30)
+    checkout.write({f"{checkout.paths.repo}/main.txt": b"written "})
+    assert checkout.build("printf built >product").ok
+    assert checkout.run("cat main.txt product", timeout=30).output == "written built"
+    assert checkout.build("rm product").ok
+    checkout.reset()
+    assert checkout.run("cat main.txt; [ ! -e product ] || echo kept", timeout=30).output == "source"
+
+
+def test_the_protected_file_dependencies_and_the_builders_files_cannot_be_changed(sandbox):
+    repo, library = sandbox.paths.repo, "deep/vendor/library"
+    assert sandbox.build(f"mkdir deep/vendor && echo kept >{library} && echo open >open && chmod 666 open").ok
+    sandbox.protect(f"{repo}/main.txt")
+    originals = "$(find /work /xrepotest -name originals 2>/dev/null)"
+    targets = ["main.txt", library, f"{originals}/open"]
+    attempts = [f"{change} {target}" for target in targets for change in ("echo x >>", "rm -f", "chmod 600")]
+    attempts += ["touch new && mv -f new main.txt", "mv deep/vendor deep/gone", "touch deep/vendor/new"]
+    script = "\n".join(f"({attempt}) 2>/dev/null && echo {number}" for number, attempt in enumerate(attempts))
+    assert sandbox.run(f"{script}\ncat {' '.join(targets)}", timeout=30).output == "sourcekept\nopen\n"
+    assert sandbox.build("rm -r deep/vendor open").ok
+    sandbox.protect(f"{repo}/deep/er.txt")
+    assert sandbox.run("echo x >>main.txt", timeout=30).ok
 
 
 def test_scratch_files_are_allowed(sandbox):
@@ -175,7 +267,7 @@ def test_scratch_files_are_allowed(sandbox):
 
 
 def test_a_driver_can_tidy_between_its_runs(sandbox):
-    done = sandbox.run('touch new "$TMPDIR/new"; sh -c "$XREPOTEST_TIDY"; ls -A . "$TMPDIR"', timeout=30)
+    done = sandbox.run('sleep 0.02; touch new "$TMPDIR/new"; sh -c "$XREPOTEST_TIDY"; ls -A . "$TMPDIR"', timeout=30)
     assert done.output.split() == [".:", "deep", "main.txt", "/tmp:"]
 
 
@@ -203,12 +295,21 @@ def test_a_closed_sandbox_is_a_harness_error(kind):
 @pytest.mark.skipif(os.name != "posix", reason="the local sandbox needs a POSIX shell")
 @pytest.mark.parametrize(
     ("command", "tampered"),
-    [("echo x >>main.txt", True), ("rm -r deep", True), ("chmod 0 main.txt", True), ("touch main.txt new", False)],
+    [
+        ("echo x >>main.txt", True),
+        ("rm main.txt", True),
+        ("echo x >>../../tools/driver", True),
+        ("rm -r deep", False),
+        ("touch main.txt new", False),
+    ],
 )
 def test_without_bubblewrap_changes_are_noticed_and_undone(command, tampered):
     sandbox = open_sandbox("bare")
     try:
+        sandbox.unpack(pack_files({"driver": b"kept"}), sandbox.paths.tools)
+        sandbox.protect(f"{sandbox.paths.repo}/main.txt")
         assert sandbox.run(command, timeout=30).tampered is tampered
+        assert sandbox.read(f"{sandbox.paths.tools}/driver") == b"kept"
         assert sandbox.run("cat main.txt deep/er.txt; ls", timeout=30).output == "sourcemoredeep\nmain.txt\n"
     finally:
         sandbox.close()

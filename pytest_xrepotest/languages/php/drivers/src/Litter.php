@@ -4,52 +4,57 @@ declare(strict_types=1);
 
 namespace XRepoTest;
 
-/** Removes the files that a test left. Looking for them costs far less than the sandbox's command. */
+/** Undoes what a test did to files. Looking for changes costs far less than the sandbox's command. */
 final class Litter
 {
     private const CLOSED_TO_TESTS = ['.', '..', '.git', 'vendor', 'node_modules'];
 
-    /** @var array<string, list<string>|false> */
-    private array $listings = [];
+    /** @var list<string> */
+    private array $paths;
+    private array $untouched;
 
     public function __construct(string $repository)
     {
-        foreach ([sys_get_temp_dir(), '/dev/shm'] as $folder) {
-            $this->listings[$folder] = self::names($folder);
-        }
+        $this->paths = [sys_get_temp_dir(), '/dev/shm'];
         $this->remember($repository);
+        $this->untouched = $this->states();
     }
 
     public function exists(): bool
     {
-        foreach ($this->listings as $folder => $names) {
-            if (self::names($folder) !== $names) {
-                return true;
-            }
-        }
-        return false;
+        return $this->states() !== $this->untouched;
     }
 
     public function remove(): void
     {
-        $this->exists() && exec((string) getenv('XREPOTEST_TIDY'));
+        if ($this->exists()) {
+            exec((string) getenv('XREPOTEST_TIDY'));
+            $this->untouched = $this->states();
+        }
     }
 
-    private function remember(string $folder): void
+    private function remember(string $path): void
     {
-        $names = self::names($folder);
-        if (is_writable($folder)) {
-            $this->listings[$folder] = $names;
-        }
-        foreach (array_diff($names ?: [], self::CLOSED_TO_TESTS) as $name) {
-            if (is_dir("$folder/$name") && !is_link("$folder/$name")) {
-                $this->remember("$folder/$name");
+        $this->paths[] = $path;
+        if (is_dir($path) && !is_link($path)) {
+            foreach (array_diff(@scandir($path) ?: [], self::CLOSED_TO_TESTS) as $name) {
+                $this->remember("$path/$name");
             }
         }
     }
 
-    private static function names(string $folder): array|false
+    /** PHP gives times in whole seconds only, so all else that a change can show in is compared too. */
+    private function states(): array
     {
-        return @scandir($folder, SCANDIR_SORT_NONE);
+        clearstatcache();
+        $states = [];
+        foreach ($this->paths as $path) {
+            $status = @lstat($path);
+            $states[] = $status ? [$status['ino'], $status['mode'], $status['size'], $status['mtime'], $status['ctime']] : null;
+            if (is_dir($path)) {
+                $states[] = @scandir($path, SCANDIR_SORT_NONE);
+            }
+        }
+        return $states;
     }
 }

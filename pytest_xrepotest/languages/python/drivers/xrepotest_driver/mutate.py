@@ -13,6 +13,7 @@ import random
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -27,9 +28,11 @@ from .trial import Limits, Trial
 from .watching import Notes
 
 _FORK_AT_ONCE = "XREPOTEST_FORK_AT_ONCE"
+_NOT_WATCHED = (".git", "vendor", "node_modules", "__pycache__")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 _MAY_MAKE_FILES = {
     *("os.mkdir", "os.rename", "os.link", "os.symlink", "sqlite3.connect", "socket.bind"),
+    *("os.chmod", "os.remove", "os.rmdir", "os.truncate", "os.utime"),
     *("os.system", "os.fork", "os.posix_spawn", "subprocess.Popen"),
 }
 
@@ -80,8 +83,10 @@ class Mutation:
         gc.freeze()
         # A fork seeds `random` anew, which would undo a seed that the answer set as it was imported.
         chance = random.getstate()
+        paths = [self._environment["TMPDIR"], *_paths_in(self._job.repository)]
+        untouched = _change_times(paths)
         for name, function in [("", self._focal.original), *edits]:
-            code, untouched = self._switch.compile(function), self._folder_times()
+            code = self._switch.compile(function)
             trial = Trial(limits)
             if trial.is_child:
                 self._trial = trial
@@ -91,9 +96,10 @@ class Mutation:
                     Calls(self._focal.target.is_code, self._demand_switched).start()
                 return
             ending = trial.wait()
-            # Removing a run's files costs more than most runs, so it is done only where there may be some.
-            if ending.wrote_files or self._folder_times() != untouched:
+            # Tidying costs more than most runs, so it is done only where a file may have changed.
+            if ending.wrote_files or _change_times(paths) != untouched:
                 self._tidy()
+                untouched = _change_times(paths)
             if name:
                 fates.add(f"{name} {ending.fate}")
             elif ending.fate == "survived" and ending.steps and not Path(elsewhere.path).exists():
@@ -109,10 +115,6 @@ class Mutation:
             self.conclude("crash")
         return True
 
-    def _folder_times(self) -> list[int]:
-        """They show files that compiled code made, which no audit event tells of."""
-        return [folder.stat().st_mtime_ns for folder in (self._home, Path(self._environment["TMPDIR"]))]
-
     def _tidy(self) -> None:
         subprocess.run(self._environment.get("XREPOTEST_TIDY", ""), shell=True, env=self._environment, check=False)
 
@@ -126,6 +128,20 @@ class Mutation:
                 self._trial.wrote_files = True
             else:
                 self._can_share = False
+
+
+def _paths_in(repository: str) -> Iterator[str]:
+    for folder, folders, files in os.walk(repository):
+        folders[:] = [name for name in folders if name not in _NOT_WATCHED]
+        yield from (folder, *(f"{folder}/{name}" for name in files))
+
+
+def _change_times(paths: list[str]) -> list[int] | None:
+    """They show what compiled code did to files, which no audit event tells of."""
+    try:
+        return [os.lstat(path).st_ctime_ns for path in paths]
+    except OSError:
+        return None
 
 
 def main(job: Job) -> None:

@@ -1,36 +1,38 @@
 # frozen_string_literal: true
 
 module XRepoTest
-  # The folders to which a test can add files. Looking for new ones is far cheaper than tidying after each run.
+  # The files and folders that a test can change. Looking at their times is far cheaper than tidying after each run.
   class Scratch
     NOT_WRITABLE = %w[.git vendor node_modules].freeze
 
     def initialize(repository)
-      @folders = [ENV.fetch("TMPDIR", "/tmp"), "/dev/shm"].select { |folder| File.directory?(folder) }
+      @paths = [ENV.fetch("TMPDIR", "/tmp"), "/dev/shm"]
       add_tree(repository)
       @command = ENV.fetch("XREPOTEST_TIDY")
-      @sizes = sizes
+      @times = change_times
     end
 
-    def used? = sizes != @sizes
+    def used? = change_times != @times
 
     def tidy
-      system("sh", "-c", @command) if used?
+      return unless used?
+
+      system("sh", "-c", @command)
+      @times = change_times
     end
 
     private
 
-    def add_tree(folder)
-      @folders << folder
-      (Dir.children(folder) - NOT_WRITABLE).each do |name|
-        path = File.join(folder, name)
-        add_tree(path) if File.lstat(path).directory?
-      end
+    def add_tree(path)
+      @paths << path
+      return unless File.lstat(path).directory?
+
+      (Dir.children(path) - NOT_WRITABLE).each { |name| add_tree(File.join(path, name)) }
     end
 
-    def sizes
-      @folders.map do |folder|
-        Dir.children(folder).size
+    def change_times
+      @paths.map do |path|
+        File.lstat(path).ctime
       rescue SystemCallError
         nil
       end
