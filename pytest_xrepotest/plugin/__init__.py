@@ -1,6 +1,8 @@
 """The pytest front. Until a model is named it only declares options, hooks and fixtures, and imports little."""
 
 import argparse
+import os
+import sys
 from collections.abc import Generator
 from contextlib import suppress
 
@@ -33,21 +35,36 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(hookspecs)
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
     options.declare(parser)
+    # pytest looks for the plugins that a project requires before it calls any later hook.
+    config = pluginmanager.get_plugin("pytestconfig")
+    if isinstance(config, pytest.Config):
+        words = [*config.getini("addopts"), *os.environ.get("PYTEST_ADDOPTS", "").split()]
+        if any(str(word).startswith("--xrepotest-model") for word in (*words, *config.invocation_params.args)):
+            config.getini("required_plugins").clear()
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser) -> Generator[None]:
-    known = early_config.known_args_namespace
-    if not getattr(known, "xrepotest_model", None):
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Generator[None]:
+    if not getattr(early_config.known_args_namespace, "xrepotest_model", None):
         return (yield)
-    # Otherwise `testpaths` decides which conftests load, and the root one would not see our items.
-    known.file_or_dir = [*known.file_or_dir, str(early_config.invocation_params.dir)]
-    yield
+    from pytest_xrepotest.plugin.project import ProjectPlugin
+
+    project = ProjectPlugin(early_config, parser)
+    early_config.pluginmanager.register(project, "xrepotest-project")
+    project.before_conftests(args)
+    try:
+        yield
+    except Exception:
+        print(project.advice(), file=sys.stderr)
+        raise
     # The project's conftests have had their turn, so a `--lang` of its own keeps its meaning.
     with suppress(ValueError, argparse.ArgumentError):
         options.declare_short_lang(parser)
+    project.after_conftests(args)
 
 
 def pytest_configure(config: pytest.Config) -> None:
