@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pytest_xrepotest import Task
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images
 from pytest_xrepotest.store.archives import pack_files, pack_folder
 
 #: A task, the files to write into its repository, and the commands to run there.

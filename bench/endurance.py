@@ -9,7 +9,7 @@ import os
 from pathlib import Path
 
 from pytest_xrepotest import Judge, Outcome, load_tasks
-from pytest_xrepotest.sandbox.engine import connect
+from pytest_xrepotest.sandbox.docker.engine import connect
 from tests.support.engine import containers_of
 
 READINGS = 10

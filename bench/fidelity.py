@@ -34,7 +34,7 @@ from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Outcome, Task, Verdict
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.sandbox.engine import connect
+from pytest_xrepotest.sandbox.docker.engine import connect
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.digests import digest

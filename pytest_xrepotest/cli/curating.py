@@ -23,7 +23,7 @@ from pytest_xrepotest.curation.pulls.records import Drop, RawTask, ScoredRepo, r
 from pytest_xrepotest.curation.pulls.stage import Stage
 from pytest_xrepotest.curation.pulls.validation import Testing, Validator
 from pytest_xrepotest.environments.origins import Setup, checked
-from pytest_xrepotest.environments.own_tests import Command, Workbench
+from pytest_xrepotest.environments.own_tests import Command, FolderTests
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.registry import Registry
@@ -172,8 +172,8 @@ def _validator(parsed: argparse.Namespace, paths: Paths, testing: Testing | None
     if testing is None:
         yield None
         return
-    with Workbench(provider_for(common.settings_from(parsed), show)) as workbench:
-        yield Validator(workbench, paths, testing)
+    with FolderTests(provider_for(common.settings_from(parsed), show)) as folder_tests:
+        yield Validator(folder_tests, paths, testing)
 
 
 def _opener(parsed: argparse.Namespace) -> closing[Opener]:

@@ -11,10 +11,10 @@ from pytest_xrepotest.cli.common import Commands, add_languages, chosen_language
 from pytest_xrepotest.errors import XRepoTestError
 from pytest_xrepotest.models.address import find_address
 from pytest_xrepotest.protocols import Language
-from pytest_xrepotest.sandbox import bubblewrap
-from pytest_xrepotest.sandbox.engine import connect, engine_faults
-from pytest_xrepotest.sandbox.host import find_toolchain
-from pytest_xrepotest.sandbox.images import Images, tag_for
+from pytest_xrepotest.sandbox.docker.engine import connect, engine_faults
+from pytest_xrepotest.sandbox.docker.images import Images, tag_for
+from pytest_xrepotest.sandbox.local import bubblewrap
+from pytest_xrepotest.sandbox.local.toolchain import find_toolchain
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.folders import user_cache
 

@@ -5,8 +5,8 @@ import argparse
 from pytest_xrepotest.cli.common import Commands, add_languages, chosen_languages, show
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images, base_tag, bootstrap_tag, tag_for
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images, base_tag, bootstrap_tag, tag_for
 
 
 def declare(commands: Commands) -> None:

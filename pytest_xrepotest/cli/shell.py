@@ -6,17 +6,17 @@ from pathlib import Path
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, positive, tell
-from pytest_xrepotest.environments.by_hand import provide_runner
 from pytest_xrepotest.environments.files import SandboxFiles, remove_test_cases
 from pytest_xrepotest.environments.focal import locate
+from pytest_xrepotest.environments.interactive import provide_runner
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Placement, Sandbox
 from pytest_xrepotest.records import Answer, Prompt, Task
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.sandbox import terminal
-from pytest_xrepotest.sandbox.container import ContainerSandbox
+from pytest_xrepotest.sandbox.docker import terminal
+from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.text import read_text
 from pytest_xrepotest.tasks.selection import find_entry

@@ -66,7 +66,7 @@ def _run_command(sandbox: Sandbox, language: Language, command: Command, timeout
     return SuiteRun.of(run, (result for report in reports for result in junit_results(report)))
 
 
-class Workbench:
+class FolderTests:
     """Runs the tests of folders on this machine, which it never changes. Safe across threads."""
 
     def __init__(self, provider: Provider) -> None:
@@ -120,7 +120,7 @@ class Workbench:
         self._environments.close()
         self._repositories.close()
 
-    def __enter__(self) -> "Workbench":
+    def __enter__(self) -> "FolderTests":
         return self
 
     def __exit__(self, *_exception: object) -> None:

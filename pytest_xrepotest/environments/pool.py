@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from pytest_xrepotest.environments.files import SandboxFiles, remove_test_cases
-from pytest_xrepotest.environments.layers import Sites
+from pytest_xrepotest.environments.specs import SandboxSpecs
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Files, Language, Repositories, Runner, Sandbox
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.providers import Provider
-from pytest_xrepotest.sandbox.sites import Layer, Wiring
+from pytest_xrepotest.sandbox.spec import AgentNetwork, Layer
 from pytest_xrepotest.store.archives import pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest
 
@@ -32,7 +32,7 @@ class Environments:
     def __init__(self, provider: Provider, repositories: Repositories) -> None:
         self._provider = provider
         self._repositories = repositories
-        self.sites = Sites(repositories)
+        self.specs = SandboxSpecs(repositories)
         self._lock = threading.Lock()
         self._idle: list[Environment] = []
         self._open: set[Sandbox] = set()
@@ -43,7 +43,7 @@ class Environments:
     @contextmanager
     def lend(self, language: Language, task: Task) -> Iterator[Environment]:
         """After any exception the sandbox is in an unknown state, and is never lent again."""
-        key = (language.name, task.repository, self.sites.of(language, task).layer, self._repositories.digest(task))
+        key = (language.name, task.repository, self.specs.of(language, task).layer, self._repositories.digest(task))
         environment = self._take_idle(key) or self._create(key, language, task)
         try:
             yield environment
@@ -59,9 +59,9 @@ class Environments:
             self._discard(oldest.sandbox)
 
     @contextmanager
-    def bare(self, language: Language, task: Task, wiring: Wiring | None = None) -> Iterator[Sandbox]:
+    def bare(self, language: Language, task: Task, network: AgentNetwork | None = None) -> Iterator[Sandbox]:
         """A sandbox with the repository and no runner, which no verdict will ever use."""
-        sandbox = self._open_sandbox(language, task, wiring)
+        sandbox = self._open_sandbox(language, task, network)
         try:
             yield sandbox
         finally:
@@ -84,7 +84,7 @@ class Environments:
 
     def identity(self, language: Language, task: Task) -> str:
         """Tells a repository in its toolchain from every other. It makes that toolchain ready."""
-        toolchain = self._provider.toolchain(self.sites.of(language, task))
+        toolchain = self._provider.toolchain(self.specs.of(language, task))
         return digest(toolchain, language.name, task.repository, self._repositories.digest(task))
 
     def drop_idle(self) -> None:
@@ -135,9 +135,9 @@ class Environments:
             latest = self._latest = content, unpack_files(self._repositories.archive(task))
         return latest[1]
 
-    def _open_sandbox(self, language: Language, task: Task, wiring: Wiring | None = None) -> Sandbox:
+    def _open_sandbox(self, language: Language, task: Task, network: AgentNetwork | None = None) -> Sandbox:
         archive = b"" if task.repository_in_image else self._repositories.archive(task)
-        sandbox = self._provider.open(replace(self.sites.of(language, task), wiring=wiring), len(archive))
+        sandbox = self._provider.open(replace(self.specs.of(language, task), network=network), len(archive))
         try:
             with self._lock:
                 if self._closed:

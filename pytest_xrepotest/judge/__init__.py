@@ -130,7 +130,7 @@ class Judge:
     def _scope(self, task: Task) -> str:
         language = self._registry.language(task.language)
         used = list(map(self._registry.language, self._benchmark.toolchains(task)))
-        toolchains = [self._provider.toolchain(self._environments.sites.of(each, task)) for each in used]
+        toolchains = [self._provider.toolchain(self._environments.specs.of(each, task)) for each in used]
         return digest(judging_digest(language, *used), *toolchains, task.repository, self._repositories.digest(task))
 
     def _attempt(self, task: Task, submission: object, trial: _Trial) -> Verdict:

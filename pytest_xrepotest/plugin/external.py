@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_xrepotest.environments.own_tests import DEFAULT_SECONDS, Command, Workbench
+from pytest_xrepotest.environments.own_tests import DEFAULT_SECONDS, Command, FolderTests
 from pytest_xrepotest.environments.patches import language_of
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.judge import provider_for
@@ -19,7 +19,7 @@ from pytest_xrepotest.plugin.options import read_settings
 from pytest_xrepotest.protocols import Language, SuiteRun
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.sandbox.snapshot import remove
+from pytest_xrepotest.sandbox.local.snapshot import remove
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import tree_of
 from pytest_xrepotest.store.diffs import apply_diff
@@ -34,12 +34,12 @@ class Sandboxes:
         self.registry = Registry([plugin for _, plugin in config.pluginmanager.list_name_plugin() if plugin])
 
     @cached_property
-    def workbench(self) -> Workbench:
-        return Workbench(provider_for(read_settings(self._config, "empty").judging, _report))
+    def folder_tests(self) -> FolderTests:
+        return FolderTests(provider_for(read_settings(self._config, "empty").judging, _report))
 
     def close(self) -> None:
-        if "workbench" in vars(self):
-            self.workbench.close()
+        if "folder_tests" in vars(self):
+            self.folder_tests.close()
 
 
 class ExternalRepo:
@@ -86,7 +86,7 @@ class ExternalRepos:
             _report(f"keeping {copy}")
 
         def run(command: Command | None, timeout: float) -> SuiteRun:
-            return self._sandboxes.workbench.run_tree(
+            return self._sandboxes.folder_tests.run_tree(
                 pinned, language, lambda _: tree_of(copy), name=name, command=command, image=image, timeout=timeout
             )
 

@@ -5,10 +5,10 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_xrepotest.benchmarks import benchmark_for
-from pytest_xrepotest.environments.layers import Sites
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.environments.resources import Resources
+from pytest_xrepotest.environments.specs import SandboxSpecs
 from pytest_xrepotest.environments.tracing import Traces
 from pytest_xrepotest.errors import InstallFailed, UsageError
 from pytest_xrepotest.judge import harness_version, provider_for
@@ -25,7 +25,7 @@ from pytest_xrepotest.run.sources import open_suite
 from pytest_xrepotest.sandbox import credentials
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.providers import Provider
-from pytest_xrepotest.sandbox.sites import Site
+from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.digests import digest
@@ -77,11 +77,11 @@ class Plan:
 
     def prepare(self, tasks: Iterable[Task]) -> dict[tuple[str, str], str]:
         """Make each image and layer. Return why dependencies could not be installed, by language and repository."""
-        sites, faults, installed = Sites(self.repositories), {}, set()
+        specs, faults, installed = SandboxSpecs(self.repositories), {}, set()
         for task in tasks:
             try:
                 for name in self.benchmark.toolchains(task):
-                    self.provider.toolchain(sites.of(self.registry.language(name), task))
+                    self.provider.toolchain(specs.of(self.registry.language(name), task))
                 installed.add((task.language, task.repository))
             except InstallFailed as error:
                 if (task.language, task.repository) not in faults:
@@ -173,7 +173,7 @@ class Plan:
             **({"repair": {"rounds": settings.repair, **told}} if settings.repair else {}),
             **settings.decisive(),
             "sandbox": self.provider.name,
-            "image": self.provider.describe(Site(self.registry.language(language), in_image=suite.in_image)),
+            "image": self.provider.describe(SandboxSpec(self.registry.language(language), in_image=suite.in_image)),
             "repository_images": {
                 scope: settings.image[scope] for scope in own if "/" in scope and scope in settings.image
             },

@@ -10,16 +10,18 @@ import docker
 
 from pytest_xrepotest.errors import HarnessError, InstallFailed, UsageError
 from pytest_xrepotest.protocols import Sandbox
-from pytest_xrepotest.sandbox import bubblewrap, credentials, engine, foreign, reaper
-from pytest_xrepotest.sandbox.container import ContainerSandbox
-from pytest_xrepotest.sandbox.gateway import Gateway
-from pytest_xrepotest.sandbox.images import Image, Images, tag_for
-from pytest_xrepotest.sandbox.installing import ADDED, ADDED_LABEL, NOTICES_LABEL, Installation, layer_tag
+from pytest_xrepotest.sandbox import credentials
+from pytest_xrepotest.sandbox.docker import engine, reaper, survey
+from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
+from pytest_xrepotest.sandbox.docker.gateway import Gateway
+from pytest_xrepotest.sandbox.docker.images import Image, Images, tag_for
+from pytest_xrepotest.sandbox.docker.installation import ADDED, ADDED_LABEL, NOTICES_LABEL, Installation, layer_tag
+from pytest_xrepotest.sandbox.docker.once import OncePerKey
 from pytest_xrepotest.sandbox.limits import Limits
-from pytest_xrepotest.sandbox.local import LocalProvider
-from pytest_xrepotest.sandbox.making import MadeOnce
+from pytest_xrepotest.sandbox.local import bubblewrap
+from pytest_xrepotest.sandbox.local.sandbox import LocalProvider
 from pytest_xrepotest.sandbox.progress import Progress
-from pytest_xrepotest.sandbox.sites import IMAGE_REPOSITORIES, Layer, Site
+from pytest_xrepotest.sandbox.spec import IMAGE_REPOSITORIES, Layer, SandboxSpec
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.digests import digest
 
@@ -30,13 +32,13 @@ EMULATION_STRETCH = 5
 class Provider(Protocol):
     name: str
 
-    def describe(self, site: Site) -> str:
+    def describe(self, spec: SandboxSpec) -> str:
         """Names the toolchain, for people and for an experiment's fingerprint."""
 
-    def toolchain(self, site: Site) -> str:
+    def toolchain(self, spec: SandboxSpec) -> str:
         """Make the toolchain ready, and return what tells it from every other."""
 
-    def open(self, site: Site, repository_bytes: int) -> Sandbox:
+    def open(self, spec: SandboxSpec, repository_bytes: int) -> Sandbox:
         """A new sandbox. Its repository folder is empty, unless the repository comes with the image."""
 
 
@@ -50,49 +52,49 @@ class DockerProvider:
         self._settings = settings
         self._progress = progress
         self._images = Images(client, progress)
-        self._ready = MadeOnce[Image]()
-        self._layers = MadeOnce[Image](retries=lasting)
-        self._surveys = MadeOnce[tuple[Image, foreign.Survey]]()
+        self._ready = OncePerKey[Image]()
+        self._layers = OncePerKey[Image](retries=lasting)
+        self._surveys = OncePerKey[tuple[Image, survey.Survey]]()
         self._warned: set[str] = set()
         with engine.engine_faults("asking for its architecture"):
             self._architecture = client.version()["Arch"]
         with engine.engine_faults("looking for abandoned containers"):
             reaper.reap(client)
 
-    def describe(self, site: Site) -> str:
-        name = site.image(self._settings)
+    def describe(self, spec: SandboxSpec) -> str:
+        name = spec.image(self._settings)
         if name is None:
-            return tag_for(site.language.name, site.language.recipe)
+            return tag_for(spec.language.name, spec.language.recipe)
         # Someone else's tag can move to another image.
         image = self._images.find(name)
         return f"{name} {image.id[:19]}" if image else name
 
-    def toolchain(self, site: Site) -> str:
-        return digest(self._image(site).id, dict(site.variables(self._settings)))
+    def toolchain(self, spec: SandboxSpec) -> str:
+        return digest(self._image(spec).id, dict(spec.variables(self._settings)))
 
-    def open(self, site: Site, repository_bytes: int) -> Sandbox:
-        image, allowed = self._image(site), Limits(self._settings.memory, self._settings.build_timeout)
+    def open(self, spec: SandboxSpec, repository_bytes: int) -> Sandbox:
+        image, allowed = self._image(spec), Limits(self._settings.memory, self._settings.build_timeout)
         if image.architecture != self._architecture:
             allowed = replace(allowed, stretch=EMULATION_STRETCH)
         folder = None
-        if site.image(self._settings):
-            image, found = self._surveys.get(image.id, partial(self._surveyed, image, site, allowed))
-            if site.in_image and (folder := found.folder_of(site.repository)) is None:
-                raise HarnessError(f"{site.image(self._settings)} has no {IMAGE_REPOSITORIES}/{site.repository}")
+        if spec.image(self._settings):
+            image, found = self._surveys.get(image.id, partial(self._surveyed, image, spec, allowed))
+            if spec.in_image and (folder := found.folder_of(spec.repository)) is None:
+                raise HarnessError(f"{spec.image(self._settings)} has no {IMAGE_REPOSITORIES}/{spec.repository}")
             repository_bytes = found.repositories[folder] if folder else repository_bytes
             if found.repositories:
                 image = self._images.with_hidden(image, IMAGE_REPOSITORIES)
-        variables, added = site.variables(self._settings), int(image.labels.get(ADDED_LABEL, 0))
+        variables, added = spec.variables(self._settings), int(image.labels.get(ADDED_LABEL, 0))
         repository_bytes += added
         sandbox = ContainerSandbox(
             self._client,
             image.id,
-            site.repository,
+            spec.repository,
             repository_bytes,
             allowed,
             variables,
-            site.wiring,
-            site.at_workspace,
+            spec.network,
+            spec.at_workspace,
             self._progress,
         )
         try:
@@ -108,22 +110,22 @@ class DockerProvider:
     def gateway(self, packages: Sequence[str], install: Sequence[str], hosts: Sequence[str], uplink: str) -> Gateway:
         return Gateway(self._client, lambda: self._images.agent(packages, install), hosts, uplink)
 
-    def _image(self, site: Site) -> Image:
+    def _image(self, spec: SandboxSpec) -> Image:
         """No dependencies are installed on someone else's image."""
-        name, layer = site.image(self._settings), site.layer
-        base = self._ready.get((site.language.name, name), partial(self._language_image, site))
+        name, layer = spec.image(self._settings), spec.layer
+        base = self._ready.get((spec.language.name, name), partial(self._language_image, spec))
         if layer and layer.supplement:
-            return self._supplemented(base, site, layer)
+            return self._supplemented(base, spec, layer)
         if layer is None or name:
             return base
-        doing = f"installing the dependencies of {site.repository} (again only when its manifests change)"
+        doing = f"installing the dependencies of {spec.repository} (again only when its manifests change)"
         # Prompts and verdicts each have their own object for one layer.
-        return self._layers.get(layer_tag(base, site, layer), partial(self._layered, base, site, layer, doing))
+        return self._layers.get(layer_tag(base, spec, layer), partial(self._layered, base, spec, layer, doing))
 
-    def _supplemented(self, base: Image, site: Site, layer: Layer) -> Image:
+    def _supplemented(self, base: Image, spec: SandboxSpec, layer: Layer) -> Image:
         """One layer serves all the repositories of an image. Without it, less can be measured."""
         doing = f"adding {layer.supplement} to {base.tag} (only on first use)"
-        shared = replace(site, repository="supplement")
+        shared = replace(spec, repository="supplement")
         try:
             return self._layers.get((base.id, layer), partial(self._layered, base, shared, layer, doing))
         except InstallFailed as error:
@@ -133,23 +135,23 @@ class DockerProvider:
                 self._progress(f"warning: going on without {layer.supplement} in {base.tag}\n{log}".strip())
             return base
 
-    def _layered(self, base: Image, site: Site, layer: Layer, doing: str) -> Image:
-        tag = layer_tag(base, site, layer)
+    def _layered(self, base: Image, spec: SandboxSpec, layer: Layer, doing: str) -> Image:
+        tag = layer_tag(base, spec, layer)
 
         def install() -> None:
             known, started = credentials.gather(self._settings.install_secret, layer.host_variables), time.monotonic()
             self._progress(doing)
             allowed = Limits(self._settings.memory, self._settings.build_timeout)
-            Installation(self._client, site, layer, known, self._progress).commit(base, tag, allowed)
+            Installation(self._client, spec, layer, known, self._progress).commit(base, tag, allowed)
             self._progress(f"built {tag} in {time.monotonic() - started:.0f} s")
 
         image = self._images.once(tag, install)
         for notice in image.labels.get(NOTICES_LABEL, "").splitlines():
-            self._progress(f"{site.repository}: {notice}")
+            self._progress(f"{spec.repository}: {notice}")
         return image
 
-    def _language_image(self, site: Site) -> Image:
-        language, name = site.language, site.image(self._settings)
+    def _language_image(self, spec: SandboxSpec) -> Image:
+        language, name = spec.language, spec.image(self._settings)
         image = self._images.pulled(name) if name else self._images.ensure(language.name, language.recipe)
         if image.architecture != self._architecture:
             self._progress(
@@ -158,9 +160,9 @@ class DockerProvider:
             )
         return image
 
-    def _surveyed(self, image: Image, site: Site, allowed: Limits) -> tuple[Image, foreign.Survey]:
-        found = foreign.survey(self._client, image, site.language, allowed)
-        return foreign.runnable(self._images, image, found), found
+    def _surveyed(self, image: Image, spec: SandboxSpec, allowed: Limits) -> tuple[Image, survey.Survey]:
+        found = survey.survey(self._client, image, spec.language, allowed)
+        return survey.runnable(self._images, image, found), found
 
 
 def choose(settings: Judging, progress: Progress, *, lasting: bool = False) -> Provider:

@@ -14,7 +14,7 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.providers import Provider
-from pytest_xrepotest.sandbox.sites import Site
+from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.debian import DebianArchive, Pin, data_archive
 from pytest_xrepotest.store.digests import digest, folder_digest
@@ -68,7 +68,7 @@ class Libraries:
     def _files(self, library: Library, language: Language) -> Files:
         if library.debian_package:
             return unpack_files(data_archive(self._debian.pinned(pins()[library.debian_package])))
-        sandbox = self._provider().open(Site(language, library.name), 0)
+        sandbox = self._provider().open(SandboxSpec(language, library.name), 0)
         try:
             archive = f"{sandbox.paths.stage}/library.tar"
             wanted = shlex.join(library.paths)

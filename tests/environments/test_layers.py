@@ -9,12 +9,12 @@ import pytest
 
 from pytest_xrepotest import Judge, Outcome, UsageError, build_prompt, load_tasks
 from pytest_xrepotest.cli import main
-from pytest_xrepotest.environments.layers import Sites
 from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.environments.specs import SandboxSpecs
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox import credentials, progress
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images
 from tests.support import packages
 from tests.support.cases import LANGUAGES, read_jsonl
 from tests.support.packages import PASSWORD
@@ -161,7 +161,7 @@ def test_validation_drops_the_tasks_that_cannot_run(tmp_path, capsys):
 
 def layer_for(language, folder):
     task = total_task(folder, folder / "shop")
-    return Sites(RepositoryFolders()).of(Registry([]).language(language), task).layer
+    return SandboxSpecs(RepositoryFolders()).of(Registry([]).language(language), task).layer
 
 
 @pytest.mark.parametrize("language", ANSWERS)
@@ -187,7 +187,7 @@ def test_a_bad_config_is_named(tmp_path, config, message):
     task = total_task(tmp_path, copy_shop("go", tmp_path))
     write_files(tmp_path / "shop", {"xrepotest.toml": config})
     with pytest.raises(UsageError, match=f"shop/xrepotest.toml: {message}"):
-        Sites(RepositoryFolders()).of(Registry([]).language("go"), task)
+        SandboxSpecs(RepositoryFolders()).of(Registry([]).language("go"), task)
 
 
 @pytest.mark.parametrize(

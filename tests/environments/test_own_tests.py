@@ -2,9 +2,9 @@
 
 import pytest
 
-from pytest_xrepotest.environments.own_tests import Workbench
+from pytest_xrepotest.environments.fail_to_pass import find_fail_to_pass
+from pytest_xrepotest.environments.own_tests import FolderTests
 from pytest_xrepotest.environments.patches import fix_between, with_tests
-from pytest_xrepotest.environments.turning import turning_tests
 from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.protocols import SuiteRun
 from pytest_xrepotest.registry import Registry
@@ -127,8 +127,8 @@ SUITES = {
 @pytest.mark.parametrize("kind", SUITES)
 def test_each_test_has_its_own_status_whatever_the_others_do(kind, tmp_path):
     files, statuses = SUITES[kind]
-    with Workbench(provider_for(Judging(sandbox="docker"), print)) as workbench:
-        run = workbench.run(write_files(tmp_path, files), language_named(kind.split()[0]), name="till")
+    with FolderTests(provider_for(Judging(sandbox="docker"), print)) as folder_tests:
+        run = folder_tests.run(write_files(tmp_path, files), language_named(kind.split()[0]), name="till")
     assert (run.tests, run.passed, run.status != 0) == (statuses, False, True), run.output
     assert run.compiled == (kind not in ("go", "rust"))
 
@@ -149,8 +149,8 @@ def test_what_only_the_tests_need_is_installed(
     for name, value in customer.variables.items():
         monkeypatch.setenv(name, value)
     files = {**customer.files, manifest: customer.files[manifest].replace(usual, for_tests), test: customer.answer}
-    with Workbench(provider_for(Judging(sandbox="docker"), print)) as workbench:
-        run = workbench.run(write_files(repository, files), language_named(language), name=repository.name)
+    with FolderTests(provider_for(Judging(sandbox="docker"), print)) as folder_tests:
+        run = folder_tests.run(write_files(repository, files), language_named(language), name=repository.name)
     assert run.passed, run.output
 
 
@@ -221,5 +221,5 @@ def test_a_test_that_wavers_is_in_neither_list():
     def runs(*each):
         return iter(SuiteRun(dict.fromkeys(names.split(), "passed"), 0, "") for names in each).__next__
 
-    found = turning_tests(runs("kept shaky", "kept lucky"), runs("new kept shaky lucky", "new kept shaky lucky"))
+    found = find_fail_to_pass(runs("kept shaky", "kept lucky"), runs("new kept shaky lucky", "new kept shaky lucky"))
     assert (found.fail_to_pass, found.pass_to_pass) == (("new",), ("kept",))

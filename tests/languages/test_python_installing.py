@@ -8,8 +8,8 @@ from pytest_xrepotest import Judge, Outcome, load_tasks
 from pytest_xrepotest.languages.python import language
 from pytest_xrepotest.languages.python.setup.xrepotest_setup.projects import Project
 from pytest_xrepotest.languages.python.setup.xrepotest_setup.requirements import poetry_range
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images
 from tests.support.shops import crawl, write_files
 
 NAMED = '[project]\nname = "till"\nversion = "1"\n'

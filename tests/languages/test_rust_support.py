@@ -10,8 +10,8 @@ import pytest
 from pytest_xrepotest import Judge, Outcome, build_prompt, load_tasks
 from pytest_xrepotest.languages.rust import cases, helpers, modules, statements, support, syntax
 from pytest_xrepotest.languages.rust.targets import Package
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images
 from tests.support.cases import case_named, repos_of
 from tests.support.shops import crawl, write_files
 

@@ -16,10 +16,10 @@ from pytest_xrepotest.models import agents
 from pytest_xrepotest.models.agents.launch import Launch
 from pytest_xrepotest.models.agents.transcript import Transcript
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images
 from pytest_xrepotest.sandbox.providers import DockerProvider
-from pytest_xrepotest.sandbox.sites import Site
+from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Settings
 from tests.support.cases import read_jsonl
 from tests.support.project import spec, wait_until
@@ -198,9 +198,10 @@ def test_one_runs_agents_cannot_reach_each_other(uplink):
     reach = "python3 -c 'import socket, sys; print(socket.socket().connect_ex((sys.argv[1], 8000)))' {}"
     with ExitStack() as stack:
         gateway = stack.enter_context(closing(provider.gateway((), (), (), uplink.name)))
-        wirings = [stack.enter_context(gateway.wiring()) for _ in range(2)]
+        networks = [stack.enter_context(gateway.network()) for _ in range(2)]
         first, second = (
-            stack.enter_context(closing(provider.open(Site(language, "app", wiring=each), 0))) for each in wirings
+            stack.enter_context(closing(provider.open(SandboxSpec(language, "app", network=each), 0)))
+            for each in networks
         )
         server = stack.enter_context(closing(first.start(listen)))
         address = next(server.output())[1].decode().strip()

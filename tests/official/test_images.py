@@ -7,8 +7,8 @@ import secrets
 
 import pytest
 
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images
 from pytest_xrepotest.store.archives import pack_files
 from tests.support import official
 from tests.support.cases import read_jsonl, write_jsonl

@@ -11,11 +11,11 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from pytest_xrepotest import Task
-from pytest_xrepotest.environments.layers import Sites
+from pytest_xrepotest.environments.specs import SandboxSpecs
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox import providers
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.archives import pack_files
 from tests.support import official
@@ -55,12 +55,12 @@ def test_each_toolchain_gets_its_own_tools_and_a_failure_is_not_kept(project, mo
     client, said = connect(patience=600), []
     host = {"amd64": "x86_64", "arm64": "aarch64"}[client.version()["Arch"]] + "-unknown-linux-gnu"
     task = Task(**official.base_records("rust")[0] | {"file_path": "shop/a.rs"}, repository_in_image=True)
-    site, images = Sites(None).of(Registry([]).language("rust"), task), Images(client, print)
+    spec, images = SandboxSpecs(None).of(Registry([]).language("rust"), task), Images(client, print)
 
     def tools_from(server):
         monkeypatch.setenv("RUSTUP_DIST_SERVER", server)
         provider = providers.choose(Judging(sandbox="docker", image={"rust": image.tag}), said.append)
-        with closing(provider.open(site, 0)) as sandbox:
+        with closing(provider.open(spec, 0)) as sandbox:
             tools = "/usr/local/rustup/toolchains/*/lib/rustlib/*/bin/llvm-cov"
             return sandbox.run(f"for each in {tools}; do $each; done", timeout=60)
 

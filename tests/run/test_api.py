@@ -6,7 +6,7 @@ import pytest
 
 import pytest_xrepotest
 from pytest_xrepotest import HarnessError, Judge, Outcome, Task, UsageError, build_prompt, load_tasks
-from pytest_xrepotest.sandbox.engine import connect
+from pytest_xrepotest.sandbox.docker.engine import connect
 from tests.support.engine import containers_of
 from tests.support.project import spec
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pytest_xrepotest import HarnessError, Judge, Outcome, load_tasks
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images
 from tests.support.project import Project, spec
 
 pytestmark = pytest.mark.docker

@@ -11,10 +11,10 @@ import pytest
 from docker.auth import get_config_header
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.sandbox import reaper
-from pytest_xrepotest.sandbox.container import ContainerSandbox
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images, tag_for
+from pytest_xrepotest.sandbox.docker import reaper
+from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images, tag_for
 from pytest_xrepotest.sandbox.limits import Limits
 
 pytestmark = pytest.mark.docker

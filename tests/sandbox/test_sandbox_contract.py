@@ -9,11 +9,11 @@ import pytest
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.sandbox import limits
-from pytest_xrepotest.sandbox.container import ContainerSandbox
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.host import HostToolchain
-from pytest_xrepotest.sandbox.images import Images
-from pytest_xrepotest.sandbox.local import LocalSandbox
+from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images
+from pytest_xrepotest.sandbox.local.sandbox import LocalSandbox
+from pytest_xrepotest.sandbox.local.toolchain import HostToolchain
 from pytest_xrepotest.store.archives import pack_files
 from tests.support.needs import require_on_host
 

@@ -6,8 +6,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_xrepotest.sandbox import reaper
-from pytest_xrepotest.sandbox.engine import connect
+from pytest_xrepotest.sandbox.docker import reaper
+from pytest_xrepotest.sandbox.docker.engine import connect
 
 
 def containers_of(*pids):

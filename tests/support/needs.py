@@ -7,7 +7,8 @@ import shutil
 import pytest
 
 from pytest_xrepotest.errors import SandboxError
-from pytest_xrepotest.sandbox import bubblewrap, engine
+from pytest_xrepotest.sandbox.docker import engine
+from pytest_xrepotest.sandbox.local import bubblewrap
 
 LACKING = "for lack of "
 

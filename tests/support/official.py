@@ -6,8 +6,8 @@ import zipfile
 from pathlib import Path
 
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.sandbox.engine import connect
-from pytest_xrepotest.sandbox.images import Images, host_certificates
+from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images, host_certificates
 from pytest_xrepotest.store.archives import pack_files, pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest, folder_digest
 from pytest_xrepotest.tasks import official

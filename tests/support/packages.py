@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import trustme
 
-from pytest_xrepotest.sandbox.images import host_certificates
+from pytest_xrepotest.sandbox.docker.images import host_certificates
 from pytest_xrepotest.store.archives import pack_files
 
 PASSWORD = "s3cret-0f-the-registry"

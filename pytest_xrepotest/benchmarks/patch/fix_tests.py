@@ -12,9 +12,9 @@ from pytest_xrepotest.benchmarks.feedback import ends_of
 from pytest_xrepotest.benchmarks.patch.extraction import applied
 from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.benchmarks.patch.tasks import FIX
+from pytest_xrepotest.environments.fail_to_pass import find_fail_to_pass
 from pytest_xrepotest.environments.own_tests import run_own_tests
 from pytest_xrepotest.environments.patches import with_tests
-from pytest_xrepotest.environments.turning import turning_tests
 from pytest_xrepotest.errors import HarnessError, NotApplied
 from pytest_xrepotest.protocols import Cache, Files, Language, SuiteRun
 from pytest_xrepotest.records import Outcome, Task, Verdict, encodable
@@ -110,7 +110,7 @@ class Trial:
             return runs[-1]
 
         # Whoever recorded the tests has already seen that they do not waver.
-        found = turning_tests(lambda: self._run(self._tested), after, 1 if fix.fail_to_pass else 2)
+        found = find_fail_to_pass(lambda: self._run(self._tested), after, 1 if fix.fail_to_pass else 2)
         turned = fix.fail_to_pass or found.fail_to_pass
         kept = found.pass_to_pass if fix.pass_to_pass is None else fix.pass_to_pass
         problem = found.problem

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.environments.origins import Setup
 from pytest_xrepotest.errors import HarnessError, UsageError
-from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site
+from pytest_xrepotest.sandbox.spec import INSTALL_SCRIPT, Layer, SandboxSpec
 from pytest_xrepotest.store.archives import pack_files, tree_in, tree_of
 from pytest_xrepotest.store.diffs import make_diff
 from pytest_xrepotest.store.digests import digest
@@ -107,7 +107,7 @@ def _download(fixes: Sequence[ReleasedFix], sources: Sources) -> dict[str, bytes
         archive=lambda: pack_files({}),
     )
     releases = {name: release for each in fixes for name, release in each.releases.items()}
-    with closing(provider.open(Site(language, "starter-fixes", layer=layer), 0)) as sandbox:
+    with closing(provider.open(SandboxSpec(language, "starter-fixes", layer=layer), 0)) as sandbox:
         archives = {name: sandbox.read(f"{sandbox.paths.repo}/{name}.tar.gz") or b"" for name in releases}
     for name, release in releases.items():
         if hashlib.sha256(archives[name]).hexdigest() != release.sha256:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from pytest_xrepotest.environments.by_hand import toolchain_setup
+from pytest_xrepotest.environments.interactive import toolchain_setup
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Language, Sandbox
 from pytest_xrepotest.records import Answer

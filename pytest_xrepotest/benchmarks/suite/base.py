@@ -24,7 +24,7 @@ from pytest_xrepotest.prompts.context.enricher import KEYS
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Files, Language, Model, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
-from pytest_xrepotest.sandbox.container import ContainerSandbox
+from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.settings import Gates, Prompting, Settings
 from pytest_xrepotest.store.archives import pack_compressed, walk_folder
 from pytest_xrepotest.store.trees import Executable

@@ -15,7 +15,7 @@ from pytest_xrepotest.errors import BadArchive, HarnessError
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Task, printable
-from pytest_xrepotest.sandbox.container import ContainerSandbox
+from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.sandbox.limits import MIB, READ_BYTES
 from pytest_xrepotest.store.archives import pack_files, pack_folder
 from pytest_xrepotest.store.trees import Executable, below, is_file, without

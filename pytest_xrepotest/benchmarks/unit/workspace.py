@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from pytest_xrepotest.environments.by_hand import provide_runner
 from pytest_xrepotest.environments.files import SandboxFiles, remove_files, remove_test_cases
 from pytest_xrepotest.environments.focal import locate
+from pytest_xrepotest.environments.interactive import provide_runner
 from pytest_xrepotest.environments.origins import origin_of
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.kit.roles import is_vendored, role_of

@@ -12,10 +12,10 @@ from pytest_xrepotest.curation.pulls.candidates import Opened, clone_of, if_here
 from pytest_xrepotest.curation.pulls.imports import Imports, reading_for
 from pytest_xrepotest.curation.pulls.paths import Paths
 from pytest_xrepotest.curation.pulls.records import Dropped, RawTask, ScoredRepo, now
+from pytest_xrepotest.environments.fail_to_pass import find_fail_to_pass
 from pytest_xrepotest.environments.origins import Setup
-from pytest_xrepotest.environments.own_tests import Command, Workbench
+from pytest_xrepotest.environments.own_tests import Command, FolderTests
 from pytest_xrepotest.environments.patches import split_fix
-from pytest_xrepotest.environments.turning import turning_tests
 from pytest_xrepotest.errors import InstallFailed, NotApplied
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.protocols import Language, SuiteRun
@@ -51,8 +51,8 @@ class Testing:
 
 
 class Validator:
-    def __init__(self, workbench: Workbench, paths: Paths, testing: Testing) -> None:
-        self._workbench, self._paths, self._testing = workbench, paths, testing
+    def __init__(self, folder_tests: FolderTests, paths: Paths, testing: Testing) -> None:
+        self._folder_tests, self._paths, self._testing = folder_tests, paths, testing
 
     def with_baseline(self, repository: Opened, repo: ScoredRepo) -> ScoredRepo:
         fault = self._baseline_fault(repository)
@@ -104,12 +104,16 @@ class Validator:
             docker_image=testing.image,
         )
         run = partial(self._run, folder, language, task.repository, fix.tests)
-        turning = turning_tests(run, partial(run, fix.source), _RUNS)
-        if turning.problem:
-            raise Dropped("tests", f"{turning.problem}\n{turning.log[-_LOG_CHARACTERS:]}".strip())
+        tests = find_fail_to_pass(run, partial(run, fix.source), _RUNS)
+        if tests.problem:
+            raise Dropped("tests", f"{tests.problem}\n{tests.log[-_LOG_CHARACTERS:]}".strip())
         edited = [each for each in fix.source_files if each in files and self._paths.layer(each)]
         reading = reading_for(edited, Imports(self._paths.languages, task.repository, files), files, context_depth)
-        found = {"fail_to_pass": turning.fail_to_pass, "pass_to_pass": turning.pass_to_pass, **reading.model_dump()}
+        found = {
+            "fail_to_pass": tests.fail_to_pass,
+            "pass_to_pass": tests.pass_to_pass,
+            **reading.model_dump(),
+        }
         origin = {"fix_commit": fix_commit, "remote_url": raw.repo_url, "validated_at": now().isoformat()}
         return PullRequest.model_validate({**task.model_dump(), **found, **origin})
 
@@ -131,7 +135,7 @@ class Validator:
     def _run(self, folder: Path, language: Language, name: str, test_patch: str = "", patch: str = "") -> SuiteRun:
         testing = self._testing
         try:
-            return self._workbench.run(
+            return self._folder_tests.run(
                 folder,
                 language,
                 name=name,

@@ -14,10 +14,10 @@ from pytest_xrepotest.models.agents.launch import PROMPT_FILE, Launch
 from pytest_xrepotest.models.agents.transcript import Transcript
 from pytest_xrepotest.protocols import Agent, Language, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import AgentSession, Answer, Prompt, Task
-from pytest_xrepotest.sandbox.container import HOME, ContainerSandbox
-from pytest_xrepotest.sandbox.gateway import AGENT_FOLDER, Gateway
+from pytest_xrepotest.sandbox.docker.container import HOME, ContainerSandbox
+from pytest_xrepotest.sandbox.docker.gateway import AGENT_FOLDER, Gateway
+from pytest_xrepotest.sandbox.docker.streams import STDOUT, Process
 from pytest_xrepotest.sandbox.providers import DockerProvider, Provider
-from pytest_xrepotest.sandbox.streams import STDOUT, Process
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.digests import digest
@@ -71,7 +71,7 @@ class AgentModel:
         if self._gateway is None:
             raise UsageError("an agent needs the tasks' repositories; use `xrepotest run` or pytest")
         language = self._language_for(self._briefing.toolchains(task)[0])
-        with self._gateway.wiring() as wiring, self._environments.bare(language, task, wiring) as sandbox:
+        with self._gateway.network() as network, self._environments.bare(language, task, network) as sandbox:
             assert isinstance(sandbox, ContainerSandbox)
             workspace = self._briefing.workspace(sandbox, language, task, self._repositories)
             asked = self._briefing.instruct(prompt=prompt, repo=sandbox.paths.repo, workspace=workspace)
@@ -79,7 +79,7 @@ class AgentModel:
             launch = f"exec {shlex.join(self._launch.command)} <~/{PROMPT_FILE}"
             line = f'export PATH="{AGENT_FOLDER}/bin:$PATH"\n{workspace.setup}{launch}'
             transcript, started = Transcript(self._agent.output), time.monotonic()
-            with closing(sandbox.start(line, env={**wiring.variables, **self._launch.variables})) as process:
+            with closing(sandbox.start(line, env={**network.variables, **self._launch.variables})) as process:
                 ending, status = self._follow(process, transcript)
             seconds = round(time.monotonic() - started, 2)
             # Any build ends all of the builder's processes, so nothing can still write.

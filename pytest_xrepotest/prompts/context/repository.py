@@ -18,7 +18,7 @@ from pytest_xrepotest.prompts.context.slicing import slice_of
 from pytest_xrepotest.prompts.context.symbols import Symbols
 from pytest_xrepotest.protocols import Files, Language, LanguageServer
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.sandbox.container import ContainerSandbox
+from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.settings import Prompting
 from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.jsonl import Record
@@ -106,13 +106,13 @@ class OpenRepository:
         server = None if named == "none" else LanguageServer(named) if named else self._language.server
         if server is None:
             return None
-        provider, site = self._resources.provider(), self._environments.sites.of(self._language, self._task)
+        provider, spec = self._resources.provider(), self._environments.specs.of(self._language, self._task)
         if provider.name != "docker" and named:
             raise UsageError("a language server runs in a container, so --xrepotest-language-server needs Docker")
-        if provider.name == "docker" and (named or provider.describe(site).startswith("xrepotest-")):
+        if provider.name == "docker" and (named or provider.describe(spec).startswith("xrepotest-")):
             with suppress(InstallFailed):
-                return server, provider.toolchain(site)
-        self._resources.progress(f"{site.repository} has no {self._language.title} server here; an index stands in")
+                return server, provider.toolchain(spec)
+        self._resources.progress(f"{spec.repository} has no {self._language.title} server here; an index stands in")
         return None
 
     @cached_property

@@ -22,8 +22,8 @@ from pytest_xrepotest.prompts.context.analysis import Location
 from pytest_xrepotest.prompts.context.corpus import Corpus
 from pytest_xrepotest.prompts.context.definitions import Definition, SourceFile, Use
 from pytest_xrepotest.protocols import DEPENDENCIES, LanguageServer
-from pytest_xrepotest.sandbox.container import ContainerSandbox
-from pytest_xrepotest.sandbox.streams import STDOUT
+from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
+from pytest_xrepotest.sandbox.docker.streams import STDOUT
 
 #: A first request can wait for the whole project to be read.
 _PATIENCE = 300.0

@@ -5,7 +5,7 @@ import pytest
 
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox import providers
-from pytest_xrepotest.sandbox.sites import Site
+from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Judging
 from tests.support import tools
 from tests.support.cases import write_jsonl
@@ -16,11 +16,11 @@ from tests.support.hub import Hub
 def calculator():
     """Its program. Our Python image stands in for its own, under the name that TestSuiteBench would give that."""
     provider, language = providers.choose(Judging(sandbox="docker"), print), Registry([]).language
-    provider.toolchain(python := Site(language("python")))
+    provider.toolchain(python := SandboxSpec(language("python")))
     with closing(docker.from_env()) as client:
         name = f"{tools.OWNER}/{tools.TASK.replace('__', '_1776_')}"
         assert client.images.get(provider.describe(python)).tag(name, "task_cleanroom")
-    with closing(provider.open(Site(language("rust"), "calc"), 0)) as sandbox:
+    with closing(provider.open(SandboxSpec(language("rust"), "calc"), 0)) as sandbox:
         sandbox.write({f"{sandbox.paths.repo}/calc.c": (tools.FIXTURES / "calc.c").read_bytes()})
         assert sandbox.build("cc -o calc calc.c").ok
         return sandbox.read(f"{sandbox.paths.repo}/calc")

@@ -4,7 +4,7 @@ import pytest
 
 from pytest_xrepotest.curation.pulls.records import ScoredRepo, Scores
 from pytest_xrepotest.curation.pulls.scores import selected
-from pytest_xrepotest.environments.own_tests import Workbench
+from pytest_xrepotest.environments.own_tests import FolderTests
 from pytest_xrepotest.store.diffs import make_diff
 from tests.support.histories import History, curate, drops, harvest, wide, written
 from tests.support.shops import commit_all, write_files
@@ -93,8 +93,8 @@ def test_a_repository_whose_tests_fail_hang_or_cannot_be_run_is_dropped(shop, tm
 @pytest.mark.docker
 def test_one_healthy_baseline_run_is_not_enough(shop, monkeypatch):
     """A sandbox keeps nothing from run to run, so the test that wavers is put in from outside."""
-    real, patches = Workbench.run, iter(["", make_diff({}, {"tests/test_a.py": b"def test_wavers(): assert False"})])
+    real, patches = FolderTests.run, iter(["", make_diff({}, {"tests/test_a.py": b"def test_wavers(): assert False"})])
     monkeypatch.setattr(
-        Workbench, "run", lambda *given, **named: real(*given, **{**named, "test_patch": next(patches)})
+        FolderTests, "run", lambda *given, **named: real(*given, **{**named, "test_patch": next(patches)})
     )
     assert score("shop", status=1)["shop"]["drop_reason"].startswith("baseline run 2: 1 of 2 tests fail")

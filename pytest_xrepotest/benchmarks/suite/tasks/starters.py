@@ -17,7 +17,7 @@ from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.sandbox.sites import Site
+from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.store.archives import pack_folder
 from pytest_xrepotest.store.digests import digest, folder_digest
 from pytest_xrepotest.store.files import storage_faults
@@ -52,7 +52,7 @@ def listing(sources: Sources) -> Sequence[Listed]:
 def _load(folder: Path, starter: _Starter, sources: Sources) -> Task:
     language = sources.language_for(starter.language)
     assert language.tool_builder
-    toolchain = sources.provider().toolchain(Site(language, folder.name, at_workspace=True))
+    toolchain = sources.provider().toolchain(SandboxSpec(language, folder.name, at_workspace=True))
     version = digest(folder_digest(folder), folder_digest(language.tool_builder.scripts), toolchain)
     home = user_cache() / "tools" / f"{folder.name}-{version[:12]}"
     with storage_faults(home):

@@ -13,13 +13,15 @@ from pathlib import Path
 
 from pytest_xrepotest.errors import SandboxError, UsageError
 from pytest_xrepotest.protocols import Completed, Paths, Sandbox
-from pytest_xrepotest.sandbox import bubblewrap, limits, reaper
+from pytest_xrepotest.sandbox import limits
 from pytest_xrepotest.sandbox.base import RestoringSandbox
 from pytest_xrepotest.sandbox.checkout import DEPENDENCY_FOLDERS, Checkout
-from pytest_xrepotest.sandbox.host import HostToolchain, find_toolchain
-from pytest_xrepotest.sandbox.processes import Job
-from pytest_xrepotest.sandbox.sites import Site
-from pytest_xrepotest.sandbox.snapshot import Snapshot, remove
+from pytest_xrepotest.sandbox.docker import reaper
+from pytest_xrepotest.sandbox.local import bubblewrap
+from pytest_xrepotest.sandbox.local.processes import Job
+from pytest_xrepotest.sandbox.local.snapshot import Snapshot, remove
+from pytest_xrepotest.sandbox.local.toolchain import HostToolchain, find_toolchain
+from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.digests import digest
 
@@ -42,24 +44,24 @@ class LocalProvider:
                 with suppress(OSError):
                     remove(folder)
 
-    def describe(self, site: Site) -> str:
-        return self._host(site).version
+    def describe(self, spec: SandboxSpec) -> str:
+        return self._host(spec).version
 
-    def toolchain(self, site: Site) -> str:
-        return digest(self._isolated, self._host(site).version, dict(site.variables(self._settings)))
+    def toolchain(self, spec: SandboxSpec) -> str:
+        return digest(self._isolated, self._host(spec).version, dict(spec.variables(self._settings)))
 
-    def open(self, site: Site, repository_bytes: int) -> Sandbox:
+    def open(self, spec: SandboxSpec, repository_bytes: int) -> Sandbox:
         allowed = limits.Limits(self._settings.memory, self._settings.build_timeout)
-        toolchain = replace(self._host(site), variables=site.variables(self._settings))
-        return LocalSandbox(toolchain, site.repository, allowed, isolated=self._isolated)
+        toolchain = replace(self._host(spec), variables=spec.variables(self._settings))
+        return LocalSandbox(toolchain, spec.repository, allowed, isolated=self._isolated)
 
-    def _host(self, site: Site) -> HostToolchain:
-        language = site.language
-        if image := site.image(self._settings):
+    def _host(self, spec: SandboxSpec) -> HostToolchain:
+        language = spec.language
+        if image := spec.image(self._settings):
             raise UsageError(
                 f"these tasks run in the image {image}, which needs Docker{self._why and f': {self._why}'}"
             )
-        if site.at_workspace:
+        if spec.at_workspace:
             raise UsageError(
                 f"a tool and its tests run in a container, which needs Docker{self._why and f': {self._why}'}"
             )

@@ -35,10 +35,10 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Wiring:
+class AgentNetwork:
     """What an agent's container has and a judging one has not."""
 
-    network: str
+    name: str
     #: A container whose volumes it can read.
     lender: str
     #: They name the proxy.
@@ -46,13 +46,13 @@ class Wiring:
 
 
 @dataclass(frozen=True)
-class Site:
+class SandboxSpec:
     language: Language
     repository: str = ""
     #: The repository comes with the image, rather than from the user's machine.
     in_image: bool = False
     layer: Layer | None = None
-    wiring: Wiring | None = None
+    network: AgentNetwork | None = None
     #: The one that the task names.
     own_image: str | None = None
     #: The repository's folder is `WORKSPACE`, which hides what the image has there.

@@ -9,7 +9,7 @@ from typing import Any
 import docker
 import docker.utils.socket
 
-from pytest_xrepotest.sandbox.engine import engine_faults
+from pytest_xrepotest.sandbox.docker.engine import engine_faults
 
 STDOUT, STDERR = 1, 2
 

@@ -14,8 +14,8 @@ import docker.errors
 from filelock import FileLock
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.sandbox import bootstrap
-from pytest_xrepotest.sandbox.engine import engine_faults
+from pytest_xrepotest.sandbox.docker import bootstrap
+from pytest_xrepotest.sandbox.docker.engine import engine_faults
 from pytest_xrepotest.sandbox.progress import Progress, heartbeat
 from pytest_xrepotest.store.archives import pack_files, pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest, folder_digest

@@ -16,13 +16,14 @@ import docker
 from pytest_xrepotest.errors import InstallFailed, SandboxError
 from pytest_xrepotest.protocols import DEPENDENCIES
 from pytest_xrepotest.records import printable
-from pytest_xrepotest.sandbox import limits, reaper
+from pytest_xrepotest.sandbox import limits
 from pytest_xrepotest.sandbox.credentials import Credentials
-from pytest_xrepotest.sandbox.engine import connect, engine_faults
-from pytest_xrepotest.sandbox.images import Image, host_certificates
+from pytest_xrepotest.sandbox.docker import reaper
+from pytest_xrepotest.sandbox.docker.engine import connect, engine_faults
+from pytest_xrepotest.sandbox.docker.images import Image, host_certificates
+from pytest_xrepotest.sandbox.docker.streams import Process
 from pytest_xrepotest.sandbox.progress import Progress, heartbeat
-from pytest_xrepotest.sandbox.sites import INSTALL_HOME, INSTALL_SCRIPT, Layer, Site
-from pytest_xrepotest.sandbox.streams import Process
+from pytest_xrepotest.sandbox.spec import INSTALL_HOME, INSTALL_SCRIPT, Layer, SandboxSpec
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.digests import digest
 
@@ -37,33 +38,33 @@ _TIMED_OUT = (124, 137)
 _LINES_SHOWN = 40
 
 
-def layer_tag(base: Image, site: Site, layer: Layer) -> str:
+def layer_tag(base: Image, spec: SandboxSpec, layer: Layer) -> str:
     program = layer.script + b"".join(layer.companions[path] for path in sorted(layer.companions))
     # Installed files can hold the repository's path, and so its name.
-    content = (site.repository, layer.manifests, layer.steps, program.hex(), dict(layer.variables))
-    name = "-".join(re.findall("[a-z0-9]+", site.repository.lower()))[:40] or "repository"
+    content = (spec.repository, layer.manifests, layer.steps, program.hex(), dict(layer.variables))
+    name = "-".join(re.findall("[a-z0-9]+", spec.repository.lower()))[:40] or "repository"
     return f"xrepotest-layer-{name}:{digest(base.id, _SEAL.read_text(), *content)[:12]}"
 
 
 class Installation:
     def __init__(
-        self, client: docker.APIClient, site: Site, layer: Layer, credentials: Credentials, progress: Progress
+        self, client: docker.APIClient, spec: SandboxSpec, layer: Layer, credentials: Credentials, progress: Progress
     ) -> None:
         self._client: Any = client
-        self._site = site
+        self._spec = spec
         self._layer = layer
         self._credentials = credentials
         self._progress = progress
         self._log: deque[str] = deque([""], maxlen=_LINES_SHOWN)
         self._notices: list[str] = []
-        self._repo = f"/work/{site.repository}"
+        self._repo = f"/work/{spec.repository}"
 
     def commit(self, base: Image, tag: str, allowed: limits.Limits) -> None:
         self._deadline = time.monotonic() + allowed.build_timeout
         with engine_faults("creating a container"):
             self._container = self._create(base, allowed)
         try:
-            doing = f"installing {self._layer.supplement or f'the dependencies of {self._site.repository}'}"
+            doing = f"installing {self._layer.supplement or f'the dependencies of {self._spec.repository}'}"
             with engine_faults(doing), heartbeat(self._progress, doing, lambda: self._log[-1]):
                 self._client.start(self._container)
                 added = self._install()
@@ -139,7 +140,7 @@ class Installation:
         if status:
             late = status in _TIMED_OUT and time.monotonic() >= self._deadline - 1
             how = "ran over --xrepotest-build-timeout" if late else f"failed with status {status}"
-            problem = f"cannot install the dependencies of {self._site.repository}: {doing} {how}"
+            problem = f"cannot install the dependencies of {self._spec.repository}: {doing} {how}"
             raise InstallFailed("\n".join([self._credentials.redact(problem), *filter(None, self._log)]))
         return self._log[-1]
 

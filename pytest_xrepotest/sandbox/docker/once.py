@@ -22,7 +22,7 @@ class _Entry(Generic[_Made]):
     retry_at: float = 0.0
 
 
-class MadeOnce(Generic[_Made]):
+class OncePerKey(Generic[_Made]):
     """A thread waits only for the thing that it asked for."""
 
     def __init__(self, *, retries: bool = False) -> None:

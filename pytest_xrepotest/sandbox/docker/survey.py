@@ -6,10 +6,10 @@ import docker
 from pydantic import BaseModel
 
 from pytest_xrepotest.protocols import Language
-from pytest_xrepotest.sandbox.container import ContainerSandbox
-from pytest_xrepotest.sandbox.images import Image, Images
+from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
+from pytest_xrepotest.sandbox.docker.images import Image, Images
 from pytest_xrepotest.sandbox.limits import Limits
-from pytest_xrepotest.sandbox.sites import IMAGE_REPOSITORIES
+from pytest_xrepotest.sandbox.spec import IMAGE_REPOSITORIES
 from pytest_xrepotest.store.cache import FolderCache
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import user_cache

@@ -12,7 +12,7 @@ from pytest_xrepotest.environments.origins import Origin, origin_of, own_setup
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.protocols import Language, Repositories, Supplement
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.sandbox.sites import INSTALL_SCRIPT, Layer, Site
+from pytest_xrepotest.sandbox.spec import INSTALL_SCRIPT, Layer, SandboxSpec
 from pytest_xrepotest.store.archives import pack_files, pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest
 
@@ -21,26 +21,26 @@ _PYTHON_PACKAGES = Supplement(
 )
 
 
-class Sites:
+class SandboxSpecs:
     def __init__(self, repositories: Repositories) -> None:
         self._repositories = repositories
         self._lock = threading.Lock()
-        self._known: dict[tuple[str, ...], Site] = {}
+        self._known: dict[tuple[str, ...], SandboxSpec] = {}
 
-    def of(self, language: Language, task: Task) -> Site:
+    def of(self, language: Language, task: Task) -> SandboxSpec:
         if task.repository_in_image:
-            return Site(language, task.repository, in_image=True, layer=_supplementary(language.supplement))
+            return SandboxSpec(language, task.repository, in_image=True, layer=_supplementary(language.supplement))
         origin = origin_of(task)
         if origin.image or origin.at_workspace:
             packages = origin.python_packages if origin.image else ()
             layer = _supplementary(_PYTHON_PACKAGES, *packages) if packages else None
-            return Site(
+            return SandboxSpec(
                 language, task.repository, layer=layer, own_image=origin.image, at_workspace=origin.at_workspace
             )
         key = (language.name, task.repository, self._repositories.digest(task), origin.subfolder, repr(origin.setup))
         with self._lock:
             if key not in self._known:
-                self._known[key] = Site(language, task.repository, layer=self._layer(language, task, origin))
+                self._known[key] = SandboxSpec(language, task.repository, layer=self._layer(language, task, origin))
             return self._known[key]
 
     def _layer(self, language: Language, task: Task, origin: Origin) -> Layer | None:

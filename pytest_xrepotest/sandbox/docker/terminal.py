@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
-from pytest_xrepotest.sandbox.streams import STDERR, Process
+from pytest_xrepotest.sandbox.docker.streams import STDERR, Process
 
 
 def is_interactive() -> bool:

@@ -17,10 +17,10 @@ import docker.utils.socket
 from docker.types import IPAMConfig, IPAMPool, LogConfig
 
 from pytest_xrepotest.errors import HarnessError, RunRefused, SandboxError, UsageError
-from pytest_xrepotest.sandbox import reaper
-from pytest_xrepotest.sandbox.engine import engine_faults
-from pytest_xrepotest.sandbox.images import Image
-from pytest_xrepotest.sandbox.sites import Wiring
+from pytest_xrepotest.sandbox.docker import reaper
+from pytest_xrepotest.sandbox.docker.engine import engine_faults
+from pytest_xrepotest.sandbox.docker.images import Image
+from pytest_xrepotest.sandbox.spec import AgentNetwork
 
 AGENT_FOLDER = "/opt/agent"
 _PORT = 3128
@@ -39,10 +39,10 @@ class Gateway:
         self._lock = threading.Lock()
         self._resources, self._networks = ExitStack(), ExitStack()
         self._proxy: str | HarnessError | None = None
-        self._free: list[Wiring] = []
+        self._free: list[AgentNetwork] = []
 
     @contextmanager
-    def wiring(self) -> Iterator[Wiring]:
+    def network(self) -> Iterator[AgentNetwork]:
         """A network that no other agent is on. Without the proxy no agent can work, so its failure ends a run."""
         with self._lock:
             try:
@@ -50,13 +50,13 @@ class Gateway:
                     self._proxy = self._proxy or self._start(self._image())
                     if isinstance(self._proxy, HarnessError):
                         raise self._proxy
-                    wiring = self._free.pop() if self._free else self._connect(self._proxy)
+                    network = self._free.pop() if self._free else self._connect(self._proxy)
             except HarnessError as error:
                 self._proxy = error
                 raise RunRefused(str(error)) from error
-        yield wiring
+        yield network
         # After an exception, its container may still be there.
-        self._free.append(wiring)
+        self._free.append(network)
 
     def close(self) -> None:
         self._proxy = HarnessError("the run has ended")
@@ -75,7 +75,7 @@ class Gateway:
             raise SandboxError(f"the agents' proxy did not start: {said.decode(errors='replace')}")
         return proxy
 
-    def _connect(self, proxy: str) -> Wiring:
+    def _connect(self, proxy: str) -> AgentNetwork:
         client, network = self._client, f"xrepotest-agents-{secrets.token_hex(6)}"
         taken = [each for known in client.networks() for each in known["IPAM"]["Config"] or () if "Subnet" in each]
         free = (each for each in _subnets() if not any(each.overlaps(ip_network(old["Subnet"])) for old in taken))
@@ -95,7 +95,7 @@ class Gateway:
             **dict.fromkeys(("http_proxy", "https_proxy"), f"http://{address}:{_PORT}"),
             "no_proxy": "localhost,127.0.0.1",
         }
-        return Wiring(network, proxy, {**variables, **{name.upper(): value for name, value in variables.items()}})
+        return AgentNetwork(network, proxy, {**variables, **{name.upper(): value for name, value in variables.items()}})
 
     def _create_proxy(self, image: Image, labels: dict[str, str]) -> str:
         script = Path(__file__).with_name("proxy.sh").read_text()

@@ -5,19 +5,19 @@ from contextlib import suppress
 import pytest
 
 from pytest_xrepotest.errors import InstallFailed
-from pytest_xrepotest.sandbox import making
+from pytest_xrepotest.sandbox.docker import once
 
 
 @pytest.mark.parametrize(("retries", "tried_at"), [(False, [0]), (True, [0, 10, 40, 160, 760, 1360])])
 def test_the_waits_between_attempts_grow(monkeypatch, retries, tried_at):
-    made, tried = making.MadeOnce(retries=retries), []
+    made, tried = once.OncePerKey(retries=retries), []
 
     def install():
-        tried.append(making.time.monotonic())
+        tried.append(once.time.monotonic())
         raise InstallFailed("no network")
 
     for now in range(0, 1500, 10):
         with monkeypatch.context() as patched, suppress(InstallFailed):
-            patched.setattr(making.time, "monotonic", lambda now=now: now)
+            patched.setattr(once.time, "monotonic", lambda now=now: now)
             made.get("layer", install)
     assert tried == tried_at

@@ -11,14 +11,15 @@ from docker.types import LogConfig
 
 from pytest_xrepotest.errors import SandboxError
 from pytest_xrepotest.protocols import Completed, Paths
-from pytest_xrepotest.sandbox import limits, reaper
+from pytest_xrepotest.sandbox import limits
 from pytest_xrepotest.sandbox.base import RestoringSandbox
-from pytest_xrepotest.sandbox.channel import Channel, words
 from pytest_xrepotest.sandbox.checkout import IS_DEPENDENCY, Checkout
-from pytest_xrepotest.sandbox.engine import engine_faults
+from pytest_xrepotest.sandbox.docker import reaper
+from pytest_xrepotest.sandbox.docker.channel import Channel, words
+from pytest_xrepotest.sandbox.docker.engine import engine_faults
+from pytest_xrepotest.sandbox.docker.streams import Process
 from pytest_xrepotest.sandbox.progress import Progress, heartbeat
-from pytest_xrepotest.sandbox.sites import WORKSPACE, Wiring
-from pytest_xrepotest.sandbox.streams import Process
+from pytest_xrepotest.sandbox.spec import WORKSPACE, AgentNetwork
 
 #: The builder's.
 HOME = "/xrepotest/cache/home"
@@ -40,7 +41,7 @@ class ContainerSandbox(RestoringSandbox):
         repository_bytes: int,
         allowed: limits.Limits,
         variables: Mapping[str, str] | None = None,
-        wiring: Wiring | None = None,
+        network: AgentNetwork | None = None,
         at_workspace: bool = False,
         progress: Progress = lambda message: None,
     ) -> None:
@@ -59,7 +60,7 @@ class ContainerSandbox(RestoringSandbox):
         self._checkout = Checkout(self.paths.repo, "/work/.xrepotest")
         self._channel: Channel | None = None
         with engine_faults("creating a container"):
-            self.container_id = self._create(image, repository_bytes, dict(variables or {}), wiring)
+            self.container_id = self._create(image, repository_bytes, dict(variables or {}), network)
         try:
             with engine_faults("starting a container"):
                 attached = client.attach_socket(self.container_id, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
@@ -134,7 +135,9 @@ class ContainerSandbox(RestoringSandbox):
     def _empty_folders(self) -> None:
         self._demand(words("empty", self.paths.stage, self.paths.out))
 
-    def _create(self, image: str, repository_bytes: int, variables: dict[str, str], wiring: Wiring | None) -> str:
+    def _create(
+        self, image: str, repository_bytes: int, variables: dict[str, str], network: AgentNetwork | None
+    ) -> str:
         script = Path(__file__).with_name("supervisor.sh").read_text()
         folders = (self.paths.repo, self._checkout.folder)
         arguments = (_BUILDER, self._runner, *folders, limits.PROCESSES, limits.LOG_END_BYTES)
@@ -159,10 +162,10 @@ class ContainerSandbox(RestoringSandbox):
             use_config_proxy=False,
             host_config=self._client.create_host_config(
                 auto_remove=True,
-                network_mode=wiring.network if wiring else "none",
-                volumes_from=[f"{wiring.lender}:ro"] if wiring else None,
+                network_mode=network.name if network else "none",
+                volumes_from=[f"{network.lender}:ro"] if network else None,
                 # The engine would answer for outside names, which is a way out.
-                dns=["127.0.0.1"] if wiring else None,
+                dns=["127.0.0.1"] if network else None,
                 read_only=True,
                 cap_drop=["ALL"],
                 cap_add=_CAPABILITIES,

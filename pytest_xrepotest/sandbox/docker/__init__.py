@@ -1,0 +1,1 @@
+"""The Docker sandbox, and the images that it runs."""

@@ -1,0 +1,1 @@
+"""The local sandbox: the host's toolchains, under bubblewrap where there is one."""
