@@ -58,6 +58,8 @@ class CodeBenchmark(Benchmark):
         return without_body(task)
 
     def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
+        # A task whose function cannot be read counts for no answer, not even for one without code.
+        function_of(task)
         return replies.too_long(answer) or extract_function(answer, task) or replies.nothing_in(answer, "function")
 
     def target(self, task: Task) -> object:

@@ -1,13 +1,14 @@
 """A task as it may be shown to a model that has to write the function."""
 
-from pytest_xrepotest.benchmarks.equivalence.tasks import function_of, given
+from pytest_xrepotest.benchmarks.equivalence.tasks import given, shown_focal
 from pytest_xrepotest.languages.python.splicing import margin_of, stub
 from pytest_xrepotest.records import FunctionComponent, Task
 
 
 def without_body(task: Task) -> Task:
     """Built anew from what is known to be safe, since a task file can hold the body under any key."""
-    function, source = function_of(task), task.file_content.encode()
+    focal = shown_focal(task)
+    function, source = focal.function, focal.source
     blank = stub(function, given(task, "specification"))
     body = "".join(function.text.split())
     pieces = (task.model_extra or {}).get("sliced_context")

@@ -10,10 +10,10 @@ from pydantic import BaseModel, ConfigDict
 
 from pytest_xrepotest.benchmarks.equivalence import r2e
 from pytest_xrepotest.environments.focal import locate
-from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.errors import Unrunnable, UsageError
 from pytest_xrepotest.languages.python import Python
 from pytest_xrepotest.languages.python.splicing import margin_of
-from pytest_xrepotest.protocols import Function
+from pytest_xrepotest.protocols import Focal, Function
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
@@ -50,7 +50,7 @@ def harness_tasks(sources: Sources) -> Suite:
 
 def code_tasks(sources: Sources) -> Suite:
     suite = _suite(sources, _CODE_KEYS)
-    return _changed(suite, lambda task: {"reference_answer": _as_answer(function_of(task))})
+    return _changed(suite, lambda task: {"reference_answer": _as_answer(shown_focal(task).function)})
 
 
 def given(task: Task, key: str) -> str:
@@ -58,8 +58,21 @@ def given(task: Task, key: str) -> str:
 
 
 def function_of(task: Task) -> Function:
-    """As it stands in the task's copy of its file."""
-    return locate(Python(), task, (task.file_content or task.focal_code).encode()).function
+    """As it stands in the task's copy of its file. Raise `Unrunnable` if the grammar cannot read it."""
+    return _located(task).function
+
+
+def shown_focal(task: Task) -> Focal:
+    """A stub stands for a function that the grammar cannot read, so that only the judging of its own task fails."""
+    try:
+        return _located(task)
+    except Unrunnable:
+        stub = f"def {task.function_name.rpartition('.')[2]}(*args, **kwargs):\n    pass\n".encode()
+        return Focal(task.path_in_repository, stub, Python().functions(stub)[0])
+
+
+def _located(task: Task) -> Focal:
+    return locate(Python(), task, (task.file_content or task.focal_code).encode())
 
 
 def _suite(sources: Sources, needed: tuple[str, ...]) -> Suite:

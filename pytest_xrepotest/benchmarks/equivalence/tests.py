@@ -9,7 +9,7 @@ from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks,
 from pytest_xrepotest.benchmarks.base import KILLED, Means, Verdicts, has_code
 from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.examples import chosen
-from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, function_of, harness_tasks
+from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, harness_tasks, shown_focal
 from pytest_xrepotest.benchmarks.unit import evaluation, metrics
 from pytest_xrepotest.benchmarks.unit.benchmark import UnitBenchmark
 from pytest_xrepotest.environments.focal import focal_in
@@ -45,7 +45,7 @@ class HarnessBenchmark(UnitBenchmark):
     def prompt(self, task: Task, language: Language) -> Prompt:
         return Prompt(
             system=render(TEMPLATES / "harness-system.md.jinja"),
-            user=render(TEMPLATES / "harness.md.jinja", task=task, holder=holder_of(function_of(task))),
+            user=render(TEMPLATES / "harness.md.jinja", task=task, holder=holder_of(shown_focal(task).function)),
         )
 
     def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:

@@ -7,7 +7,7 @@ import pytest
 
 from pytest_xrepotest.benchmarks.equivalence.specification import specification_in
 from pytest_xrepotest.records import Answer
-from tests.support.cases import read_jsonl
+from tests.support.cases import read_jsonl, write_jsonl
 from tests.support.ledger import BODY_LINE, HARNESSES, SHIPPING, copy_ledger, fenced, task_file
 
 THIN = HARNESSES["shipping"].partition("\n    def test_debts")[0].replace("range(150)", "range(9)")
@@ -137,3 +137,20 @@ def test_a_stored_answer_is_one_round_and_counts_once(project):
     project.command(f"run {chosen} --model replay:{stored} --mode standard --out replayed")
     for summary in (project.summary(), project.summary("replayed")):
         assert (summary["usage"]["total_tokens"], "rounds" in summary) == (100, False)
+
+
+@pytest.mark.docker
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("benchmark", ["equivalence", "equivalence-code"])
+def test_a_function_that_the_grammar_cannot_find_costs_only_its_task(project, benchmark):
+    tasks = task_file(project.folder)
+    record = read_jsonl(tasks)[0]
+    code = "def hidden(total): return 7 * total"
+    source = f"{record['file_content']}\nexec({code!r})\n"
+    (project.folder / record["file_path"]).write_text(source)
+    known = {**record, "file_content": source}
+    write_jsonl(tasks, [known, {**known, "task_id": 99, "function_name": "hidden", "focal_code": code}])
+    options = (f"--xrepotest-benchmark={benchmark}", f"--xrepotest-tasks={tasks}", "--xrepotest-out=reference")
+    run = project.run(*options, "--xrepotest-model=reference", bare=True)
+    assert project.summary("reference")["outcomes"] == {"passed": 1, "harness_error": 1}
+    assert "the Python grammar cannot read hidden in ledger/" in run.output
