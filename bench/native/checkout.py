@@ -3,16 +3,18 @@
 import io
 import tarfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import docker
 from docker.models.containers import Container
 
+from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import DEPENDENCIES, Files
 
 _USER = "developer"
+_KILLED = 137
 _PREPARE = f"""
 echo {_USER}:x:1000:1000::/home/{_USER}:/bin/sh >>/etc/passwd
 echo {_USER}:x:1000: >>/etc/group
@@ -34,6 +36,8 @@ class Checkout:
         """Run a shell command as the owner, and return all that it printed."""
         done = self.container.exec_run(["sh", "-c", command], user=_USER, workdir=f"{self.root}/{folder}")
         output = done.output.decode(errors="replace")
+        if done.exit_code == _KILLED:
+            raise HarnessError(f"`{command}` was killed in the plain run, as happens after --build-timeout")
         if self.verbose and done.exit_code:
             print(f"  `{command}` ended with {done.exit_code}:\n{output[-3000:]}", flush=True)
         return output
@@ -61,4 +65,5 @@ def container_with(image: str, folder: Path, root: str, seconds: float) -> Itera
                 raise RuntimeError(f"cannot prepare the checkout: {output.decode(errors='replace')}")
             yield container
         finally:
-            container.remove(force=True)
+            with suppress(docker.errors.APIError):
+                container.remove(force=True)
