@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from pytest_xrepotest.benchmarks.base import Benchmark
+    from pytest_xrepotest.benchmarks import BenchmarkSpec
     from pytest_xrepotest.protocols import Agent, Language, Model, PromptMode
     from pytest_xrepotest.settings import Prompting, Settings
 
@@ -16,10 +16,10 @@ hookspec = pluggy.HookspecMarker("pytest")
 
 
 @hookspec
-def pytest_xrepotest_benchmarks() -> Mapping[str, type[Benchmark] | str] | None:
+def pytest_xrepotest_benchmarks() -> Mapping[str, BenchmarkSpec] | None:
     """Return benchmarks by the name that `--xrepotest-benchmark` takes.
 
-    A class given as `"module:Class"` is imported only by a run that uses it.
+    Every pytest run calls this hook to learn the options, so it should import little.
     """
 
 

@@ -1,24 +1,29 @@
 """Benchmarks, languages, prompt modes and models, gathered from the hooks."""
 
-import pkgutil
 from collections.abc import Iterable, Mapping
 from functools import partial
 from importlib.metadata import entry_points
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import pluggy
+from pydantic import ValidationError
 
 from pytest_xrepotest import benchmarks, hookspecs, languages, models, prompts
-from pytest_xrepotest.benchmarks import Benchmark
+from pytest_xrepotest.benchmarks.base import Benchmark
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.models import agents
 from pytest_xrepotest.models.agents.model import AgentModel, Briefing
+from pytest_xrepotest.options.core import DEFAULT_BENCHMARK
 from pytest_xrepotest.prompts.rendering import render, source_of
 from pytest_xrepotest.protocols import Language, Model, PromptMode
-from pytest_xrepotest.settings import Judging, Prompting, Settings
+from pytest_xrepotest.settings import Judging, Prompting, Settings, model_of, reads_prompts
+from pytest_xrepotest.store.folders import default_output, user_cache
 
 _PREFIX = "pytest_xrepotest_"
+_Offered = TypeVar("_Offered")
+_Judging = TypeVar("_Judging", bound=Judging)
 
 
 class _Manager(pluggy.PluginManager):
@@ -38,6 +43,8 @@ class Registry:
             if any(name.startswith(_PREFIX) for name in dir(plugin)):
                 manager.register(plugin, name=f"{getattr(plugin, '__name__', type(plugin).__name__)}-{id(plugin)}")
         self._hook = manager.hook
+        self.benchmarks: dict[str, benchmarks.BenchmarkSpec] = _merged(self._hook.pytest_xrepotest_benchmarks())
+        self.options = benchmarks.all_options(self.benchmarks)
         self._makers = _merged(self._hook.pytest_xrepotest_languages())
         self._languages: dict[str, Language] = {Other.name: Other()}
 
@@ -45,9 +52,35 @@ class Registry:
         return self.benchmark_class(settings.benchmark)(settings)
 
     def benchmark_class(self, name: str) -> type[Benchmark]:
-        found = _choose("benchmark", name, _merged(self._hook.pytest_xrepotest_benchmarks()))
-        chosen: type[Benchmark] = pkgutil.resolve_name(found) if isinstance(found, str) else found
-        return chosen
+        return _choose("benchmark", name, self.benchmarks).load()
+
+    def settings(self, values: Mapping[str, Any], here: Path) -> Settings:
+        """Check the values of a run's options, and fill in the defaults. `here` is the working folder."""
+        usual = {"out": default_output(here), "cache": user_cache(), **self.defaults(values.get("benchmark"))}
+        if not reads_prompts(values["model"]):
+            usual.pop("repair", None)
+        try:
+            settings = self.checked(Settings, {**usual, **values})
+        except ValidationError as error:
+            raise UsageError("; ".join(map(_in_flags, error.errors()))) from None
+        for spec in self.benchmarks.values():
+            settings.options(spec.options).check(settings)
+        return settings
+
+    def defaults(self, benchmark: object) -> Mapping[str, object]:
+        return _choose("benchmark", str(benchmark or DEFAULT_BENCHMARK), self.benchmarks).defaults
+
+    def checked(self, kind: type[_Judging], values: Mapping[str, Any]) -> _Judging:
+        """Make settings that also hold the benchmarks' own options. Raise pydantic's `ValidationError`."""
+        own: dict[str, Any] = {}
+        for declaring in dict.fromkeys(spec.options for spec in self.benchmarks.values()):
+            given = {option.name: values[option.name] for option in declaring.declared if option.name in values}
+            own |= model_of(declaring)(**given).model_dump(mode="json")
+        if unknown := sorted(values.keys() - own.keys() - kind.model_fields.keys()):
+            raise UsageError(f"unknown option {unknown[0]!r}")
+        weighed = (each for each in map(self.options.__getitem__, own) if each.decisive and each.is_for_judging)
+        decisive = {option.name for option in weighed if option.name in values and own[option.name] != option.default}
+        return kind(**{**values, **own, "incidental": sorted(own.keys() - decisive)})
 
     @property
     def language_names(self) -> list[str]:
@@ -90,7 +123,14 @@ def _merged(newest_first: list[Mapping[str, Any]]) -> dict[str, Any]:
     return {name: value for offered in reversed(newest_first) for name, value in offered.items()}
 
 
-def _choose(kind: str, name: str, offered: Mapping[str, Any]) -> Any:
+def _choose(kind: str, name: str, offered: Mapping[str, _Offered]) -> _Offered:
     if name not in offered:
         raise UsageError(f"unknown {kind} {name!r}; choose from {', '.join(sorted(offered))}")
     return offered[name]
+
+
+def _in_flags(fault: Any) -> str:
+    message = str(fault["msg"]).removeprefix("Value error, ")
+    if not fault["loc"]:
+        return message
+    return f"--xrepotest-{fault['loc'][0].replace('_', '-')}={fault['input']}: {message[0].lower()}{message[1:]}"

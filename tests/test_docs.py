@@ -5,18 +5,19 @@ from pathlib import Path
 
 import pytest
 
-from pytest_xrepotest.options import OPTIONS
+from docs import options_table
+from pytest_xrepotest.registry import Registry
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def test_every_option_is_in_the_table_and_every_mentioned_flag_exists():
-    names = {option.name.replace("_", "-") for option in OPTIONS}
-    first_cells = " ".join(
-        line.split("|")[1] for line in (ROOT / "docs/options.md").read_text().splitlines() if "|" in line
-    )
-    assert set(re.findall(r"`([a-z-]+)`", first_cells)) == names
+def test_the_table_of_options_is_current():
+    assert options_table.PAGE.read_text() == options_table.current_page(), "run `python docs/options_table.py`"
+
+
+def test_every_mentioned_flag_exists():
+    names = {name.replace("_", "-") for name in Registry([]).options}
     mentioned = {name for page in PAGES for name in re.findall(r"--xrepotest-([a-z-]+)", page.read_text())}
     assert mentioned <= {*names, "model"}
 

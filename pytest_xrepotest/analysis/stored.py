@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from pytest_xrepotest.benchmarks import Benchmark, benchmark_for
+from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest.benchmarks.base import Benchmark
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import TaskId, Verdict
 from pytest_xrepotest.results.reading import Result, read_results, summary_beside

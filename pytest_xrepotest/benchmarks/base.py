@@ -32,8 +32,6 @@ class Means:
 
 
 class Benchmark(ABC):
-    #: Settings that it has unless the user gives others.
-    defaults: ClassVar[Mapping[str, object]] = {}
     #: What the model writes, as a noun.
     written: ClassVar[str] = "test"
     #: The metrics of a leaderboard. The first one ranks.

@@ -6,14 +6,15 @@ import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from tqdm import tqdm
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.options import OPTIONS
-from pytest_xrepotest.options.parsing import converted, make_settings
+from pytest_xrepotest.options import Group
+from pytest_xrepotest.options.core import DEFAULT_BENCHMARK
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.registry import Registry
@@ -21,10 +22,9 @@ from pytest_xrepotest.settings import Settings
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-_TOOLS = ("ground_truth_dir", "reference_tests_dir", "mutants_dir", "skipped_tests", "skipped_mutants", "image_tag")
 TASKS = ("tasks", "repos", "image")
 #: For the commands that serve every benchmark.
-SUITE = (*TASKS, "benchmark", *_TOOLS)
+SUITE = (Group.TASKS, Group.BENCHMARK)
 SELECTION = ("subset", "function", "limit", "seed", "shard")
 PROMPTING = ("mode", "context_size", "top_k", "prompt_budget", "embedder", "embedder_api_base", "language_server")
 SAMPLING = ("samples", "label", "temperature", "max_tokens", "reasoning_effort", "extra_body")
@@ -35,27 +35,30 @@ PRICES = ("input_price", "cached_input_price", "output_price")
 BUDGET = ("budget_tokens", "budget_cost", "fresh")
 SANDBOX = ("sandbox", "env", "install_secret", "timeout", "build_timeout", "memory")
 REPAIR = ("repair", "min_valid", "min_coverage", "min_branch_coverage", "min_mutation")
-AGENTS = ("agents", "agent_timeout", "agent_turns", "agent_network", "with_binary")
-SCORING = ("mutation", "mutation_tool", "reruns", "reference_trials", "mutant_workers", "fail_under")
+AGENTS = (Group.AGENTS,)
+SCORING = (Group.SCORING,)
 
 #: XRepoTest's names for two of our options.
 _ALIASES = {"mutation": ["--enable_mutation"], "concurrency": ["--max_workers"]}
-_BY_NAME = {option.name: option for option in OPTIONS}
 
 
-def add_options(parser: argparse.ArgumentParser, names: Iterable[str], **defaults: str) -> None:
-    """Each in our spelling and in XRepoTest's, which has underscores. `defaults` are the command's own."""
-    for name in names:
-        option = _BY_NAME[name]
-        if name in defaults:
-            option = replace(option, help=f"{option.help.partition(' (default: ')[0]} (default: {defaults[name]})")
-        flags = list(dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}", *_ALIASES.get(name, ())]))
-        if option.kind == "switch":
-            parser.add_argument(*flags, dest=option.key, action="store_true", default=None, help=option.help)
-        else:
-            action = "append" if option.kind == "repeated" else "store"
-            parser.add_argument(*flags, dest=option.key, action=action, metavar=option.metavar, help=option.help)
-    parser.set_defaults(**{_BY_NAME[name].key: value for name, value in defaults.items()})
+@cache
+def _registry() -> Registry:
+    return Registry()
+
+
+def add_options(parser: argparse.ArgumentParser, wanted: Iterable[Group | str], **defaults: str) -> None:
+    """Add groups of options, and single ones by name. `defaults` are the command's own.
+
+    Each option is taken in our spelling and in XRepoTest's, which has underscores.
+    """
+    options = _registry().options
+    for each in wanted:
+        for option in [options[each]] if isinstance(each, str) else [o for o in options.values() if o.group is each]:
+            name = option.name
+            flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}", *_ALIASES.get(name, ())])
+            shown = replace(option, default_text=defaults.get(name, option.default_text))
+            parser.add_argument(*flags, **{**shown.argparse_keywords(), "default": defaults.get(name)})
 
 
 def add_languages(parser: argparse.ArgumentParser, *, required: bool = False, default: str = "all") -> None:
@@ -94,22 +97,24 @@ def day(text: str) -> date:
 
 def settings_from(parsed: argparse.Namespace, defaults: dict[str, Any] | None = None, **fixed: Any) -> Settings:
     """As in XRepoTest, the suite of `unit` is the official one unless another is named."""
-    given = ((option, getattr(parsed, option.key, None)) for option in OPTIONS)
-    values = {option.name: converted(option, value, Path.cwd()) for option, value in given if value not in (None, "")}
-    if getattr(parsed, "task_file", None):
-        values["tasks"] = converted(_BY_NAME["tasks"], parsed.task_file, Path.cwd())
-    tasks = "official" if fixed.get("benchmark", values.get("benchmark", "unit")) == "unit" else "starter"
-    return make_settings({"model": "none", "tasks": tasks, **(defaults or {}), **values, **fixed}, Path.cwd())
+    registry, here = _registry(), Path.cwd()
+    given = {name: getattr(parsed, option.key, None) for name, option in registry.options.items()}
+    given["tasks"] = getattr(parsed, "task_file", None) or given["tasks"]
+    values = {name: registry.options[name].parsed(each, here) for name, each in given.items() if each not in (None, "")}
+    values = {"model": "none", **(defaults or {}), **values, **fixed}
+    if values.get("benchmark", DEFAULT_BENCHMARK) == DEFAULT_BENCHMARK:
+        values.setdefault("tasks", "official")
+    return registry.settings(values, here)
 
 
 def demand_language(settings: Settings) -> None:
     """As in XRepoTest, so that nobody pays for the whole official suite by accident."""
-    if settings.benchmark == "unit" and not settings.lang:
+    if settings.benchmark == DEFAULT_BENCHMARK and not settings.lang:
         raise UsageError("--lang is required")
 
 
 def chosen_languages(parsed: argparse.Namespace, **fixed: Any) -> list[Language]:
-    registry = Registry()
+    registry = _registry()
     return [registry.language(name) for name in settings_from(parsed, **fixed).lang or registry.language_names]
 
 

@@ -1,7 +1,6 @@
 """Many models and modes from one file, and what running them would cost."""
 
 import functools
-import json
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,9 +9,8 @@ from statistics import fmean
 from typing import Any
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.options import OPTIONS
-from pytest_xrepotest.options.parsing import converted, make_settings
 from pytest_xrepotest.records import TaskId, Usage, tokens_in
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import RESPONSES, place_of, read_rows
 from pytest_xrepotest.results.rows import answers_in
 from pytest_xrepotest.run.answers import Answers, Budget, is_reusable
@@ -23,7 +21,6 @@ from pytest_xrepotest.store.toml import read_toml
 
 #: For a model of which the cache holds no answer yet.
 ASSUMED_REPLY_TOKENS = 1000
-_BY_NAME = {option.name: option for option in OPTIONS}
 _RETRIEVAL_OPTIONS = ("context_size", "top_k")
 
 
@@ -90,6 +87,7 @@ def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _settings(given: dict[str, Any], base: Path) -> Iterator[Settings]:
+    registry = Registry()
     values: dict[str, Any] = {"model": given.pop("model")}
     if str(values["model"]).startswith("replay:"):
         values["model"] = f"replay:{base / values['model'].removeprefix('replay:')}"
@@ -99,18 +97,13 @@ def _settings(given: dict[str, Any], base: Path) -> Iterator[Settings]:
         values["api_key"] = os.environ[str(variable)]
     modes = given.pop("mode", "standard")
     for name, value in given.items():
-        if name not in _BY_NAME:
+        if name not in registry.options:
             raise UsageError(f"unknown key {name!r}; the keys are the names of the options")
-        if _BY_NAME[name].kind == "repeated":
-            value = list(map(str, value if isinstance(value, list) else [value]))
-        is_text = _BY_NAME[name].kind == "path" or name == "shard"
-        values[name] = converted(
-            _BY_NAME[name], json.dumps(value) if isinstance(value, dict) else str(value) if is_text else value, base
-        )
+        values[name] = registry.options[name].parsed(value, base)
     for mode in modes if isinstance(modes, list) else [modes]:
         own = {
             name: value
             for name, value in values.items()
             if name not in _RETRIEVAL_OPTIONS or str(mode).startswith("rag_")
         }
-        yield make_settings({**own, "mode": mode}, base)
+        yield registry.settings({**own, "mode": mode}, base)

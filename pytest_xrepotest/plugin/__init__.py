@@ -50,7 +50,9 @@ def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> Generator[None]:
     if not getattr(early_config.known_args_namespace, "xrepotest_model", None):
-        return (yield)
+        yield
+        options.declare_plugins(early_config, parser)
+        return
     from pytest_xrepotest.plugin.project import ProjectPlugin
 
     project = ProjectPlugin(early_config, parser)
@@ -61,6 +63,7 @@ def pytest_load_initial_conftests(
     except Exception:
         print(project.advice(), file=sys.stderr)
         raise
+    options.declare_plugins(early_config, parser)
     # The project's conftests have had their turn, so a `--lang` of its own keeps its meaning.
     with suppress(ValueError, argparse.ArgumentError):
         options.declare_short_lang(parser)

@@ -22,7 +22,7 @@ from pytest_xrepotest.tasks.enriched import Enrichment
 from pytest_xrepotest.tasks.official import OfficialFiles
 
 if TYPE_CHECKING:
-    from pytest_xrepotest.benchmarks import Benchmark
+    from pytest_xrepotest.benchmarks.base import Benchmark
     from pytest_xrepotest.registry import Registry
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pytest_xrepotest.benchmarks import Benchmark
+from pytest_xrepotest.benchmarks.base import Benchmark
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Advice, Answer, Prompt, Task

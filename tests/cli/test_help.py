@@ -5,10 +5,8 @@ from contextlib import suppress
 
 import pytest
 
-from pytest_xrepotest.benchmarks import benchmark_named
-from pytest_xrepotest.cli import common, main
-from pytest_xrepotest.options import OPTIONS
-from pytest_xrepotest.options.parsing import make_settings
+from pytest_xrepotest.cli import main
+from pytest_xrepotest.registry import Registry
 
 
 class Settled(Exception):
@@ -30,11 +28,13 @@ class Settled(Exception):
     ],
 )
 def test_a_number_in_a_commands_help_is_the_one_in_its_settings(line, capsys, monkeypatch):
+    make_settings = Registry.settings
+
     def settle(*arguments):
         raise Settled(make_settings(*arguments))
 
     monkeypatch.setenv("COLUMNS", "1000")
-    monkeypatch.setattr(common, "make_settings", settle)
+    monkeypatch.setattr(Registry, "settings", settle)
     with suppress(SystemExit):
         main([*line.split(), "--help"])
     entries = (" ".join(each.split()) for each in capsys.readouterr().out.split("\n  --")[1:])
@@ -47,10 +47,11 @@ def test_a_number_in_a_commands_help_is_the_one_in_its_settings(line, capsys, mo
     assert used == {name: numbers[name] for name in used}
 
 
-@pytest.mark.parametrize("benchmark", ["equivalence", "equivalence-code", "suite", "suite-code", "patch"])
-def test_a_benchmarks_own_defaults_are_in_the_help(benchmark):
-    helps = {option.name: option.help for option in OPTIONS}
-    for name, value in benchmark_named(benchmark).defaults.items():
-        if name not in ("lang", "mutation"):
-            shown = value if isinstance(value, str) else f"{value:g}"
-            assert re.search(rf"default: {shown}\)|; {shown} in (\S+ and )?{benchmark}[ ;)]", helps[name]), name
+def test_the_benchmarks_own_defaults_are_in_the_help(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "1000")
+    with suppress(SystemExit):
+        main(["run", "--help"])
+    shown = capsys.readouterr().out
+    assert "(default: 60; 900 in patch; 3600 in suite and suite-code)" in shown
+    assert "(default: standard; sliced in equivalence and equivalence-code)" in shown
+    assert "(default: off; on in suite)" in shown

@@ -46,4 +46,4 @@ def test_a_repositorys_own_config_and_an_option_are_named(project, capsys, monke
     with pytest.raises(UsageError, match=r"sums/xrepotest\.toml: not valid TOML: it is nested"):
         own_setup({"xrepotest.toml": f"watch = {deep}".encode()}, "sums")
     assert main(["run", "--model=m", f"--extra-body={deep}"]) == 2
-    assert "--extra-body is not valid JSON: it is nested" in capsys.readouterr().err
+    assert "--extra-body is not valid JSON: recursion limit exceeded" in capsys.readouterr().err

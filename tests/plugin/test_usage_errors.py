@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_xrepotest.options import OPTIONS
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.settings import Settings
 from tests.support.cases import write_jsonl
 from tests.support.project import task_record
@@ -61,8 +61,9 @@ def test_a_folder_that_cannot_be_written(project, served, endpoint, option):
 
 
 def test_every_setting_that_users_choose_has_an_option_and_an_ini_twin(pytestconfig):
-    assert {option.name for option in OPTIONS} == Settings.model_fields.keys() - {"model", "api_key", "folders"}
-    assert all(pytestconfig.getini(option.key) is None for option in OPTIONS)
+    options = Registry([]).options
+    assert Settings.model_fields.keys() - options.keys() == {"model", "api_key", "folders", "incidental"}
+    assert all(pytestconfig.getini(option.key) is None for option in options.values())
 
 
 @pytest.mark.parametrize(

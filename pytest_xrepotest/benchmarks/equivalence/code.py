@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 
 from pytest_xrepotest.benchmarks import feedback, replies
 from pytest_xrepotest.benchmarks.averages import judged, pass_at_ks, passed, rate
@@ -31,7 +30,6 @@ _BORROWS = "the function uses the reference"
 
 
 class CodeBenchmark(Benchmark):
-    defaults = MappingProxyType({"lang": (LANGUAGE,), "mode": "sliced"})
     written = "function"
     ranked = ("passed_rate", "compiled_rate")
     note = "passed_rate counts functions that the harness cannot tell from the original."

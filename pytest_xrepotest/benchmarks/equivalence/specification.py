@@ -5,7 +5,7 @@ import ast
 from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.extraction import extract_docstring
 from pytest_xrepotest.benchmarks.equivalence.tasks import function_of, given
-from pytest_xrepotest.benchmarks.equivalence.tests import HarnessBenchmark
+from pytest_xrepotest.benchmarks.equivalence.tests import EquivalenceBenchmark
 from pytest_xrepotest.languages.python.candidates import parsed
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
@@ -15,7 +15,7 @@ from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
 _TELLING_CHARACTERS = 16
 
 
-class Specifying(HarnessBenchmark):
+class Specifying(EquivalenceBenchmark):
     """Lends its prompt to the prompt modes. Its tasks come from `with_harness`."""
 
     def prompt(self, task: Task, language: Language) -> Prompt:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from types import MappingProxyType
 
 from pytest_xrepotest.benchmarks import feedback
 from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
@@ -23,10 +22,7 @@ from pytest_xrepotest.tasks import Sources, Suite
 _LEAST_REPEATS = 2
 
 
-class HarnessBenchmark(UnitBenchmark):
-    defaults = MappingProxyType(
-        {"lang": (LANGUAGE,), "mode": "sliced", "repair": 2, "min_branch_coverage": 80.0, "min_valid": 80.0}
-    )
+class EquivalenceBenchmark(UnitBenchmark):
     written = "harness"
     ranked = ("passed_rate", "line_coverage", "branch_coverage", "mutation_score")
     columns = (*ranked, "branch_coverage_at_pass", "mutation_score_at_pass")

@@ -1,7 +1,6 @@
 """The `patch` benchmark: resolve an issue, so that the tests which the real fix turned green pass."""
 
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 from urllib.parse import quote
 
 from pytest_xrepotest.benchmarks import feedback, replies
@@ -13,7 +12,6 @@ from pytest_xrepotest.benchmarks.patch.fix_tests import Baselines, Trial
 from pytest_xrepotest.benchmarks.patch.tasks import FIX, patch_suite
 from pytest_xrepotest.benchmarks.patch.workspace import PatchWorkspace
 from pytest_xrepotest.benchmarks.unit.repair import steady_log
-from pytest_xrepotest.environments.own_tests import DEFAULT_SECONDS
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, PromptMode, Repositories, Sandbox, Workspace
@@ -28,7 +26,6 @@ _LONGEST_FILE_NAME = 120
 
 
 class PatchBenchmark(Benchmark):
-    defaults = MappingProxyType({"timeout": DEFAULT_SECONDS})
     written = "diff"
     ranked = ("passed_rate", "applied_rate", "fail_to_pass_rate", "pass_to_pass_rate")
     columns = (*ranked, "flaky_rate")

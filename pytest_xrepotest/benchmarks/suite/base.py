@@ -11,6 +11,7 @@ from typing import ClassVar
 from pytest_xrepotest.benchmarks import feedback, replies
 from pytest_xrepotest.benchmarks.base import Benchmark, Means
 from pytest_xrepotest.benchmarks.suite import TEMPLATES, runner, submissions
+from pytest_xrepotest.benchmarks.suite.options import SuiteOptions
 from pytest_xrepotest.benchmarks.suite.replay import RunFolder, place_of
 from pytest_xrepotest.benchmarks.suite.scoring import unskipped
 from pytest_xrepotest.benchmarks.suite.tasks import records, tool_suite
@@ -25,7 +26,7 @@ from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Files, Language, Model, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
-from pytest_xrepotest.settings import Gates, Prompting, Settings
+from pytest_xrepotest.settings import Gates, Judging, Prompting
 from pytest_xrepotest.store.archives import pack_compressed, walk_folder
 from pytest_xrepotest.store.trees import Executable
 from pytest_xrepotest.store.untrusted import unpack_checked
@@ -42,6 +43,10 @@ class FromSpecification(Benchmark):
     script: ClassVar[str]
     reference: ClassVar[str]
     template: ClassVar[Path]
+
+    def __init__(self, settings: Judging) -> None:
+        super().__init__(settings)
+        self._options = settings.options(SuiteOptions)
 
     def tasks(self, sources: Sources) -> Suite:
         settings = sources.settings
@@ -67,8 +72,7 @@ class FromSpecification(Benchmark):
 
     def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
         assert isinstance(sandbox, ContainerSandbox)
-        has_tool = isinstance(self._settings, Settings) and self._settings.with_binary
-        program = repositories.attachment(task, records.EXECUTABLE) if has_tool else b""
+        program = repositories.attachment(task, records.EXECUTABLE) if self._options.with_binary else b""
         # A script cannot be run without being read.
         if has_tool := program.startswith(b"\x7fELF"):
             runner.install(sandbox, program, 0)

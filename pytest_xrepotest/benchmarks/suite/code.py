@@ -3,14 +3,13 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 
 from pytest_xrepotest.benchmarks.averages import judged, mean, pass_at_ks, passed, rate
 from pytest_xrepotest.benchmarks.base import Means, Verdicts, has_code
 from pytest_xrepotest.benchmarks.suite import TEMPLATES, base, formats, runner, scoring
 from pytest_xrepotest.benchmarks.suite.runner import Run
 from pytest_xrepotest.benchmarks.suite.tasks import records
-from pytest_xrepotest.benchmarks.suite.tests import TRIALS, some_of
+from pytest_xrepotest.benchmarks.suite.tests import some_of
 from pytest_xrepotest.errors import BadArchive, HarnessError, UsageError
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.protocols import Files, Language
@@ -24,7 +23,6 @@ from pytest_xrepotest.tasks import Sources, Suite
 
 
 class ToolBenchmark(base.FromSpecification):
-    defaults = MappingProxyType({"timeout": 3600.0})
     written = "tool"
     ranked = ("reference_pass_rate", "passed_rate", "compiled_rate")
     note = "reference_pass_rate is the mean share of a tool's reference tests that pass."
@@ -127,7 +125,7 @@ class ToolBenchmark(base.FromSpecification):
 
     def _valid(self, task: Task, branches: runner.Branches, means: Means) -> list[str]:
         """Those that pass on the real tool in every trial. A branch that leaves no report costs only its own."""
-        count = self._settings.reference_trials or TRIALS
+        count = self._options.trials
         name = digest(means.scope, self.target(task), self._settings.timeout, count)
         if (kept := means.cache.get("baselines", name)) is None:
             tool = means.repositories.attachment(task, records.EXECUTABLE)

@@ -9,9 +9,10 @@ from pathlib import Path
 from pytest_xrepotest.benchmarks.base import Means
 from pytest_xrepotest.benchmarks.suite import runner, scoring
 from pytest_xrepotest.benchmarks.suite.building import ToolSource, only, source_task, switched_to
+from pytest_xrepotest.benchmarks.suite.options import SuiteOptions
 from pytest_xrepotest.benchmarks.suite.schedule import Sweep, Turn
 from pytest_xrepotest.benchmarks.suite.tasks import folders
-from pytest_xrepotest.benchmarks.suite.tests import TRIALS, some_of
+from pytest_xrepotest.benchmarks.suite.tests import some_of
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Files, Language, Mutated
@@ -54,10 +55,9 @@ def make_tool(recipe: Recipe, folder: Path, settings: Judging, means: Means, pro
 
     at_workspace = task.model_copy(update={"origin": {"at_workspace": True}})
     open_rig = partial(runner.rig_for, means, at_workspace, branches, settings.timeout)
+    options = settings.options(SuiteOptions)
     sweep = Sweep(open_rig, run_turn, means.cache, means.scope)
-    trials, runs = sweep.runs(
-        settings.reference_trials or TRIALS, [each.id for each in candidates], settings.mutant_workers
-    )
+    trials, runs = sweep.runs(options.trials, [each.id for each in candidates], options.mutant_workers)
     validity = scoring.validity_of(trials)
     if not validity.valid:
         cause = f": {trials[0].error[1]}" if trials[0].error else ""

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from types import MappingProxyType
 
 from pytest_xrepotest.benchmarks import feedback
 from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
@@ -21,12 +20,10 @@ from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.store.archives import tree_digest
 from pytest_xrepotest.store.digests import digest
 
-TRIALS = 3
 _NAMES_SHOWN = 5
 
 
 class SuiteBenchmark(FromSpecification):
-    defaults = MappingProxyType({"mutation": True, "reference_trials": TRIALS, "timeout": 3600.0})
     written = "suite"
     ranked = ("overall_mutation_score", "mutation_score", "validity_rate", "passed_rate")
     columns = ("validity_rate", "mutation_score", "overall_mutation_score", "flaky_rate", "passed_rate")
@@ -84,7 +81,7 @@ class SuiteBenchmark(FromSpecification):
         name = digest(means.scope, self.target(task), tree_digest(files), settings.timeout, settings.memory)
         sweep = Sweep(partial(runner.rig_for, means, task, branches, settings.timeout), run_turn, means.cache, name)
         ids = [mutant.id for mutant in mutants]
-        trials, runs = sweep.runs(settings.reference_trials or TRIALS, ids, settings.mutant_workers)
+        trials, runs = sweep.runs(self._options.trials, ids, self._options.mutant_workers)
         return verdict_of(trials, runs, mutants)
 
     def _reference(self, task: Task, means: Means) -> Files:

@@ -2,4 +2,10 @@
 
 from pathlib import Path
 
+from pytest_xrepotest.benchmarks import BenchmarkSpec
+
 TEMPLATES = Path(__file__).with_name("templates")
+
+
+def pytest_xrepotest_benchmarks() -> dict[str, BenchmarkSpec]:
+    return {"unit": BenchmarkSpec(f"{__name__}.benchmark:UnitBenchmark")}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from pytest_xrepotest.benchmarks import Benchmark
+from pytest_xrepotest.benchmarks.base import Benchmark
 from pytest_xrepotest.cli.original.responding import task_of_prompt
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models.replay import read_row

@@ -54,7 +54,7 @@ class AgentModel:
             "agent": digest(self._agent.model_dump(exclude={"output"}), briefing.template)[:16],
             "endpoint": settings.api_base,
             "sampling": settings.model_dump(include={"reasoning_effort", "agent_timeout", "agent_turns"}),
-            **({"with_binary": True} if settings.with_binary else {}),
+            **({"with_binary": True} if getattr(settings, "with_binary", False) else {}),
         }
 
     def equip(self, provider: Provider, repositories: Repositories, language_for: Callable[[str], Language]) -> None:

@@ -5,19 +5,18 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
+from pytest_xrepotest.benchmarks.suite.options import HUB
 from pytest_xrepotest.errors import BadArchive, UsageError
 from pytest_xrepotest.store.hub import Dataset
 from pytest_xrepotest.store.untrusted import inner_path
-
-_HUB = "hf://"
 
 
 class Place:
     def __init__(self, location: str, progress: Callable[[str], None]) -> None:
         self._location, self._progress = location, progress
-        self._folder = None if location.startswith(_HUB) else Path(location)
+        self._folder = None if location.startswith(HUB) else Path(location)
         if self._folder and not self._folder.is_dir():
-            raise UsageError(f"{location} is neither a folder nor {_HUB}REPOSITORY")
+            raise UsageError(f"{location} is neither a folder nor {HUB}REPOSITORY")
 
     def file(self, name: str) -> Path:
         """Fetched now, if need be."""
@@ -44,7 +43,7 @@ class Place:
 
     @cached_property
     def _dataset(self) -> Dataset:
-        repository, _, revision = self._location.removeprefix(_HUB).partition("@")
+        repository, _, revision = self._location.removeprefix(HUB).partition("@")
         if not repository.strip("/"):
             raise UsageError(f"{self._location} names no repository")
         return Dataset(self._progress, repository.strip("/"), revision or None, remembered=False)

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from pytest_xrepotest.benchmarks.suite.options import PUBLISHED_TAG, SuiteOptions
 from pytest_xrepotest.benchmarks.suite.tasks import records
 from pytest_xrepotest.benchmarks.suite.tasks.datasets import Place
 from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey, Listed, ToolMutant
@@ -27,7 +28,6 @@ _LIST = "ground_truth/valid_task.txt"
 _METADATA = "src/programbench/data/tasks"
 _REQUIREMENTS = "scripts/docker/eval-runtime-requirements.txt"
 _PYTEST_PLUGINS = ("pytest-timeout", "pytest-xdist", "pytest-dependency", "pytest-rerunfailures", "pytest<9.1")
-_PUBLISHED_TAG = "task_cleanroom"
 _LANGUAGES = {"rs": "rust", "rust": "rust", "go": "go"}
 
 
@@ -90,10 +90,11 @@ def checkout_at(path: Path, *, or_above: bool) -> Path | None:
 
 class Checkout:
     def __init__(self, root: Path, sources: Sources) -> None:
-        self._root, self._settings = root, (settings := sources.settings)
-        self._tools = Place(settings.ground_truth_dir or "hf://eth-sri/tsb-reference_impl", sources.progress)
-        self._tests = Place(settings.reference_tests_dir or "hf://eth-sri/tsb-reference_tests", sources.progress)
-        self._mutants = Place(settings.mutants_dir or "hf://eth-sri/tsb-mutants", sources.progress)
+        self._root, self._settings = root, sources.settings
+        self._options = options = sources.settings.options(SuiteOptions)
+        self._tools = Place(options.ground_truth_dir, sources.progress)
+        self._tests = Place(options.reference_tests_dir, sources.progress)
+        self._mutants = Place(options.mutants_dir, sources.progress)
 
     def listing(self) -> Sequence[Listed]:
         file, listed = self._root / _LIST, {}
@@ -130,7 +131,7 @@ class Checkout:
 
     def _image(self, name: str) -> str:
         owner = os.environ.get("PROGRAMBENCH_DOCKER_ORG") or "programbench"
-        return f"{owner}/{name.replace('__', '_1776_')}:{self._settings.image_tag}"
+        return f"{owner}/{name.replace('__', '_1776_')}:{self._options.image_tag}"
 
     def _load(self, name: str, language: str) -> Task:
         files = {
@@ -167,7 +168,7 @@ class Checkout:
 
     def _packages(self) -> list[str]:
         """The published images lack them. TestSuiteBench adds them in a layer that it does not publish."""
-        if self._settings.image_tag != _PUBLISHED_TAG:
+        if self._options.image_tag != PUBLISHED_TAG:
             return []
         file = self._root / _REQUIREMENTS
         lines = read_text(file, "list of packages").splitlines() if file.is_file() else _PYTEST_PLUGINS
@@ -205,7 +206,7 @@ class Checkout:
 
     def _skipped_tests(self, name: str) -> list[str]:
         """Those of `tests.json` never count, whichever list is given."""
-        file = self._list(self._settings.skipped_tests, "skipped-tests", name)
+        file = self._list(self._options.skipped_tests, "skipped-tests", name)
         listed = [each.name.strip() for each in _read(_SkippedTests, file, name).skipped_tests] if file else []
         if unqualified := [each for each in listed if "/" not in each]:
             raise UsageError(f"{file}: {unqualified[0]!r} must be written as BRANCH/TEST")
@@ -214,7 +215,7 @@ class Checkout:
         return sorted({*listed, *ignored})
 
     def _skipped_mutants(self, name: str) -> list[str]:
-        file = self._list(self._settings.skipped_mutants, "skipped-mutants", name)
+        file = self._list(self._options.skipped_mutants, "skipped-mutants", name)
         return sorted(each.id.strip() for each in _read(_SkippedMutants, file, name).skipped_mutants) if file else []
 
     def _list(self, given: str | None, usual: str, name: str) -> Path | None:
