@@ -165,8 +165,11 @@ class DockerProvider:
         return survey.runnable(self._images, image, found), found
 
 
-def choose(settings: Judging, progress: Progress, *, lasting: bool = False) -> Provider:
-    """A `lasting` provider tries a failed install again. A run's does not, so that all its tasks fare alike."""
+def choose(settings: Judging, progress: Progress, *, lasting: bool = False, trusted: bool = False) -> Provider:
+    """A `lasting` provider tries a failed install again. A run's does not, so that all its tasks fare alike.
+
+    Tests are `trusted` if they ship with this package. Only they may go without isolation by default.
+    """
     if settings.sandbox == "local":
         fault = bubblewrap.fault()
         if fault:
@@ -177,9 +180,12 @@ def choose(settings: Judging, progress: Progress, *, lasting: bool = False) -> P
     except HarnessError as error:
         if settings.sandbox == "docker":
             raise UsageError(f"{error}. Start Docker, or set DOCKER_HOST.") from error
-        if fault := bubblewrap.fault():
+        fault = bubblewrap.fault()
+        if fault and not trusted:
             raise UsageError(
                 f"{error}, and {fault}. Start Docker or install bubblewrap, "
                 "or pass --xrepotest-sandbox=local to run generated tests with no isolation."
             ) from error
-        return LocalProvider(settings, isolated=True, why=f"{error}, so the host's toolchains are used")
+        if fault:
+            progress("there is neither Docker nor bubblewrap, so this package's own answers run with no isolation")
+        return LocalProvider(settings, isolated=not fault, why=f"{error}, so the host's toolchains are used")

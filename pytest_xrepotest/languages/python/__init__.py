@@ -26,7 +26,8 @@ class Python(Language):
     recipe = shipped("images") / "python"
     drivers = _HERE / "drivers"
     programs = ("python3",)
-    version_command = "python3 --version && python3 -m pytest --version && python3 -m coverage --version"
+    # A sandbox has neither the user's own site-packages nor their PYTHONPATH.
+    version_command = "python3 --version && python3 -I -m pytest --version && python3 -I -m coverage --version"
     homes_command = "python3 -c 'import sys; print(sys.prefix); print(sys.base_prefix)'"
     # Bytecode is matched by size and second, so it would hide a quick edit of the same length.
     shell_setup = "export PYTHONDONTWRITEBYTECODE=1"
