@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import date
 
 from pytest_xrepotest.analysis import inference
@@ -26,7 +26,7 @@ UNKNOWN = "unknown"
 _COEFFICIENTS = ("Pearson", "Spearman", "Kendall")
 
 
-def by_group(board: Board, metric: str, name: str, group_of: Callable[[StoredTask], str]) -> Iterator[Table]:
+def by_group(board: Board, metric: str, name: str, group_of: Callable[[StoredTask], str]) -> Table:
     """Where a model's tasks fall into two known groups, `p` tells whether their scores differ."""
     rows: list[list[Cell]] = []
     for entrant, results in board.entrants.items():
@@ -40,7 +40,7 @@ def by_group(board: Board, metric: str, name: str, group_of: Callable[[StoredTas
             for group, tasks in sorted(groups.items())
         ]
     note = f"In percent, with 95% intervals. p is for a model whose tasks fall into two groups. {POOLED}"
-    yield Table(f"{board.title}: by {name}", ["model", name, *COUNTS, metric, "p"], rows, note)
+    return Table(f"{board.title}: by {name}", ["model", name, *COUNTS, metric, "p"], rows, note)
 
 
 def side_of(cutoff: date, task: StoredTask) -> str:
@@ -49,7 +49,7 @@ def side_of(cutoff: date, task: StoredTask) -> str:
     return UNKNOWN if not changed else f"from {cutoff}" if str(changed) >= cutoff.isoformat() else f"before {cutoff}"
 
 
-def overlap(board: Board) -> Iterator[Table]:
+def overlap(board: Board) -> Table:
     """Over the tasks that were judged for every model."""
     outcomes = {name: {task.function: task for task in tasks_in(own)} for name, own in board.entrants.items()}
     every = set().union(*outcomes.values())
@@ -63,27 +63,22 @@ def overlap(board: Board) -> Iterator[Table]:
     found = sorted(Counter(solvers).items(), key=lambda each: (-each[1], each[0]))
     rows: list[list[Cell]] = [[" + ".join(names) or "none", count, len(shared), len(every)] for names, count in found]
     note = f"Solved: a sample passed and invoked the function. Only tasks judged for every model count. {POOLED}"
-    yield Table(f"{board.title}: overlap", ["solved by exactly", "tasks", *COUNTS], rows, note)
+    return Table(f"{board.title}: overlap", ["solved by exactly", "tasks", *COUNTS], rows, note)
 
 
-def uninvoked(board: Board) -> Iterator[Table]:
+def uninvoked(board: Board) -> Table:
     rows: list[list[Cell]] = []
     for scope, (entrant, results) in itertools.product(scopes(board), board.entrants.items()):
         tasks = tasks_in(each for each in results if scope in (ALL, each.language))
-        hollow = [100.0 * (not each.invoked) for task in tasks for each in task.verdicts if each.tests_passed]
-        rows += [[scope, entrant, *counts(tasks), len(hollow), hollow.count(100), inference.estimate(hollow)]] * bool(
-            tasks
-        )
+        shares = [0.0 if each.invoked else 100.0 for task in tasks for each in task.verdicts if each.tests_passed]
+        if tasks:
+            rows.append([scope, entrant, *counts(tasks), len(shares), shares.count(100), inference.estimate(shares)])
     columns = ["language", "model", *COUNTS, "passing answers", "not invoked", "share"]
-    yield Table(
-        f"{board.title}: passing without invoking",
-        columns,
-        rows,
-        f"The share is in percent, with a 95% interval. {POOLED}",
-    )
+    note = f"The share is in percent, with a 95% interval. {POOLED}"
+    return Table(f"{board.title}: passing without invoking", columns, rows, note)
 
 
-def correlation(board: Board, outside: Scores | None) -> Iterator[Table]:
+def correlation(board: Board, outside: Scores | None) -> Table:
     """Across models."""
     ranked = standings(board, scopes(board)[0])
     series = {
@@ -95,24 +90,16 @@ def correlation(board: Board, outside: Scores | None) -> Iterator[Table]:
     if outside:
         entrants = {each.entrant: each.results[0].model for each in ranked}
         others = {f"outside: {column}": by_entrant for column, by_entrant in outside.of(entrants).items()}
-        note += f" Left out, as they hold text: {', '.join(outside.remarks)}." * bool(outside.remarks)
-        unscored = [name for name in entrants if not any(name in each for each in others.values())]
-        note += f" No outside score for: {', '.join(unscored)}." * bool(unscored)
+        if outside.remarks:
+            note += f" Left out, as they hold text: {', '.join(outside.remarks)}."
+        if unscored := [name for name in entrants if not any(name in each for each in others.values())]:
+            note += f" No outside score for: {', '.join(unscored)}."
     pairs = [*itertools.combinations(series, 2), *itertools.product(series, others)]
     series |= others
     rows: list[list[Cell]] = []
     for a, b in pairs:
         shared = [each for each in ranked if each.entrant in series[a] and each.entrant in series[b]]
-        found_coefficients = inference.correlations(
-            *([series[side][each.entrant] for each in shared] for side in (a, b))
-        )
-        rows.append(
-            [
-                a,
-                b,
-                len(shared),
-                *counts([task for each in shared for task in tasks_in(each.results)]),
-                *map(precise, found_coefficients),
-            ]
-        )
-    yield Table(f"{board.title}: correlation", ["score", "against", "models", *COUNTS, *_COEFFICIENTS], rows, note)
+        coefficients = inference.correlations(*([series[side][each.entrant] for each in shared] for side in (a, b)))
+        tasks = [task for each in shared for task in tasks_in(each.results)]
+        rows.append([a, b, len(shared), *counts(tasks), *map(precise, coefficients)])
+    return Table(f"{board.title}: correlation", ["score", "against", "models", *COUNTS, *_COEFFICIENTS], rows, note)

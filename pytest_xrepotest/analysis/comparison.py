@@ -61,17 +61,8 @@ class Comparison:
         change = fmean(self._changes)
         by_task = Estimate(change, inference.bootstrap(self._changes, self._question.seed))
         by_repository = Estimate(change, self._by_repository) if self._by_repository else None
-        means = (fmean(self._before), fmean(self._after))
-        return [
-            len(self.pairs),
-            self._selected,
-            *means,
-            by_task,
-            by_repository,
-            len(self.won),
-            len(self.lost),
-            precise(self.p),
-        ]
+        scores: list[Cell] = [fmean(self._before), fmean(self._after), by_task, by_repository]
+        return [len(self.pairs), self._selected, *scores, len(self.won), len(self.lost), precise(self.p)]
 
     def sentence(self, first: str, second: str) -> str:
         change, metric = fmean(self._changes), self._question.metric
@@ -79,11 +70,11 @@ class Comparison:
         facts += f", {self.test} p = {self.p:.3g}"
         if self.p >= self._question.alpha:
             return f"The difference in {metric} between {second} and {first} could be chance: {facts}."
-        said = (
-            f"{second} is {'better' if change > 0 else 'worse'} than {first} in {metric}, by more than chance: {facts}."
-        )
-        is_local = self._by_repository and self._by_repository[0] <= 0 <= self._by_repository[1]
-        return said + " It varies so much among repositories that it may not hold for others." * bool(is_local)
+        direction = "better" if change > 0 else "worse"
+        said = f"{second} is {direction} than {first} in {metric}, by more than chance: {facts}."
+        if self._by_repository and self._by_repository[0] <= 0 <= self._by_repository[1]:
+            said += " It varies so much among repositories that it may not hold for others."
+        return said
 
 
 def compare(first: Sequence[Stored], second: Sequence[Stored], question: Question) -> tuple[Comparison, Table]:
@@ -109,21 +100,21 @@ def compare(first: Sequence[Stored], second: Sequence[Stored], question: Questio
 
 def warnings(first: Sequence[Stored], second: Sequence[Stored]) -> Iterator[str]:
     for a, b in itertools.product(first, second):
-        sides = {
-            "evaluators": (a.evaluator, b.evaluator),
-            "suites": tuple(str(each.suite.get("digest") or each.suite.get("name")) for each in (a, b)),
-            **{
-                name: (a.summary.get(key), b.summary.get(key))
-                for name, key in (("images", "image"), ("time limits", "timeout"))
-            },
-        }
-        differing = (
-            f"the {name} differ ({x} and {y})" for name, (x, y) in sides.items() if x != y and None not in (x, y)
-        )
-        yield from (f"in {a.language}, {each}" for each in differing if a.language == b.language)
+        for (name, x), y in zip(_conditions(a).items(), _conditions(b).values(), strict=True):
+            if a.language == b.language and x != y and None not in (x, y):
+                yield f"in {a.language}, the {name} differ ({x} and {y})"
 
 
-def significance(board: Board, question: Question) -> Iterator[Table]:
+def _conditions(stored: Stored) -> dict[str, object]:
+    return {
+        "evaluators": stored.evaluator,
+        "suites": str(stored.suite.get("digest") or stored.suite.get("name")),
+        "images": stored.summary.get("image"),
+        "time limits": stored.summary.get("timeout"),
+    }
+
+
+def significance(board: Board, question: Question) -> Table:
     """Every pair of a board's models."""
     pairs = itertools.combinations(board.entrants.items(), 2)
     found = [(a, b, each) for (a, first), (b, second) in pairs if (each := Comparison(first, second, question)).pairs]
@@ -132,28 +123,20 @@ def significance(board: Board, question: Question) -> Iterator[Table]:
         [a, b, *each.row(), precise(p), "yes" if p < question.alpha else "no"]
         for (a, b, each), p in zip(found, adjusted, strict=True)
     ]
-    yield Table(
-        f"{board.title}: {question.metric}",
-        ["first model", "second model", *_COLUMNS, "adjusted p", "real"],
-        rows,
-        _NOTE,
-    )
+    columns = ["first model", "second model", *_COLUMNS, "adjusted p", "real"]
+    return Table(f"{board.title}: {question.metric}", columns, rows, _NOTE)
 
 
 def _paired(first: Sequence[StoredTask], second: Sequence[StoredTask]) -> tuple[list[_Pair], int]:
     """With the number of tasks on either side. Rows that XRepoTest renumbered go by their function, not their id."""
-    by_id, by_function = (
-        {(each.language, each.task_id): each for each in second},
-        {each.function: each for each in second},
-    )
+    by_id = {(each.language, each.task_id): each for each in second}
+    by_function = {each.function: each for each in second}
     pairs = []
     for task in first:
-        namesake = by_id.get((task.language, task.task_id))
-        if (
-            other := namesake
-            if namesake and namesake.function[:3] == task.function[:3]
-            else by_function.get(task.function)
-        ):
+        other = by_id.get((task.language, task.task_id))
+        if other is None or other.function[:3] != task.function[:3]:
+            other = by_function.get(task.function)
+        if other:
             pairs.append((task, other))
     return pairs, len(first) + len(second) - len(pairs)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from pytest_xrepotest.analysis.leaderboard import COUNTS, counts
 from pytest_xrepotest.analysis.stored import Board
@@ -33,36 +33,15 @@ def classify(verdict: Verdict, language: Language) -> Failure | None:
     return next(found, _WITHOUT_A_SIGN[verdict.outcome])
 
 
-def failures(board: Board, language_for: Callable[[str], Language]) -> Iterator[Table]:
+def failures(board: Board, language_for: Callable[[str], Language]) -> Table:
     others = [each for each in Failure if each not in _HALLUCINATIONS]
     rows: list[list[Cell]] = []
-    for entrant, results in board.entrants.items():
-        for stored in results:
-            language = language_for(stored.language)
-            counted = Counter(
-                filter(None, (classify(each, language) for task in stored.tasks for each in task.verdicts))
-            )
-            kinds = [counted[each] for each in _HALLUCINATIONS]
-            rows.append(
-                [
-                    entrant,
-                    stored.language,
-                    *counts(stored.tasks),
-                    counted.total(),
-                    *(counted[each] for each in others),
-                    sum(kinds),
-                    *kinds,
-                ]
-            )
-    columns = [
-        "model",
-        "language",
-        *COUNTS,
-        "failures",
-        *(each.value for each in others),
-        "API Hallucination",
-        *(each.value for each in _HALLUCINATIONS),
-    ]
-    yield Table(
-        f"{board.title}: failures", columns, rows, "Counts of answers. The last three columns split API Hallucination."
-    )
+    for entrant, stored in board.by_entrant:
+        language = language_for(stored.language)
+        counted = Counter(filter(None, (classify(each, language) for task in stored.tasks for each in task.verdicts)))
+        invented = [counted[each] for each in _HALLUCINATIONS]
+        figures = [counted.total(), *(counted[each] for each in others), sum(invented), *invented]
+        rows.append([entrant, stored.language, *counts(stored.tasks), *figures])
+    classes = [*(each.value for each in others), "API Hallucination", *(each.value for each in _HALLUCINATIONS)]
+    note = "Counts of answers. The last three columns split API Hallucination."
+    return Table(f"{board.title}: failures", ["model", "language", *COUNTS, "failures", *classes], rows, note)

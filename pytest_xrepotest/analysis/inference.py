@@ -1,9 +1,10 @@
 """Intervals and tests, all SciPy's. Values are in percent, one for each task."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -91,9 +92,5 @@ def correlations(first: Sequence[float], second: Sequence[float]) -> list[float 
     """Pearson's, Spearman's and Kendall's. None with under three pairs, or where one side never varies."""
     if len(first) < 3 or len(set(first)) == 1 or len(set(second)) == 1:
         return [None] * 3
-    pearson, spearman, kendall = (
-        stats.pearsonr(first, second),
-        stats.spearmanr(first, second),
-        stats.kendalltau(first, second),
-    )
-    return [float(pearson.statistic), float(spearman.statistic), float(kendall.statistic)]
+    tests: list[Callable[..., Any]] = [stats.pearsonr, stats.spearmanr, stats.kendalltau]
+    return [float(test(first, second).statistic) for test in tests]

@@ -1,6 +1,6 @@
 """Who did best, by model, mode and language."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pytest_xrepotest.analysis.inference import Estimate, estimate
@@ -15,8 +15,6 @@ POOLED = "Languages are pooled: each judged task weighs the same."
 @dataclass(frozen=True)
 class Standing:
     entrant: str
-    #: Or `ALL`.
-    language: str
     results: list[Stored]
     estimates: dict[str, Estimate | None]
 
@@ -29,11 +27,9 @@ class Standing:
     def tokens(self) -> int | None:
         """Unknown if any session went unreported, since the sum of the others would flatter its agent."""
         usages = [each.summary.get("usage", {}) for each in self.results]
-        return (
-            None
-            if any("unreported" in each for each in usages)
-            else sum(each.get("total_tokens", 0) for each in usages)
-        )
+        if any("unreported" in each for each in usages):
+            return None
+        return sum(each.get("total_tokens", 0) for each in usages)
 
 
 def counts(tasks: Sequence[StoredTask]) -> list[Cell]:
@@ -56,35 +52,25 @@ def standings(board: Board, language: str) -> list[Standing]:
     for entrant, results in board.entrants.items():
         own = [each for each in results if language in (ALL, each.language)]
         if len(own) == (len(board.languages) if language == ALL else 1):
-            found.append(
-                Standing(entrant, language, own, {each: estimate(scores(tasks_in(own), each)) for each in metrics})
-            )
+            found.append(Standing(entrant, own, {each: estimate(scores(tasks_in(own), each)) for each in metrics}))
     return sorted(found, key=lambda each: -(each.estimates.get(board.benchmark.ranked[0]) or Estimate(-1, None)).value)
 
 
 def scopes(board: Board) -> list[str]:
-    return [*[ALL] * (len(board.languages) > 1), *board.languages]
+    return [ALL, *board.languages] if len(board.languages) > 1 else board.languages
 
 
 def note(board: Board) -> str:
-    by_name = " XRepoTest counts a function as invoked where its name occurs in a call." * (
-        board.results[0].evaluator == ORIGINAL
-    )
-    return f"In percent, with 95% intervals. {board.benchmark.note} {POOLED}{by_name}"
+    said = f"In percent, with 95% intervals. {board.benchmark.note} {POOLED}"
+    if board.results[0].evaluator == ORIGINAL:
+        said += " XRepoTest counts a function as invoked where its name occurs in a call."
+    return said
 
 
-def leaderboard(board: Board) -> Iterator[Table]:
-    metrics = metrics_of(board)
-    rows = [
-        [
-            each.language,
-            each.entrant,
-            *counts(tasks_in(each.results)),
-            *map(each.estimates.get, metrics),
-            each.tokens,
-            precise(each.cost),
-        ]
-        for scope in scopes(board)
-        for each in standings(board, scope)
-    ]
-    yield Table(board.title, ["language", "model", *COUNTS, *metrics, "tokens", "cost"], rows, note(board))
+def ranking(board: Board) -> Table:
+    rows: list[list[Cell]] = []
+    for scope in scopes(board):
+        for each in standings(board, scope):
+            figures = [*counts(tasks_in(each.results)), *each.estimates.values(), each.tokens, precise(each.cost)]
+            rows.append([scope, each.entrant, *figures])
+    return Table(board.title, ["language", "model", *COUNTS, *metrics_of(board), "tokens", "cost"], rows, note(board))

@@ -3,7 +3,7 @@
 import math
 import random
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean, median
 
 from pytest_xrepotest.analysis.leaderboard import COUNTS, counts
@@ -35,33 +35,26 @@ def runs_in(code: str) -> set[tuple[str, ...]]:
     return set(zip(*(tokens[start:] for start in range(_RUN_LENGTH)), strict=False))
 
 
-def similarity(board: Board, tests_of: Callable[[StoredTask], Mapping[str, str]]) -> Iterator[Table]:
+def similarity(board: Board, tests_of: Callable[[StoredTask], Mapping[str, str]]) -> Table:
     known: dict[tuple[str, str], set[tuple[str, ...]]] = {}
     rows: list[list[Cell]] = []
-    for entrant, results in board.entrants.items():
-        for stored in results:
-            shares: list[tuple[float, str]] = []
-            for task in stored.tasks:
-                if (key := (task.language, task.repository)) not in known:
-                    known[key] = set().union(*map(runs_in, tests_of(task).values()))
-                written = filter(None, (runs_in(each.test) for each in task.verdicts))
-                shares += [(100 * len(runs & known[key]) / len(runs), task.name) for runs in written if known[key]]
-            figures = (
-                (fmean(share for share, _ in shares), sum(share >= _NEAR_COPY for share, _ in shares), *max(shares))
-                if shares
-                else (None,) * 4
-            )
-            rows.append([entrant, stored.language, *counts(stored.tasks), len(shares), *figures])
+    for entrant, stored in board.by_entrant:
+        shares: list[tuple[float, str]] = []
+        for task in stored.tasks:
+            if (key := (task.language, task.repository)) not in known:
+                known[key] = set().union(*map(runs_in, tests_of(task).values()))
+            written = filter(None, (runs_in(each.test) for each in task.verdicts))
+            shares += [(100 * len(runs & known[key]) / len(runs), task.name) for runs in written if known[key]]
+        figures: list[Cell] = [None] * 4
+        if values := [share for share, _ in shares]:
+            figures = [fmean(values), sum(each >= _NEAR_COPY for each in values), *max(shares)]
+        rows.append([entrant, stored.language, *counts(stored.tasks), len(shares), *figures])
     note = (
         f"The percentage of a test's runs of {_RUN_LENGTH} tokens that the repository's own tests also have. "
         f"A near copy has {_NEAR_COPY} or more. Repositories without tests are left out."
     )
-    yield Table(
-        f"{board.title}: similarity",
-        ["model", "language", *COUNTS, "compared", "mean", "near copies", "most", "most similar"],
-        rows,
-        note,
-    )
+    columns = ["model", "language", *COUNTS, "compared", "mean", "near copies", "most", "most similar"]
+    return Table(f"{board.title}: similarity", columns, rows, note)
 
 
 def perplexity(
@@ -72,20 +65,10 @@ def perplexity(
     for repository, texts in tests.items():
         drawn = random.Random(seed).sample(texts, min(files, len(texts)))
         found = [math.exp(-fmean(each)) for text in drawn if (each := log_probabilities(text[:_SAMPLE_CHARACTERS]))]
-        rows.append(
-            [
-                repository,
-                len(found),
-                len(texts),
-                *(measure(found) if found else None for measure in (fmean, median, min, max)),
-            ]
-        )
+        figures = (measure(found) if found else None for measure in (fmean, median, min, max))
+        rows.append([repository, len(found), len(texts), *figures])
+    columns = ["repository", "sampled", "files", "mean", "median", "least", "most"]
     note = (
         f"Of each sampled file's first {_SAMPLE_CHARACTERS:,} characters. The lower, the more familiar to this model."
     )
-    return Table(
-        "Perplexity of the repositories' own tests",
-        ["repository", "sampled", "files", "mean", "median", "least", "most"],
-        rows,
-        note,
-    )
+    return Table("Perplexity of the repositories' own tests", columns, rows, note)

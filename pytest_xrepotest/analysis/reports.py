@@ -15,8 +15,8 @@ def write_reports(folders: Iterable[Path], targets: Mapping[str, Path], registry
     from pytest_xrepotest.analysis import leaderboard, page, stored, tables
 
     boards = stored.boards_of(stored.load(folders))
-    ranked = [table for board in boards for table in leaderboard.leaderboard(board)]
+    ranked = [leaderboard.ranking(board) for board in boards]
     for kind, path in targets.items():
-        chunks = page.page(boards, registry.language) if kind == "html" else [tables.FORMATS[kind](ranked).encode()]
+        chunks = page.page(boards, registry.language) if kind == "html" else [tables.formatted(ranked, kind).encode()]
         write_atomically(path, chunks)
-    return tables.as_text(ranked)
+    return tables.formatted(ranked)

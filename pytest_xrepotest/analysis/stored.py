@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -80,14 +80,15 @@ class Stored:
 
     @property
     def entrant(self) -> str:
-        return f"{self.model} ({self.mode})" + " [mutants as feedback]" * bool(self.summary.get("mutants_as_feedback"))
+        name = f"{self.model} ({self.mode})"
+        return f"{name} [mutants as feedback]" if self.summary.get("mutants_as_feedback") else name
 
 
 @dataclass
 class Board:
     """Results of one evaluator on one suite of one benchmark. Only these are ever ranked or pooled together."""
 
-    results: list[Stored] = field(default_factory=list)
+    results: list[Stored]
 
     @property
     def title(self) -> str:
@@ -112,15 +113,16 @@ class Board:
             found.setdefault((each.model, each.mode), []).append(each)
         return {max((each.entrant for each in own), key=len): own for _, own in sorted(found.items())}
 
+    @property
+    def by_entrant(self) -> list[tuple[str, Stored]]:
+        return [(entrant, each) for entrant, results in self.entrants.items() for each in results]
+
     def takes(self, stored: Stored) -> bool:
-        namesakes = [each for each in self.results if each.language == stored.language]
-        first = self.results[0]
-        same_suite = (
-            namesakes[0].suite.get("digest") == stored.suite.get("digest")
-            if namesakes
-            else first.suite.get("name") == stored.suite.get("name")
-        )
-        return (first.evaluator, first.benchmark) == (stored.evaluator, stored.benchmark) and same_suite
+        """A suite has a hash in each language, so in a new language only its name can be compared."""
+        peer = next((each for each in self.results if each.language == stored.language), self.results[0])
+        key = "digest" if peer.language == stored.language else "name"
+        is_same_suite = peer.suite.get(key) == stored.suite.get(key)
+        return is_same_suite and (peer.evaluator, peer.benchmark) == (stored.evaluator, stored.benchmark)
 
 
 def load(paths: Iterable[Path]) -> list[Stored]:
@@ -148,9 +150,10 @@ def boards_of(results: Sequence[Stored]) -> list[Board]:
     boards: list[Board] = []
     uses = Counter((each.evaluator, each.language, each.suite.get("digest")) for each in results)
     for stored in sorted(results, key=lambda each: -uses[each.evaluator, each.language, each.suite.get("digest")]):
-        if not (fitting := [board for board in boards if board.takes(stored)]):
-            boards.append(Board())
-        (fitting or boards[-1:])[0].results.append(stored)
+        if board := next((each for each in boards if each.takes(stored)), None):
+            board.results.append(stored)
+        else:
+            boards.append(Board([stored]))
     return boards
 
 

@@ -3,8 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+from tabulate import tabulate
 
 from pytest_xrepotest.analysis.inference import Estimate
 from pytest_xrepotest.records import inert_cell, printable
@@ -49,86 +51,72 @@ def shown(cell: Cell) -> str:
     return "n/a" if cell is None else " ".join(printable(str(cell)).split())
 
 
-def as_text(tables: Sequence[Table]) -> str:
-    def lines(table: Table) -> Iterator[str]:
-        cells = [list(map(shown, row)) for row in (table.columns, *table.rows)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        pads = [str.ljust if is_text else str.rjust for is_text in _text_columns(table)]
-        yield shown(table.title)
-        yield from (
-            "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
-            for row in cells
-        )
-        yield from filter(None, [shown(table.note)])
-
-    return _joined(tables, lines)
+def formatted(tables: Sequence[Table], kind: str = "text") -> str:
+    if kind == "csv":
+        return _csv(tables)
+    lines_of = {"text": _text_lines, "markdown": _markdown_lines, "latex": _latex_lines}[kind]
+    return "\n\n".join("\n".join(lines_of(table)) for table in tables) + "\n"
 
 
-def as_markdown(tables: Sequence[Table]) -> str:
-    def plain(cell: Cell) -> str:
-        # Beyond Markdown's own marks, GitHub makes links of addresses, mentions and numbers after `#`.
-        escaped = re.sub(r"[\\`*\[\]<>|&~$!#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", shown(cell))
-        return re.sub(r"@|:(?=\S)|(?<=www)\.", "\\g<0>&#8203;", escaped) if isinstance(cell, str) else shown(cell)
-
-    def lines(table: Table) -> Iterator[str]:
-        rule = ["---" if is_text else "--:" for is_text in _text_columns(table)]
-        yield f"### {plain(table.title)}\n"
-        yield from (
-            f"| {' | '.join(row)} |"
-            for row in (map(plain, table.columns), rule, *(map(plain, row) for row in table.rows))
-        )
-        yield from filter(str.strip, [f"\n{plain(table.note)}"])
-
-    return _joined(tables, lines)
+def _text_lines(table: Table) -> Iterator[str]:
+    cells = [list(map(shown, row)) for row in (table.columns, *table.rows)]
+    sides = ["left" if is_text else "right" for is_text in _text_columns(table)]
+    yield shown(table.title)
+    # The header goes in as a row, since tabulate would pad a real one.
+    yield tabulate(cells, tablefmt="plain", colalign=sides, disable_numparse=True)
+    if table.note:
+        yield shown(table.note)
 
 
-def as_latex(tables: Sequence[Table]) -> str:
+def _markdown_lines(table: Table) -> Iterator[str]:
+    rule = ["---" if is_text else "--:" for is_text in _text_columns(table)]
+    yield f"### {_markdown(table.title)}\n"
+    for row in (map(_markdown, table.columns), rule, *(map(_markdown, row) for row in table.rows)):
+        yield f"| {' | '.join(row)} |"
+    if table.note:
+        yield f"\n{_markdown(table.note)}"
+
+
+def _latex_lines(table: Table) -> Iterator[str]:
     """For the package booktabs."""
-
-    def plain(cell: Cell) -> str:
-        return "".join(_LATEX.get(char, char) for char in shown(cell))
-
-    def lines(table: Table) -> Iterator[str]:
-        head, *body = (f"{' & '.join(map(plain, row))} \\\\" for row in (table.columns, *table.rows))
-        alignment = "".join("l" if is_text else "r" for is_text in _text_columns(table))
-        yield from (r"\begin{table*}", r"\centering\small", rf"\caption{{{plain(table.title)}. {plain(table.note)}}}")
-        yield from (rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule")
-        yield from (r"\end{tabular}", r"\end{table*}")
-
-    return _joined(tables, lines)
+    head, *body = (f"{' & '.join(map(_latex, row))} \\\\" for row in (table.columns, *table.rows))
+    alignment = "".join("l" if is_text else "r" for is_text in _text_columns(table))
+    yield from (r"\begin{table*}", r"\centering\small", rf"\caption{{{_latex(table.title)}. {_latex(table.note)}}}")
+    yield from (rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body, r"\bottomrule")
+    yield from (r"\end{tabular}", r"\end{table*}")
 
 
-def as_csv(tables: Sequence[Table]) -> str:
+def _csv(tables: Sequence[Table]) -> str:
     """One sheet, whose first column names each row's table and whose last holds its note. Numbers are not rounded."""
-    records = []
-    for table in tables:
-        for row in table.rows:
-            record: dict[str, object] = {"table": _inert(table.title)}
-            for column, cell in zip(map(_inert, table.columns), row, strict=True):
-                bounds = (
-                    zip((f"{column}_low", f"{column}_high"), cell.interval or (), strict=False)
-                    if isinstance(cell, Estimate)
-                    else ()
-                )
-                record |= {
-                    column: cell.value
-                    if isinstance(cell, Estimate)
-                    else _inert(cell)
-                    if isinstance(cell, str)
-                    else cell,
-                    **dict(bounds),
-                }
-            records.append({**record, "note": _inert(table.note)})
-    text = io.StringIO()
-    writer = csv.DictWriter(
-        text, sorted(dict.fromkeys(key for each in records for key in each), key=lambda key: key == "note")
-    )
+    records = [_csv_record(table, row) for table in tables for row in table.rows]
+    columns = sorted(dict.fromkeys(key for each in records for key in each), key=lambda key: key == "note")
+    writer = csv.DictWriter(text := io.StringIO(), columns)
     writer.writeheader()
     writer.writerows(records)
     return text.getvalue()
 
 
-FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex, "csv": as_csv}
+def _csv_record(table: Table, row: Sequence[Cell]) -> dict[str, object]:
+    record: dict[str, object] = {"table": _inert(table.title), "note": _inert(table.note)}
+    for column, cell in zip(map(_inert, table.columns), row, strict=True):
+        if isinstance(cell, Estimate):
+            record[column] = cell.value
+            record.update(zip((f"{column}_low", f"{column}_high"), cell.interval or (), strict=False))
+        else:
+            record[column] = _inert(cell) if isinstance(cell, str) else cell
+    return record
+
+
+def _markdown(cell: Cell) -> str:
+    if not isinstance(cell, str):
+        return shown(cell)
+    escaped = re.sub(r"[\\`*\[\]<>|&~$!#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", shown(cell))
+    # Beyond Markdown's own marks, GitHub makes links of addresses, mentions and numbers after `#`.
+    return re.sub(r"@|:(?=\S)|(?<=www)\.", "\\g<0>&#8203;", escaped)
+
+
+def _latex(cell: Cell) -> str:
+    return "".join(_LATEX.get(char, char) for char in shown(cell))
 
 
 def _inert(text: str) -> str:
@@ -137,7 +125,3 @@ def _inert(text: str) -> str:
 
 def _text_columns(table: Table) -> list[bool]:
     return [any(isinstance(row[at], str) for row in table.rows) for at in range(len(table.columns))]
-
-
-def _joined(tables: Sequence[Table], lines: Callable[[Table], Iterator[str]]) -> str:
-    return "\n\n".join("\n".join(lines(table)) for table in tables) + "\n"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -71,15 +70,13 @@ def _analyze(parsed: argparse.Namespace) -> int:
     if measured and parsed.metric not in measured:
         raise UsageError(f"these results have no {parsed.metric}; choose from {', '.join(sorted(measured))}")
     print(
-        tables.FORMATS[parsed.format](
-            [table for board in stored.boards_of(results) for table in _tables(parsed, board)]
-        ),
+        tables.formatted([_table(parsed, board) for board in stored.boards_of(results)], parsed.format),
         end="",
     )
     return 0
 
 
-def _tables(parsed: argparse.Namespace, board: Board) -> Iterable[Table]:
+def _table(parsed: argparse.Namespace, board: Board) -> Table:
     from pytest_xrepotest.analysis import breakdowns, comparison, failures, leakage, spreadsheets
 
     by_group = partial(breakdowns.by_group, board, parsed.metric)
@@ -154,7 +151,8 @@ def _perplexity(parsed: argparse.Namespace) -> int:
     entries = {f"{entry.language}/{entry.repository}": entry for entry in plan.suite.entries}
     tests = {name: list(_own_tests(plan, plan.task(entry)).values()) for name, entry in entries.items()}
     print(
-        tables.FORMATS[parsed.format]([leakage.perplexity(tests, likelihood, parsed.files, plan.settings.seed)]), end=""
+        tables.formatted([leakage.perplexity(tests, likelihood, parsed.files, plan.settings.seed)], parsed.format),
+        end="",
     )
     return 0
 

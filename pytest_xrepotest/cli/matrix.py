@@ -53,7 +53,7 @@ def _matrix(parsed: argparse.Namespace) -> int:
 
 
 def _show_forecast(plans: list[Plan]) -> int:
-    from pytest_xrepotest.analysis.tables import Cell, Table, as_text, precise
+    from pytest_xrepotest.analysis.tables import Cell, Table, formatted, precise
 
     rows: list[list[Cell]] = []
     calls, costs = 0, list[float | None]()
@@ -69,7 +69,7 @@ def _show_forecast(plans: list[Plan]) -> int:
         "Reasoning, repair and agents can cost many times that."
     )
     show(
-        as_text(
+        formatted(
             [
                 Table(
                     "Not cached yet", ["model", "mode", "items", "calls", "tokens in", "tokens out", "cost"], rows, note

@@ -69,7 +69,7 @@ def _compare(parsed: argparse.Namespace) -> int:
     lists = tables.Table(
         f"{names[1]} won {len(whole.won)} tasks and lost {len(whole.lost)}", ["change", "task"], changed
     )
-    print(tables.FORMATS[parsed.format]([tables.Table(said, table.columns, table.rows, table.note), lists]), end="")
+    print(tables.formatted([tables.Table(said, table.columns, table.rows, table.note), lists], parsed.format), end="")
     return int(parsed.fail_on_regression and whole.is_regression)
 
 

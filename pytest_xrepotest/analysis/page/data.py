@@ -22,14 +22,8 @@ def board_data(board: Board, language_for: Callable[[str], Language]) -> Record:
     tasks, answers = [], []
     for at, answered in enumerate(_by_task(board)):
         first = answered[0][2]
-        tasks.append(
-            [
-                first.language,
-                str(first.task_id),
-                str(first.record.get("file_path")),
-                str(first.record.get("function_name")),
-            ]
-        )
+        names = (first.task_id, first.record.get("file_path"), first.record.get("function_name"))
+        tasks.append([first.language, *map(str, names)])
         for entrant, _, task in answered:
             verdict = _furthest(task, benchmark).verdict
             failure = classify(verdict, language_for(task.language)) if benchmark.has_failure_kinds else None
@@ -57,38 +51,28 @@ def details(board: Board) -> Iterator[Record]:
     """In the order of the board's tasks."""
     rows_of = cache(_rows)
     for answered in _by_task(board):
-        record, shown = answered[0][2].whole_record.get(), []
+        shown = []
         for entrant, stored, task in answered:
             results = task.results
             for sample, result in results.items():
-                number = result.answer.round if result.answer else 1
-                replies, asked = (rows_of(path).get(task.task_id, {}) for path in _files(stored, number))
-                texts = replies.get("response")
-                prompt = [
-                    asked.get("system_prompt"),
-                    replies.get("prompt") or asked.get("prompt"),
-                    result.answer and result.answer.feedback,
-                ]
-                reply = (texts if isinstance(texts, list) else [texts])[sample : sample + 1]
-                about = {
-                    "entrant": entrant,
-                    "sample": sample if len(results) > 1 else None,
-                    "rounds": [each.verdict.outcome.value for each in result.rounds],
-                }
-                shown.append(
-                    {
-                        **about,
-                        "prompt": "\n\n".join(map(str, filter(None, prompt))),
-                        "reply": reply[0]
-                        if reply and not (result.answer and result.answer.form in ("archive", "files"))
-                        else None,
-                        **result.verdict.model_dump(mode="json", exclude={"details"}),
-                        "measures": {}
-                        if board.benchmark.has_failure_kinds
-                        else board.benchmark.measures(result.verdict),
-                    }
-                )
-        yield {**_function(record), "answers": shown}
+                files = _files(stored, result.answer.round if result.answer else 1)
+                replies, prompts = (rows_of(path).get(task.task_id, {}) for path in files)
+                about = {"entrant": entrant, "sample": sample if len(results) > 1 else None}
+                shown.append(about | _answer(result, sample, replies, prompts, board.benchmark))
+        yield {**_function(answered[0][2].whole_record.get()), "answers": shown}
+
+
+def _answer(result: Result, sample: int, replies: Record, prompts: Record, benchmark: Benchmark) -> Record:
+    answer, texts = result.answer, replies.get("response")
+    prompt = [prompts.get("system_prompt"), replies.get("prompt") or prompts.get("prompt"), answer and answer.feedback]
+    reply = (texts if isinstance(texts, list) else [texts])[sample : sample + 1]
+    return {
+        "rounds": [each.verdict.outcome.value for each in result.rounds],
+        "prompt": "\n\n".join(map(str, filter(None, prompt))),
+        "reply": reply[0] if reply and not (answer and answer.form in ("archive", "files")) else None,
+        **result.verdict.model_dump(mode="json", exclude={"details"}),
+        "measures": {} if benchmark.has_failure_kinds else benchmark.measures(result.verdict),
+    }
 
 
 def _by_task(board: Board) -> list[_Answered]:
@@ -130,10 +114,7 @@ def _stage(verdict: Verdict, benchmark: Benchmark) -> int:
 
 
 def _furthest(task: StoredTask, benchmark: Benchmark) -> Result:
-    return max(
-        task.results.values(),
-        key=lambda each: (each.verdict.counts, _stage(each.verdict, benchmark)),
-    )
+    return max(task.results.values(), key=lambda each: (each.verdict.counts, _stage(each.verdict, benchmark)))
 
 
 def _files(stored: Stored, round_number: int) -> tuple[Path, Path]:
@@ -141,12 +122,9 @@ def _files(stored: Stored, round_number: int) -> tuple[Path, Path]:
     model = stored.file.parent
     depth = 3 if stored.benchmark == "unit" else 4
     folder = Path(*model.parts[: -depth - 1], "responses", *model.parts[-depth:])
-    attempt = stored.file.stem.partition("attempt")[2].strip("_")
-    name = (
-        f"repair/prompts_responses_attempt{attempt}"
-        if attempt
-        else "prompts_responses" + f"_round{round_number}" * (round_number > 1)
-    )
+    name = f"prompts_responses_round{round_number}" if round_number > 1 else "prompts_responses"
+    if attempt := stored.file.stem.partition("attempt")[2].strip("_"):
+        name = f"repair/prompts_responses_attempt{attempt}"
     return folder / f"{name}.jsonl", folder.with_name("prompts.jsonl")
 
 
