@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.cases import repos_of, task_record, write_jsonl  # noqa: E402
 from tests.support.endpoint import Endpoint  # noqa: E402
 from tests.support.engine import Relay  # noqa: E402
-from tests.support.needs import LACKING, require  # noqa: E402
+from tests.support.needs import LACKING, require, skip_if_git_was_missed  # noqa: E402
 from tests.support.project import Project  # noqa: E402
 
 
@@ -31,6 +31,16 @@ def pytest_runtest_setup(item):
         require("Docker")
     for mark in item.iter_markers("needs"):
         require(*mark.args)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return skip_if_git_was_missed((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return skip_if_git_was_missed((yield))
 
 
 def pytest_terminal_summary(terminalreporter):

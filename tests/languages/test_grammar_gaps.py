@@ -158,7 +158,9 @@ def test_a_crawl_names_the_function_that_it_cannot_parse(tmp_path, capsys):
 
 
 @pytest.mark.usefixtures("own_home")
-@pytest.mark.parametrize("mode", ["standard", "sliced", "rag_bm25", "lsp_context"])
+@pytest.mark.parametrize(
+    "mode", ["standard", "sliced", "rag_bm25", pytest.param("lsp_context", marks=pytest.mark.docker)]
+)
 def test_a_function_that_is_not_found_in_its_text_fails_only_when_it_is_judged(tmp_path, mode):
     shop, tasks = copy_shop("rust", tmp_path), tmp_path / "tasks.jsonl"
     (record,) = crawl(tasks, shop, "--require-docstring")

@@ -43,6 +43,7 @@ def test_poetrys_ranges(written, standard):
 
 
 def test_what_tests_need_comes_first_and_what_other_chores_need_stays_out(tmp_path, monkeypatch):
+    pytest.importorskip("tomllib", reason="for lack of Python 3.11")
     groups = 'dev = ["ruff", "rich"]\ntest = ["mock", {include-group = "base"}]\nbase = ["six"]\n'
     others = 'docs = ["myst-parser"]\ntests-min = ["six==1.0"]\n'
     extras = '[project.optional-dependencies]\ndocker = ["docker"]\ndocs = ["myst-parser"]\n'

@@ -158,6 +158,7 @@ def test_each_line_belongs_to_its_innermost_statement():
     assert probed.lines({f"reached {min(probed.owners[2])}"}) == {2: True, 3: False, 4: False, 5: False}
 
 
+@pytest.mark.needs("awk")
 def test_a_development_dependency_leaves_a_manifest_in_any_spelling():
     manifest = (
         '[dependencies]\nx = "1"\n[dev-dependencies]\nx = { features = [\n["a"],\n] } # [\ny.workspace = true\n'

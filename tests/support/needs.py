@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 
 import pytest
@@ -11,6 +12,7 @@ from pytest_xrepotest.sandbox.docker import engine
 from pytest_xrepotest.sandbox.local import bubblewrap
 
 LACKING = "for lack of "
+_NO_GIT = re.compile(r"No such file or directory: 'git'|needs the `git` command")
 
 
 def require(*names):
@@ -19,6 +21,13 @@ def require(*names):
         if os.environ.get("CI"):
             pytest.fail(f"CI is set, so this test may not skip {LACKING}{missing[0]}", pytrace=False)
         pytest.skip(LACKING + missing[0])
+
+
+def skip_if_git_was_missed(report):
+    """A great many tests reach git through the product, so they are known by how they fail, not by a mark."""
+    if report.failed and not (_is_there("git") or os.environ.get("CI")) and _NO_GIT.search(report.longreprtext):
+        report.outcome, report.longrepr = "skipped", (report.fspath, 0, f"Skipped: {LACKING}git")
+    return report
 
 
 def require_on_host(*programs):
