@@ -1,7 +1,7 @@
 """Chooses between Docker and the host, and opens sandboxes there."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
@@ -14,9 +14,10 @@ from pytest_xrepotest.sandbox import credentials
 from pytest_xrepotest.sandbox.docker import engine, reaper, survey
 from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.sandbox.docker.gateway import Gateway
-from pytest_xrepotest.sandbox.docker.images import Image, Images, tag_for
+from pytest_xrepotest.sandbox.docker.images import Image, Images, lock_for, tag_for
 from pytest_xrepotest.sandbox.docker.installation import ADDED, ADDED_LABEL, NOTICES_LABEL, Installation, layer_tag
 from pytest_xrepotest.sandbox.docker.once import OncePerKey
+from pytest_xrepotest.sandbox.docker.retries import Attempts
 from pytest_xrepotest.sandbox.limits import Limits
 from pytest_xrepotest.sandbox.local import bubblewrap
 from pytest_xrepotest.sandbox.local.sandbox import LocalProvider
@@ -138,17 +139,40 @@ class DockerProvider:
     def _layered(self, base: Image, spec: SandboxSpec, layer: Layer, doing: str) -> Image:
         tag = layer_tag(base, spec, layer)
 
-        def install() -> None:
+        def install(as_tag: str) -> None:
             known, started = credentials.gather(self._settings.install_secret, layer.host_variables), time.monotonic()
             self._progress(doing)
             allowed = Limits(self._settings.memory, self._settings.build_timeout)
-            Installation(self._client, spec, layer, known, self._progress).commit(base, tag, allowed)
+            Installation(self._client, spec, layer, known, self._progress).commit(base, as_tag, allowed)
             self._progress(f"built {tag} in {time.monotonic() - started:.0f} s")
 
-        image = self._images.once(tag, install)
+        with lock_for(tag):
+            image = self._images.find(tag)
+            attempts = Attempts.of(image.id) if image else Attempts()
+            if image is None or (image.labels.get(NOTICES_LABEL) and attempts.is_due()):
+                image = self._reinstalled(image, install) if image else self._images.made(tag, partial(install, tag))
+                if image.labels.get(NOTICES_LABEL):
+                    attempts.record_another(image.id)
         for notice in image.labels.get(NOTICES_LABEL, "").splitlines():
             self._progress(f"{spec.repository}: {notice}")
         return image
+
+    def _reinstalled(self, old: Image, install: Callable[[str], None]) -> Image:
+        """The more complete of the two. A new image has a new id, so no cached verdict of the old one applies."""
+        self._progress(f"{old.tag} had to go without something, so the install is tried again")
+        trial = f"{old.tag}-trial"
+        try:
+            new = self._images.made(trial, partial(install, trial))
+        except InstallFailed:
+            return old
+        notices = new.labels[NOTICES_LABEL]
+        is_better = not notices or (notices != old.labels[NOTICES_LABEL] and new.size > old.size)
+        if is_better:
+            # Another run may still be using it. With a tag, `images prune` finds it later.
+            self._images.retag(old, f"{old.tag}-{old.id[-12:]}")
+            self._images.retag(new, old.tag)
+        self._images.prune(lambda tag: tag == trial)
+        return replace(new, tag=old.tag) if is_better else old
 
     def _language_image(self, spec: SandboxSpec) -> Image:
         language, name = spec.language, spec.image(self._settings)

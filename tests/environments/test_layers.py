@@ -129,11 +129,34 @@ def test_an_install_shows_that_it_is_alive_and_its_notices_outlive_it(repository
     config = "before_install = 'echo xrepotest: went on without abacus; echo counting beads; sleep 2'\n"
     tasks_of(write_files(repository, {"xrepotest.toml": config, "till.rb": "def price\n  1\nend\n"}))
     said = []
-    for _ in range(2):
+    for _ in range(3):
         assert main(["build", str(repository.with_suffix(".jsonl"))]) == 0
         said.append("".join(capsys.readouterr()))
-    assert [f"{repository.name}: went on without abacus" in each for each in said] == [True, True]
-    assert [bool(re.search("still installing.*counting beads", each)) for each in said] == [True, False]
+    assert [f"{repository.name}: went on without abacus" in each for each in said] == [True, True, True]
+    assert [bool(re.search("still installing.*counting beads", each)) for each in said] == [True, True, False]
+    assert len(layers_of(repository)) == 1
+
+
+@pytest.mark.docker
+def test_a_layer_that_a_registry_left_incomplete_is_mended_by_the_next_run(registry, repository, monkeypatch, tmp_path):
+    customer = packages.go(registry)
+    monkeypatch.setenv("GOPROXY", registry.url)
+    netrc = write_files(repository.with_name("home"), customer.secret_files) / ".netrc"
+    files = {
+        "go.mod": "module example.org/till\ngo 1.22\nrequire example.org/money v1.0.0\n",
+        "go.sum": customer.files["till/go.sum"],
+        "till.go": "package till\n\nfunc price(euros int) int { return 100 * euros }\n",
+        "till_test.go": 'package till\nimport "example.org/money"\nfunc cents() int { return money.Cents(2) }\n',
+    }
+    (task,) = tasks_of(write_files(repository, files))
+    outcomes, asked = [], []
+    for offered in ({}, registry.files, registry.files):
+        registry.files, registry.served = offered, []
+        with Judge(install_secret=[f"{netrc}=.netrc"], sandbox="docker", cache=tmp_path / "cache") as judge:
+            outcomes.append(judge.judge(task, customer.answer.replace("200", "cents()")).outcome)
+        asked.append(bool(registry.served))
+    assert outcomes == [Outcome.COMPILE_ERROR, Outcome.PASSED, Outcome.PASSED]
+    assert asked == [False, True, False]
 
 
 @pytest.mark.docker

@@ -11,7 +11,7 @@ from pathlib import Path
 import certifi
 import docker
 import docker.errors
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.sandbox.docker import bootstrap
@@ -46,6 +46,11 @@ def bootstrap_tag() -> str:
 
 def tag_for(name: str, recipe: Path) -> str:
     return f"xrepotest-{name}:{digest(base_tag(), folder_digest(recipe))[:12]}"
+
+
+def lock_for(tag: str) -> BaseFileLock:
+    """Held by the process that makes the image."""
+    return FileLock(user_cache() / "locks" / digest(tag)[:16])
 
 
 class Images:
@@ -86,6 +91,11 @@ class Images:
         tag = f"xrepotest-agent:{digest(base_tag(), folder_digest(recipe), arguments)[:12]}"
         return self.once(tag, lambda: self._build(tag, recipe, {"BASE": self.ensure_base().tag, **arguments}))
 
+    def retag(self, image: Image, tag: str) -> None:
+        with engine_faults(f"tagging {tag}"):
+            repository, _, version = tag.partition(":")
+            self._client.tag(image.id, repository, version, force=True)
+
     def ours(self) -> list[Image]:
         with engine_faults("listing images"):
             listed = self._client.images(filters={"label": _LABEL})
@@ -109,11 +119,11 @@ class Images:
         """Other processes that want the same image wait for it."""
         if image := self.find(tag):
             return image
-        locks = user_cache() / "locks"
-        locks.mkdir(parents=True, exist_ok=True)
-        with FileLock(locks / digest(tag)[:16]):
-            if not self.find(tag):
-                build()
+        with lock_for(tag):
+            return self.find(tag) or self.made(tag, build)
+
+    def made(self, tag: str, build: Callable[[], None]) -> Image:
+        build()
         if image := self.find(tag):
             return image
         raise HarnessError(f"the image {tag} is missing right after it was made")

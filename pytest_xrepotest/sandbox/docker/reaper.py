@@ -23,9 +23,8 @@ def owner() -> str:
 
 def reap(client: docker.APIClient) -> None:
     for container in client.containers(all=True, filters={"label": OWNER_LABEL}):
-        space, _, pid = container["Labels"][OWNER_LABEL].rpartition("/")
-        if space == process_space() and pid.isdigit():
-            abandoned = not is_alive(int(pid))
+        if (running := is_running(container["Labels"][OWNER_LABEL])) is not None:
+            abandoned = not running
         else:
             idle = container["State"] in ("created", "exited", "dead")
             abandoned = idle and time.time() - container["Created"] > _STARTS_WITHIN_SECONDS
@@ -34,10 +33,15 @@ def reap(client: docker.APIClient) -> None:
             with suppress(docker.errors.APIError):
                 client.remove_container(container["Id"], force=True, v=True)
     for network in client.networks(filters={"label": OWNER_LABEL}):
-        space, _, pid = network["Labels"][OWNER_LABEL].rpartition("/")
-        if space == process_space() and pid.isdigit() and not is_alive(int(pid)):
+        if is_running(network["Labels"][OWNER_LABEL]) is False:
             with suppress(docker.errors.APIError):
                 client.remove_network(network["Id"])
+
+
+def is_running(owner: str) -> bool | None:
+    """None for a process of another machine."""
+    space, _, pid = owner.rpartition("/")
+    return is_alive(int(pid)) if space == process_space() and pid.isdigit() else None
 
 
 def process_space() -> str:
