@@ -27,18 +27,18 @@ from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.tracing import OwnTest, Traces
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.judge import Judge
-from pytest_xrepotest.judge.causes import abridged
-from pytest_xrepotest.judge.code_digests import judging_digest
+from pytest_xrepotest.judge.faults import abridged
 from pytest_xrepotest.models.own_tests import answer_of
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Outcome, Task, Verdict
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.sandbox.docker.engine import connect
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.cache import cache_in
+from pytest_xrepotest.store.code_digests import judging_digest
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import user_cache
+from pytest_xrepotest.tasks.selection import Selection
 
 _TARGET = 0.98
 _WORST_LAST = ("skipped", "passed", "failed")
@@ -48,18 +48,18 @@ _Statuses = dict[tuple[str, str], str]
 
 
 class Comparison:
-    def __init__(self, plan: Plan, arguments: argparse.Namespace) -> None:
-        self._plan, self._arguments = plan, arguments
-        settings, self._cache = plan.settings, cache_in(user_cache() / "fidelity")
+    def __init__(self, selection: Selection, arguments: argparse.Namespace) -> None:
+        self._selection, self._arguments = selection, arguments
+        settings, self._cache = selection.settings, cache_in(user_cache() / "fidelity")
         self._version = arguments.trace_name or judging_digest()
-        self._environments = Environments(plan.provider, plan.repositories)
+        self._environments = Environments(selection.provider, selection.repositories)
         self._traces = Traces(self._environments, self._cache, self._version, settings.build_timeout, note)
-        self._examiner = Judge(settings, plan.registry, plan.provider, plan.repositories, cache_in(None))
+        self._judge = Judge(settings, selection.benchmark, selection.resources)
         self._plain: _Statuses = {}
-        self.close = self._examiner.close
+        self.close = self._judge.close
 
     def of_repository(self, tasks: list[Task]) -> Counter[str]:
-        language, arguments = self._plan.registry.language(tasks[0].language), self._arguments
+        language, arguments = self._selection.registry.language(tasks[0].language), self._arguments
         traced = self._traces.of(language, tasks[0]).tests
         self._plain = _worst(self._run_plainly(language, tasks[0], traced))
         differing = _list_differences(self._plain, _worst(traced))
@@ -96,13 +96,13 @@ class Comparison:
         return results
 
     def _compare(self, task: Task) -> str:
-        language = self._plan.registry.language(task.language)
+        language = self._selection.registry.language(task.language)
         for status in ("passed", "failed"):
             files = list(self._traces.excerpts(language, task, self._reaching(task, status)).items())
             # A file that fails would hide another that wrongly passes, and one that enters another that does not.
             for file, code in files[: self._arguments.files]:
                 try:
-                    verdict = self._examiner.judge(task, answer_of({file: code}))
+                    verdict = self._judge.judge(task, answer_of({file: code}))
                 except HarnessError as error:
                     verdict = Verdict(outcome=Outcome.HARNESS_ERROR, reason=abridged(str(error)), log=str(error))
                 agrees = verdict.outcome is Outcome.PASSED if status == "passed" else not verdict.tests_passed
@@ -112,7 +112,7 @@ class Comparison:
         return "agreed"
 
     def _reaching(self, task: Task, status: str) -> list[OwnTest]:
-        language = self._plan.registry.language(task.language)
+        language = self._selection.registry.language(task.language)
         tests = self._traces.reaching(language, task)
         return [test for test in tests if self._plain.get((test.file, test.name)) == status]
 
@@ -171,12 +171,12 @@ def main() -> int:
             return status
         given = {"install_secret": arguments.install_secret, "build_timeout": arguments.build_timeout}
         settings = Settings(model="own-tests", tasks=file, sandbox="docker", **given)
-        plan = Plan(settings, Registry(), note, asks=False)
+        selection = Selection(settings, Registry(), note)
         repositories: dict[tuple[str, str], list[Task]] = {}
-        for task in plan.tasks():
+        for task in selection.tasks():
             repositories.setdefault((task.language, task.repository), []).append(task)
     broken = 0
-    with closing(Comparison(plan, arguments)) as comparison:
+    with closing(Comparison(selection, arguments)) as comparison:
         for (language, name), tasks in repositories.items():
             try:
                 total += comparison.of_repository(tasks)

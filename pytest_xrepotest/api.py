@@ -12,25 +12,20 @@ from typing import Any, Literal, TypeVar, overload
 
 from pydantic import ValidationError
 
-from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest import judge
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import InstallFailed, Unrunnable, UsageError
-from pytest_xrepotest.judge import Judge as Examiner
-from pytest_xrepotest.judge import provider_for
-from pytest_xrepotest.judge.code_digests import context_digest
-from pytest_xrepotest.models.secrets import BlankingCache, Secrets
-from pytest_xrepotest.options.parsing import defaults_of
+from pytest_xrepotest.models.secrets import Secrets
 from pytest_xrepotest.prompts.prompter import Prompter
 from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.arguments import checks_arguments, of_type
-from pytest_xrepotest.run.sources import open_suite
-from pytest_xrepotest.sandbox.providers import choose
 from pytest_xrepotest.settings import Judging, Prompting, Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.folders import user_cache
 from pytest_xrepotest.tasks.official import official_files
+from pytest_xrepotest.tasks.selection import Selection
 
 _Path = str | PathLike[str]
 _Replies = Iterable[tuple[Task, str]]
@@ -46,8 +41,7 @@ def load_tasks(
     languages = tuple(name.strip().lower() for name in names if name.strip())
     folder = Path(repos) if repos else None
     settings = Settings(model="none", benchmark=benchmark, tasks=fspath(tasks), repos=folder, lang=languages)
-    provider = functools.cache(lambda: provider_for(settings, _report))
-    return [entry.load() for entry in open_suite(settings, _registry(), provider, _report).entries]
+    return [entry.load() for entry in Selection(settings, _registry(), _report).suite.entries]
 
 
 @checks_arguments
@@ -70,15 +64,17 @@ class Judge:
         settings = _checked(Judging, options.get("benchmark", "unit"), options)
         self._benchmark = settings.benchmark
         _registry().check_mutation_tool(settings.mutation_tool)
-        provider = choose(settings, _report, lasting=True)
-        self._repositories = repositories = RepositoryFolders([Path(cache)] if cache else ())
+        self._repositories = RepositoryFolders([Path(cache)] if cache else ())
         self._secrets = Secrets.of_run(settings)
-        kept = BlankingCache(cache_in(Path(cache) if cache else None), self._secrets)
-        self._examiner = Examiner(settings, _registry(), provider, repositories, kept)
-        resources = ExitStack()
-        resources.callback(repositories.close)
-        resources.callback(self._examiner.close)
-        self._close = weakref.finalize(self, resources.close)
+        kept = cache_in(Path(cache) if cache else None)
+        resources = Resources(settings, _registry().language, self._repositories, kept, _report, lasting=True)
+        # A missing engine is said at once, and not by the first verdict.
+        resources.provider()
+        self._judge = judge.Judge(settings, _registry().benchmark(settings), resources)
+        opened = ExitStack()
+        opened.callback(self._repositories.close)
+        opened.callback(self._judge.close)
+        self._close = weakref.finalize(self, opened.close)
 
     @checks_arguments
     def judge(self, task: Task, reply: str) -> Verdict:
@@ -87,7 +83,7 @@ class Judge:
         if not (task.repository_folder or task.repository_in_image):
             raise UsageError(f"task {task.task_id} has no repository; get tasks from load_tasks")
         try:
-            return self._secrets.in_verdict(self._examiner.judge(task, Answer(text=reply)))
+            return self._judge.judge(task, Answer(text=reply))
         except (Unrunnable, InstallFailed) as error:
             raise type(error)(self._secrets.in_error(self._repositories.explained(task, str(error)))) from None
 
@@ -138,7 +134,7 @@ class Judge:
 
 
 def _check_kind(task: Task, benchmark: str) -> None:
-    if not benchmark_for(Judging(benchmark=benchmark)).takes(task):
+    if not _registry().benchmark(Judging(benchmark=benchmark)).takes(task):
         raise UsageError(f"task {task.task_id} is no task of the benchmark {benchmark}; give load_tasks the same one")
 
 
@@ -149,9 +145,10 @@ def _pair(name: str, given: object) -> tuple[Task, str]:
 
 
 def _checked(kind: type[_Options], benchmark: str, options: dict[str, Any]) -> _Options:
-    usual: dict[str, Any] = {name: value for name, value in defaults_of(benchmark).items() if name in kind.model_fields}
+    usual = _registry().defaults(benchmark)
+    values: dict[str, Any] = {**{name: usual[name] for name in usual if name in kind.model_fields}, **options}
     try:
-        return kind(**{**usual, **options})
+        return _registry().checked(kind, values) if issubclass(kind, Judging) else kind(**values)
     except ValidationError as error:
         raise UsageError("; ".join(map(_described, error.errors()))) from error
 
@@ -163,12 +160,11 @@ def _described(fault: Any) -> str:
 @functools.lru_cache(maxsize=4)
 def _prompter(settings: Prompting, benchmark: str, is_official: bool) -> Prompter:
     files = official_files(_report) if is_official else None
-    return Prompter(settings, benchmark_for(Judging(benchmark=benchmark)), _registry(), files, _resources)
-
-
-def _resources() -> Resources:
-    provider = functools.cache(lambda: choose(Judging(), _report, lasting=True))
-    return Resources(provider, RepositoryFolders(), cache_in(user_cache()), context_digest(), _report)
+    judging = Judging(benchmark=benchmark)
+    resources = Resources(
+        judging, _registry().language, RepositoryFolders(), cache_in(user_cache()), _report, lasting=True
+    )
+    return Prompter(settings, _registry().benchmark(judging), _registry(), files, resources)
 
 
 @functools.cache

@@ -54,3 +54,11 @@ class RunRefused(HarnessError):
 
 class RecordedFailure(HarnessError):
     """A replayed file holds a failed call in place of an answer. It says nothing about this run's health."""
+
+
+class Halted(Exception):
+    """The run has stopped, so what was waited for will never come."""
+
+
+class BudgetSpent(Exception):
+    """No more model calls may start. Answers that are already paid for can still be judged."""

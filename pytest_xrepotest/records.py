@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from datetime import datetime
+from datetime import datetime, timezone
 from enum import Enum
 from pathlib import Path
 from typing import Any, Literal
@@ -196,6 +196,16 @@ class Answer(_Record):
     @classmethod
     def _make_encodable(cls, text: object) -> object:
         return encodable(text) if isinstance(text, str) else text
+
+    @property
+    def is_reusable(self) -> bool:
+        """A prompt that did not fit cost nothing, and may fit a server that was set up anew."""
+        return self.limit != "context_exceeded"
+
+    def dated(self, seconds: float) -> "Answer":
+        """With this time, unless it has one."""
+        paid = self.answered_at or datetime.fromtimestamp(int(seconds), timezone.utc)
+        return self.model_copy(update={"answered_at": paid})
 
 
 class Outcome(str, Enum):

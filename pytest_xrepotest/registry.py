@@ -1,7 +1,6 @@
 """Benchmarks, languages, prompt modes and models, gathered from the hooks."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,9 +13,9 @@ from pytest_xrepotest.benchmarks.base import Benchmark
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.models import agents
-from pytest_xrepotest.models.agents.model import AgentModel, Briefing
+from pytest_xrepotest.models.agents.model import AgentModel
+from pytest_xrepotest.models.base import ModelBase, PluginModel
 from pytest_xrepotest.options.core import DEFAULT_BENCHMARK
-from pytest_xrepotest.prompts.rendering import render, source_of
 from pytest_xrepotest.protocols import Language, Model, PromptMode
 from pytest_xrepotest.settings import Judging, Prompting, Settings, model_of, reads_prompts
 from pytest_xrepotest.store.folders import default_output, user_cache
@@ -106,17 +105,17 @@ class Registry:
         mode: PromptMode = _choose("mode", prompting.mode, offered)
         return mode
 
-    def model(self, settings: Settings) -> Model:
+    def model(self, settings: Settings) -> ModelBase:
+        kind, _, stored = settings.model.partition(":")
+        benchmark, path = self.benchmark(settings), Path(stored).expanduser() if kind == "replay" and stored else None
+        if path and (replayed := benchmark.replay(path)):
+            return PluginModel(replayed, [path])
         model: Model | None = self._hook.pytest_xrepotest_model(settings=settings)
         if model is not None:
-            return model
+            return model if isinstance(model, ModelBase) else PluginModel(model)
         known = _merged(self._hook.pytest_xrepotest_agents())
         added = agents.read_agents(settings.agents, known) if settings.agents else {}
-        benchmark = self.benchmark(settings)
-        if (template := benchmark.agent_template) is None:
-            raise UsageError(f"an agent cannot take the {settings.benchmark} benchmark")
-        briefing = Briefing(source_of(template), partial(render, template), benchmark.workspace, benchmark.toolchains)
-        return AgentModel(settings, {**known, **added}, briefing)
+        return AgentModel(settings, {**known, **added}, benchmark)
 
 
 def _merged(newest_first: list[Mapping[str, Any]]) -> dict[str, Any]:

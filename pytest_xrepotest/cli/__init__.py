@@ -27,9 +27,9 @@ from pytest_xrepotest.cli import (
 )
 from pytest_xrepotest.cli.original import agentic, repair, stages
 from pytest_xrepotest.errors import UsageError, XRepoTestError
-from pytest_xrepotest.judge import harness_version
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.run.interrupts import sigterm_as_interrupt
+from pytest_xrepotest.store.code_digests import harness_version
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 

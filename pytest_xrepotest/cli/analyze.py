@@ -16,8 +16,8 @@ from pytest_xrepotest.models.likelihood import Likelihood
 from pytest_xrepotest.prompts.context.enricher import Enricher
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.revisiting import files_of, suite_of
+from pytest_xrepotest.results.reading import suite_of
+from pytest_xrepotest.tasks.selection import Selection
 
 if TYPE_CHECKING:
     from pytest_xrepotest.analysis.stored import Board, StoredTask
@@ -110,48 +110,50 @@ def _table(parsed: argparse.Namespace, board: Board) -> Table:
     return by_group("dependencies", lambda task: kinds[task.function])
 
 
-def _live_tasks(parsed: argparse.Namespace, board: Board) -> dict[tuple[object, ...], tuple[Plan, Task]]:
-    found: dict[tuple[object, ...], tuple[Plan, Task]] = {}
+def _live_tasks(parsed: argparse.Namespace, board: Board) -> dict[tuple[object, ...], tuple[Selection, Task]]:
+    found: dict[tuple[object, ...], tuple[Selection, Task]] = {}
     for stored in board.results:
         missing: list[StoredTask] = [task for task in stored.tasks if task.function not in found]
         if missing:
             suite = {"tasks": suite_of(stored.file, has_repos=bool(parsed.xrepotest_repos))}
-            plan = Plan(common.settings_from(parsed, suite, lang=(stored.language,)), Registry(), _tell, asks=False)
-            by_id = {entry.task_id: entry for entry in plan.suite.entries}
+            selection = common.select(common.settings_from(parsed, suite, lang=(stored.language,)), _tell)
+            by_id = selection.suite_entries(stored.language)
             if unknown := [task for task in missing if task.task_id not in by_id]:
                 raise UsageError(f"{stored.file}: unknown task {unknown[0].name}; --tasks names the suite")
-            found |= {task.function: (plan, plan.task(by_id[task.task_id])) for task in missing}
+            found |= {task.function: (selection, selection.task(by_id[task.task_id])) for task in missing}
     return found
 
 
-def _kinds_of_dependence(live: dict[tuple[object, ...], tuple[Plan, Task]]) -> dict[tuple[object, ...], str]:
+def _kinds_of_dependence(live: dict[tuple[object, ...], tuple[Selection, Task]]) -> dict[tuple[object, ...], str]:
     """A function is self-contained if its slice is empty."""
     first, kinds = next(iter(live.values()))[0], {}
     with closing(Enricher(first.settings, first.resources)) as enricher:
-        for key, (plan, task) in sorted(live.items(), key=lambda each: (each[1][1].language, each[1][1].repository)):
-            needed = (enricher.enrich(task, plan.registry.language(task.language), "sliced").model_extra or {}).get(
-                "sliced_context"
-            )
+        for key, (selection, task) in sorted(
+            live.items(), key=lambda each: (each[1][1].language, each[1][1].repository)
+        ):
+            needed = (
+                enricher.enrich(task, selection.registry.language(task.language), "sliced").model_extra or {}
+            ).get("sliced_context")
             kinds[key] = "unknown" if needed is None else "repository-level" if needed else "self-contained"
     return kinds
 
 
-def _own_tests(plan: Plan, task: Task) -> dict[str, str]:
+def _own_tests(selection: Selection, task: Task) -> dict[str, str]:
     from pytest_xrepotest.analysis.leakage import own_tests
 
-    with files_of(plan, task) as files:
-        return own_tests(plan.registry.language(task.language), files)
+    with selection.files(task) as files:
+        return own_tests(selection.registry.language(task.language), files)
 
 
 def _perplexity(parsed: argparse.Namespace) -> int:
     from pytest_xrepotest.analysis import leakage, tables
 
-    plan = Plan(common.settings_from(parsed, model=parsed.model), Registry(), _tell, asks=False)
-    likelihood = Likelihood(plan.settings)
-    entries = {f"{entry.language}/{entry.repository}": entry for entry in plan.suite.entries}
-    tests = {name: list(_own_tests(plan, plan.task(entry)).values()) for name, entry in entries.items()}
+    selection = common.select(common.settings_from(parsed, model=parsed.model), _tell)
+    likelihood = Likelihood(selection.settings)
+    entries = {f"{entry.language}/{entry.repository}": entry for entry in selection.suite.entries}
+    tests = {name: list(_own_tests(selection, selection.task(entry)).values()) for name, entry in entries.items()}
     print(
-        tables.formatted([leakage.perplexity(tests, likelihood, parsed.files, plan.settings.seed)], parsed.format),
+        tables.formatted([leakage.perplexity(tests, likelihood, parsed.files, selection.settings.seed)], parsed.format),
         end="",
     )
     return 0

@@ -4,8 +4,6 @@ import argparse
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, show
-from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.run.plan import Plan
 
 
 def declare(commands: Commands) -> None:
@@ -17,9 +15,9 @@ def declare(commands: Commands) -> None:
 
 
 def _build(parsed: argparse.Namespace) -> int:
-    plan = Plan(common.settings_from(parsed, {"tasks": "starter"}), Registry(), show, asks=False)
-    entries = {(entry.language, entry.repository): entry for entry in plan.suite.entries}
-    faults = plan.prepare(map(plan.task, entries.values()))
+    selection = common.select(common.settings_from(parsed, {"tasks": "starter"}))
+    entries = {f"{entry.language}/{entry.repository}": entry for entry in selection.suite.entries}
+    faults = selection.prepare(entries.values())
     for key in entries:
-        show(f"{'/'.join(key)}: {'failed' if key in faults else 'ready'}")
+        show(f"{key}: {'failed' if key in faults else 'ready'}")
     return int(bool(faults))

@@ -18,7 +18,10 @@ from pytest_xrepotest.options.core import DEFAULT_BENCHMARK
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.tasks.selection import Selection
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -131,3 +134,11 @@ def tell(message: str) -> None:
 def progress_bar(what: str, total: int, unit: str = "task") -> "tqdm[Any]":
     # In a log, a bar that redraws ten times a second would bury all else.
     return tqdm(desc=what, total=total, unit=unit, mininterval=0.1 if sys.stderr.isatty() else 30)
+
+
+def select(settings: Settings, say: Progress = show) -> Selection:
+    return Selection(settings, Registry(), say)
+
+
+def plan(settings: Settings, say: Progress = show, **more: Any) -> Plan:
+    return Plan(settings, Registry(), say, **more)

@@ -25,8 +25,8 @@ from pytest_xrepotest.curation.pulls.validation import Testing, Validator
 from pytest_xrepotest.environments.origins import Setup, checked
 from pytest_xrepotest.environments.own_tests import Command, FolderTests
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.toml import read_toml
 
@@ -172,7 +172,7 @@ def _validator(parsed: argparse.Namespace, paths: Paths, testing: Testing | None
     if testing is None:
         yield None
         return
-    with FolderTests(provider_for(common.settings_from(parsed), show)) as folder_tests:
+    with FolderTests(providers.choose(common.settings_from(parsed), show)) as folder_tests:
         yield Validator(folder_tests, paths, testing)
 
 

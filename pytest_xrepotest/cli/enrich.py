@@ -9,8 +9,6 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, progress_bar, show
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.prompts.context.enricher import KEYS, Enricher
-from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.store.jsonl import Record, write_records
 from pytest_xrepotest.tasks.files import record_of
 
@@ -41,17 +39,17 @@ def add_context(parsed: argparse.Namespace, modes: Sequence[str]) -> int:
     selects = any((settings.lang, settings.subset, settings.function, settings.limit, settings.shard))
     if not parsed.output and (selects or not Path(settings.tasks).is_file()):
         raise UsageError("add --output: only a whole task file can be enriched in place")
-    plan, output = Plan(settings, Registry(), show, asks=False), parsed.output or Path(settings.tasks)
-    tasks = plan.tasks()
+    selection, output = common.select(settings), parsed.output or Path(settings.tasks)
+    tasks = selection.tasks()
 
     def records(enricher: Enricher) -> Iterator[Record]:
         for task in tasks:
             for mode in modes:
-                task = enricher.enrich(task, plan.registry.language(task.language), mode)
+                task = enricher.enrich(task, selection.registry.language(task.language), mode)
             yield record_of(task)
             bar.update()
 
-    with closing(Enricher(settings, plan.resources)) as enricher, progress_bar("enriching", len(tasks)) as bar:
+    with closing(Enricher(settings, selection.resources)) as enricher, progress_bar("enriching", len(tasks)) as bar:
         write_records(output, records(enricher))
     show(f"wrote {len(tasks)} tasks with the context of {', '.join(modes)} to {output}")
     return 0

@@ -9,8 +9,8 @@ from pytest_xrepotest.cli.common import Commands, show
 from pytest_xrepotest.cli.stored import best_passing
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.store.files import write_atomically
+from pytest_xrepotest.tasks.selection import Selection
 
 
 def declare(commands: Commands) -> None:
@@ -28,12 +28,12 @@ def _export(parsed: argparse.Namespace) -> int:
     if not (parsed.output or parsed.patch):
         raise UsageError("add --output DIR or --patch FILE")
     best = best_passing(parsed, "unit")
-    by_repository: dict[str, tuple[Plan, list[tuple[Task, str]]]] = {}
+    by_repository: dict[str, tuple[Selection, list[tuple[Task, str]]]] = {}
     for each in best:
-        by_repository.setdefault(each.task.repository, (each.plan, []))[1].append((each.task, each.verdict.test))
+        by_repository.setdefault(each.task.repository, (each.selection, []))[1].append((each.task, each.verdict.test))
     if not best:
         raise XRepoTestError("no test passed, so nothing was written")
-    made = [change for plan, tests in by_repository.values() for change in changes(plan, tests)]
+    made = [change for selection, tests in by_repository.values() for change in changes(selection, tests)]
     _write(parsed, made, one_repository=len(by_repository) == 1)
     targets = " and ".join(map(str, filter(None, [parsed.output, parsed.patch])))
     show(f"exported {len(best)} tests in {len(made)} files to {targets}")

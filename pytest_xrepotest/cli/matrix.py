@@ -26,8 +26,7 @@ def declare(commands: Commands) -> None:
 
 
 def _matrix(parsed: argparse.Namespace) -> int:
-    registry = Registry()
-    plans = [Plan(settings, registry, show) for settings in read_matrix(parsed.file)]
+    plans = [common.plan(settings) for settings in read_matrix(parsed.file)]
     # A mistake in the last model must not wait until the first is paid for.
     names = [f"{variant_name(plan.settings)}, {plan.settings.mode_folder} ({plan.model.description})" for plan in plans]
     if parsed.dry_run:
@@ -38,7 +37,7 @@ def _matrix(parsed: argparse.Namespace) -> int:
         plan = plans.pop(0)
         show(f"== {name}")
         try:
-            status |= judge(plan, parsed.workers, None)
+            status |= judge(plan, parsed.workers)
         except XRepoTestError as error:
             show(f"error: {str(error).replace('--xrepotest-', '')}")
             status = 1
@@ -48,7 +47,7 @@ def _matrix(parsed: argparse.Namespace) -> int:
         )
         files += [file for place in places if (file := plan.settings.out / "results" / place / DETAILED).is_file()]
     if files:
-        show(f"\n{write_reports(files, targets, registry)}wrote {', '.join(map(str, targets.values()))}")
+        show(f"\n{write_reports(files, targets, Registry())}wrote {', '.join(map(str, targets.values()))}")
     return status
 
 

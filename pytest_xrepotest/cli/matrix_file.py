@@ -13,7 +13,8 @@ from pytest_xrepotest.records import TaskId, Usage, tokens_in
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import RESPONSES, place_of, read_rows
 from pytest_xrepotest.results.rows import answers_in
-from pytest_xrepotest.run.answers import Answers, Budget, is_reusable
+from pytest_xrepotest.run.answers import Answers, Question
+from pytest_xrepotest.run.budget import Budget
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import Record
@@ -64,7 +65,8 @@ def forecast(plan: Plan) -> Forecast:
         row = stored_rows(task.language).get(task.task_id, {})
         stored = answers_in(row) if row.get("prompt") == prompt.user else {}
         for sample in range(plan.settings.samples):
-            if (answer := stored.get(sample) or answers.cached(task, prompt, sample)) and is_reusable(answer):
+            question = Question(task.language, task.task_id, sample, prompt, task)
+            if (answer := stored.get(sample) or answers.cached(question)) and answer.is_reusable:
                 kept.append(answer.usage.completion_tokens)
             else:
                 prompt_tokens.append(tokens_in(prompt))
@@ -75,7 +77,7 @@ def forecast(plan: Plan) -> Forecast:
 
 
 def _stored_rows(plan: Plan, language: str) -> dict[TaskId, Record]:
-    settings, source = plan.settings, plan.source_of_answers(language)
+    settings, source = plan.settings, plan.source(language).record
     path = settings.out / "responses" / place_of(settings, language) / RESPONSES
     found = read_rows(path) if settings.cache and not settings.fresh else {}
     return {task_id: row for task_id, row in found.items() if row.get("source") == source}

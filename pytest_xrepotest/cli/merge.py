@@ -7,12 +7,10 @@ from pathlib import Path
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, show
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.records import Usage
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results import terminal
 from pytest_xrepotest.results.layout import Output
-from pytest_xrepotest.results.shards import Merged, merge
-from pytest_xrepotest.results.summary import summarise
-from pytest_xrepotest.run.controller import Totals
+from pytest_xrepotest.results.shards import merge
 from pytest_xrepotest.store.files import storage_faults
 
 
@@ -36,8 +34,8 @@ def _merge(parsed: argparse.Namespace) -> int:
             if parsed.target.resolve() not in file.resolve().parents
         }
     )
-    for merged in merge(parsed.folders, Output(parsed.target, show)):
-        totals, settings = _totals(merged), merged.settings.model_copy(update={"fail_under": thresholds})
+    for merged in merge(parsed.folders, Output(parsed.target, show), Registry()):
+        totals, settings = merged.totals, merged.settings.model_copy(update={"fail_under": thresholds})
         missed = [*merged.gaps, *(terminal.missed_thresholds(totals, settings) if thresholds else ())]
         for line in (
             f"== {settings.model}",
@@ -51,12 +49,6 @@ def _merge(parsed: argparse.Namespace) -> int:
     if reports:
         _merge_junit(reports, parsed.target / "junit.xml")
     return status
-
-
-def _totals(merged: Merged) -> Totals:
-    by_language = {language: summarise(tasks, merged.settings) for language, tasks in merged.by_language.items()}
-    overall = summarise([task for tasks in merged.by_language.values() for task in tasks], merged.settings)
-    return Totals(by_language, overall, merged.selected, [], [], Usage(), merged.folders, None)
 
 
 def _merge_junit(files: Sequence[Path], target: Path) -> None:

@@ -9,11 +9,9 @@ from pytest_xrepotest.cli.common import Commands, positive, tell
 from pytest_xrepotest.environments.files import SandboxFiles, remove_test_cases
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.interactive import provide_runner
-from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Placement, Sandbox
 from pytest_xrepotest.records import Answer, Prompt, Task
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.sandbox.docker import terminal
 from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
@@ -40,16 +38,16 @@ def _shell(parsed: argparse.Namespace) -> int:
     is_model = given in ("reference", "empty") or given.startswith("replay:") or given.endswith(".jsonl")
     model = "empty" if not is_model else f"replay:{given.removeprefix('replay:')}" if "." in given else given
     settings = common.settings_from(parsed, {"tasks": "starter"}, model=model, sandbox="docker")
-    plan = Plan(settings, Registry(), tell, asks=False)
+    plan = common.plan(settings, tell, asks=False)
     task = plan.task(find_entry(plan.items, parsed.task))
-    plan.check_answerable(task)
+    plan.model.check(task)
     stored = plan.model.answer(task, Prompt(system="", user=""), parsed.sample - 1)
     answer = stored if is_model else Answer(text=read_text(Path(given), "answer"), form="either")
     language = plan.registry.language(task.language)
     code = plan.benchmark.submission(task, answer, language)
     if parsed.answer and not isinstance(code, str):
         raise UsageError(f"{parsed.answer} gives task {task.task_id} no test: {code.reason}")
-    with Environments(plan.provider, plan.repositories).bare(language, task) as sandbox:
+    with plan.resources.environments().bare(language, task) as sandbox:
         assert isinstance(sandbox, ContainerSandbox)
         placed = _place(plan, sandbox, task, code) if isinstance(code, str) else Placement({}, ".", "")
         tell(f"{task.function_name} is in {sandbox.paths.repo}/{task.path_in_repository}. Changes end with the shell.")

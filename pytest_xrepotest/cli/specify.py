@@ -7,16 +7,15 @@ from pathlib import Path
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, progress_bar, show
-from pytest_xrepotest.cli.original.responding import PromptFile, Responder
 from pytest_xrepotest.cli.stored import Passing, best_passing
 from pytest_xrepotest.errors import UsageError, XRepoTestError
-from pytest_xrepotest.options.parsing import defaults_of
 from pytest_xrepotest.prompts.prompter import Prompter
 from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, normal_id
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results import rows
-from pytest_xrepotest.results.layout import PROMPTS
-from pytest_xrepotest.run.answers import Budget
+from pytest_xrepotest.results.layout import RESPONSES, folder_name, variant_name
+from pytest_xrepotest.run.answers import Question
+from pytest_xrepotest.run.batch import Batches
 from pytest_xrepotest.settings import Settings, reads_prompts
 from pytest_xrepotest.store.jsonl import read_records, write_records
 from pytest_xrepotest.tasks.files import record_of
@@ -33,7 +32,7 @@ def declare(commands: Commands) -> None:
     gates = ("min_coverage", "min_branch_coverage", "min_mutation")
     sampling = (each for each in common.SAMPLING if each != "samples")
     calls = (*sampling, *common.CALLING, *common.PRICES, *common.BUDGET)
-    usual = {name: str(defaults_of(_BENCHMARK)[name]) for name in ("mode", "min_branch_coverage")}
+    usual = {name: str(Registry([]).defaults(_BENCHMARK)[name]) for name in ("mode", "min_branch_coverage")}
     common.add_options(parser, (*common.TASKS, *gates, *common.PROMPTING, *calls, "out", "cache"), **usual)
     parser.set_defaults(command=_specify)
 
@@ -48,8 +47,8 @@ def _specify(parsed: argparse.Namespace) -> int:
     _check(good, parsed.output)
     tasks = {each.task.task_id: specification.with_harness(each.task, each.verdict) for each in good}
     registry = Registry()
-    prompter = Prompter(settings, specification.Specifying(settings), registry, None, good[0].plan.resources)
-    with closing(prompter), closing(good[0].plan.repositories):
+    prompter = Prompter(settings, specification.Specifying(settings), registry, None, good[0].selection.resources)
+    with closing(prompter), closing(good[0].selection.repositories):
         prompts = {task_id: prompter.prompt(task) for task_id, task in tasks.items()}
     answers, failures = _ask(settings, registry, tasks, prompts)
     records = []
@@ -74,19 +73,20 @@ def _check(good: Sequence[Passing], output: Path) -> None:
         raise XRepoTestError("no harness is valid and meets the gates; see --min-branch-coverage")
     if len({each.task.task_id for each in good}) < len(good):
         raise UsageError("these results are of several suites whose task ids overlap; name the folder of one")
-    if output.resolve() in {file.resolve() for each in good for file in each.plan.suite.files}:
+    if output.resolve() in {file.resolve() for each in good for file in each.selection.suite.files}:
         raise UsageError(f"--output would replace {output}, which holds the run's tasks")
 
 
 def _ask(
     settings: Settings, registry: Registry, tasks: Mapping[TaskId, Task], prompts: Mapping[TaskId, Prompt]
 ) -> tuple[dict[TaskId, Answer], list[str]]:
-    asked = PromptFile(settings.out / "responses" / _BENCHMARK / "specifications" / PROMPTS, prompts, None)
-    budget = Budget(settings)
+    path = settings.out / "responses" / _BENCHMARK / "specifications" / folder_name(variant_name(settings)) / RESPONSES
+    questions = [Question(task.language, task_id, 0, prompts[task_id], task) for task_id, task in tasks.items()]
+    batches = Batches(settings, show)
     with progress_bar("specifications", len(tasks)) as bar:
-        done = Responder(settings, budget, show).respond(asked, registry.model(settings), tasks.__getitem__, bar.update)
-    show(f"tokens: {budget.spent.total_tokens:,}")
+        done = batches.answer(registry.model(settings), questions, path, bar.update)
+    show(f"tokens: {batches.budget.spent.total_tokens:,}")
     if done.stop_reason:
         raise XRepoTestError(f"stopped early: {done.stop_reason}")
-    stored = {normal_id(row["task_id"]): rows.answers_in(row) for _, row in read_records(done.path, "answers file")}
+    stored = {normal_id(row["task_id"]): rows.answers_in(row) for _, row in read_records(path, "answers file")}
     return {task_id: answers[0] for task_id, answers in stored.items() if 0 in answers}, done.failures

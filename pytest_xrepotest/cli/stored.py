@@ -8,23 +8,21 @@ from pathlib import Path
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Outcome, Task, Verdict
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import DETAILED
-from pytest_xrepotest.results.reading import read_results, summary_beside
-from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.revisiting import suite_of
+from pytest_xrepotest.results.reading import read_results, suite_of, summary_beside
 from pytest_xrepotest.store.files import read_json
+from pytest_xrepotest.tasks.selection import Selection
 
 
 @dataclass(frozen=True)
 class Passing:
-    plan: Plan
+    selection: Selection
     task: Task
     verdict: Verdict
 
     @property
     def rank(self) -> tuple[float, ...]:
-        return self.plan.benchmark.rank(self.verdict, self.plan.settings.gates)
+        return self.selection.benchmark.rank(self.verdict, self.selection.settings.gates)
 
 
 def result_files(folders: Sequence[Path], benchmark: str) -> list[Path]:
@@ -52,14 +50,14 @@ def _passing(parsed: argparse.Namespace, file: Path, benchmark: str) -> Iterator
         return
     default = {"tasks": suite_of(file, has_repos=bool(parsed.xrepotest_repos))}
     settings = common.settings_from(parsed, default, lang=(language.lower(),), mutation=True, benchmark=benchmark)
-    plan = Plan(settings, Registry(), common.show, asks=False)
-    entries = {entry.task_id: entry for entry in plan.suite.entries}
+    selection = common.select(settings)
+    entries = selection.suite_entries(language.lower())
     for task_id, result in ((task_id, each) for task_id, _, results in rows for each in results.values()):
         verdict = result.verdict
         # The repository has its own tests already.
         if result.answer and result.answer.form == "files":
             continue
-        if verdict.outcome is Outcome.PASSED and not plan.benchmark.feedback(verdict, settings.gates):
+        if verdict.outcome is Outcome.PASSED and not selection.benchmark.feedback(verdict, settings.gates):
             if task_id not in entries:
                 raise UsageError(f"{file}: unknown task_id {task_id!r}; --tasks names the suite")
-            yield Passing(plan, plan.task(entries[task_id]), verdict)
+            yield Passing(selection, selection.task(entries[task_id]), verdict)

@@ -13,9 +13,9 @@ from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import BadArchive, UsageError
-from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.store.archives import pack_folder, unpack_files
 from pytest_xrepotest.store.cache import NoCache
 from pytest_xrepotest.store.untrusted import unpack_checked
@@ -54,7 +54,7 @@ def _make(parsed: argparse.Namespace) -> int:
     recipe = Recipe(name, language, source, parsed.program, *given, parsed.mutants)
     with (
         closing(RepositoryFolders([parsed.output])) as repositories,
-        closing(Environments(provider_for(settings, show), repositories)) as environments,
+        closing(Environments(providers.choose(settings, show), repositories)) as environments,
     ):
         means = Means(environments, repositories, Registry().language, NoCache(), name)
         kept = make_tool(recipe, folder, settings, means, show)

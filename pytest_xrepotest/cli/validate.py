@@ -7,9 +7,7 @@ from pathlib import Path
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, progress_bar, show
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.validation import Validation, Validity
+from pytest_xrepotest.judge.validation import Validation, Validity
 from pytest_xrepotest.store.jsonl import write_records
 from pytest_xrepotest.tasks import Entry
 from pytest_xrepotest.tasks.files import record_of
@@ -41,17 +39,16 @@ def _validate(parsed: argparse.Namespace) -> int:
 
 def keep_runnable(parsed: argparse.Namespace) -> tuple[int, int]:
     """Return how many tasks are runnable, and of how many."""
-    plan = Plan(common.settings_from(parsed, mode="rag_dense"), Registry(), show, asks=False)
+    selection = common.select(common.settings_from(parsed, mode="rag_dense"))
     # Other benchmarks' files hold answer keys, which a task's record lacks.
-    has_whole_records = plan.settings.benchmark == "unit"
-    if parsed.output and not has_whole_records and parsed.output.resolve() in map(Path.resolve, plan.suite.files):
+    has_whole_records = selection.settings.benchmark == "unit"
+    if parsed.output and not has_whole_records and parsed.output.resolve() in map(Path.resolve, selection.suite.files):
         raise UsageError(f"--output lists only ids here, so it must not replace {parsed.output}")
-    entries = [item.entry for item in plan.items.values()]
+    entries = selection.entries()
     by_repository: dict[str, list[Entry]] = {}
     for entry in entries:
         by_repository.setdefault(f"{entry.language}/{entry.repository}", []).append(entry)
-    validation = Validation(plan, own_tests=not parsed.control_only)
-    validation.prepare(entries)
+    validation = Validation(selection, own_tests=not parsed.control_only)
     with progress_bar("validating", len(entries)) as bar:
         found = validation.check(list(by_repository.values()), parsed.workers, bar.update)
     sound = set()
@@ -63,7 +60,7 @@ def keep_runnable(parsed: argparse.Namespace) -> tuple[int, int]:
     show(f"{len(runnable)} of {len(entries)} tasks are runnable")
     if parsed.output and runnable:
         ids = ({"language": entry.language, "task_id": entry.task_id} for entry in runnable)
-        write_records(parsed.output, map(record_of, map(plan.task, runnable)) if has_whole_records else ids)
+        write_records(parsed.output, map(record_of, map(selection.task, runnable)) if has_whole_records else ids)
         show(f"wrote them to {parsed.output}")
     return len(runnable), len(entries)
 

@@ -8,11 +8,9 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, show
 from pytest_xrepotest.cli.stored import result_files
 from pytest_xrepotest.records import Task, normal_id
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.reading import Result, read_results
-from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.store.jsonl import read_records
-from pytest_xrepotest.tasks.selection import find_entry
+from pytest_xrepotest.tasks.selection import Selection, find_entry
 
 _PARTS = {
     "code": "the function, or the task's text",
@@ -40,29 +38,29 @@ def declare(commands: Commands) -> None:
         common.add_options(parser, common.SUITE)
 
 
-def _plan(parsed: argparse.Namespace) -> Plan:
-    return Plan(common.settings_from(parsed, {"tasks": "starter"}), Registry(), common.tell, asks=False)
+def _selection(parsed: argparse.Namespace) -> Selection:
+    return common.select(common.settings_from(parsed, {"tasks": "starter"}), common.tell)
 
 
 def _list(parsed: argparse.Namespace) -> int:
-    tasks = _plan(parsed).tasks()
+    tasks = _selection(parsed).tasks()
     for task in sorted(tasks, key=lambda each: (each.language, each.file_path, each.function_component.start_line)):
         show(_heading(task) + (f"\n{task.focal_code}\n" if parsed.detailed else ""))
     return 0
 
 
 def _show(parsed: argparse.Namespace) -> int:
-    plan, parts = _plan(parsed), parsed.parts or ("code", "result", "test")
-    task, root = plan.task(find_entry(plan.items, parsed.task)), plan.settings.out
+    selection, parts = _selection(parsed), parsed.parts or ("code", "result", "test")
+    task, root = selection.task(find_entry(selection.items, parsed.task)), selection.settings.out
     show(_heading(task) + (f"\n{task.focal_code}" if "code" in parts else ""))
-    stored = list(_stored(plan, task))
+    stored = list(_stored(selection, task))
     for file, results in stored if set(parts) != {"code"} else ():
         place = file.parent.relative_to(root / "results")
         for sample, result in results.items():
             verdict = result.verdict
             show(f"\n== {place}" + f", sample {sample + 1}" * (len(results) > 1))
             if "result" in parts:
-                measures = {"outcome": verdict.outcome, **plan.benchmark.measures(verdict)}
+                measures = {"outcome": verdict.outcome, **selection.benchmark.measures(verdict)}
                 show(", ".join(f"{name}: {value}" for name, value in measures.items() if value is not None))
                 show("\n".join(filter(None, [verdict.reason, verdict.log * (not verdict.tests_passed)])))
             if "test" in parts:
@@ -79,9 +77,9 @@ def _heading(task: Task) -> str:
     return f"{task.language}-{task.task_id}  {task.function_name}  {task.file_path}" + f":{line}" * bool(line)
 
 
-def _stored(plan: Plan, task: Task) -> Iterator[tuple[Path, dict[int, Result]]]:
+def _stored(selection: Selection, task: Task) -> Iterator[tuple[Path, dict[int, Result]]]:
     """Suites number their tasks alike, so the file must match too."""
-    for file in result_files([plan.settings.out / "results"], plan.settings.benchmark):
+    for file in result_files([selection.settings.out / "results"], selection.settings.benchmark):
         for task_id, record, results in read_results(file):
             if (task_id, record.get("file_path")) == (task.task_id, task.file_path):
                 yield file, results

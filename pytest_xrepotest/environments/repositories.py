@@ -27,6 +27,10 @@ class RepositoryFolders:
         self._known: dict[_Key, tuple[str, int, int]] = {}
         self._left_out: dict[_Key, set[str]] = {}
 
+    def hide(self, paths: Collection[Path]) -> None:
+        """Add to the private paths, before any repository is read."""
+        self._private |= {path.resolve() for path in paths}
+
     def digest(self, task: Task) -> str:
         if task.repository_in_image:
             return "in the image"

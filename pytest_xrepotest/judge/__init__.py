@@ -1,58 +1,37 @@
-"""Turns answers into verdicts, through the cache and with retries."""
+"""The one judge: an answer in, a verdict out, with the control test, retries and the cache."""
 
-import functools
+import threading
 import time
-from collections.abc import Callable
-from importlib.metadata import version
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
-from pytest_xrepotest.benchmarks import benchmark_for
-from pytest_xrepotest.benchmarks.base import Means
+from pytest_xrepotest.benchmarks.base import Benchmark, Means
 from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import HarnessError, InstallFailed, StorageError, Unrunnable
-from pytest_xrepotest.judge.causes import UNRUNNABLE, abridged
-from pytest_xrepotest.judge.code_digests import judging_digest
-from pytest_xrepotest.protocols import Cache, Repositories
+from pytest_xrepotest.judge.faults import UNRUNNABLE, abridged, unrunnable, verdict_of_error
+from pytest_xrepotest.models.secrets import Secrets
 from pytest_xrepotest.records import Answer, Task, Verdict
-from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.sandbox import providers
-from pytest_xrepotest.sandbox.progress import Progress
-from pytest_xrepotest.settings import Judging, Settings
+from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.store.code_digests import judging_digest
 from pytest_xrepotest.store.digests import digest
 
 #: The waits before each new attempt, in seconds. The last ones outlast a restart of the engine.
 _RETRY_WAITS = (0.0, 2.0, 8.0)
-_Trial = Callable[[Means], Verdict]
 _Value = TypeVar("_Value")
 
 
-def provider_for(settings: Judging, progress: Progress) -> providers.Provider:
-    return providers.choose(settings, progress)
-
-
-def harness_version() -> str:
-    return version("pytest-xrepotest")
-
-
 class Judge:
-    """Safe across threads."""
+    """pytest's workers, the commands and the Python API all use this. Safe across threads."""
 
-    def __init__(
-        self,
-        settings: Judging,
-        registry: Registry,
-        provider: providers.Provider,
-        repositories: Repositories,
-        cache: Cache,
-    ) -> None:
-        self._settings = settings.judging if isinstance(settings, Settings) else settings
-        self._registry = registry
-        self._provider = provider
-        self._repositories = repositories
-        self._cache = cache
-        self._benchmark = benchmark_for(settings)
-        self._environments = Environments(provider, repositories)
-        self._closed = False
+    def __init__(self, settings: Judging, benchmark: Benchmark, resources: Resources) -> None:
+        self._decisive, self._benchmark, self._resources = settings.decisive(), benchmark, resources
+        self._secrets = Secrets.of_run(settings)
+        self._lock = threading.Lock()
+        self._pool: Environments | None = None
+        self.is_closed = False
+        self._controlled_files: set[str] = set()
         #: For each task that had a control test, why it did not pass, or "" if it did.
         self._control_faults: dict[str, str] = {}
 
@@ -64,8 +43,10 @@ class Judge:
         """
         if not self._benchmark.tests_a_function:
             return self._verdict(task, answer)
-        if self._cache.get("controls", self._file_key(task)) is None:
+        file = self._file_key(task)
+        if file not in self._controlled_files and self._resources.cache.get("controls", file) is None:
             self._demand_control(task)
+        self._controlled_files.add(file)
         verdict = self._verdict(task, answer)
         is_measured = verdict.unmeasured or (verdict.coverage and verdict.coverage.total_lines)
         if verdict.counts and not (verdict.invoked and is_measured):
@@ -74,26 +55,46 @@ class Judge:
 
     def control(self, task: Task) -> Verdict:
         """Raise `HarnessError` unless the task's environment can build, run and measure a test."""
-        language = self._registry.language(task.language)
-        verdict = self._with_retries(task, None, functools.partial(self._benchmark.control, task, language))
-        key = self._file_key(task)
-        self._control_faults[digest(key, self._benchmark.target(task))] = ""
-        self._cache.put("controls", key, "passed")
+        language = self._resources.language_for(task.language)
+        verdict = self._cached(task, None, partial(self._benchmark.control, task, language))
+        file = self._file_key(task)
+        self._control_faults[digest(file, self._benchmark.target(task))] = ""
+        self._resources.cache.put("controls", file, "passed")
         return verdict
 
+    def control_repository(self, probes: Sequence[Task]) -> Verdict:
+        """The verdict names the repository as `unrunnable` if the control test of none of these tasks passes."""
+        for task in probes:
+            try:
+                return self.control(task)
+            except HarnessError as error:
+                if error.transient or self.is_closed or isinstance(error, StorageError):
+                    raise
+                cause = unrunnable(task.repository, str(error))
+        return verdict_of_error(HarnessError(cause), probes[0].repository)
+
     def close(self) -> None:
-        self._closed = True
-        self._environments.close()
+        with self._lock:
+            self.is_closed = True
+        if self._pool:
+            self._pool.close()
+
+    @property
+    def _environments(self) -> Environments:
+        with self._lock:
+            if self.is_closed:
+                raise HarnessError("the judge was closed")
+            self._pool = self._pool or self._resources.environments()
+            return self._pool
 
     def _verdict(self, task: Task, answer: Answer) -> Verdict:
-        language, benchmark = self._registry.language(task.language), self._benchmark
+        language, benchmark = self._resources.language_for(task.language), self._benchmark
         if answer.form == "files":
-            trial = functools.partial(benchmark.judge_own_tests, task, answer.text, language)
-            return self._with_retries(task, [answer.text], trial)
+            return self._cached(task, [answer.text], partial(benchmark.judge_own_tests, task, answer.text, language))
         submission = benchmark.submission(task, answer, language)
         if isinstance(submission, Verdict):
             return submission
-        return self._with_retries(task, submission, functools.partial(benchmark.judge, task, submission, language))
+        return self._cached(task, submission, partial(benchmark.judge, task, submission, language))
 
     def _demand_control(self, task: Task) -> None:
         key = digest(self._file_key(task), self._benchmark.target(task))
@@ -101,7 +102,7 @@ class Judge:
             try:
                 self.control(task)
             except HarnessError as error:
-                if error.transient or self._closed or isinstance(error, StorageError | InstallFailed):
+                if error.transient or self._is_final(error):
                     raise
                 log = str(error).partition("\n")[2]
                 self._control_faults[key] = f"{UNRUNNABLE} task: {abridged(str(error))}\n{log}"
@@ -109,17 +110,29 @@ class Judge:
             raise Unrunnable(fault.strip())
 
     def _file_key(self, task: Task) -> str:
-        return digest(self._retried(functools.partial(self._scope, task)), task.file_path, self._settings.decisive())
+        return digest(self._retried(partial(self._scope, task)), task.file_path, self._decisive)
 
-    def _with_retries(self, task: Task, submission: object, trial: _Trial) -> Verdict:
-        return self._retried(functools.partial(self._attempt, task, submission, trial))
+    def _cached(self, task: Task, submission: object, judge: Callable[[Means], Verdict]) -> Verdict:
+        resources = self._resources
+
+        def attempt() -> Verdict:
+            scope = self._scope(task)
+            key = digest(scope, self._benchmark.target(task), submission, self._decisive)
+            if kept := resources.cache.get("verdicts", key):
+                return Verdict.model_validate_json(kept)
+            means = Means(self._environments, resources.repositories, resources.language_for, resources.cache, scope)
+            verdict = self._secrets.in_verdict(judge(means))
+            resources.cache.put("verdicts", key, verdict.model_dump_json())
+            return verdict
+
+        return self._retried(attempt)
 
     def _retried(self, attempt: Callable[[], _Value]) -> _Value:
         for wait in _RETRY_WAITS:
             try:
                 return attempt()
             except HarnessError as error:
-                if self._closed or isinstance(error, StorageError | InstallFailed):
+                if self._is_final(error):
                     raise
                 if not error.transient:
                     break
@@ -127,17 +140,12 @@ class Judge:
                 time.sleep(wait)
         return attempt()
 
-    def _scope(self, task: Task) -> str:
-        language = self._registry.language(task.language)
-        used = list(map(self._registry.language, self._benchmark.toolchains(task)))
-        toolchains = [self._provider.toolchain(self._environments.specs.of(each, task)) for each in used]
-        return digest(judging_digest(language, *used), *toolchains, task.repository, self._repositories.digest(task))
+    def _is_final(self, error: HarnessError) -> bool:
+        return self.is_closed or isinstance(error, StorageError | InstallFailed)
 
-    def _attempt(self, task: Task, submission: object, trial: _Trial) -> Verdict:
-        scope = self._scope(task)
-        key = digest(scope, self._benchmark.target(task), submission, self._settings.decisive())
-        if kept := self._cache.get("verdicts", key):
-            return Verdict.model_validate_json(kept)
-        verdict = trial(Means(self._environments, self._repositories, self._registry.language, self._cache, scope))
-        self._cache.put("verdicts", key, verdict.model_dump_json())
-        return verdict
+    def _scope(self, task: Task) -> str:
+        """Names the harness, the toolchains and the repository's content."""
+        language_for = self._resources.language_for
+        used = list(map(language_for, self._benchmark.toolchains(task)))
+        identities = [self._environments.identity(each, task) for each in used]
+        return digest(judging_digest(language_for(task.language), *used), *identities)

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 
 import pluggy
 
+from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models import own_tests
+from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.models.replay import ReplayModel
 from pytest_xrepotest.protocols import Model
@@ -12,19 +14,21 @@ from pytest_xrepotest.records import Answer, Prompt, Task
 from pytest_xrepotest.settings import Settings
 
 
-class ReferenceModel:
+class ReferenceModel(ModelBase):
     description = "each task's known-good answer"
     identity: Mapping[str, object] = {"model": "reference"}
-    cacheable = False
+
+    def check(self, task: Task) -> None:
+        if task.reference_answer is None:
+            raise UsageError(f"the model `reference` needs a `reference_answer`, and task {task.task_id} has none")
 
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
         return Answer(text=task.reference_answer or "", form="code")
 
 
-class EmptyModel:
+class EmptyModel(ModelBase):
     description = "an empty reply to every task"
     identity: Mapping[str, object] = {"model": "empty"}
-    cacheable = False
 
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
         return Answer(text="")

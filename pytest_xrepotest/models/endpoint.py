@@ -2,11 +2,11 @@
 
 import random
 import time
-from collections.abc import Mapping
 from typing import Any
 
 from pytest_xrepotest.errors import EndpointError, HarnessError, RunRefused
 from pytest_xrepotest.models.address import find_address
+from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.models.client import Client
 from pytest_xrepotest.models.dialect import Dialect
 from pytest_xrepotest.models.negotiation import Call, Negotiation
@@ -27,8 +27,9 @@ _FAILURES_TO_DOUBT = 4
 _RETRIES_BEFORE_FIRST_CONTACT = 2
 
 
-class EndpointModel:
+class EndpointModel(ModelBase):
     cacheable = True
+    needs_tasks = False
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -40,12 +41,14 @@ class EndpointModel:
         self._answered = 0
         self._last_word: str | None = None
         self.description = f"at {address.public_url}"
-        #: What version 0.1.0 stored its answers under.
         self.first_identity = {"model": settings.model, "endpoint": address.public_url, "sampling": fields}
         routing = {"routing": routes} if (routes := routing_of({**address.query, **settings.header})) else {}
-        self.identity: Mapping[str, object] = {**self.first_identity, "sampling": without_secrets(fields), **routing}
+        self.identity = {**self.first_identity, "sampling": without_secrets(fields), **routing}
 
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
+        return self.answer_prompt(prompt)
+
+    def answer_prompt(self, prompt: Prompt) -> Answer:
         call = Call(prompt)
         try:
             reply = self._answer(call)

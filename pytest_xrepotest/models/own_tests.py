@@ -1,26 +1,32 @@
 """The model `own-tests`: each task's answer is the repository's own tests that reach its function."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from pytest_xrepotest.environments.tracing import Traces
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Answer, Prompt, Task
+from pytest_xrepotest.tasks.selection import Selection
 
 NAME = "own-tests"
 
 
-class OwnTestsModel:
+class OwnTestsModel(ModelBase):
     description = "the repository's own tests that reach each function"
     identity: Mapping[str, object] = {"model": NAME}
-    cacheable = False
 
-    def equip(self, traces: Callable[[], Traces], language_for: Callable[[str], Language]) -> None:
-        self._traces = traces
-        self._language_for = language_for
+    def open(self, selection: Selection) -> None:
+        if not selection.benchmark.takes_own_tests:
+            raise UsageError(f"a repository's own tests cannot take the {selection.settings.benchmark} benchmark")
+        self._resources = selection.resources
+
+    def check(self, task: Task) -> None:
+        self._traces = self._resources.traces
 
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
-        return answer_of(passing_tests(self._traces(), self._language_for(task.language), task))
+        return answer_of(passing_tests(self._traces, self._resources.language_for(task.language), task))
 
 
 def passing_tests(traces: Traces, language: Language, task: Task) -> dict[str, str]:

@@ -8,10 +8,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pytest_xrepotest.errors import RecordedFailure, UsageError
+from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.records import FORMAT_VERSION, Answer, Prompt, Task, TaskId, normal_id
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.store.shelf import ShelvedDict
+from pytest_xrepotest.tasks.selection import Selection
 
 _LANGUAGE_PLACEHOLDER = "{lang}"
 # How XRepoTest marked a failed call before its rows had a status.
@@ -28,8 +30,8 @@ class Row:
     source: Record | None = None
 
 
-class ReplayModel:
-    cacheable = False
+class ReplayModel(ModelBase):
+    is_billed = False
 
     def __init__(self, path: str) -> None:
         if not path:
@@ -37,10 +39,12 @@ class ReplayModel:
         self._pattern = path
         self._rows = ShelvedDict[tuple[str, TaskId], Row]()
         self.description = "answers from a file"
-        self.identity: Mapping[str, object] = {"model": "replay"}
+        self.identity = {"model": "replay"}
 
-    def load(self, task_ids: Mapping[str, Collection[TaskId]]) -> list[Path]:
-        """Read the answers to the suite's tasks, given by language. Return the files that were read."""
+    def open(self, selection: Selection) -> None:
+        task_ids: dict[str, set[TaskId]] = {}
+        for entry in selection.suite.entries:
+            task_ids.setdefault(entry.language, set()).add(entry.task_id)
         languages_of: dict[Path, list[str]] = {}
         for language in task_ids:
             path = Path(self._pattern.replace(_LANGUAGE_PLACEHOLDER, language)).expanduser()
@@ -51,11 +55,12 @@ class ReplayModel:
         self.description = f"answers to {len(self._rows)} of {sum(map(len, task_ids.values()))} tasks from a file"
         if most > 1:
             self.description += f"; --xrepotest-samples={most} judges all that it holds"
-        return list(languages_of)
+        selection.repositories.hide(languages_of)
 
-    def content_digest(self, language: str) -> str:
+    def identity_in(self, language: str) -> Record:
         rows = ((task_id, row) for (owner, task_id), row in self._rows.items() if owner == language)
-        return digest({repr(task_id): {n: each.text for n, each in row.answers.items()} for task_id, row in rows})
+        texts = {repr(task_id): {n: each.text for n, each in row.answers.items()} for task_id, row in rows}
+        return {**self.identity, "answers": digest(texts)[:16]}
 
     def recorded_source(self, language: str) -> Record | None:
         """Where all the answers came from, if they agree on that."""

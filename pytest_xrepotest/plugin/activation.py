@@ -2,32 +2,27 @@
 
 import sys
 import threading
+from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import pytest
 
-from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.plugin.collection import CollectionPlugin, take_pasted_ids
-from pytest_xrepotest.plugin.controlling import ControllingPlugin, usage_errors
-from pytest_xrepotest.plugin.distribution import WORKER_INPUT, DistributionPlugin, Line
-from pytest_xrepotest.plugin.fixtures import JUDGING
+from pytest_xrepotest.plugin.controlling import STOPPED, ControllingPlugin, usage_errors
+from pytest_xrepotest.plugin.distribution import WORKER_INPUT, DistributionPlugin, exchange
+from pytest_xrepotest.plugin.fixtures import WORKING
 from pytest_xrepotest.plugin.garbage import collect_again_after, lasting_objects
-from pytest_xrepotest.plugin.judging import JudgingPlugin
 from pytest_xrepotest.plugin.options import read_settings
+from pytest_xrepotest.plugin.working import Collected, Setup, WorkingPlugin
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import benchmark_folder, folder_name, variant_name
-from pytest_xrepotest.run.controller import Controller
-from pytest_xrepotest.run.desk import Desk, DeskClient
-from pytest_xrepotest.run.lookahead import Halted
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.worker import Worker
-from pytest_xrepotest.settings import Gates, Judging
 
 _LONGEST_NAME_IN_IDS = 48
-_ONLY_WORKER = "main"
 
 
 def activate(config: pytest.Config) -> None:
@@ -43,56 +38,47 @@ def activate(config: pytest.Config) -> None:
 
 
 def _as_controller(config: pytest.Config, plan: Plan) -> None:
-    settings, names = plan.settings, list(plan.items)
+    settings = plan.settings
     # With the variant in every id, `--lf` never takes one model's failures for another's.
     parts = (*benchmark_folder(settings.benchmark).parts, variant_name(settings), settings.mode_folder)
     module_id = "/".join(["xrepotest", *map(_id_part, parts)])
-    _add_collection(config, module_id, names)
+    setup = Setup(
+        module_id=module_id,
+        names=list(plan.items),
+        judging=settings.judging,
+        gates=settings.gates,
+        repair=settings.repair,
+    )
     if _only_lists(config):
-        idle = Worker(DeskClient(lambda _: (Halted.__name__, "")), settings, plan.registry, lambda: plan.provider)
-        _add_judging(config, JudgingPlugin(names, idle, settings, settings, lambda _: None))
+        _add_items(
+            config, plan.registry, setup, Worker(lambda _: STOPPED, setup.judging, plan.registry), lambda _: None
+        )
         return
-    controlling = ControllingPlugin(config, Controller(plan), module_id)
-    provider = plan.provider
-    worker = Worker(
-        DeskClient(Desk(controlling.controller, _ONLY_WORKER).serve), settings.judging, plan.registry, lambda: provider
-    )
-    briefing = {
-        "module_id": module_id,
-        "names": names,
-        # Workers must not choose a sandbox for themselves, or one experiment could mix two.
-        "judging": settings.judging.model_copy(update={"sandbox": provider.name}).model_dump_json(),
-        "gates": settings.gates.model_dump_json(),
-        "repairs": bool(settings.repair),
-    }
+    controlling = ControllingPlugin(config, plan, module_id)
+    # Workers must not choose a sandbox for themselves, or one experiment could mix two.
+    setup.judging = setup.judging.model_copy(update={"sandbox": plan.provider.name})
     config.pluginmanager.register(controlling, "xrepotest-controlling")
-    config.pluginmanager.register(DistributionPlugin(config, controlling, briefing), "xrepotest-distribution")
-    _add_judging(
-        config, JudgingPlugin(names, worker, settings, settings, controlling.select, repairs=bool(settings.repair))
-    )
+    config.pluginmanager.register(DistributionPlugin(config, controlling, setup), "xrepotest-distribution")
+    worker = Worker(partial(controlling.serve, "main"), setup.judging, plan.registry, plan.provider)
+    _add_items(config, plan.registry, setup, worker, controlling.select)
     _warn_of_a_moved_root(config)
 
 
-def _as_worker(config: pytest.Config, registry: Registry, briefing: dict[str, Any]) -> None:
-    settings, gates = Judging.model_validate_json(briefing["judging"]), Gates.model_validate_json(briefing["gates"])
-    line = Line(briefing["desk"])
-    worker = Worker(DeskClient(line.exchange), settings, registry, lambda: provider_for(settings, lambda _: None))
+def _as_worker(config: pytest.Config, registry: Registry, given: dict[str, Any]) -> None:
+    setup, send = Setup.model_validate_json(given["setup"]), partial(exchange, given["channel"])
+    worker = Worker(send, setup.judging, registry)
     # The alarm closes when the controller finishes or dies. Callbacks must not block execnet's own thread.
-    briefing["alarm"].setcallback(lambda _: threading.Thread(target=worker.close).start(), endmarker=None)
-    _add_collection(config, briefing["module_id"], briefing["names"])
-    _add_judging(
-        config, JudgingPlugin(briefing["names"], worker, settings, gates, line.announce, repairs=briefing["repairs"])
-    )
+    given["alarm"].setcallback(lambda _: threading.Thread(target=worker.close).start(), endmarker=None)
+    _add_items(config, registry, setup, worker, send)
 
 
-def _add_collection(config: pytest.Config, module_id: str, names: list[str]) -> None:
-    pasted = take_pasted_ids(config, set(names))
-    config.pluginmanager.register(CollectionPlugin(module_id, pasted), "xrepotest-collection")
-
-
-def _add_judging(config: pytest.Config, judging: JudgingPlugin) -> None:
-    config.stash[JUDGING] = judging
-    config.pluginmanager.register(judging, "xrepotest-judging")
+def _add_items(
+    config: pytest.Config, registry: Registry, setup: Setup, worker: Worker, announce: Callable[[Collected], object]
+) -> None:
+    pasted = take_pasted_ids(config, set(setup.names))
+    config.pluginmanager.register(CollectionPlugin(setup.module_id, pasted), "xrepotest-collection")
+    config.stash[WORKING] = WorkingPlugin(setup, worker, registry.benchmark(setup.judging), announce)
+    config.pluginmanager.register(config.stash[WORKING], "xrepotest-working")
 
 
 def _only_lists(config: pytest.Config) -> bool:

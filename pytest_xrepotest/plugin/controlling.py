@@ -9,16 +9,21 @@ import pytest
 from pytest_xrepotest.analysis.reports import write_reports
 from pytest_xrepotest.errors import XRepoTestError
 from pytest_xrepotest.plugin.brevity import BrevityPlugin
-from pytest_xrepotest.plugin.judging import Selection
 from pytest_xrepotest.plugin.junit import JunitPlugin, junit_writer
+from pytest_xrepotest.plugin.working import Collected
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.results import terminal
 from pytest_xrepotest.results.layout import DETAILED, variant_name
-from pytest_xrepotest.run.controller import Controller, Totals
+from pytest_xrepotest.results.totals import Totals
+from pytest_xrepotest.run.controller import Controller
 from pytest_xrepotest.run.interrupts import sigterm_as_interrupt
+from pytest_xrepotest.run.messages import REPLY, Stopped
+from pytest_xrepotest.run.plan import Plan
 
 #: After `-x`, calls in flight are already paid for, so they get this many seconds to be saved.
 _GRACE_SECONDS = 5.0
+#: The reply to a worker that has no controller.
+STOPPED = REPLY.dump_json(Stopped())
 
 
 @contextmanager
@@ -30,33 +35,40 @@ def usage_errors() -> Iterator[None]:
 
 
 class ControllingPlugin:
-    def __init__(self, config: pytest.Config, controller: Controller, module_id: str) -> None:
-        self._config = config
+    def __init__(self, config: pytest.Config, plan: Plan, module_id: str) -> None:
+        self._config, self._plan, self._settings = config, plan, plan.settings
         self._own_prefix = f"{module_id}::"
-        self.controller = controller
-        self._settings = controller.plan.settings
-        self.selection: Selection | None = None
-        self._started = self._interrupted = self._other_tests_failed = False
+        self._model = plan.model
+        #: There is none until pytest has said which items run.
+        self.controller: Controller | None = None
+        self.collected: Collected | None = None
+        self._interrupted = self._other_tests_failed = False
         self._failures = 0
         self._totals: Totals | None = None
         self._report_line = ""
 
-    def select(self, selection: Selection) -> None:
-        self.selection = self.selection or selection
+    def select(self, collected: Collected) -> None:
+        self.collected = self.collected or collected
 
     def start(self) -> None:
-        if self.selection and not self._started:
-            self._started = True
+        if self.collected is not None and not self.controller:
+            to_answer = dict.fromkeys(name for _, name, _ in self.collected)
+            to_judge = [name for _, name, wants_verdict in self.collected if wants_verdict]
             with usage_errors():
-                self.controller.start(*self.selection[:2])
+                controller = Controller(self._plan, list(to_answer), to_judge)
+                controller.start()
+            self.controller = controller
+
+    def serve(self, worker: str, request: str) -> bytes:
+        return self.controller.serve(worker, request) if self.controller else STOPPED
 
     def pytest_report_header(self) -> list[str]:
-        plan = self.controller.plan
+        plan = self._plan
         tasks = len({(item.entry.language, item.entry.task_id) for item in plan.items.values()})
         mode, benchmark = self._settings.mode_folder, self._settings.benchmark
         kind = "" if benchmark == "unit" else f"{benchmark} "
         return [
-            f"xrepotest: model {variant_name(self._settings)} ({plan.model.description})",
+            f"xrepotest: model {variant_name(self._settings)} ({self._model.description})",
             f"xrepotest: {tasks} {kind}tasks of {plan.suite.name}, mode {mode}, sandbox {plan.provider.name}",
         ]
 
@@ -84,7 +96,7 @@ class ControllingPlugin:
         self._other_tests_failed = self._other_tests_failed or not report.nodeid.startswith(self._own_prefix)
         self._failures += 1
         # xdist lets the other workers finish their queues, which here would cost money.
-        if 0 < (self._config.getoption("maxfail") or 0) <= self._failures:
+        if self.controller and 0 < (self._config.getoption("maxfail") or 0) <= self._failures:
             self.controller.halt()
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
@@ -93,8 +105,8 @@ class ControllingPlugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        totals = self.controller.finish(0 if self._interrupted else _GRACE_SECONDS)
-        if totals.selected or totals.stop_reason:
+        totals = self.controller and self.controller.finish(0 if self._interrupted else _GRACE_SECONDS)
+        if totals and (totals.selected or totals.stop_reason):
             self._totals = totals
             session.exitstatus = self._exit_status(totals, session.exitstatus)
             if self._settings.html and totals.folders:
@@ -120,9 +132,7 @@ class ControllingPlugin:
 
     def _write_report(self, path: Path, totals: Totals, session: pytest.Session) -> None:
         try:
-            write_reports(
-                (folder / DETAILED for folder in totals.folders), {"html": path}, self.controller.plan.registry
-            )
+            write_reports((folder / DETAILED for folder in totals.folders), {"html": path}, self._plan.registry)
             self._report_line = f"report: {path}"
         except XRepoTestError as error:
             self._report_line, session.exitstatus = f"no report: {error}", pytest.ExitCode.INTERRUPTED

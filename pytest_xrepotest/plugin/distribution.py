@@ -7,33 +7,30 @@ from typing import Any
 
 import pytest
 
-from pytest_xrepotest.plugin.controlling import ControllingPlugin
-from pytest_xrepotest.plugin.judging import Selection
+from pytest_xrepotest.plugin.controlling import STOPPED, ControllingPlugin
 from pytest_xrepotest.plugin.junit import junit_writer
+from pytest_xrepotest.plugin.working import Setup
 from pytest_xrepotest.records import Outcome, Verdict
-from pytest_xrepotest.run.desk import Desk, Reply, Request
-from pytest_xrepotest.run.lookahead import Halted
 
 WORKER_INPUT = "xrepotest"
-_SELECT = "select"
 _ATTEMPTS_AFTER_A_CRASH = 2
 
 
 class DistributionPlugin:
-    def __init__(self, config: pytest.Config, controlling: ControllingPlugin, briefing: dict[str, Any]) -> None:
+    def __init__(self, config: pytest.Config, controlling: ControllingPlugin, setup: Setup) -> None:
         self._config = config
         self._controlling = controlling
-        self._briefing = briefing
+        self._setup = setup
         self._alarms: list[Any] = []
         self._crashes: Counter[str] = Counter()
         self._retried: list[tuple[str, object]] = []
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        desk, alarm = node.gateway.newchannel(), node.gateway.newchannel()
+        channel, alarm = node.gateway.newchannel(), node.gateway.newchannel()
         self._alarms.append(alarm)
-        node.workerinput[WORKER_INPUT] = {**self._briefing, "desk": desk, "alarm": alarm}
-        threading.Thread(target=self._serve, args=(desk, node.gateway.id), name="xrepotest-desk", daemon=True).start()
+        node.workerinput[WORKER_INPUT] = {"setup": self._setup.model_dump_json(), "channel": channel, "alarm": alarm}
+        threading.Thread(target=self._serve, args=(channel, node.gateway.id), name="xrepotest", daemon=True).start()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
@@ -49,13 +46,18 @@ class DistributionPlugin:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        self._controlling.controller.forget(node.gateway.id)
+        self._forget(node.gateway.id)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str, report: Any, sched: Any) -> None:
-        name = self._controlling.selection[2].get(crashitem) if self._controlling.selection else None
+        name = next((name for node_id, name, _ in self._controlling.collected or () if node_id == crashitem), None)
+        controller = self._controlling.controller
         session = self._config.pluginmanager.get_plugin("dsession")
-        if name is None or "keyboard-interrupt" in str(getattr(session, "shouldstop", "")):
+        if (
+            not controller
+            or name not in controller.to_judge
+            or "keyboard-interrupt" in str(getattr(session, "shouldstop", ""))
+        ):
             return
         self._crashes[crashitem] += 1
         if self._crashes[crashitem] <= _ATTEMPTS_AFTER_A_CRASH:
@@ -66,9 +68,8 @@ class DistributionPlugin:
                 return
         report.when = "setup"
         report.longrepr = f"{Outcome.HARNESS_ERROR}: {report.longrepr}"
-        controller = self._controlling.controller
-        if name not in controller.ledger.results:
-            controller.record(name, Verdict(outcome=Outcome.HARNESS_ERROR, reason="the xdist worker crashed"))
+        if name not in controller.results:
+            controller.record_fault(name, Verdict(outcome=Outcome.HARNESS_ERROR, reason="the xdist worker crashed"))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
@@ -98,13 +99,17 @@ class DistributionPlugin:
         session._clone_node = replace_if_possible
 
     def _serve(self, channel: Any, worker: str) -> None:
-        desk = Desk(self._controlling.controller, worker)
+        """A worker first says which tests it collected. All else is a message for the controller."""
         with suppress(OSError, EOFError, channel.RemoteError):
-            for method, arguments in channel:
-                if method == _SELECT:
-                    self._controlling.select(arguments)
-                channel.send((None, None) if method == _SELECT else desk.serve((method, arguments)))
-        self._controlling.controller.forget(worker)
+            self._controlling.select(channel.receive())
+            channel.send(b"")
+            for request in channel:
+                channel.send(self._controlling.serve(worker, request))
+        self._forget(worker)
+
+    def _forget(self, worker: str) -> None:
+        if self._controlling.controller:
+            self._controlling.controller.forget(worker)
 
     def _drop_retried_junit_cases(self) -> None:
         """The report of a crash that was retried would leave a second, nameless case for its task."""
@@ -114,19 +119,10 @@ class DistributionPlugin:
                 writer.node_reporters_ordered.remove(case)
 
 
-class Line:
+def exchange(channel: Any, request: object) -> bytes:
     """A worker's end of the channel."""
-
-    def __init__(self, channel: Any) -> None:
-        self._channel = channel
-
-    def exchange(self, request: Request) -> Reply:
-        try:
-            self._channel.send(request)
-            reply: Reply = self._channel.receive()
-        except (OSError, EOFError):
-            return Halted.__name__, ""
-        return reply
-
-    def announce(self, selection: Selection) -> None:
-        self.exchange((_SELECT, selection))
+    try:
+        channel.send(request)
+        return bytes(channel.receive())
+    except (OSError, EOFError):
+        return STOPPED

@@ -13,12 +13,12 @@ import pytest
 from pytest_xrepotest.environments.own_tests import DEFAULT_SECONDS, Command, FolderTests
 from pytest_xrepotest.environments.patches import language_of
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.plugin.options import read_settings
 from pytest_xrepotest.protocols import Language, SuiteRun
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.sandbox.local.snapshot import remove
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import tree_of
@@ -35,7 +35,7 @@ class Sandboxes:
 
     @cached_property
     def folder_tests(self) -> FolderTests:
-        return FolderTests(provider_for(read_settings(self._config, "empty").judging, _report))
+        return FolderTests(providers.choose(read_settings(self._config, "empty").judging, _report))
 
     def close(self) -> None:
         if "folder_tests" in vars(self):

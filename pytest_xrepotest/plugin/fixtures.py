@@ -10,23 +10,23 @@ import pytest
 
 if TYPE_CHECKING:
     from pytest_xrepotest.plugin.external import ExternalRepos, Sandboxes
-    from pytest_xrepotest.plugin.judging import JudgingPlugin
+    from pytest_xrepotest.plugin.working import WorkingPlugin
     from pytest_xrepotest.records import Answer, Task, Verdict
 
 ITEM_FIXTURE = "_xrepotest_item"
-JUDGING: pytest.StashKey[JudgingPlugin] = pytest.StashKey()
+WORKING: pytest.StashKey[WorkingPlugin] = pytest.StashKey()
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if ITEM_FIXTURE in metafunc.fixturenames and JUDGING in metafunc.config.stash:
-        names = metafunc.config.stash[JUDGING].item_names
+    if ITEM_FIXTURE in metafunc.fixturenames and WORKING in metafunc.config.stash:
+        names = metafunc.config.stash[WORKING].item_names
         # Without `ids`, pytest replaces long names, and a project's hook may replace any.
         metafunc.parametrize(ITEM_FIXTURE, names, ids=names, indirect=True)
 
 
 @pytest.fixture
 def _xrepotest_item(request: pytest.FixtureRequest) -> str:
-    if JUDGING not in request.config.stash:
+    if WORKING not in request.config.stash:
         pytest.skip("needs --xrepotest-model")
     if not hasattr(request, "param"):
         pytest.fail("name this fixture as an argument, so that the test can run once for each task", pytrace=False)
@@ -36,19 +36,19 @@ def _xrepotest_item(request: pytest.FixtureRequest) -> str:
 @pytest.fixture
 def xrepotest_task(request: pytest.FixtureRequest, _xrepotest_item: str) -> Task:
     """The benchmark task."""
-    return request.config.stash[JUDGING].task(_xrepotest_item)
+    return request.config.stash[WORKING].task(_xrepotest_item)
 
 
 @pytest.fixture
 def answer(request: pytest.FixtureRequest, _xrepotest_item: str) -> Answer:
     """The model's reply to the task."""
-    return request.config.stash[JUDGING].answer(_xrepotest_item)
+    return request.config.stash[WORKING].answer(_xrepotest_item)
 
 
 @pytest.fixture
 def verdict(request: pytest.FixtureRequest, _xrepotest_item: str) -> Verdict:
     """How the reply fared. It is judged and counted once, however many tests ask."""
-    return request.config.stash[JUDGING].verdict(_xrepotest_item, request.node)
+    return request.config.stash[WORKING].verdict(_xrepotest_item, request.node)
 
 
 @pytest.fixture(scope="session")

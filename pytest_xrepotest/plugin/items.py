@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_xrepotest.plugin.fixtures import JUDGING, verdict
+from pytest_xrepotest.plugin.fixtures import WORKING, verdict
 from pytest_xrepotest.records import Verdict
 
 # Defined here as well, so that a project's own fixture of this name cannot take its place.
@@ -10,5 +10,5 @@ __all__ = ["verdict"]
 
 
 def test_task(request: pytest.FixtureRequest, verdict: Verdict) -> None:
-    if shortfall := request.config.stash[JUDGING].shortfall(verdict):
+    if shortfall := request.config.stash[WORKING].shortfall(verdict):
         pytest.fail(shortfall, pytrace=False)

@@ -2,7 +2,6 @@
 
 import inspect
 import weakref
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,7 +32,7 @@ class Prompter:
         benchmark: "Benchmark",
         registry: "Registry",
         files: OfficialFiles | None,
-        resources: Callable[[], Resources],
+        resources: Resources,
     ) -> None:
         """`files` supply the context of official tasks. For other tasks, it is found in their repository."""
         self._settings = settings

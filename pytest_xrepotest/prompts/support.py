@@ -1,7 +1,6 @@
 """Tells a model what its test will find around it: the language's version, test libraries and helpers."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
 
 from pydantic import TypeAdapter
@@ -14,6 +13,7 @@ from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Files, Inventory, Language, Support
 from pytest_xrepotest.records import Prompt, Task
 from pytest_xrepotest.store.archives import unpack_files
+from pytest_xrepotest.store.code_digests import context_digest
 from pytest_xrepotest.store.digests import digest
 
 TEMPLATE = "support.md.jinja"
@@ -24,8 +24,8 @@ _INVENTORY = TypeAdapter(Inventory)
 
 
 class SupportNotes:
-    def __init__(self, resources: Callable[[], Resources], budget: int | None) -> None:
-        self._make_resources = resources
+    def __init__(self, resources: Resources, budget: int | None) -> None:
+        self._resources = resources
         self._budget = budget
         self._latest: tuple[str, Files] = "", {}
         self._inventories: dict[str, Inventory] = {}
@@ -51,14 +51,10 @@ class SupportNotes:
         self._latest = "", {}
 
     @cached_property
-    def _resources(self) -> Resources:
-        return self._make_resources()
-
-    @cached_property
     def _environments(self) -> Environments | None:
         """None on a machine that only writes prompts."""
         try:
-            return Environments(self._resources.provider(), self._resources.repositories)
+            return self._resources.environments()
         except UsageError:
             return None
 
@@ -71,7 +67,7 @@ class SupportNotes:
     def _inventory(self, task: Task, language: Language, support: Support) -> Inventory:
         environments, cache = self._environments, self._resources.cache
         try:
-            key = digest(self._resources.version, environments.identity(language, task)) if environments else None
+            key = digest(context_digest(), environments.identity(language, task)) if environments else None
         except (InstallFailed, UsageError):
             # A run says why, when it prepares the repository.
             key = None

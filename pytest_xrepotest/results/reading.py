@@ -20,6 +20,7 @@ from pytest_xrepotest.records import (
     encodable,
     normal_id,
 )
+from pytest_xrepotest.store.files import read_json
 from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.tasks.files import task_in
 
@@ -112,3 +113,9 @@ def _original_verdict(checks: Record, test: Any, log: Any, coverage: Record | No
         coverage=Coverage(covered=(0,) * covered, missed=(0,) * (lines - covered)) if lines else None,
         mutation=MutationResult(mutants=counted) if mutation else None,
     )
+
+
+def suite_of(results: Path, *, has_repos: bool) -> str:
+    """The tasks that stored results came from. Unless those are published, the rows themselves are the task file."""
+    suite = read_json(summary_beside(results)).get("suite", {}).get("name", "official")
+    return str(suite if suite in ("starter", "official") and not has_repos else results)

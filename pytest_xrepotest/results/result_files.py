@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest.benchmarks.base import Benchmark
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import FORMAT_VERSION, Outcome, Task, TaskId, Verdict, id_order
 from pytest_xrepotest.results import rows
@@ -22,12 +22,21 @@ from pytest_xrepotest.store.shelf import Shelf
 class ResultFiles:
     """Results go to a journal at once, and into the files when a run closes or the next one opens."""
 
-    def __init__(self, output: Output, detailed: Path, provenance: Record, settings: Settings, *, asks: bool) -> None:
+    def __init__(
+        self,
+        output: Output,
+        detailed: Path,
+        provenance: Record,
+        settings: Settings,
+        benchmark: Benchmark,
+        *,
+        asks: bool,
+    ) -> None:
         """A run that `asks` owns the whole folder. One that judges stored answers leaves its other files alone."""
         self._output = output
         self._detailed = detailed
         self._settings = settings
-        self._benchmark = benchmark_for(settings)
+        self._benchmark = benchmark
         self._asks = asks
         self.summary = summary_beside(detailed)
         # A suite is known by its content, whatever its file is called and wherever it came from.
@@ -96,7 +105,10 @@ class ResultFiles:
             source = {key: self._about[key] for key in ("model", "label", "template")}
             processed = (rows.processed_from(task_id, each, source, settings) for task_id, each in by_task(in_order))
             write_records(self._detailed.with_name(PROCESSED), processed)
-        write_json(self.summary, {**summarise((each for _, each in by_task(results)), settings), **self._about})
+        write_json(
+            self.summary,
+            {**summarise((each for _, each in by_task(results)), settings, self._benchmark), **self._about},
+        )
 
 
 def _is_judged(verdict: Verdict) -> bool:

@@ -6,7 +6,19 @@ from typing import Any
 from pytest_xrepotest.benchmarks.unit.own_tests import answer_behind
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models.replay import read_row
-from pytest_xrepotest.records import FORMAT_VERSION, Answer, Fate, MutationResult, Prompt, Task, TaskId, Usage, Verdict
+from pytest_xrepotest.records import (
+    FORMAT_VERSION,
+    Answer,
+    Fate,
+    MutationResult,
+    Outcome,
+    Prompt,
+    Task,
+    TaskId,
+    Usage,
+    Verdict,
+    printable,
+)
 from pytest_xrepotest.results.reading import Result, Round
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import Record
@@ -163,3 +175,16 @@ def _mutation_scores(result: MutationResult) -> dict[str, Any]:
         "assertion_count": result.count(Fate.ASSERTION),
         "coverage_percent": result.percent,
     }
+
+
+def properties(
+    task: Task, answer: Answer | None, verdict: Verdict, measures: Mapping[str, object], repairs: bool
+) -> list[tuple[str, object]]:
+    """Those of an item's case in JUnit."""
+    values: Record = {"language": task.language, "task_id": printable(str(task.task_id))}
+    values |= {"outcome": verdict.outcome.value, "reason": verdict.reason or None}
+    if answer and verdict.outcome is not Outcome.HARNESS_ERROR:
+        values |= {**measures, "mutants_as_feedback": answer.saw_mutants or None, "answer_limit": answer.limit}
+        values |= answer.usage.model_dump(exclude={"reported_cost", "unreported"})
+        values["best_round"] = answer.round if repairs else None
+    return [(name, value) for name, value in values.items() if value is not None]

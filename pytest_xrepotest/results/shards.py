@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import TaskId
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.agent_log import META, TRANSCRIPTS
 from pytest_xrepotest.results.layout import (
     DETAILED,
@@ -22,13 +23,14 @@ from pytest_xrepotest.results.layout import (
     read_rows,
     write_rows,
 )
-from pytest_xrepotest.results.reading import Result, results_in
+from pytest_xrepotest.results.reading import results_in
 from pytest_xrepotest.results.summary import summarise
-from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.results.totals import Totals
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store import journal
 from pytest_xrepotest.store.files import read_json, write_json
 from pytest_xrepotest.store.jsonl import Record, read_intact, write_records
+from pytest_xrepotest.tasks.selection import Selection
 
 _FOLDER = "shards"
 #: What a summary depends on, besides the results.
@@ -64,28 +66,29 @@ class Merged:
     """One model in one mode."""
 
     settings: Settings
-    by_language: dict[str, list[dict[int, Result]]]
-    selected: int
+    totals: Totals
     gaps: list[str]
-    folders: list[Path]
 
 
-def leave_note(plan: Plan) -> None:
-    if (shard := plan.settings.shard) is None:
+def leave_note(selection: Selection) -> None:
+    if (shard := selection.settings.shard) is None:
         return
     tasks: dict[str, list[TaskId]] = {}
-    for entry in plan.entries():
+    for entry in selection.entries():
         tasks.setdefault(entry.language, []).append(entry.task_id)
     note = Note(
         shard=shard,
-        selection=plan.selection_digest(),
-        settings=plan.settings.model_dump(include=_SUMMARY_SETTINGS),
+        selection=selection.digest(),
+        settings=selection.settings.model_dump(include=_SUMMARY_SETTINGS),
         tasks=tasks,
     )
-    write_json(plan.settings.out / place_of(plan.settings, _FOLDER) / "{}-of-{}.json".format(*shard), note.model_dump())
+    write_json(
+        selection.settings.out / place_of(selection.settings, _FOLDER) / "{}-of-{}.json".format(*shard),
+        note.model_dump(),
+    )
 
 
-def merge(folders: Sequence[Path], output: Output) -> list[Merged]:
+def merge(folders: Sequence[Path], output: Output, registry: Registry) -> list[Merged]:
     """Nothing is written if any shards do not belong together."""
     experiments: dict[Path, list[tuple[Path, Note]]] = {}
     for folder in folders:
@@ -102,7 +105,7 @@ def merge(folders: Sequence[Path], output: Output) -> list[Merged]:
         if faults := list(_mismatches(place, shards)):
             raise UsageError(f"the shards of {place} do not belong together: {'; '.join(faults)}")
     with output.exclusive():
-        return [_merge(place, shards, output) for place, shards in experiments.items()]
+        return [_merge(place, shards, output, registry) for place, shards in experiments.items()]
 
 
 def _mismatches(place: Path, shards: list[tuple[Path, Note]]) -> Iterator[str]:
@@ -127,14 +130,14 @@ def _mismatches(place: Path, shards: list[tuple[Path, Note]]) -> Iterator[str]:
                 yield f"{name} differs from {other_root} in {language}'s {', '.join(sorted(differing))}"
 
 
-def _merge(place: Path, shards: list[tuple[Path, Note]], output: Output) -> Merged:
+def _merge(place: Path, shards: list[tuple[Path, Note]], output: Output, registry: Registry) -> Merged:
     count, settings = shards[0][1].shard[1], Settings(**shards[0][1].settings)
     gaps = [
         f"shard {number}/{count} is missing"
         for number in range(1, count + 1)
         if all(note.shard[0] != number for _, note in shards)
     ]
-    by_language, folders = {}, []
+    benchmark, summaries, tasks, folders = registry.benchmark(settings), {}, [], []
     for language in sorted({language for _, note in shards for language in note.tasks}):
         results, responses = (top / _in_language(place, language) for top in (Path("results"), Path("responses")))
         parts = [(root, note.tasks[language]) for root, note in shards if language in note.tasks]
@@ -150,17 +153,18 @@ def _merge(place: Path, shards: list[tuple[Path, Note]], output: Output) -> Merg
             for folder in filter(Path.is_dir, (root / results).glob("*")):
                 shutil.copytree(folder, output.root / results / folder.name, dirs_exist_ok=True)
             if lacking := sum(task_id not in rows for task_id in task_ids):
-                killed = " (it was killed; the same command there goes on)" * bool(
-                    journal.abandoned_journals(root / results / DETAILED)
-                )
+                was_killed = journal.abandoned_journals(root / results / DETAILED)
+                killed = " (it was killed; the same command there goes on)" if was_killed else ""
                 gaps.append(f"{root} lacks {lacking} of its {len(task_ids)} {language} tasks{killed}")
-        by_language[language] = [results_in(row) for row in rows.values()]
+        tasks += (own := [results_in(row) for row in rows.values()])
+        summaries[language] = summarise(own, settings, benchmark)
         if about := next(filter(None, (read_json(root / results / "experiment.json") for root, _ in parts)), None):
             write_json(output.root / results / "experiment.json", about)
-            write_json(output.root / results / "summary.json", {**summarise(by_language[language], settings), **about})
+            write_json(output.root / results / "summary.json", {**summaries[language], **about})
             folders.append(output.root / results)
     selected = settings.samples * sum(len(task_ids) for _, note in shards for task_ids in note.tasks.values())
-    return Merged(settings, by_language, selected, gaps, folders)
+    totals = Totals(benchmark, summaries, summarise(tasks, settings, benchmark), selected, folders=folders)
+    return Merged(settings, totals, gaps)
 
 
 def _in_language(place: Path, language: str) -> Path:

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest.benchmarks.base import Benchmark
 from pytest_xrepotest.records import Answer, Outcome, Usage, Verdict
 from pytest_xrepotest.results.reading import Result, Round
 from pytest_xrepotest.results.rows import total_usage, usage_record
-from pytest_xrepotest.run.rounds import best_of
-from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.settings import Gates, Settings
 from pytest_xrepotest.store.jsonl import Record
 
 
@@ -29,7 +28,13 @@ class _Answers:
             self.token_limits.update(filter(None, [answer.token_limit]))
 
 
-def summarise(tasks: Iterable[Mapping[int, Result]], settings: Settings) -> Record:
+def best_of(rounds: Sequence[Round], benchmark: Benchmark, gates: Gates) -> Result:
+    """Of equals, the earliest."""
+    best = max(rounds, key=lambda each: benchmark.rank(each.verdict, gates))
+    return Result(best.answer, best.verdict, tuple(rounds))
+
+
+def summarise(tasks: Iterable[Mapping[int, Result]], settings: Settings, benchmark: Benchmark) -> Record:
     """`tasks` gives each task's results by sample. It is read once, and no text of it is kept."""
     answers, by_task, with_rounds = _Answers(), [], []
     for samples in tasks:
@@ -40,7 +45,7 @@ def summarise(tasks: Iterable[Mapping[int, Result]], settings: Settings) -> Reco
             with_rounds.append([_with_bare_rounds(each) for each in samples.values() if each.verdict.counts])
     verdicts = [verdict for samples in by_task for verdict in samples]
     outcomes = Counter(verdict.outcome.value for verdict in verdicts)
-    benchmark, lowered = benchmark_for(settings), answers.token_limits
+    lowered = answers.token_limits
     return {
         "total_samples": len(by_task),
         **benchmark.metrics(by_task, settings.samples),
@@ -52,7 +57,7 @@ def summarise(tasks: Iterable[Mapping[int, Result]], settings: Settings) -> Reco
         "unmeasured": sorted({name for verdict in verdicts for name in verdict.unmeasured}),
         "answer_limits": dict(sorted(answers.limits.items())),
         "usage": usage_record(answers.usage, settings),
-        **_repair(with_rounds, settings),
+        **_repair(with_rounds, settings, benchmark),
         "served_models": sorted(answers.served_models),
         "dropped_fields": sorted(answers.dropped_fields),
         **({"token_limit": {"least": min(lowered), "most": max(lowered)}} if lowered else {}),
@@ -72,11 +77,11 @@ def _with_bare_rounds(result: Result) -> Result:
     return Result(result.answer and bare(result.answer), _without_texts(result.verdict), rounds)
 
 
-def _repair(judged: Sequence[Sequence[Result]], settings: Settings) -> Record:
+def _repair(judged: Sequence[Sequence[Result]], settings: Settings, benchmark: Benchmark) -> Record:
     """Each round's metrics are those of the best answers up to it. Its usage is its own."""
     if not settings.repair:
         return {}
-    benchmark, rounds = benchmark_for(settings), []
+    rounds = []
     results = [result for samples in judged for result in samples]
     for number in range(1, settings.repair + 2):
         so_far = [

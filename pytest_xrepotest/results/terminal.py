@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from pytest_xrepotest.benchmarks import benchmark_named
 from pytest_xrepotest.records import Outcome, printable
-from pytest_xrepotest.run.controller import Totals
+from pytest_xrepotest.results.totals import Totals
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import Record
 
@@ -20,8 +19,8 @@ _TOKEN_KINDS = {
 def summary_lines(totals: Totals, settings: Settings) -> Iterator[str]:
     overall = totals.overall
     yield _first_line(totals)
-    yield from _table(totals, _shown(overall, settings))
-    yield from _rounds(overall, _shown(overall, settings))
+    yield from _table(totals, _shown(totals))
+    yield from _rounds(overall, _shown(totals))
     if overall.get("mutants_as_feedback"):
         yield f"mutation scores are not blind: {overall['mutants_as_feedback']} results had mutants as feedback"
     if overall["outcomes"]:
@@ -92,8 +91,8 @@ def _rounds(overall: Record, metrics: Sequence[str]) -> Iterator[str]:
     yield from _aligned(rows) if rounds else ()
 
 
-def _shown(overall: Record, settings: Settings) -> list[str]:
-    benchmark = benchmark_named(settings.benchmark)
+def _shown(totals: Totals) -> list[str]:
+    benchmark, overall = totals.benchmark, totals.overall
     measured = (name for name in benchmark.columns or benchmark.ranked if name in overall)
     return [*measured, *(name for name in overall if name.startswith("pass@"))]
 

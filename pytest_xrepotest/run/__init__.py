@@ -1,1 +1,1 @@
-"""One run: selection, generation, judging and totals. The plugin, the command and the API are its fronts."""
+"""One run: a controller that asks the model and keeps the results, and workers that judge."""

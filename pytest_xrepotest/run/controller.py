@@ -1,257 +1,254 @@
 """Owns what a run shares: tasks, model calls, the budget, caches and result files. Workers only judge."""
 
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
-from pytest_xrepotest.errors import HarnessError, RunRefused, StorageError, UsageError
-from pytest_xrepotest.judge.causes import UNRUNNABLE, unrunnable
-from pytest_xrepotest.models.agents.model import AgentModel
+from pytest_xrepotest.errors import BudgetSpent, Halted, HarnessError, StorageError, XRepoTestError
+from pytest_xrepotest.judge.faults import UNRUNNABLE, Scope, Streak, scope_of, unrunnable, verdict_of_error
 from pytest_xrepotest.models.secrets import BlankingCache, Secrets
-from pytest_xrepotest.protocols import Cache
-from pytest_xrepotest.records import Answer, Outcome, Task, Usage, Verdict
-from pytest_xrepotest.results.layout import Output
+from pytest_xrepotest.records import Answer, Outcome, Prompt, Verdict, encodable
 from pytest_xrepotest.results.reading import Result, Round
+from pytest_xrepotest.results.responses import Responses
+from pytest_xrepotest.results.result_files import ResultFiles
 from pytest_xrepotest.results.shards import leave_note
-from pytest_xrepotest.results.summary import summarise
-from pytest_xrepotest.run import rounds
-from pytest_xrepotest.run.answers import Answers, Budget, BudgetSpent, Reuse
-from pytest_xrepotest.run.experiment import Experiment
-from pytest_xrepotest.run.ledger import Ledger, Reach
-from pytest_xrepotest.run.lookahead import Halted, Lookahead
+from pytest_xrepotest.results.summary import best_of
+from pytest_xrepotest.results.totals import Totals, totals_of
+from pytest_xrepotest.run import messages, repair
+from pytest_xrepotest.run.answers import Answers, Question
+from pytest_xrepotest.run.budget import Budget
+from pytest_xrepotest.run.calls import CallLoop
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.turns import Shortfall, Turns
-from pytest_xrepotest.store.cache import cache_in
-from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.run.schedule import Schedule
+from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.shelf import ShelvedDict
 
 #: Answers that may wait to be judged, for each call in flight. More would waste money under `-x`.
 _WINDOW_PER_CALL = 2
-_FAULTS_SHOWN = 5
-
-
-@dataclass(frozen=True)
-class Totals:
-    by_language: dict[str, Record]
-    overall: Record
-    selected: int
-    #: Items that failed once and passed once.
-    flaky: list[str]
-    #: The first few distinct causes of harness errors, besides unrunnable repositories.
-    faults: list[str]
-    #: What this run's own calls used.
-    spent: Usage
-    folders: list[Path]
-    #: Why the run ended early, if it did.
-    stop_reason: str | None
-    reuse: Reuse = field(default_factory=Reuse)
-
-    @property
-    def is_complete(self) -> bool:
-        settled = self.overall["judged"] + self.overall["outcomes"].get(Outcome.NO_OWN_TEST.value, 0)
-        return bool(settled == self.selected) and not self.stop_reason
 
 
 class Controller:
     """`start` and `finish` belong to the main thread. The other methods are safe across threads."""
 
-    def __init__(self, plan: Plan, detailed: Path | None = None) -> None:
-        """`detailed` is the file for the results, where it is not the usual one of a run in one language."""
-        self.plan = plan
-        settings = plan.settings
+    def __init__(self, plan: Plan, to_answer: Sequence[str], to_judge: Sequence[str]) -> None:
+        self._plan, settings = plan, plan.settings
+        self._to_answer = to_answer
+        # Only judging tells which round's answer is the best.
+        self.to_judge = dict.fromkeys(to_answer if settings.repair else to_judge)
         self._secrets = Secrets.of_run(settings)
-        self.cache: Cache = BlankingCache(cache_in(settings.cache), self._secrets)
+        self._cache = BlankingCache(plan.resources.cache, self._secrets)
         self._budget = Budget(settings)
         self._answers = Answers(plan.model, settings, self._budget)
-        self.repositories = plan.repositories
-        if isinstance(plan.model, AgentModel):
-            plan.model.equip(plan.provider, self.repositories, plan.registry.language)
-        self._detailed = detailed
-        self._experiments: dict[str, Experiment] = {}
-        self._lookahead: Lookahead[Answer] | None = None
-        self._received = ShelvedDict[str, Answer]()
-        self._to_judge: Sequence[str] = ()
-        self.ledger = Ledger(())
-        self._turns = Turns((), self.ledger, settings.min_valid, settings.concurrency)
-        self._turns.halt()
-        self._stop_reason: str | None = None
-        self._halted = threading.Event()
+        self._calls = CallLoop(to_answer, self._ask, settings.concurrency, _WINDOW_PER_CALL * settings.concurrency)
+        self._schedule = Schedule(plan.items, self.to_judge, self._calls)
+        self._quorum = repair.Quorum(len(self.to_judge), settings.min_valid)
+        self._streak = Streak(len({plan.items[name].repository for name in self.to_judge}))
+        self._blobs: dict[str, Callable[[], bytes]] = {}
+        #: Of each item that is being repaired: its rounds so far, and what it is asked next.
+        self._repairs: dict[str, tuple[list[Round], repair.NextRound]] = {}
+        self._responses: dict[str, Responses] = {}
+        self._files: dict[str, ResultFiles] = {}
+        self._opened = ExitStack()
+        self.results = ShelvedDict[str, Result]()
 
-    def start(self, to_answer: Sequence[str], to_judge: Sequence[str]) -> None:
-        """Make ready all that the named items need. Only then do model calls begin."""
-        plan, items = self.plan, self.plan.items
-        names: dict[str, dict[object, str]] = {}
-        for name, task in zip(to_answer, map(self.task, to_answer), strict=True):
-            plan.check_answerable(task)
-            self.repositories.digest(task)
-            names.setdefault(task.language, {})[task.task_id] = name
-        prompts = {
-            language: Experiment.prompts_for(plan, map(self.task, each.values())) for language, each in names.items()
-        }
-        uninstalled = plan.prepare(map(self.task, to_judge))
-        output = Output(plan.settings.out, plan.progress)
-        for language in sorted(names):
-            self._experiments[language] = Experiment(plan, output, language, prompts[language], self._detailed)
-        leave_note(plan)
-        if plan.settings.cache:
-            # A cache that cannot be written should stop the run before it pays for an answer, not after.
-            self.cache.put("probes", "probe", "")
-        self._to_judge = to_judge
-        self.ledger = Ledger([items[name] for name in to_judge])
-        for item in map(items.__getitem__, to_judge):
-            if cause := uninstalled.get((item.entry.language, item.entry.repository)):
-                self.ledger.record_repository(item, unrunnable(item.entry.repository, cause))
-        concurrency = plan.settings.concurrency
-        self._turns = Turns(
-            to_judge, self.ledger, plan.settings.min_valid if plan.settings.repair else 100, concurrency
+    def start(self) -> None:
+        """Make ready all that the items need. Only then do model calls begin."""
+        with ExitStack() as opened:
+            opened.callback(self._plan.close)
+            self._prepare(opened)
+            self._opened = opened.pop_all()
+        self._calls.start()
+
+    def serve(self, worker: str, request: str) -> bytes:
+        """Reply to one of the three `messages`."""
+        message = messages.REQUEST.validate_json(request)
+        reply: messages.Reply | None = None
+        try:
+            for entry in message.cache_entries:
+                self._cache.put(*entry)
+            match message:
+                case messages.NextJob():
+                    reply = self._next_job(worker, message)
+                case messages.TakeVerdict():
+                    self._take_verdict(worker, message)
+                case messages.GetBlob():
+                    reply = self._blob(message)
+        except (BudgetSpent, Halted) as error:
+            reply = messages.Stopped(by_budget=isinstance(error, BudgetSpent))
+        except Exception as error:
+            # The disk is full, or the fault is our own. Either way, later results could be lost.
+            self.halt(str(error) if isinstance(error, StorageError) else verdict_of_error(error).reason)
+            reply = messages.Stopped()
+        return messages.REPLY.dump_json(reply)
+
+    def record_fault(self, name: str, verdict: Verdict, scope: Scope = "task", answer: Answer | None = None) -> None:
+        if verdict.reason.startswith(UNRUNNABLE):
+            reason = self._plan.repositories.explained(self._plan.task_of(name), verdict.reason)
+            verdict = verdict.model_copy(update={"reason": reason})
+        rounds = self._rounds(name)
+        self._end(
+            name, Result(rounds[0].answer if rounds else answer, self._secrets.in_verdict(verdict), rounds), scope
         )
-        self._lookahead = Lookahead(to_answer, self._make_answer, concurrency, _WINDOW_PER_CALL * concurrency)
-        self._lookahead.start()
-
-    def task(self, name: str) -> Task:
-        return self.plan.task(self.plan.items[name].entry)
-
-    def turn(self, name: str, worker: str) -> Result | str:
-        """The item's result, or else the item that `worker` must judge first. It raises as `answer` does."""
-        return self._turns.take(name, worker)
-
-    def answer(self, name: str, worker: str) -> Answer:
-        """Its latest. Raise `Halted` once the run has stopped, and `BudgetSpent` for one that it cannot pay for."""
-        self.check_running()
-        assert self._lookahead
-        try:
-            if later := self._turns.later_answer(name):
-                return later
-            self._received[name] = self._lookahead.take(name, worker)
-        except BudgetSpent as error:
-            self._stop_reason = self._stop_reason or str(error)
-            self._turns.give_up(name, error)
-            raise
-        return self._received[name]
-
-    def submit(self, name: str, verdict: Verdict) -> None:
-        """Take the verdict on an item's latest answer."""
-        plan, task, verdict = self.plan, self.task(name), self._secrets.in_verdict(verdict)
-        if not plan.settings.repair:
-            self.record(name, verdict)
-            return
-        answer, gates = self._turns.later_answer(name) or self._received[name], plan.settings.gates
-        done = [*self._turns.earlier_rounds(name), Round(answer, verdict)]
-        first, language = self._experiments[task.language].prompt(task), plan.registry.language(task.language)
-        following = rounds.next_round(task, language, first, done, plan.benchmark, gates)
-        settle = partial(self._keep, name, rounds.best_of(done, plan.benchmark, gates), "task")
-        if following is None or len(done) > plan.settings.repair:
-            settle()
-        else:
-            ask_again = partial(self._ask, name, following)
-            self._turns.fell_short(name, Shortfall(done, ask_again, settle))
-
-    def check_running(self) -> None:
-        if self._halted.is_set() or self._lookahead is None:
-            raise Halted
-
-    def record(self, name: str, verdict: Verdict, reach: Reach = "task") -> None:
-        if verdict.outcome is Outcome.HARNESS_ERROR and verdict.reason.startswith(UNRUNNABLE):
-            verdict = verdict.model_copy(
-                update={"reason": self.repositories.explained(self.task(name), verdict.reason)}
-            )
-        verdict = self._secrets.in_verdict(verdict)
-        self._keep(name, Result(self._received.get(name), verdict, tuple(self._turns.earlier_rounds(name))), reach)
-
-    def _keep(self, name: str, result: Result, reach: Reach) -> None:
-        plan, item = self.plan, self.plan.items[name]
-        try:
-            self._experiments[item.entry.language].save_result(self.task(name), item.sample, result)
-        except StorageError as error:
-            self.halt(str(error))
-        if hopeless := self.ledger.record(item, result, reach):
-            self.halt(hopeless)
-        is_good = bool(plan.settings.repair) and plan.benchmark.feedback(result.verdict, plan.settings.gates) is None
-        self._turns.ended(name, is_good=is_good)
 
     def forget(self, worker: str) -> None:
-        self.ledger.release(worker)
-        if self._lookahead:
-            self._lookahead.forget(worker)
+        self._schedule.release(worker)
+        self._calls.forget(worker)
 
     def halt(self, reason: str | None = None) -> None:
-        if not self._halted.is_set():
-            self._stop_reason = reason or self._stop_reason
-        self._halted.set()
-        self._turns.halt()
-        if self._lookahead:
-            self._lookahead.halt()
+        self._calls.halt(reason)
 
     def finish(self, grace: float) -> Totals:
         """Calls in flight get `grace` seconds to arrive and be saved."""
-        self.halt()
-        if self._lookahead:
-            self._lookahead.halt(grace)
+        self._calls.halt(grace=grace)
+        reason, plan = self._calls.stop_reason, self._plan
         try:
-            with ExitStack() as closing:
-                closing.callback(self.repositories.close)
-                if isinstance(self.plan.model, AgentModel):
-                    closing.callback(self.plan.model.close)
-                for experiment in self._experiments.values():
-                    closing.callback(experiment.close)
+            self._opened.close()
         except StorageError as error:
-            self._stop_reason = f"{error}. The results are safe in the journal beside them; the next run merges it."
-        return self._totals()
+            reason = f"{error}. The results are safe in the journal beside them; the next run merges it."
+        totals = totals_of([plan.items[name] for name in self.to_judge], self.results, plan.settings, plan.benchmark)
+        folders = [each.summary.parent for each in self._files.values() if each.summary.exists()]
+        return replace(totals, spent=self._budget.spent, reuse=self._answers.reuse, folders=folders, stop_reason=reason)
 
-    def _make_answer(self, name: str) -> Answer:
-        task = self.task(name)
-        experiment = self._experiments[task.language]
-        if cause := self.ledger.fault_of_repository(self.plan.items[name]):
-            raise HarnessError(cause)
-        with experiment.noting_failure(task):
-            return self._ask(name, rounds.NextRound(experiment.prompt(task), 1, "", saw_mutants=False))
+    def _prepare(self, opened: ExitStack) -> None:
+        plan = self._plan
+        entries = list({id(each): each for each in (plan.items[name].entry for name in self._to_answer)}.values())
+        for task in map(plan.task, entries):
+            plan.model.check(task)
+            plan.repositories.digest(task)
+        languages = sorted({entry.language for entry in entries})
+        prompts = {name: plan.prompts(each for each in entries if each.language == name) for name in languages}
+        uninstalled = plan.prepare(plan.items[name].entry for name in self.to_judge)
+        for repository, cause in uninstalled.items():
+            self._schedule.faults[repository] = unrunnable(repository.partition("/")[2], cause)
+        for language in languages:
+            self._files[language] = plan.result_files(language)
+            opened.callback(self._files[language].close)
+            if prompts[language]:
+                self._responses[language] = plan.responses(language, prompts[language])
+                opened.callback(self._responses[language].close)
+        leave_note(plan)
+        # A cache that cannot be written should stop the run before it pays for an answer, not after.
+        self._cache.put("probes", "probe", "")
 
-    def _ask(self, name: str, asked: rounds.NextRound) -> Answer:
-        task, sample, settings = self.task(name), self.plan.items[name].sample, self.plan.settings
-        experiment = self._experiments[task.language]
-        # A replayed answer keeps the round that it was stored with.
-        marked = asked.marked if asked.number > 1 else lambda answer: answer
-        reuses = self.plan.model.cacheable and settings.cache
-        stored = experiment.stored_answer(task, sample, asked.number, asked.feedback) if reuses else None
+    def _next_job(self, worker: str, message: messages.NextJob) -> messages.Job | messages.Done:
+        name, task = message.item, self._plan.task_of(message.item)
+        if message.wants == "task":
+            return messages.Done(task=task)
+        if name not in self._calls:
+            fault = HarnessError(f"name the fixture `{message.wants}` as an argument, so that the model is asked")
+            return messages.Done(task=task, verdict=verdict_of_error(fault))
+        if message.wants == "answer" and not self._plan.settings.repair:
+            self._calls.want(name, worker)
+            try:
+                return messages.Done(task=task, answer=self._calls.take(name))
+            except XRepoTestError as error:
+                # The item of a test that also wants the verdict must count as a harness error.
+                if name not in self.to_judge:
+                    return messages.Done(task=task, verdict=verdict_of_error(error))
+        while claim := self._schedule.claim(name, worker):
+            if job := self._job(claim.item, claim.probes):
+                return job
+        if name not in self.results:
+            raise BudgetSpent
+        result = self.results[name]
+        return messages.Done(task=task, answer=result.answer, verdict=result.verdict)
 
-        def save(answer: Answer) -> None:
-            experiment.save_answer(task, sample, marked(answer))
-
+    def _job(self, name: str, probes: Sequence[str]) -> messages.Job | None:
+        """None if the item has ended instead, since there is no answer to judge."""
+        item = self._plan.items[name]
+        if probes:
+            return messages.Job(tasks=list(map(self._job_task, probes)))
+        if fault := self._schedule.faults[item.repository]:
+            self.record_fault(name, verdict_of_error(HarnessError(fault), item.entry.repository), "repository")
+            return None
         try:
-            return marked(self._answers.get(task, asked.prompt, sample, save, stored))
-        except (RunRefused, StorageError, UsageError) as error:
-            self.halt(str(error))
-            raise Halted from error
+            return messages.Job(tasks=[self._job_task(name)], answer=self._calls.take(name))
+        except XRepoTestError as error:
+            self.record_fault(name, verdict_of_error(error), scope_of(error))
+        except BudgetSpent:
+            self._end(name, None)
+        return None
 
-    def _totals(self) -> Totals:
-        results, settings = self.ledger.results, self.plan.settings
-        names: dict[str, dict[object, dict[int, str]]] = {}
-        for name in self._to_judge:
-            item = self.plan.items[name]
-            by_task = names.setdefault(item.entry.language, {})
-            if name in results:
-                by_task.setdefault(item.entry.task_id, {})[item.sample] = name
+    def _job_task(self, name: str) -> messages.JobTask:
+        task, repositories = self._plan.task_of(name), self._plan.repositories
+        attachments = {each: digest(task.language, task.task_id, each) for each in task.attachments}
+        self._blobs |= {key: partial(repositories.attachment, task, each) for each, key in attachments.items()}
+        self._blobs.setdefault(repositories.digest(task), partial(repositories.archive, task))
+        return messages.JobTask(task=task, repository=repositories.digest(task), attachments=attachments)
 
-        def summary_of(*languages: str) -> Record:
-            tasks = (samples for language in languages for samples in names[language].values())
-            return summarise(({sample: results[name] for sample, name in each.items()} for each in tasks), settings)
+    def _blob(self, message: messages.GetBlob) -> messages.Blob:
+        if message.cached_as:
+            kept = self._cache.get(message.cached_as, message.digest)
+            return messages.Blob(content=None if kept is None else kept.encode())
+        try:
+            return messages.Blob(content=self._blobs[message.digest]())
+        except HarnessError as error:
+            return messages.Blob(fault=encodable(str(error)))
 
-        flaky, faults = [], []
-        for name in list(results):
-            verdict = results[name].verdict
-            flaky += [name] * bool(verdict.flaky)
-            faults += [verdict.reason] * (verdict.outcome is Outcome.HARNESS_ERROR and not verdict.unrunnable)
-        return Totals(
-            by_language={language: summary_of(language) for language in sorted(names)},
-            overall=summary_of(*names),
-            selected=len(self._to_judge),
-            flaky=sorted(flaky),
-            faults=list(dict.fromkeys(faults))[:_FAULTS_SHOWN],
-            spent=self._budget.spent,
-            reuse=self._answers.reuse,
-            folders=[each.summary.parent for each in self._experiments.values() if each.summary.exists()],
-            stop_reason=self._stop_reason,
-        )
+    def _take_verdict(self, worker: str, message: messages.TakeVerdict) -> None:
+        (name, probes), verdict = self._schedule.claims[worker], message.verdict
+        failed = verdict.outcome is Outcome.HARNESS_ERROR
+        if probes and (verdict.unrunnable or not failed):
+            self._schedule.faults[self._plan.items[name].repository] = verdict.reason if failed else ""
+        elif failed:
+            self.record_fault(name, verdict, message.scope, None if probes else self._calls.take(name))
+        else:
+            self._end_round(name, Round(self._calls.take(name), self._secrets.in_verdict(verdict)))
+        self._schedule.release(worker)
+
+    def _end_round(self, name: str, latest: Round) -> None:
+        plan, settings, rounds = self._plan, self._plan.settings, [*self._rounds(name), latest]
+        if not settings.repair:
+            return self._end(name, Result(latest.answer, latest.verdict))
+        task, following = plan.task_of(name), None
+        if len(rounds) <= settings.repair:
+            first, language = self._responses[task.language].prompt(task.task_id), plan.registry.language(task.language)
+            following = repair.next_round(
+                task, language, first, rounds, len(rounds) + 1, plan.benchmark, settings.gates
+            )
+        if following is None:
+            return self._end(name, best_of(rounds, plan.benchmark, settings.gates))
+        self._repairs[name] = rounds, following
+        self._schedule.hold(name)
+        return self._go_on(self._quorum.fell_short(name, len(rounds)))
+
+    def _end(self, name: str, result: Result | None, scope: Scope = "task") -> None:
+        """An item that the budget cut short ends without a result."""
+        plan, item, number = self._plan, self._plan.items[name], len(self._rounds(name)) + 1
+        if result:
+            try:
+                self._files[item.entry.language].save(plan.task_of(name), item.sample, result)
+            except StorageError as error:
+                self.halt(str(error))
+            self.results[name] = result
+            if hopeless := self._streak.add(item.repository, result.verdict, scope):
+                self.halt(hopeless)
+        self._repairs.pop(name, None)
+        self._schedule.end(name)
+        if plan.settings.repair:
+            is_good = result is not None and plan.benchmark.feedback(result.verdict, plan.settings.gates) is None
+            self._go_on(self._quorum.ended(number, is_good=is_good))
+
+    def _go_on(self, decided: dict[str, bool]) -> None:
+        for name, gets_another_round in decided.items():
+            if gets_another_round:
+                self._schedule.ask_again(name)
+            else:
+                self._end(name, best_of(self._rounds(name), self._plan.benchmark, self._plan.settings.gates))
+
+    def _rounds(self, name: str) -> tuple[Round, ...]:
+        return tuple(self._repairs[name][0]) if name in self._repairs else ()
+
+    def _ask(self, name: str) -> Answer:
+        plan, item, task = self._plan, self._plan.items[name], self._plan.task_of(name)
+        if fault := self._schedule.faults.get(item.repository):
+            raise HarnessError(fault)
+        if (responses := self._responses.get(task.language)) is None:
+            return self._answers.get(
+                Question(task.language, task.task_id, item.sample, Prompt(system="", user=""), task), None
+            )
+        following = self._repairs[name][1] if name in self._repairs else None
+        question = Question(task.language, task.task_id, item.sample, responses.prompt(task.task_id), task, following)
+        file = responses.files[following.number - 1 if following else 0]
+        return self._answers.get(question, file, from_file=bool(plan.model.cacheable and plan.settings.cache))

@@ -1,106 +1,107 @@
-"""Judges the items that it is given, with tasks and answers from the controller."""
+"""Judges the jobs that the controller gives out. It needs neither a key nor the controller's disk."""
 
-import traceback
+import threading
 from collections.abc import Callable
+from typing import Literal
 
-from pytest_xrepotest.errors import EndpointError, HarnessError, RecordedFailure, SandboxError, Unrunnable, UsageError
+from pytest_xrepotest.environments.resources import Resources
+from pytest_xrepotest.errors import BudgetSpent, Halted, HarnessError
 from pytest_xrepotest.judge import Judge
-from pytest_xrepotest.judge.causes import unrunnable
-from pytest_xrepotest.records import Answer, Outcome, Task, Verdict
+from pytest_xrepotest.judge.faults import scope_of, verdict_of_error
+from pytest_xrepotest.records import Task, TaskId
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.run.answers import BudgetSpent
-from pytest_xrepotest.run.desk import DeskClient
-from pytest_xrepotest.run.ledger import Reach
-from pytest_xrepotest.run.lookahead import Halted
+from pytest_xrepotest.run.messages import (
+    REPLY,
+    Blob,
+    Done,
+    GetBlob,
+    Job,
+    JobTask,
+    NextJob,
+    Reply,
+    Request,
+    Stopped,
+    TakeVerdict,
+)
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.settings import Judging
 
 
+class Connection:
+    """A worker's way to the controller. It is also the worker's cache and its source of repositories."""
+
+    def __init__(self, exchange: Callable[[str], bytes]) -> None:
+        self._exchange = exchange
+        self._one_at_a_time = threading.Lock()
+        self._unsent: list[tuple[str, str, str]] = []
+        self._digests: dict[tuple[str, TaskId], tuple[str, dict[str, str]]] = {}
+
+    def send(self, request: Request) -> Reply | None:
+        with self._one_at_a_time:
+            request, self._unsent = request.model_copy(update={"cache_entries": self._unsent}), []
+            reply = REPLY.validate_json(self._exchange(request.model_dump_json()))
+        if isinstance(reply, Stopped):
+            raise BudgetSpent if reply.by_budget else Halted
+        return reply
+
+    def accept(self, given: JobTask) -> Task:
+        self._digests[given.task.language, given.task.task_id] = given.repository, given.attachments
+        return given.task
+
+    def get(self, kind: str, key: str) -> str | None:
+        content = self._blob(GetBlob(digest=key, cached_as=kind))
+        return None if content is None else content.decode()
+
+    def put(self, kind: str, key: str, value: str) -> None:
+        with self._one_at_a_time:
+            self._unsent.append((kind, key, value))
+
+    def digest(self, task: Task) -> str:
+        return self._digests[task.language, task.task_id][0]
+
+    def archive(self, task: Task) -> bytes:
+        return self._blob(GetBlob(digest=self.digest(task))) or b""
+
+    def attachment(self, task: Task, name: str) -> bytes:
+        if (digest := self._digests[task.language, task.task_id][1].get(name)) is None:
+            raise HarnessError(f"task {task.task_id} has no {name}")
+        return self._blob(GetBlob(digest=digest)) or b""
+
+    def _blob(self, request: GetBlob) -> bytes | None:
+        blob = self.send(request)
+        assert isinstance(blob, Blob)
+        if blob.fault:
+            raise HarnessError(blob.fault)
+        return blob.content
+
+
 class Worker:
     def __init__(
-        self, desk: DeskClient, settings: Judging, registry: Registry, provider: Callable[[], Provider]
+        self, exchange: Callable[[str], bytes], settings: Judging, registry: Registry, provider: Provider | None = None
     ) -> None:
-        self._desk = desk
-        self._make_examiner: Callable[[], Judge] = lambda: Judge(settings, registry, provider(), desk, desk)
-        self._examiner: Judge | None = None
-        self._closed = False
+        """Beside the controller it shares that one's `provider`. Elsewhere it makes its own, on first use."""
+        self._connection = connection = Connection(exchange)
+        resources = Resources(settings, registry.language, connection, connection, lambda _: None, provider)
+        self._judge = Judge(settings, registry.benchmark(settings), resources)
 
-    def task(self, name: str) -> Task:
-        return self._desk.task(name)
-
-    def answer(self, name: str, *, to_be_judged: bool) -> Answer:
-        try:
-            return self._desk.answer(name)
-        except HarnessError as error:
-            if to_be_judged and self._desk.claim(name):
-                self._record_fault(name, error)
-            raise
-
-    def verdict(self, name: str, task: Task) -> tuple[Answer | None, Verdict]:
-        """The best round's. A fault of ours comes back as the outcome `harness_error`."""
-        while isinstance(turn := self._desk.turn(name), str):
-            self._judge_round(turn, task if turn == name else None)
-        return turn
+    def finish(self, item: str, wants: Literal["task", "answer", "verdict"] = "verdict") -> Done:
+        """Do jobs until the item has what is wanted. Raise `Halted` or `BudgetSpent` if it never will."""
+        while isinstance(reply := self._connection.send(NextJob(item=item, wants=wants)), Job):
+            self._connection.send(self._judged(reply))
+        assert isinstance(reply, Done)
+        return reply
 
     def close(self) -> None:
         """From another thread, this also ends the test that is running."""
-        self._closed = True
-        if self._examiner:
-            self._examiner.close()
+        self._judge.close()
 
-    def _judge_round(self, name: str, task: Task | None) -> None:
+    def _judged(self, job: Job) -> TakeVerdict:
+        tasks = list(map(self._connection.accept, job.tasks))
         try:
-            task = task or self._desk.task(name)
-            if fault := self._repository_fault(name, task):
-                self._record_fault(name, HarnessError(fault), task.repository)
-            else:
-                answer = self._desk.answer(name)
-                self._desk.submit(name, self._examining().judge(task, answer))
-        except BudgetSpent:
-            # The item's own turn says so.
-            return
-        except Halted:
-            raise
+            if job.answer is None:
+                return TakeVerdict(verdict=self._judge.control_repository(tasks))
+            return TakeVerdict(verdict=self._judge.judge(tasks[0], job.answer))
         except Exception as error:
-            if self._closed:
+            if isinstance(error, Halted) or self._judge.is_closed:
                 raise Halted from error
-            if self._desk.claim(name):
-                self._record_fault(name, error)
-
-    def _examining(self) -> Judge:
-        self._examiner = self._examiner or self._make_examiner()
-        if self._closed:
-            raise Halted
-        return self._examiner
-
-    def _repository_fault(self, name: str, task: Task) -> str:
-        """One control test a repository, on whichever worker gets there first."""
-        claimed = self._desk.claim_repository(name)
-        if isinstance(claimed, str):
-            return claimed
-        fault = None
-        try:
-            for probe in claimed:
-                try:
-                    self._examining().control(self._desk.task(probe))
-                    return (fault := "")
-                except HarnessError as error:
-                    if error.transient or self._closed:
-                        raise
-                    cause = str(error)
-            return (fault := unrunnable(task.repository, cause))
-        finally:
-            self._desk.record_repository(name, fault)
-
-    def _record_fault(self, name: str, error: Exception, unrunnable: str | None = None) -> None:
-        expected = isinstance(error, HarnessError | UsageError)
-        message = str(error) if expected else f"{error!r}\n{''.join(traceback.format_exception(error))}"
-        reason, _, rest = message.partition("\n")
-        verdict = Verdict(outcome=Outcome.HARNESS_ERROR, reason=reason, log=rest, unrunnable=unrunnable)
-        self._desk.record(name, verdict, _reach_of(error))
-
-
-def _reach_of(error: Exception) -> Reach:
-    if isinstance(error, RecordedFailure | Unrunnable):
-        return "task"
-    return "run" if isinstance(error, EndpointError | SandboxError | UsageError) else "repository"
+            return TakeVerdict(verdict=verdict_of_error(error), scope=scope_of(error))

@@ -1,19 +1,32 @@
 """Which of a suite's tasks a run takes, and the names of its items."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.records import TaskId, id_order, normal_id
+from pytest_xrepotest.environments.repositories import RepositoryFolders
+from pytest_xrepotest.environments.resources import Resources
+from pytest_xrepotest.errors import InstallFailed, UsageError
+from pytest_xrepotest.protocols import Files
+from pytest_xrepotest.records import Task, TaskId, id_order
+from pytest_xrepotest.sandbox import credentials
+from pytest_xrepotest.sandbox.progress import Progress
+from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.store.archives import unpack_files
+from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.store.nesting import parse_json
-from pytest_xrepotest.store.text import read_text
-from pytest_xrepotest.tasks import Entry
+from pytest_xrepotest.store.shelf import ShelvedDict
+from pytest_xrepotest.tasks import Entry, Sources
+from pytest_xrepotest.tasks.subsets import listed_in
 
+if TYPE_CHECKING:
+    from pytest_xrepotest.registry import Registry
+
+_Narrow = Callable[[Sequence[Entry]], Sequence[Entry]]
 _NOT_PLAIN = re.compile(r"[^A-Za-z0-9_.-]+")
 _OPERATOR_WORDS = {"=": "eq", "<": "lt", ">": "gt", "[": "index", "+": "plus", "-": "minus", "*": "times", "/": "div"}
 
@@ -26,11 +39,93 @@ class Item:
     entry: Entry
     sample: int
 
+    @property
+    def repository(self) -> str:
+        return f"{self.entry.language}/{self.entry.repository}"
 
-def select(entries: Sequence[Entry], settings: Settings) -> dict[str, Item]:
+
+class Selection:
+    """The tasks that some settings choose. Making one needs no engine, so tasks can be listed anywhere."""
+
+    def __init__(self, settings: Settings, registry: "Registry", progress: Progress, narrow: _Narrow = list) -> None:
+        self.settings, self.registry, self.benchmark = settings, registry, registry.benchmark(settings)
+        credentials.gather(settings.install_secret)
+        registry.check_mutation_tool(settings.mutation_tool)
+        registry.check_languages(
+            [*settings.lang, *(each.partition("/")[0] for each in (*settings.image, *settings.env))]
+        )
+        self.repositories = RepositoryFolders(_private_paths(settings))
+        self.resources = Resources(settings, registry.language, self.repositories, cache_in(settings.cache), progress)
+        self.suite = self.benchmark.tasks(Sources(settings, registry.language, self.resources.provider, progress))
+        self.repositories.hide(self.suite.files)
+        self.items = select(self.suite.entries, settings, narrow)
+        self._tasks = ShelvedDict[tuple[str, TaskId], Task]()
+        #: These read their attachments through functions, which cannot be shelved.
+        self._live_tasks: dict[tuple[str, TaskId], Task] = {}
+
+    @property
+    def provider(self) -> Provider:
+        return self.resources.provider()
+
+    def entries(self) -> list[Entry]:
+        return [item.entry for item in self.items.values() if item.sample == 0]
+
+    def suite_entries(self, language: str) -> dict[TaskId, Entry]:
+        """All of one language, selected or not."""
+        return {entry.task_id: entry for entry in self.suite.entries if entry.language == language}
+
+    def task(self, entry: Entry) -> Task:
+        key = (entry.language, entry.task_id)
+        if task := self._live_tasks.get(key) or self._tasks.get(key):
+            return task
+        task = entry.load()
+        (self._live_tasks if task.attachments else self._tasks)[key] = task
+        return task
+
+    def task_of(self, item: str) -> Task:
+        return self.task(self.items[item].entry)
+
+    def tasks(self) -> list[Task]:
+        return list(map(self.task, self.entries()))
+
+    def files(self, task: Task) -> AbstractContextManager[Files]:
+        """Those of its repository. Only one that comes with its image needs the engine."""
+        if task.repository_in_image:
+            return self.resources.environments().files(self.registry.language(task.language), task)
+        return nullcontext(unpack_files(self.repositories.archive(task)))
+
+    def prepare(self, entries: Iterable[Entry]) -> dict[str, str]:
+        """Make each image and layer. Return why dependencies could not be installed, by `language/repository`."""
+        environments, faults, installed = self.resources.environments(), {}, set()
+        for task in map(self.task, entries):
+            repository = f"{task.language}/{task.repository}"
+            try:
+                for name in self.benchmark.toolchains(task):
+                    environments.identity(self.registry.language(name), task)
+                installed.add(repository)
+            except InstallFailed as error:
+                if repository not in faults:
+                    self.resources.progress(self.repositories.explained(task, str(error)))
+                faults[repository] = str(error)
+        # A repository's tasks can be at many commits, and one that fails says nothing of the others.
+        return {repository: cause for repository, cause in faults.items() if repository not in installed}
+
+    def digest(self) -> str:
+        """The same in every shard of a run."""
+        return digest(list(select(self.suite.entries, self.settings.model_copy(update={"shard": None}))))[:16]
+
+
+def _private_paths(settings: Settings) -> list[Path]:
+    """What a test must not see, even where the user keeps it inside a repository."""
+    written = (settings.out / name for name in ("results", "responses", "previous", ".xrepotest.lock"))
+    secrets = (Path(each.partition("=")[0]).expanduser() for each in settings.install_secret if "/" in each)
+    return [*written, *filter(None, (settings.cache, settings.api_key_file)), *secrets]
+
+
+def select(entries: Sequence[Entry], settings: Settings, narrow: _Narrow = list) -> dict[str, Item]:
     """By name. A repository's tasks stay together, so that its container stays warm."""
     if settings.subset:
-        entries = _subset(entries, settings.subset)
+        entries = listed_in(entries, settings.subset)
     if settings.function:
         entries = _of_functions(entries, settings.function)
     if settings.limit:
@@ -46,7 +141,7 @@ def select(entries: Sequence[Entry], settings: Settings) -> dict[str, Item]:
         if count > len(ordered):
             raise UsageError(f"--xrepotest-shard: {len(ordered)} tasks are too few for {count} shards")
         ordered = ordered[(number - 1) * len(ordered) // count : number * len(ordered) // count]
-    for entry in ordered:
+    for entry in narrow(ordered):
         # A tool is its own repository, and its name is its id.
         more = () if entry.task_id == entry.repository else (entry.repository, _spoken(entry.function_name))
         stem = "-".join(map(_plain, (entry.language, str(entry.task_id), *more)))
@@ -96,68 +191,3 @@ def _spoken(function_name: str) -> str:
     if re.search(r"\w", name):
         return function_name
     return owner + dot + ("_".join(filter(None, map(_OPERATOR_WORDS.get, name))) or "operator")
-
-
-def _subset(entries: Sequence[Entry], path: Path) -> list[Entry]:
-    text = read_text(path, "subset file")
-    chosen: dict[tuple[str, TaskId], str] = {}
-    languages_of: dict[TaskId, list[str]] = {}
-    for entry in entries:
-        languages_of.setdefault(entry.task_id, []).append(entry.language)
-    in_suite = {entry.language for entry in entries}
-    for line, language, raw_id in _listed_ids(text, path):
-        place = f"{path}:{line}"
-        if language and language not in in_suite:
-            continue
-        try:
-            task_id = normal_id(raw_id)
-        except ValueError as error:
-            raise UsageError(f"{place}: {error}") from error
-        owners = [owner for owner in languages_of.get(task_id, []) if language in ("", owner)]
-        if not owners:
-            raise UsageError(f"{place}: unknown task_id {task_id!r}")
-        if len(owners) > 1:
-            raise UsageError(f"{place}: task_id {task_id!r} exists in {' and '.join(owners)}; choose one with --lang")
-        if (earlier := chosen.setdefault((owners[0], task_id), place)) is not place:
-            raise UsageError(f"{place}: task_id {task_id!r} is already listed at {earlier}")
-    if not chosen:
-        raise UsageError(f"{path} lists no task in {', '.join(sorted(in_suite))}")
-    return [entry for entry in entries if (entry.language, entry.task_id) in chosen]
-
-
-def _listed_ids(text: str, path: Path) -> Iterator[tuple[int, str, object]]:
-    """Line, language and id, from XRepoTest's subset file, a JSON array, records, or one id a line."""
-    try:
-        whole = parse_json(text)
-    except json.JSONDecodeError as error:
-        if text.lstrip().startswith("[") or text.split()[:1] == ["{"]:
-            raise UsageError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
-        whole = None
-    except ValueError as error:
-        raise UsageError(f"{path}: not valid JSON: {error}") from error
-    if isinstance(whole, list | dict):
-        yield from _ids_in(whole, text, 1)
-        return
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            yield from _ids_in(parse_json(line), line, number)
-        except json.JSONDecodeError as error:
-            if line.lstrip().startswith("{"):
-                raise UsageError(f"{path}:{number}: not valid JSON: {error.msg}") from error
-            if line.strip():
-                yield number, "", line
-        except ValueError as error:
-            raise UsageError(f"{path}:{number}: not valid JSON: {error}") from error
-
-
-def _ids_in(value: object, text: str, first_line: int) -> Iterator[tuple[int, str, object]]:
-    whole = value if isinstance(value, dict) else {}
-    listed = whole.get("task_ids", value)
-    position = max(text.find('"task_ids"'), 0)
-    for each in listed if isinstance(listed, list) else [listed]:
-        record = each if isinstance(each, dict) else {**whole, "task_id": each}
-        # JSON keeps no positions, so the line is found by looking for the id's next mention.
-        found = re.compile(rf"(?<![\w.]){re.escape(json.dumps(record.get('task_id')))}(?![\w.])").search(text, position)
-        position = found.end() if found else position
-        language = str(record.get("language") or "").strip().lower()
-        yield first_line + text.count("\n", 0, position), language, record.get("task_id")

@@ -10,7 +10,6 @@ from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError, InstallFailed
-from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.languages.php import language
 from pytest_xrepotest.languages.php.clashes import LoadedHelpers
 from pytest_xrepotest.languages.php.extensions import needs
@@ -20,6 +19,7 @@ from pytest_xrepotest.languages.php.packages import Packages
 from pytest_xrepotest.languages.php.settings import settings_in
 from pytest_xrepotest.protocols import Focal
 from pytest_xrepotest.records import Outcome
+from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.settings import Judging
 from tests.support.cases import case_named, repos_of
 from tests.support.rebuilding import environments
@@ -189,7 +189,7 @@ def test_own_tests_are_traced_natively_and_pass_as_excerpts(task_for):
 def till(tmp_path):
     """Runs the control test of a small project, and returns its inventory and what the user was told."""
     said = []
-    pool = Environments(provider_for(Judging(sandbox="docker"), said.append), RepositoryFolders())
+    pool = Environments(providers.choose(Judging(sandbox="docker"), said.append), RepositoryFolders())
 
     def prepare(manifest, files=(), source="src/Till.php"):
         manifest = {"name": "demo/till", "autoload": {"classmap": ["."]}, **manifest}

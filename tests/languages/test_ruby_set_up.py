@@ -10,8 +10,8 @@ from pytest_xrepotest.benchmarks.unit.evaluation import Trial
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.languages.ruby import language
+from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.cache import cache_in
 from tests.environments.test_layers import registry, repository, tasks_of
@@ -131,7 +131,7 @@ class TestInTheSandbox:
                 trial = Trial(settings, task, tracer.excerpt(RELAY, spec, names), RUBY, environment, spec)
                 return trial.verdict(cache_in(None), "")
 
-        with closing(Environments(provider_for(settings, print), RepositoryFolders())) as pool:
+        with closing(Environments(providers.choose(settings, print), RepositoryFolders())) as pool:
             with pool.whole(RUBY, task) as (sandbox, whole):
                 tests = tracer.trace(sandbox, whole, 120)
             both, wrong, other = verdict("line 6", "line 9"), verdict("line 12"), verdict("line 16")
@@ -148,7 +148,7 @@ class TestInTheSandbox:
     def test_specs_are_traced_beside_a_folder_of_minitest(self, repository):
         files = {"lib/till.rb": TILL, "spec/till_spec.rb": SPEC.replace("RSpec.", ""), "test/a_test.rb": MINITEST}
         (task,) = tasks_of(write_files(repository, files))
-        pool = Environments(provider_for(Judging(sandbox="docker"), print), RepositoryFolders())
+        pool = Environments(providers.choose(Judging(sandbox="docker"), print), RepositoryFolders())
         with closing(pool), pool.whole(RUBY, task) as (sandbox, whole):
             (test,) = RUBY.own_tests.tracer.trace(sandbox, whole, 120)
         assert (test.status, test.lines) == ("passed", {"lib/till.rb": {1}})

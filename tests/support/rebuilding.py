@@ -6,16 +6,16 @@ from pytest_xrepotest.benchmarks.unit.evaluation import classify
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
-from pytest_xrepotest.judge import provider_for
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.records import Outcome
 from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.settings import Judging
 
 
 @contextmanager
 def environments():
-    pool = Environments(provider_for(Judging(sandbox="docker"), print), RepositoryFolders())
+    pool = Environments(providers.choose(Judging(sandbox="docker"), print), RepositoryFolders())
     try:
         yield pool
     finally:

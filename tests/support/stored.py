@@ -3,6 +3,7 @@
 import json
 
 from pytest_xrepotest.records import Answer, Coverage, Outcome, Usage, Verdict
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.reading import Result
 from pytest_xrepotest.results.rows import detailed_row
 from pytest_xrepotest.results.summary import summarise
@@ -51,7 +52,9 @@ def store(root, model, results, *, language="ruby", task=lambda number: {}, sett
         "image": "one",
         "suite": {"name": "mine", "digest": language},
     }
-    (folder / "summary.json").write_text(json.dumps({**summarise(results, settings), **provenance, **about}))
+    (folder / "summary.json").write_text(
+        json.dumps({**summarise(results, settings, Registry([]).benchmark(settings)), **provenance, **about})
+    )
     return folder
 
 

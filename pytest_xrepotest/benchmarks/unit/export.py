@@ -11,8 +11,7 @@ from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.revisiting import files_of
+from pytest_xrepotest.tasks.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -24,15 +23,15 @@ class Change:
     new: bytes
 
 
-def changes(plan: Plan, tests: list[tuple[Task, str]]) -> Iterator[Change]:
+def changes(selection: Selection, tests: list[tuple[Task, str]]) -> Iterator[Change]:
     """Of one repository's tasks. No file of the repository's own is replaced, though one may be added to."""
     first = tests[0][0]
-    with files_of(plan, first) as files:
+    with selection.files(first) as files:
         original: Any = files
         written: dict[str, bytes] = {}
         labels: set[str] = set()
         for task, code in tests:
-            written |= _placed(plan, ChainMap(written, original), task, code, labels)
+            written |= _placed(selection, ChainMap(written, original), task, code, labels)
         yield from (Change(first.repository, path, original.get(path), new) for path, new in sorted(written.items()))
 
 
@@ -44,11 +43,12 @@ def patch_of(change: Change, path: str) -> bytes:
         before, after = before[1:-1], after[1:-1]
     lines = difflib.diff_bytes(difflib.unified_diff, old, new, b"/dev/null" if change.old is None else before, after)
     body = b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
-    return b"diff --git %s %s\n%s%s" % (before, after, b"new file mode 100644\n" * (change.old is None), body)
+    mode = b"new file mode 100644\n" if change.old is None else b""
+    return b"diff --git %s %s\n%s%s" % (before, after, mode, body)
 
 
-def _placed(plan: Plan, files: Files, task: Task, code: str, labels: set[str]) -> Mapping[str, bytes]:
-    language = plan.registry.language(task.language)
+def _placed(selection: Selection, files: Files, task: Task, code: str, labels: set[str]) -> Mapping[str, bytes]:
+    language = selection.registry.language(task.language)
     focal = locate(language, task, files.get(task.path_in_repository))
     owner = task.metadata.get("class_name") or task.file_path.rpartition("/")[2].partition(".")[0]
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|(?<=\w)\d+", f"{owner} {task.function_name}")

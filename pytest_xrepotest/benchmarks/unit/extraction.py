@@ -16,7 +16,7 @@ _MOST_BLOCKS = 100
 _CONTINUES_BLOCK = re.compile(r"\s*$|(    |\t)(?!\s*[-*] )")
 
 
-def extract_test(answer: Answer, task: Task, language: Language) -> str | None:
+def extract_test(answer: Answer, task: Task | str, language: Language) -> str | None:
     reply = answer.text.removeprefix("\ufeff").replace("\r\n", "\n")
     if answer.form == "code" or (answer.form == "either" and _is_bare_code(reply, language)):
         return reply if reply.strip() else None
@@ -126,17 +126,20 @@ def _ends_like_code(line: str) -> bool:
     return line.rstrip().endswith((")", ";", "{", "}", "]", ",")) and not line.lstrip().startswith(("- ", "* "))
 
 
-def _is_echo(code: str, task: Task, language: Language) -> bool:
-    """Whether a block without tests repeats the code under test, faithfully or not."""
-    source = "".join((task.file_content or task.focal_code).split())
+def _is_echo(code: str, task: Task | str, language: Language) -> bool:
+    """Whether a block without tests repeats the code under test, faithfully or not. A prompt can stand for its task."""
+    if isinstance(task, str):
+        source, name, owner, focal = task, None, "", ""
+    else:
+        source, name = task.file_content or task.focal_code, task.function_name.rpartition(".")[2]
+        owner, focal = task.metadata.get("class_name") or "", task.focal_code
+    source = "".join(source.split())
     if "".join(code.split()) in source and len(code.strip().split("\n")) > 2:
         return True
-    name = task.function_name.rpartition(".")[2]
-    owner = task.metadata.get("class_name") or ""
     for function in language.functions(code.encode()):
         class_name = function.metadata.get("class_name")
         # A fake in the test's own class may well have a method of the focal function's name.
         namesake = function.name.rpartition(".")[2] == name and (not class_name or not owner or class_name == owner)
         if namesake or (not class_name and "".join(function.text.split()) in source):
             return True
-    return "".join(task.focal_code.split()) in "".join(code.split())
+    return bool(focal) and "".join(focal.split()) in "".join(code.split())

@@ -2,6 +2,8 @@
 
 import argparse
 import random
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
@@ -18,6 +20,7 @@ from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.files import write_json
 from pytest_xrepotest.store.folders import subsets_folder
 from pytest_xrepotest.store.jsonl import Record
+from pytest_xrepotest.tasks import Entry
 
 
 def declare(commands: Commands) -> None:
@@ -121,34 +124,29 @@ def _agentic(parsed: argparse.Namespace) -> int:
         "subset": usual.subset if parsed.task_id else subset,
         "folders": (mode, parsed.output_model_dir or parsed.model or "default"),
     }
-    plan = Plan(common.settings_from(parsed, **fixed), Registry(), show)
-    _narrow(plan, parsed)
+    plan = common.plan(common.settings_from(parsed, **fixed), narrow=partial(_narrowed, parsed))
     show(f"model {plan.settings.model} ({plan.model.description})")
-    status = judge(plan, parsed.workers, None)
+    status = judge(plan, parsed.workers)
     folder = plan.settings.out / "results" / place_of(plan.settings, usual.lang[0])
     task_ids = [item.entry.task_id for item in plan.items.values()]
     label = f"{parsed.baseline_mode}/{parsed.baseline_model}"
     sides = {mode: folder / DETAILED, label: _baseline(parsed, usual)}
-    compared = {name: _summary_of(file, task_ids, plan.settings) for name, file in sides.items()}
+    compared = {name: _summary_of(file, task_ids, plan) for name, file in sides.items()}
     write_json(folder / "subset_comparison.json", {"language": usual.lang[0], "task_ids": task_ids, **compared})
     return status
 
 
-def _narrow(plan: Plan, parsed: argparse.Namespace) -> None:
+def _narrowed(parsed: argparse.Namespace, entries: Sequence[Entry]) -> list[Entry]:
     named = {normal_id(each) for each in (parsed.task_id or "").split(",") if each.strip()}
-    if unknown := named - {item.entry.task_id for item in plan.items.values()}:
+    if unknown := named - {entry.task_id for entry in entries}:
         raise UsageError(f"--task_id: unknown task {min(unknown, key=id_order)!r}")
-    plan.items = {
-        name: item
-        for name, item in plan.items.items()
-        if (not named or item.entry.task_id in named)
-        and (parsed.repo or "").lower() in ("", item.entry.repository.lower())
-    }
-    if not plan.items:
+    chosen = (entry for entry in entries if not named or entry.task_id in named)
+    if not (kept := [entry for entry in chosen if (parsed.repo or "").lower() in ("", entry.repository.lower())]):
         raise UsageError(f"no chosen task is in the repository {parsed.repo}")
+    return kept
 
 
-def _summary_of(file: Path, task_ids: list[TaskId], settings: Settings) -> Record:
+def _summary_of(file: Path, task_ids: list[TaskId], plan: Plan) -> Record:
     try:
         found = {task_id: results for task_id, _, results in read_results(file) if task_id in task_ids}
     except UsageError as error:
@@ -156,7 +154,7 @@ def _summary_of(file: Path, task_ids: list[TaskId], settings: Settings) -> Recor
     missing = [each for each in task_ids if each not in found]
     counts = {"_subset_task_ids_found": len(found), "_subset_task_ids_expected": len(task_ids)}
     return {
-        **summarise(list(found.values()), settings),
+        **summarise(list(found.values()), plan.settings, plan.benchmark),
         **counts,
         **({"_subset_task_ids_missing": missing} if missing else {}),
     }

@@ -7,19 +7,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pytest_xrepotest.benchmarks import benchmark_for
+from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import demand_language, progress_bar, settings_from, show
 from pytest_xrepotest.cli.original.preprocessing import preprocess, processed_path, samples_in
-from pytest_xrepotest.cli.original.responding import PromptFile, Responder, read_prompts, task_of_prompt
+from pytest_xrepotest.cli.original.prompt_files import PromptFile, read_prompts
 from pytest_xrepotest.errors import UsageError, XRepoTestError
-from pytest_xrepotest.models.endpoint import EndpointModel
-from pytest_xrepotest.protocols import Model
-from pytest_xrepotest.records import Task, TaskId
+from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.results.layout import PROMPTS, Output, place_of, root_above
-from pytest_xrepotest.run.answers import Budget
-from pytest_xrepotest.run.experiment import Experiment, store_prompts
-from pytest_xrepotest.run.plan import Plan
+from pytest_xrepotest.results.layout import PROMPTS, Output, folder_name, place_of, root_above, variant_name
+from pytest_xrepotest.results.responses import store_prompts
+from pytest_xrepotest.run.answers import Question
+from pytest_xrepotest.run.batch import Batches
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import read_records
 
@@ -47,13 +45,12 @@ def prompts(parsed: argparse.Namespace) -> int:
     demand_language(settings)
     if parsed.output_dir and len(settings.lang) != 1:
         raise UsageError("--output_dir holds the prompts of one language")
-    plan = Plan(settings, Registry(), show)
-    tasks = plan.tasks()
-    for language in sorted({task.language for task in tasks}):
-        own = [task for task in tasks if task.language == language]
+    plan = common.plan(settings)
+    for language in sorted({entry.language for entry in plan.entries()}):
+        own = [entry for entry in plan.entries() if entry.language == language]
         path = (parsed.output_dir or settings.out / "responses" / place_of(settings, language).parent) / PROMPTS
         with progress_bar(f"{language} prompts", len(own)) as bar:
-            made = Experiment.prompts_for(plan, own, bar.update)
+            made = plan.prompts(own, bar.update)
         store_prompts(Output(root_above(path), show), path, made, alone=True)
         show(f"wrote {len(made)} prompts to {path}")
     return 0
@@ -69,19 +66,19 @@ def responses(parsed: argparse.Namespace) -> int:
     ]
     if not files:
         raise XRepoTestError(f"there is no *{PROMPTS} below {folder}; `xrepotest prompts` writes one")
-    budget = Budget(settings)
-    responder, status = Responder(settings, budget, show), 0
+    batches, status = Batches(settings, show), 0
     for asked in files:
-        model, task_for = _model_for(asked, settings, registry)
-        with progress_bar(str(asked.path), len(asked.prompts) * settings.samples) as bar:
-            done = responder.respond(asked, model, task_for, bar.update)
-        show(f"{done.answered} answers are in {done.path}")
+        model, questions = _questions(asked, settings, registry)
+        path = asked.path.parent / folder_name(variant_name(settings)) / f"{asked.path.stem}_responses.jsonl"
+        with progress_bar(str(asked.path), len(questions)) as bar:
+            done = batches.answer(model, questions, path, bar.update, asked.template)
+        show(f"{done.count} answers are in {path}")
         if done.failures:
             show(f"{len(done.failures)} calls failed, and the same command tries them again: {done.failures[0]}")
         if done.stop_reason:
             raise XRepoTestError(f"stopped early: {done.stop_reason}")
-        status = status or int(not done.answered)
-    show(f"tokens: {budget.spent.total_tokens:,}")
+        status = status or int(not done.count)
+    show(f"tokens: {batches.budget.spent.total_tokens:,}")
     return status
 
 
@@ -109,37 +106,38 @@ def extract_tests(
     if most_tests is None:
         # Our own samples were asked for, so only a list of XRepoTest's is cut at its default.
         most_tests = longest if any("source" in record for record in records) else _MOST_TESTS
-    task_for = None
+    selection = None
     try:
-        task_for = _task_finder(Plan(settings, registry, say, asks=False))
+        selection = common.select(settings, say)
     except UsageError as error:
+        if settings.benchmark != "unit":
+            raise
         say(f"warning: {error}. Without the tasks, an echo of the source is known by the prompt alone.")
-    count = preprocess(source, target, language, benchmark_for(settings), task_for, most_tests)
+    count = preprocess(source, target, language, selection, most_tests)
     say(f"wrote the tests of {count} tasks to {target}")
 
 
-def _task_finder(plan: Plan) -> Callable[[TaskId], Task | None]:
-    entries = {entry.task_id: entry for entry in plan.suite.entries}
-    return lambda task_id: plan.task(entries[task_id]) if task_id in entries else None
-
-
-def _model_for(asked: PromptFile, settings: Settings, registry: Registry) -> tuple[Model, Callable[[TaskId], Task]]:
+def _questions(asked: PromptFile, settings: Settings, registry: Registry) -> tuple[ModelBase, list[Question]]:
     """An endpoint needs only the prompts. Other models look at the task, so they need the suite."""
-    model, language = registry.model(settings), language_in_path(asked.path, registry)
-    if isinstance(model, EndpointModel):
-        return model, lambda task_id: task_of_prompt(language or "", task_id, "")
-    if language is None:
-        raise UsageError(
-            f"the model {settings.model} needs the tasks, but no folder of {asked.path} names their language"
-        )
-    plan = Plan(settings.model_copy(update={"lang": (language,)}), registry, show, asks=False)
-    find, tasks = _task_finder(plan), {}
-    for task_id in asked.prompts:
-        if (task := find(task_id)) is None:
-            raise UsageError(f"{asked.path}: unknown task_id {task_id!r}; --tasks names the suite")
-        plan.check_answerable(task)
-        tasks[task_id] = task
-    return plan.model, tasks.__getitem__
+    model, language, tasks = registry.model(settings), language_in_path(asked.path, registry), {}
+    if model.needs_tasks:
+        if language is None:
+            raise UsageError(
+                f"the model {settings.model} needs the tasks, but no folder of {asked.path} names their language"
+            )
+        selection = common.select(settings.model_copy(update={"lang": (language,)}))
+        model.open(selection)
+        entries = selection.suite_entries(language)
+        for task_id in asked.prompts:
+            if task_id not in entries:
+                raise UsageError(f"{asked.path}: unknown task_id {task_id!r}; --tasks names the suite")
+            tasks[task_id] = selection.task(entries[task_id])
+            model.check(tasks[task_id])
+    return model, [
+        Question(language or "", task_id, sample, prompt, tasks.get(task_id))
+        for task_id, prompt in asked.prompts.items()
+        for sample in range(settings.samples)
+    ]
 
 
 def language_in_path(path: Path, registry: Registry) -> str | None:

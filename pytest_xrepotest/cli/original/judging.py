@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import demand_language, progress_bar, settings_from, show
 from pytest_xrepotest.cli.original.generating import extract_tests, model_settings
 from pytest_xrepotest.cli.original.preprocessing import samples_in
@@ -21,7 +22,7 @@ from pytest_xrepotest.results.layout import (
     variant_name,
 )
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.standalone import run_items
+from pytest_xrepotest.run.threads import run_items
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import read_records
 
@@ -39,9 +40,9 @@ def run(parsed: argparse.Namespace) -> int:
         if len(settings.lang) != 1:
             raise UsageError("--output_file takes one language at a time")
         detailed = settings.out / "results" / place_of(settings, settings.lang[0]) / parsed.output_file
-    plan = Plan(settings, Registry(), show)
+    plan = common.plan(settings, detailed=detailed)
     show(f"model {variant_name(settings)} ({plan.model.description})")
-    return judge(plan, parsed.workers, detailed)
+    return judge(plan, parsed.workers)
 
 
 def evaluate(parsed: argparse.Namespace) -> int:
@@ -98,10 +99,10 @@ def _evaluate(place: Path, settings: Settings, registry: Registry, parsed: argpa
         extract_tests(replies, tests, settings, registry, None)
     samples = max((samples_in(record) for _, record in read_records(tests, "answers file")), default=1) or 1
     stored = settings.model_copy(update={"model": f"replay:{tests}", "samples": samples})
-    return judge(Plan(stored, registry, show, asks=False), parsed.workers, tests.with_name(parsed.output_file))
+    return judge(common.plan(stored, asks=False, detailed=tests.with_name(parsed.output_file)), parsed.workers)
 
 
-def judge(plan: Plan, workers: int, detailed: Path | None) -> int:
+def judge(plan: Plan, workers: int) -> int:
     """As in XRepoTest, a test that fails is a result and no failure of the command."""
     settings = plan.settings
     with ExitStack() as shown:
@@ -110,7 +111,7 @@ def judge(plan: Plan, workers: int, detailed: Path | None) -> int:
             show(f"{len(plan.entries())} tasks of {plan.suite.name}, sandbox {plan.provider.name}")
             return shown.enter_context(progress_bar("judging", len(plan.items))).update
 
-        totals = run_items(plan, workers, ready, detailed)
+        totals = run_items(plan, workers, ready)
     for line in terminal.summary_lines(totals, settings):
         show(line)
     for cause in totals.faults:

@@ -4,19 +4,19 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, positive, progress_bar, show
 from pytest_xrepotest.cli.original.generating import extract_tests, language_in_fences, language_in_path, model_settings
-from pytest_xrepotest.cli.original.responding import PromptFile, Responder, read_prompts
+from pytest_xrepotest.cli.original.prompt_files import read_prompts
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError, XRepoTestError
-from pytest_xrepotest.records import Answer, Outcome, Prompt, Task, TaskId
+from pytest_xrepotest.records import Answer, Outcome, Task, TaskId
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import DETAILED, PROMPTS, folder_name
-from pytest_xrepotest.results.reading import read_results
-from pytest_xrepotest.run.answers import Budget
-from pytest_xrepotest.run.rounds import asked_again
+from pytest_xrepotest.results.reading import Round, read_results
+from pytest_xrepotest.run.answers import Question
+from pytest_xrepotest.run.batch import Batches
+from pytest_xrepotest.run.repair import next_round
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.files import write_json
 from pytest_xrepotest.tasks.files import encodable_value
@@ -90,45 +90,43 @@ def _repair(parsed: argparse.Namespace) -> int:
         )
     if len({each.resolve() for each in sources.values()}) < len(sources):
         raise UsageError("--input_results belongs to one folder; add --mode and --model")
-    budget = Budget(settings)
-    status = max(_repair_one(parsed, settings, registry, budget, place, source) for place, source in sources.items())
-    show(f"tokens: {budget.spent.total_tokens:,}")
+    batches = Batches(settings, show)
+    status = max(_repair_one(parsed, settings, registry, batches, place, source) for place, source in sources.items())
+    show(f"tokens: {batches.budget.spent.total_tokens:,}")
     return status
 
 
 def _repair_one(
-    parsed: argparse.Namespace, settings: Settings, registry: Registry, budget: Budget, place: Path, source: Path
+    parsed: argparse.Namespace, settings: Settings, registry: Registry, batches: Batches, place: Path, source: Path
 ) -> int:
-    language, benchmark = registry.language(place.parts[0]), benchmark_for(settings)
+    language, benchmark = registry.language(place.parts[0]), registry.benchmark(settings)
     stored = settings.out / "responses" / place.parent / PROMPTS
     first_prompts = read_prompts(stored).prompts if stored.is_file() else {}
-    tasks: dict[TaskId, Task] = {}
-    prompts: dict[TaskId, Prompt] = {}
+    model, questions = registry.model(settings), []
     kept: dict[TaskId, Answer] = {}
     for task_id, record, results in read_results(source):
         fields = {**encodable_value(record), "task_id": task_id, "language": language.name}
-        task = tasks[task_id] = checked(Task, fields, f"{source}: task {task_id}")
-        verdict, first = results[min(results)].verdict, first_prompts.get(task_id)
+        task, result = checked(Task, fields, f"{source}: task {task_id}"), results[min(results)]
+        verdict, first = result.verdict, first_prompts.get(task_id)
         # XRepoTest's renumbered rows of Julia would otherwise get another task's prompt.
         first = first if first and task.function_name in first.user else benchmark.prompt(task, language)
-        advice = benchmark.advice(task, language, verdict, settings.gates)
         # XRepoTest's own rows know of invocation only by name, and it keeps any test that passes.
         is_sound = verdict.outcome is Outcome.HARNESS_ERROR or (verdict.tests_passed and "format_version" not in record)
-        prompts[task_id] = first if advice is None or is_sound else asked_again(first, advice, parsed.attempt + 1)
-        if advice is None or is_sound:
+        rounds, following = [Round(result.answer or Answer(text=""), verdict)], None
+        if not is_sound:
+            following = next_round(task, language, first, rounds, parsed.attempt + 1, benchmark, settings.gates)
+        questions.append(Question(language.name, task_id, 0, following.prompt if following else first, task))
+        if following is None:
             kept[task_id] = Answer(text=verdict.test, form="code")
     target = settings.out / "responses" / place / _RESPONSES.format(parsed.attempt)
-    with progress_bar(str(place), len(prompts)) as bar:
-        asked = PromptFile(source, prompts, None)
-        done = Responder(settings, budget, show).respond(
-            asked, registry.model(settings), tasks.__getitem__, bar.update, target, kept
-        )
+    with progress_bar(str(place), len(questions)) as bar:
+        done = batches.answer(model, questions, target, bar.update, given=kept)
     config = {
         "language": language.name,
         **{key: getattr(parsed, key) for key in ("attempt", "max_attempts", "repair_provider")},
     }
-    config |= {"repair_model": settings.model, "base_url": registry.model(settings).identity.get("endpoint")}
-    summary = {"total_samples": len(prompts), "repaired_count": done.answered, "copied_count": len(kept)}
+    config |= {"repair_model": settings.model, "base_url": model.identity.get("endpoint")}
+    summary = {"total_samples": len(questions), "repaired_count": done.count, "copied_count": len(kept)}
     about = {
         "repair_config": config,
         "input_results": str(source),
@@ -136,7 +134,7 @@ def _repair_one(
         "summary": summary,
     }
     write_json(target.with_name(f"repair_metadata_attempt{parsed.attempt}.json"), about)
-    show(f"{done.answered - len(kept)} new answers and {len(kept)} kept tests are in {target}")
+    show(f"{done.count - len(kept)} new answers and {len(kept)} kept tests are in {target}")
     if done.stop_reason:
         raise XRepoTestError(f"stopped early: {done.stop_reason}")
     if done.failures:

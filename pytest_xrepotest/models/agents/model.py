@@ -3,78 +3,78 @@
 import shlex
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import EndpointError, UsageError
 from pytest_xrepotest.models.agents.launch import PROMPT_FILE, Launch
 from pytest_xrepotest.models.agents.transcript import Transcript
-from pytest_xrepotest.protocols import Agent, Language, Repositories, Sandbox, Workspace
+from pytest_xrepotest.models.base import ModelBase
+from pytest_xrepotest.prompts.rendering import render, source_of
+from pytest_xrepotest.protocols import Agent
 from pytest_xrepotest.records import AgentSession, Answer, Prompt, Task
 from pytest_xrepotest.sandbox.docker.container import HOME, ContainerSandbox
 from pytest_xrepotest.sandbox.docker.gateway import AGENT_FOLDER, Gateway
 from pytest_xrepotest.sandbox.docker.streams import STDOUT, Process
-from pytest_xrepotest.sandbox.providers import DockerProvider, Provider
+from pytest_xrepotest.sandbox.providers import DockerProvider
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.tasks.selection import Selection
+
+if TYPE_CHECKING:
+    from pytest_xrepotest.benchmarks.base import Benchmark
 
 _Ending = Literal["completed", "timeout", "max_turns", "crashed"]
 _LIMITS = {"timeout": "out_of_time", "max_turns": "out_of_turns"}
 
 
-@dataclass(frozen=True)
-class Briefing:
-    """What a benchmark gives an agent."""
-
-    template: str
-    #: Fills that template with a task's `prompt`, the `repo` folder and the `workspace`.
-    instruct: Callable[..., str]
-    workspace: Callable[[Sandbox, Language, Task, Repositories], Workspace]
-    #: The agent works in the image of a task's first.
-    toolchains: Callable[[Task], Sequence[str]]
-
-
-class AgentModel:
+class AgentModel(ModelBase):
     cacheable = True
 
-    def __init__(self, settings: Settings, agents: Mapping[str, Agent], briefing: Briefing) -> None:
+    def __init__(self, settings: Settings, agents: Mapping[str, Agent], benchmark: "Benchmark") -> None:
+        if benchmark.agent_template is None:
+            raise UsageError(f"an agent cannot take the {settings.benchmark} benchmark")
         self._name, _, model = settings.model.removeprefix("agent:").partition(":")
         if self._name not in agents:
             raise UsageError(f"unknown agent {self._name!r}; choose from {', '.join(sorted(agents))}")
-        self._settings, self._agent, self._briefing = settings, agents[self._name], briefing
+        self._settings, self._agent = settings, agents[self._name]
+        self._benchmark, self._template = benchmark, benchmark.agent_template
         self._launch = Launch(self._name, self._agent, model, settings, HOME)
         self._gateway: Gateway | None = None
         self.description = f"an agent that can reach {', '.join(self._launch.hosts) or 'nothing'}"
-        self.identity: Mapping[str, object] = {
+        self.identity = {
             "model": settings.model,
-            "agent": digest(self._agent.model_dump(exclude={"output"}), briefing.template)[:16],
+            "agent": digest(self._agent.model_dump(exclude={"output"}), source_of(self._template))[:16],
             "endpoint": settings.api_base,
             "sampling": settings.model_dump(include={"reasoning_effort", "agent_timeout", "agent_turns"}),
             **({"with_binary": True} if getattr(settings, "with_binary", False) else {}),
         }
 
-    def equip(self, provider: Provider, repositories: Repositories, language_for: Callable[[str], Language]) -> None:
-        """Before the first answer. Nothing is installed or started until one is missing from the cache."""
+    def open(self, selection: Selection) -> None:
+        self._resources = selection.resources
+
+    def check(self, task: Task) -> None:
+        """Nothing is installed or started until an answer is missing from the cache."""
+        if self._gateway:
+            return
+        provider = self._resources.provider()
         if not isinstance(provider, DockerProvider):
             raise UsageError("an agent works in a container, so it needs Docker")
         self._gateway = provider.gateway(
             self._agent.packages, self._agent.install, self._launch.hosts, self._settings.agent_network
         )
-        self._environments = Environments(provider, repositories)
-        self._repositories, self._language_for = repositories, language_for
+        self._environments = self._resources.environments()
 
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
         if self._gateway is None:
             raise UsageError("an agent needs the tasks' repositories; use `xrepotest run` or pytest")
-        language = self._language_for(self._briefing.toolchains(task)[0])
+        language = self._resources.language_for(self._benchmark.toolchains(task)[0])
         with self._gateway.network() as network, self._environments.bare(language, task, network) as sandbox:
             assert isinstance(sandbox, ContainerSandbox)
-            workspace = self._briefing.workspace(sandbox, language, task, self._repositories)
-            asked = self._briefing.instruct(prompt=prompt, repo=sandbox.paths.repo, workspace=workspace)
+            workspace = self._benchmark.workspace(sandbox, language, task, self._resources.repositories)
+            asked = render(self._template, prompt=prompt, repo=sandbox.paths.repo, workspace=workspace)
             sandbox.unpack(pack_files({**self._launch.files, PROMPT_FILE: asked.encode()}, mode=0o600), HOME)
             launch = f"exec {shlex.join(self._launch.command)} <~/{PROMPT_FILE}"
             line = f'export PATH="{AGENT_FOLDER}/bin:$PATH"\n{workspace.setup}{launch}'

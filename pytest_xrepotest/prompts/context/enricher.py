@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pytest_xrepotest.environments.origins import origin_of
@@ -13,6 +12,7 @@ from pytest_xrepotest.errors import Unrunnable
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.settings import Prompting
+from pytest_xrepotest.store.code_digests import context_digest
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record
 
@@ -31,10 +31,9 @@ KEYS = {
 class Enricher:
     """Keeps one repository open at a time, so tasks should come in their repositories' order. Safe across threads."""
 
-    def __init__(self, settings: Prompting, resources: Callable[[], Resources]) -> None:
+    def __init__(self, settings: Prompting, resources: Resources) -> None:
         self._settings = settings
-        self._make_resources = resources
-        self._resources: Resources | None = None
+        self._resources = resources
         self._open: tuple[tuple[object, ...], OpenRepository] | None = None
         self._lock = threading.Lock()
 
@@ -43,10 +42,10 @@ class Enricher:
         if mode not in KEYS or language.outline is None or not has_repository or self._has(task, mode):
             return task
         with self._lock:
-            resources = self._resources = self._resources or self._make_resources()
+            resources = self._resources
             repository = self._repository(resources, language, task)
             target = (task.file_path, task.focal_code, task.function_component.start_line)
-            key = digest(resources.version, mode, repository.identity(mode), target)
+            key = digest(context_digest(), mode, repository.identity(mode), target)
             if (kept := resources.cache.get("contexts", key)) is None:
                 try:
                     kept = json.dumps(repository.find(mode, task))

@@ -72,7 +72,7 @@ class OpenRepository:
 
     @cached_property
     def _environments(self) -> Environments:
-        return Environments(self._resources.provider(), self._resources.repositories)
+        return self._resources.environments()
 
     def _read_files(self, suffixes: tuple[str, ...]) -> Files:
         if not self._task.repository_in_image:

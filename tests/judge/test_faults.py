@@ -2,7 +2,7 @@
 
 import pytest
 
-from pytest_xrepotest.judge.causes import abridged
+from pytest_xrepotest.judge.faults import abridged
 
 FRAMES = {
     "python": '  File "/work/app/deep.py", line {0}, in load\n    import step_{0}\n',

@@ -5,7 +5,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from importlib.metadata import distributions
+from importlib.metadata import distributions, version
 from pathlib import Path
 
 import pytest_xrepotest
@@ -17,14 +17,19 @@ _PACKAGE = Path(pytest_xrepotest.__file__).parent
 #: Images and starter tasks, in `_data`, are known by their own hashes.
 _DECIDES_NOTHING = re.compile(
     r"""
-    (_data | analysis | cli | curation | models | options | plugin | results)/.*
+    (_data | analysis | cli | curation | options | plugin | results)/.*
+    | models/(?!secrets\.py).*
     | languages/\w+/(rules\.md | signs\.py)
-    | api\.py | tasks/selection\.py | judge/validation\.py | run/(?!worker\.py).*
+    | api\.py | tasks/selection\.py | judge/validation\.py | run/(?!worker\.py | messages\.py).*
     """,
     re.VERBOSE,
 )
 #: They read source code and test reports on the host. A plugin's grammar is among them.
 _PARSERS = re.compile(r"tree[-_.]sitter.*|junitparser", re.IGNORECASE)
+
+
+def harness_version() -> str:
+    return version("pytest-xrepotest")
 
 
 def judging_digest(*languages: Language) -> str:

@@ -1,7 +1,7 @@
 """Proves that tasks can be judged: by a control test, and by the repository's own tests where it has some."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -9,13 +9,11 @@ from dataclasses import dataclass
 from pytest_xrepotest.environments.tracing import tracer_of
 from pytest_xrepotest.errors import HarnessError, StorageError, Unrunnable, UsageError
 from pytest_xrepotest.judge import Judge
-from pytest_xrepotest.judge.causes import abridged
+from pytest_xrepotest.judge.faults import abridged, probes
 from pytest_xrepotest.models.own_tests import answer_of, passing_tests
 from pytest_xrepotest.records import Outcome, Task
-from pytest_xrepotest.run.ledger import probes
-from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.tasks import Entry
+from pytest_xrepotest.tasks.selection import Selection
 
 #: One file can fail for a reason of its own, such as a test that needs an earlier one.
 _FILES_TRIED = 3
@@ -33,15 +31,13 @@ class Validity:
 
 
 class Validation:
-    def __init__(self, plan: Plan, *, own_tests: bool) -> None:
-        self._plan = plan
-        self._own_tests = own_tests and plan.benchmark.takes_own_tests
-        settings = plan.settings.model_copy(update={"mutation": False, "reruns": 0})
-        self._examiner = Judge(settings, plan.registry, plan.provider, plan.repositories, cache_in(settings.cache))
-        self._traces = plan.traces
-
-    def prepare(self, entries: Sequence[Entry]) -> None:
-        self._plan.prepare(self._loadable(entries))
+    def __init__(self, selection: Selection, *, own_tests: bool) -> None:
+        self._selection = selection
+        self._own_tests = own_tests and selection.benchmark.takes_own_tests
+        settings = selection.settings.model_copy(update={"mutation": False, "reruns": 0})
+        self._judge = Judge(settings, selection.registry.benchmark(settings), selection.resources)
+        self._traces = selection.resources.traces
+        selection.prepare(filter(self._fits, selection.entries()))
 
     def check(
         self, repositories: Sequence[Sequence[Entry]], workers: int, advance: Callable[[], object]
@@ -49,12 +45,12 @@ class Validation:
         """Each of `repositories` lists the tasks of one."""
 
         def check_task(entry: Entry, fault: str) -> Validity:
-            validity = Validity(fault) if fault else self._checked(entry, own_tests=self._own_tests)
+            validity = Validity(fault) if fault else self._checked(entry)
             advance()
             return validity
 
         pool = ThreadPoolExecutor(workers)
-        with closing(self._plan.repositories), closing(self._examiner):
+        with closing(self._selection.repositories), closing(self._judge):
             try:
                 faults = zip(repositories, pool.map(self._repository_fault, repositories), strict=True)
                 started = [[pool.submit(check_task, entry, fault) for entry in own] for own, fault in faults]
@@ -62,44 +58,43 @@ class Validation:
             finally:
                 pool.shutdown(wait=False, cancel_futures=True)
 
-    def _loadable(self, entries: Sequence[Entry]) -> Iterator[Task]:
+    def _fits(self, entry: Entry) -> bool:
         """A task that does not fit its repository is one that cannot run, and no reason to stop."""
-        for entry in entries:
-            with suppress(UsageError):
-                yield self._plan.task(entry)
+        with suppress(UsageError):
+            return bool(self._selection.task(entry))
+        return False
 
     def _repository_fault(self, entries: Sequence[Entry]) -> str:
-        """As in a run. A task that no longer fits its file says nothing of the repository."""
-        fitting = {task.task_id for task in self._loadable(entries)}
-        candidates = [entry for entry in entries if entry.task_id in fitting]
-        fault = ""
-        for entry in probes(candidates) if candidates else ():
-            if not (fault := self._checked(entry, own_tests=False).fault):
-                break
-        return fault
+        """A task that no longer fits its file says nothing of the repository."""
+        if not (fitting := list(filter(self._fits, entries))):
+            return ""
+        tasks = list(map(self._selection.task, probes(fitting)))
+        verdict = self._judge.control_repository(tasks)
+        cause = verdict.reason.partition(": ")[2]
+        return self._selection.repositories.explained(tasks[0], cause) if verdict.unrunnable else ""
 
-    def _checked(self, entry: Entry, *, own_tests: bool) -> Validity:
+    def _checked(self, entry: Entry) -> Validity:
         task = None
         try:
-            task = self._plan.task(entry)
-            unmeasured = self._examiner.control(task).unmeasured
-            return self._by_own_tests(task, unmeasured) if own_tests else Validity(unmeasured=unmeasured)
+            task = self._selection.task(entry)
+            unmeasured = self._judge.control(task).unmeasured
+            return self._by_own_tests(task, unmeasured) if self._own_tests else Validity(unmeasured=unmeasured)
         except (HarnessError, UsageError) as error:
             # A fault of the engine or the disk says nothing about the task.
             if isinstance(error, StorageError) or (isinstance(error, HarnessError) and error.transient):
                 raise
             cause = abridged(str(error))
-            return Validity(self._plan.repositories.explained(task, cause) if task else cause)
+            return Validity(self._selection.repositories.explained(task, cause) if task else cause)
 
     def _by_own_tests(self, task: Task, unmeasured: tuple[str, ...]) -> Validity:
-        language = self._plan.registry.language(task.language)
+        language = self._selection.registry.language(task.language)
         try:
             files = passing_tests(self._traces, language, task) if tracer_of(language) else {}
         except Unrunnable as error:
             return Validity(unmeasured=unmeasured, remark=abridged(str(error)))
         fault = ""
         for file in itertools.islice(files, _FILES_TRIED):
-            verdict = self._examiner.judge(task, answer_of({file: files[file]}))
+            verdict = self._judge.judge(task, answer_of({file: files[file]}))
             if verdict.outcome is Outcome.PASSED:
                 return Validity(unmeasured=unmeasured, is_confirmed=True)
             # The time limit is meant for a model's test, and not for a whole file of them.

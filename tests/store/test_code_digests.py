@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from pytest_xrepotest.judge import code_digests
 from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.store import code_digests
 from pytest_xrepotest.store.toml import read_toml
 
 
