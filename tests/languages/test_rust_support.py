@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from pytest_xrepotest import Judge, Outcome, build_prompt, load_tasks
+from pytest_xrepotest.languages.kit.syntax import spliced
 from pytest_xrepotest.languages.rust import cases, helpers, modules, statements, support, syntax
 from pytest_xrepotest.languages.rust.targets import Package
 from pytest_xrepotest.sandbox.docker.engine import connect
@@ -90,7 +91,7 @@ def test_an_excerpt_goes_back_where_it_stood_with_the_tests_that_it_calls():
     source = 'mod t {\r\n  #[test] fn a() { "é" } #[test] fn b() {\r\n a()\r\n }\r\n#[test] fn c() {}\r\n}'
     files = files_of({"src/lib.rs": source})
     left, excerpt = cases.without_cases(files)["src/lib.rs"], cases.excerpt(files, "src/lib.rs", ["t::b"])
-    assert syntax.spliced(left, cases.restored(left, excerpt)).decode() == source.replace("#[test] fn c() {}", " " * 17)
+    assert spliced(left, cases.restored(left, excerpt)).decode() == source.replace("#[test] fn c() {}", " " * 17)
 
 
 @pytest.mark.parametrize(
@@ -154,7 +155,7 @@ def test_which_functions_are_under_a_macro(source, expected):
 def test_each_line_belongs_to_its_innermost_statement():
     source = b"fn f() {\nif a {\nb(|c|\nc + 1);\n} else if d {\n#[cfg(e)] g();\n}\n}"
     probed = statements.probed(syntax.functions(source)[0], "p")
-    assert syntax.spliced(source, probed.splices).count(b"\n") == source.count(b"\n")
+    assert spliced(source, probed.splices).count(b"\n") == source.count(b"\n")
     assert probed.lines({f"reached {min(probed.owners[2])}"}) == {2: True, 3: False, 4: False, 5: False}
 
 

@@ -25,7 +25,7 @@ def extract_function(answer: Answer, task: Task) -> str | None:
     if last is None:
         return blocks[-1] if blocks else None
     is_indented = blocks[last][:1].isspace()
-    helpers = [each for each in blocks if not is_indented and not defines(each) and Python.is_helper(each)]
+    helpers = [each for each in blocks if not is_indented and not defines(each) and Python().is_helper(each)]
     return "\n\n\n".join([*(each for each in helpers if not Python.defines_tests(each)), blocks[last]])
 
 

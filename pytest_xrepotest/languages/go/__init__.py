@@ -11,13 +11,13 @@ from pytest_xrepotest.languages.go.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.go.runner import GoRunner
 from pytest_xrepotest.languages.go.signs import SIGNS
 from pytest_xrepotest.languages.go.support import SUPPORT
-from pytest_xrepotest.languages.kit.syntax import name_below_call
-from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox
+from pytest_xrepotest.languages.kit.language import GrammarLanguage
+from pytest_xrepotest.protocols import Language, LanguageServer
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
 
 
-class Go(Language):
+class Go(GrammarLanguage):
     name = "go"
     title = "Go"
     fence_tags = ("go", "golang")
@@ -27,6 +27,9 @@ class Go(Language):
     programs = ("go", "setsid")
     version_command = "go version"
     homes_command = "go env GOROOT"
+    grammar = syntax.GRAMMAR
+    code_start = answers.CODE_START
+    name_types = ("identifier", "field_identifier")
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     support = SUPPORT
@@ -36,15 +39,12 @@ class Go(Language):
     server = LanguageServer("GOPROXY=off GOTOOLCHAIN=local gopls serve")
     shell_setup = SHELL_SETUP
 
-    parse = staticmethod(syntax.parse)
-    functions = staticmethod(syntax.functions)
-    function_at = staticmethod(syntax.function_at)
-    opens_code = staticmethod(answers.opens_code)
     defines_tests = staticmethod(answers.defines_tests)
-    is_helper = staticmethod(answers.is_helper)
+    is_declaration = staticmethod(answers.is_declaration)
     join = staticmethod(answers.join)
     placement = staticmethod(placing.placement)
     edits = staticmethod(operators.edits)
+    runner = staticmethod(GoRunner)
 
     def rules(self, task: Task) -> str:
         declared = syntax.package_name(syntax.parse(task.file_content.encode(errors="replace")))
@@ -62,13 +62,6 @@ class Go(Language):
             package=declared or task.metadata.get("package") or path.parent.name,
             test_name=f"Test{task.function_name[:1].upper()}{task.function_name[1:]}",
         )
-
-    def calls_by_name(self, code: str, name: str) -> bool:
-        root = syntax.parse(code.encode(errors="replace"))
-        return name_below_call(root, name, calls=("call_expression",), identifiers=("identifier", "field_identifier"))
-
-    def runner(self, sandbox: Sandbox) -> Runner:
-        return GoRunner(sandbox)
 
 
 def language() -> Language:

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.go.syntax import FUNCTIONS, package_name, parse, parts
-from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
+from pytest_xrepotest.languages.go.syntax import FUNCTIONS, package_name, parse
+from pytest_xrepotest.languages.kit.syntax import field_text, parts, text, walk
 
-_OPENS_CODE = re.compile(
+CODE_START = re.compile(
     r"""\s*(package\s+\w+\s*(;.*|//.*)?$|import\s+(\(|([\w.]+\s+)?")|//go:build\s|func\s+(\w+[(\[]|\(\w+\s+\*?\w+))"""
     r"|(var|const)\s+(\($|\w+(\s+\S+)?\s*=)|(var|type)\s+\w+\s+\S+(\s*\{.*)?$"
 )
@@ -19,20 +19,13 @@ _DECLARATIONS = (*FUNCTIONS, "type_declaration", "var_declaration", "const_decla
 _HEADINGS = ("package_clause", "import_declaration")
 
 
-def opens_code(line: str) -> bool:
-    return bool(_OPENS_CODE.match(line))
-
-
 def defines_tests(block: str) -> bool:
     return bool(_TEST.search(block))
 
 
-def is_helper(block: str) -> bool:
-    root = parse(block.encode())
-    nodes = parts(root)
-    is_program = any(node.type == "function_declaration" and field_text(node, "name") == "main" for node in nodes)
-    declares = all(node.type in (*_HEADINGS, *_DECLARATIONS) for node in nodes)
-    return bool(nodes) and declares and not is_program and not root.has_error
+def is_declaration(node: Node) -> bool:
+    is_program = node.type == "function_declaration" and field_text(node, "name") == "main"
+    return node.type in (*_HEADINGS, *_DECLARATIONS) and not is_program
 
 
 @dataclass

@@ -9,8 +9,7 @@ from collections.abc import Callable, Collection
 
 from pytest_xrepotest.languages.go.modules import is_standard, own_folder, own_modules
 from pytest_xrepotest.languages.go.sources import Declared, Source
-from pytest_xrepotest.languages.go.syntax import parts, spliced
-from pytest_xrepotest.languages.kit.syntax import field_text, text
+from pytest_xrepotest.languages.kit.syntax import field_text, parts, spliced, text
 from pytest_xrepotest.protocols import Files
 
 _RUN_BY_GO = re.compile(r"(Test|Benchmark|Fuzz|Example)(?![a-z])")

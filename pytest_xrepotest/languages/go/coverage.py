@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from pytest_xrepotest.languages.go.syntax import body_of, functions, is_statement
-from pytest_xrepotest.languages.kit.syntax import walk
+from pytest_xrepotest.languages.go.syntax import functions, is_statement
+from pytest_xrepotest.languages.kit.syntax import body_of, walk
 from pytest_xrepotest.protocols import Function
 
 #: The cover tool's `-var`.

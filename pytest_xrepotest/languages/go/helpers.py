@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from pytest_xrepotest.languages.go.cases import is_main
 from pytest_xrepotest.languages.go.scopes import is_member, member_after
 from pytest_xrepotest.languages.go.sources import Declared, Import, Source
-from pytest_xrepotest.languages.go.syntax import Splice, parts, spliced
-from pytest_xrepotest.languages.kit.syntax import text, walk
+from pytest_xrepotest.languages.kit.syntax import Splice, parts, spliced, text, walk
 
 #: Goes after the name of a helper that gives way. It keeps an exported name exported.
 _SUFFIX = "_ofTheRepository"

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.go.syntax import Splice, body_of, parameter_names, parts, spliced, statements_in
-from pytest_xrepotest.languages.kit.syntax import text, walk
+from pytest_xrepotest.languages.go.syntax import parameter_names, statements_in
+from pytest_xrepotest.languages.kit.syntax import Splice, body_of, parts, spliced, text, walk
 from pytest_xrepotest.protocols import Focal, Mutant
 
 _ERROR = re.compile(r"xrepotest-(\w+)\.go:\d+")

@@ -8,18 +8,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.go.syntax import (
-    CLAUSES,
-    FUNCTIONS,
-    body_of,
-    is_statement,
-    parameter_names,
-    parts,
-    statements_in,
-)
+from pytest_xrepotest.languages.go.syntax import CLAUSES, FUNCTIONS, is_statement, parameter_names, statements_in
 from pytest_xrepotest.languages.kit import operators as shared
 from pytest_xrepotest.languages.kit.operators import replace
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, field_text, parts, text, walk
 from pytest_xrepotest.protocols import Edit, Focal
 
 _SWAPS: shared.Swaps = {

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.go.syntax import parts
-from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import field_text, parts, text, walk
 from pytest_xrepotest.protocols import Declaration, Outline
 
 _MAIN = re.compile(r"func\s+(main\(\)|TestMain\(\s*(\w+\s+)?\*testing\.M\s*\))")

@@ -6,8 +6,8 @@ import shlex
 from pytest_xrepotest.languages.go.answers import split_files
 from pytest_xrepotest.languages.go.constraints import likely
 from pytest_xrepotest.languages.go.outline import OUTLINE
-from pytest_xrepotest.languages.go.syntax import parse, spliced
-from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
+from pytest_xrepotest.languages.go.syntax import parse
+from pytest_xrepotest.languages.kit.syntax import field_text, spliced, text, walk
 from pytest_xrepotest.protocols import Files, Focal, Placement
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.go.syntax import CLAUSES, FUNCTIONS, parts
-from pytest_xrepotest.languages.kit.syntax import ancestors, text, walk
+from pytest_xrepotest.languages.go.syntax import CLAUSES, FUNCTIONS
+from pytest_xrepotest.languages.kit.syntax import ancestors, parts, text, walk
 
 _SWITCHES = ("expression_switch_statement", "type_switch_statement")
 _SCOPES = ("block", "if_statement", "for_statement", *_SWITCHES, *CLAUSES)

@@ -8,8 +8,8 @@ from functools import cached_property
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.go.scopes import member_after, outer_names
-from pytest_xrepotest.languages.go.syntax import FUNCTIONS, Splice, package_name, parse, parts, recover, spliced
-from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
+from pytest_xrepotest.languages.go.syntax import FUNCTIONS, package_name, parse, recover
+from pytest_xrepotest.languages.kit.syntax import Splice, field_text, parts, spliced, text, walk
 
 _HEADINGS = ("package_clause", "import_declaration")
 _QUALIFIER = re.compile(r"\b(\w+)\.\s*[^\W\da-z]")

@@ -8,10 +8,10 @@ from pytest_xrepotest.languages.go.command import GoCommand
 from pytest_xrepotest.languages.go.constraints import is_conditional
 from pytest_xrepotest.languages.go.modules import is_standard, own_folder, own_modules
 from pytest_xrepotest.languages.go.sources import Declared, Source
-from pytest_xrepotest.languages.go.syntax import FUNCTIONS, body_of
+from pytest_xrepotest.languages.go.syntax import FUNCTIONS
 from pytest_xrepotest.languages.kit.manifests import cached_per_repository, nearest_with
 from pytest_xrepotest.languages.kit.roles import is_vendored
-from pytest_xrepotest.languages.kit.syntax import text
+from pytest_xrepotest.languages.kit.syntax import body_of, text
 from pytest_xrepotest.protocols import Files, Inventory, Sandbox, Support
 
 _SHORT = 100

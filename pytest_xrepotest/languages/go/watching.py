@@ -9,8 +9,8 @@ from string import Template
 
 from pytest_xrepotest.languages.go.cases import is_main, is_test_function
 from pytest_xrepotest.languages.go.sources import Declared, Source
-from pytest_xrepotest.languages.go.syntax import Splice, package_clause, parts, spliced
-from pytest_xrepotest.languages.kit.syntax import field_text, text
+from pytest_xrepotest.languages.go.syntax import package_clause
+from pytest_xrepotest.languages.kit.syntax import Splice, field_text, parts, spliced, text
 
 MAIN_FILE = "xrepotest_test.go"
 _TEMPLATE = Path(__file__).with_name("drivers") / "main.go.in"

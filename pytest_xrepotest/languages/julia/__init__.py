@@ -7,25 +7,28 @@ from pytest_xrepotest.languages.julia.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
 from pytest_xrepotest.languages.julia.signs import SIGNS
 from pytest_xrepotest.languages.julia.support import SUPPORT
+from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.kit.manifests import inside, nearest_with, table_of
-from pytest_xrepotest.protocols import Files, Focal, Function, Language, Placement, Runner, Sandbox
+from pytest_xrepotest.protocols import Files, Focal, Language, Placement
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
 
-_HOME = Path(__file__).parent
+_HERE = Path(__file__).parent
 
 
-class Julia(Language):
+class Julia(GrammarLanguage):
     name = "julia"
     title = "Julia"
     fence_tags = ("julia", "jl")
     framework = "the standard library's Test"
     recipe = shipped("images") / "julia"
-    drivers = _HOME / "drivers"
+    drivers = _HERE / "drivers"
     programs = ("julia",)
     dependency_folders = ("/root/.julia",)
     version_command = "julia --version"
     homes_command = "julia --startup-file=no --compile=min -e 'println(dirname(Sys.BINDIR))'"
+    grammar = syntax.GRAMMAR
+    code_start = answers.CODE_START
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     support = SUPPORT
@@ -33,21 +36,15 @@ class Julia(Language):
     failure_signs = SIGNS
     shell_setup = 'export JULIA_DEPOT_PATH="$HOME/.julia:${JULIA_DEPOT_PATH:-}"'
 
-    parse = staticmethod(syntax.parse)
     opens_code = staticmethod(answers.opens_code)
     defines_tests = staticmethod(answers.defines_tests)
-    is_helper = staticmethod(answers.is_helper)
+    is_declaration = staticmethod(answers.is_declaration)
     calls_by_name = staticmethod(answers.calls_by_name)
     edits = staticmethod(operators.edits)
-
-    def functions(self, source: bytes) -> list[Function]:
-        return syntax.functions(source)
-
-    def function_at(self, source: bytes, start: int) -> Function | None:
-        return syntax.function_at(source, start)
+    runner = staticmethod(JuliaRunner)
 
     def rules(self, task: Task) -> str:
-        return (_HOME / "rules.md").read_text(encoding="utf-8").format(whereabouts=modules.whereabouts(task)).strip()
+        return (_HERE / "rules.md").read_text(encoding="utf-8").format(whereabouts=modules.whereabouts(task)).strip()
 
     def placement(self, files: Files, focal: Focal, code: str, label: str) -> Placement:
         root, test = nearest_with(files, focal.path, *installing.PROJECT_FILES) or ".", f"test/{label}_test.jl"
@@ -55,9 +52,6 @@ class Julia(Language):
         loaded = ", ".join(["Test", *map(str, filter(None, names))])
         source = f"using {loaded}\n\n{code.rstrip()}\n"
         return Placement({inside(root, test): source.encode()}, root, f"julia --project {test}")
-
-    def runner(self, sandbox: Sandbox) -> Runner:
-        return JuliaRunner(sandbox)
 
 
 def language() -> Language:

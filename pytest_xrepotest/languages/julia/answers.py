@@ -4,10 +4,10 @@ import re
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.julia.syntax import as_function, macro_name, parse, parts
-from pytest_xrepotest.languages.kit.syntax import name_below_call, text, walk
+from pytest_xrepotest.languages.julia.syntax import as_function, macro_name, parse
+from pytest_xrepotest.languages.kit.syntax import name_below_call, parts, text, walk
 
-_OPENS_CODE = re.compile(
+CODE_START = re.compile(
     r"""\s*(
         (using|import)\ +\.*[A-Z][\w.]*\s*($|[:,;#]|as\ )
         | (Test\.)?@test(set|_\w+)?(\(|\ +(["(\[!\d-]|[\w.]+[(\[{]|.*(=|≈|\ isa\ |\ begin\s*$|\w\()))
@@ -37,7 +37,7 @@ _CALLS = ("call_expression", "broadcast_call_expression", "macrocall_expression"
 
 
 def opens_code(line: str) -> bool:
-    if _OPENS_CODE.match(line):
+    if CODE_START.match(line):
         return True
     # A whole call on a line of its own. Prose parses as several things, or gives a macro many arguments.
     if not re.match(r"@\w|(?!Pkg\.)[\w.!]+\(", line) or (root := parse(line.encode())).has_error:
@@ -56,12 +56,6 @@ def defines_tests(block: str) -> bool:
     return any(_TEST_MACRO.fullmatch(f"@{macro_name(node)}") for node in walk(root))
 
 
-def is_helper(block: str) -> bool:
-    root = parse(block.encode())
-    statements = parts(root)
-    return bool(statements) and not root.has_error and all(map(_declares, statements))
-
-
 def calls_by_name(code: str, name: str) -> bool:
     root = parse(code.encode())
     return name_below_call(
@@ -69,7 +63,7 @@ def calls_by_name(code: str, name: str) -> bool:
     )
 
 
-def _declares(node: Node) -> bool:
+def is_declaration(node: Node) -> bool:
     if node.type == "macrocall_expression":
         arguments = parts(parts(node)[-1])
         return macro_name(node) == "enum" or any(each.type in _DECLARATIONS or as_function(each) for each in arguments)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.julia.syntax import as_function, body_of, macro_name, parts
+from pytest_xrepotest.languages.julia.syntax import as_function, body_of, macro_name
 from pytest_xrepotest.languages.kit import operators
 from pytest_xrepotest.languages.kit.operators import (
     ARITHMETIC,
@@ -19,7 +19,7 @@ from pytest_xrepotest.languages.kit.operators import (
     Swaps,
     replace,
 )
-from pytest_xrepotest.languages.kit.syntax import text, walk
+from pytest_xrepotest.languages.kit.syntax import parts, text, walk
 from pytest_xrepotest.protocols import Edit, Focal
 
 _PLAIN_SWAPS: Swaps = {

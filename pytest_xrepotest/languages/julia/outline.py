@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.julia.syntax import as_function, body_of, macro_name, parts
-from pytest_xrepotest.languages.kit.syntax import text, walk
+from pytest_xrepotest.languages.julia.syntax import as_function, body_of, macro_name
+from pytest_xrepotest.languages.kit.syntax import parts, text, walk
 from pytest_xrepotest.protocols import Declaration, Function, Outline
 
 _TYPES = ("struct_definition", "abstract_definition", "primitive_definition")

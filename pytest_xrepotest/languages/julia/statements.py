@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.julia.syntax import as_function, macro_name, parts
-from pytest_xrepotest.languages.kit.syntax import text, walk
+from pytest_xrepotest.languages.julia.syntax import as_function, macro_name
+from pytest_xrepotest.languages.kit.syntax import parts, text, walk
 
 IMPORTS = ("using_statement", "import_statement")
 TYPES = ("struct_definition", "abstract_definition", "primitive_definition")

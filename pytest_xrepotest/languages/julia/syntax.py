@@ -1,32 +1,14 @@
 """Finds Julia's methods in a syntax tree."""
 
-from collections.abc import Iterator
-
 import tree_sitter_julia
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.julia import gaps
 from pytest_xrepotest.languages.kit.grammar import Grammar
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, parts, text
 from pytest_xrepotest.protocols import Function
 
 COMMENTS = ("line_comment", "block_comment")
-
-
-_GRAMMAR = Grammar(tree_sitter_julia.language(), gaps.LEXICON, gaps.REWRITES, corrections=gaps.CORRECTIONS)
-
-
-def parse(source: bytes) -> Node:
-    return _GRAMMAR.parse(source)
-
-
-def recover(source: bytes) -> Node:
-    return _GRAMMAR.recover(source)
-
-
-def parts(node: Node) -> list[Node]:
-    """The named children, without comments."""
-    return [child for child in node.named_children if child.type not in COMMENTS]
 
 
 def macro_name(node: Node) -> str:
@@ -35,24 +17,6 @@ def macro_name(node: Node) -> str:
         return ""
     name = text(next((child for child in node.children if child.type == "macro_identifier"), None))
     return "." if name == "@." else name.removeprefix("@").rpartition(".")[2]
-
-
-def functions(source: bytes) -> list[Function]:
-    return _GRAMMAR.functions(source, _functions_in)
-
-
-def function_at(source: bytes, start: int) -> Function | None:
-    return _GRAMMAR.function_at(source, start, _function_at)
-
-
-def _functions_in(root: Node) -> Iterator[Function]:
-    return filter(None, map(as_function, walk(root)))
-
-
-def _function_at(root: Node, start: int) -> Function | None:
-    first = root.descendant_for_byte_range(start, start + 1)
-    around = (first, *ancestors(first)) if first else ()
-    return next(filter(None, (as_function(node) for node in around if node.start_byte == start)), None)
 
 
 def as_function(node: Node) -> Function | None:
@@ -82,3 +46,7 @@ def _name_in(signature: Node) -> str | None:
     if node.type in ("binary_expression", "unary_expression"):
         return text(next((child for child in node.children if child.type == "operator"), None))
     return None
+
+
+GRAMMAR = Grammar(tree_sitter_julia.language(), as_function, gaps.LEXICON, gaps.REWRITES, corrections=gaps.CORRECTIONS)
+parse, recover, functions = GRAMMAR.parse, GRAMMAR.recover, GRAMMAR.functions

@@ -8,13 +8,14 @@ import functools
 import re
 import threading
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
 from tree_sitter import Language, Node, Parser
 
 from pytest_xrepotest.languages.kit.lexicon import CLOSERS, OPENERS, Lexicon
 from pytest_xrepotest.languages.kit.masking import masks_for
+from pytest_xrepotest.languages.kit.syntax import ancestors, walk
 from pytest_xrepotest.protocols import Function
 
 #: Puts syntax that the grammar knows in place of some that it lacks. Every byte and line keeps its place.
@@ -54,22 +55,27 @@ class Grammar:
     def __init__(
         self,
         language: object,
+        as_function: Callable[[Node], Function | None],
         lexicon: Lexicon,
-        rewrites: Sequence[Rewrite],
+        rewrites: Sequence[Rewrite] = (),
         *,
         corrections: Sequence[Rewrite] = (),
-        incremental: bool = False,
+        skip: Collection[str] = (),
     ) -> None:
-        """`corrections` are for what the grammar misreads without an error, so every source gets them.
+        """`as_function` gives the function that a node defines. None is looked for below the node types in `skip`.
 
-        With `incremental`, which is for a grammar without corrections, `function_at` uses most of its last tree again.
+        `corrections` are for what the grammar misreads without an error, so every source gets them.
         """
-        self.language = Language(language)
+        self._language = Language(language)
+        self.as_function = as_function
         self._lexicon = lexicon
         self._corrections = (_without_loops, *corrections)
         self._rewrites = (*self._corrections, *rewrites)
-        self._incremental = _IncrementalParser(self.language) if incremental else None
+        self._skip = skip
+        self._incremental = None if corrections else _IncrementalParser(self._language)
         self._recover = functools.lru_cache(_FILES_KEPT)(self._with_masks)
+        # Each verdict asks for the functions of its file again.
+        self._functions = functools.lru_cache(_FILES_KEPT)(self._find_functions)
 
     def parse(self, source: bytes) -> Node:
         """Only known gaps are bridged, so broken code still has errors."""
@@ -84,27 +90,37 @@ class Grammar:
         root = self.parse(source)
         return self._recover(source)[0] if root.has_error else root
 
-    def functions(self, source: bytes, find: Callable[[Node], Iterable[Function]]) -> list[Function]:
-        """`find` gives those below a root."""
-        root = self.parse(source)
-        found = list(find(root))
-        if not root.has_error:
-            return found
-        root, masked = self._recover(source)
-        recovered = [_marked(function, masked) for function in find(root)]
-        # Where indentation misled the search, the grammar's own recovery can be the better one.
-        return max(recovered, found, key=lambda found: (sum(each.is_sound for each in found), len(found)))
+    def functions(self, source: bytes) -> list[Function]:
+        return list(self._functions(source))
 
-    def function_at(self, source: bytes, start: int, find: Callable[[Node, int], Function | None]) -> Function | None:
+    def function_at(self, source: bytes, start: int) -> Function | None:
         root = self._incremental.parse(source) if self._incremental else None
         if root is None or root.has_error:
             root = self.parse(source)
-        function = find(root, start)
+        function = self._starting_at(root, start)
         if not root.has_error or (function and function.is_sound):
             return function
         root, masked = self._with_masks(source)
-        function = find(root, start)
+        function = self._starting_at(root, start)
         return function and _marked(function, masked)
+
+    def _find_functions(self, source: bytes) -> list[Function]:
+        root = self.parse(source)
+        found = self._below(root)
+        if not root.has_error:
+            return found
+        root, masked = self._recover(source)
+        recovered = [_marked(function, masked) for function in self._below(root)]
+        # Where indentation misled the search, the grammar's own recovery can be the better one.
+        return max(recovered, found, key=lambda found: (sum(each.is_sound for each in found), len(found)))
+
+    def _below(self, root: Node) -> list[Function]:
+        return list(filter(None, map(self.as_function, walk(root, skip=self._skip))))
+
+    def _starting_at(self, root: Node, start: int) -> Function | None:
+        token = root.descendant_for_byte_range(start, start + 1) or root
+        nodes = (node for node in (token, *ancestors(token)) if node.start_byte == start)
+        return next(filter(None, map(self.as_function, nodes)), None)
 
     def _with_masks(self, source: bytes) -> tuple[Node, list[range]]:
         stand_in = _rewritten(source, self._rewrites)
@@ -113,7 +129,7 @@ class Grammar:
         return root, [range(start, start + len(mask)) for start, mask in masks]
 
     def _parse(self, source: bytes | bytearray) -> Node:
-        return Parser(self.language).parse(source).root_node
+        return Parser(self._language).parse(source).root_node
 
     def _parse_instead(self, stand_in: bytes, source: bytes) -> Node:
         if stand_in == source:

@@ -5,15 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import text, walk
+from pytest_xrepotest.languages.kit.syntax import is_comment, text, walk
 from pytest_xrepotest.protocols import Function, Outline
 
 _PLACE = r"[&*]?(mut )?[$@]*\w+((\.|->|::)\$?\w+)?"
 _ACCESS = re.compile(rf"(return\b\s*)?({_PLACE}(\s*=\s*{_PLACE})?)?")
-
-
-def is_comment(node: Node) -> bool:
-    return node.type.endswith("comment")
 
 
 def comments_above(node: Node) -> list[Node]:
@@ -59,7 +55,8 @@ def is_accessor(outline: Outline, function: Function) -> bool:
         if token.type in ("(", "[", "if"):
             return False
         row = token.start_point.row
-        lines[row] = lines.get(row, "") + " " * (token.start_byte > end) + text(token)
+        gap = " " if token.start_byte > end else ""
+        lines[row] = lines.get(row, "") + gap + text(token)
         end = token.end_byte
     return all(_ACCESS.fullmatch(each.strip()) for line in lines.values() for each in re.split(r"[;{}]", line))
 

@@ -1,8 +1,11 @@
-"""Reading syntax trees, for every language."""
+"""Reads syntax trees, and changes the text that they stand for."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from tree_sitter import Node
+
+#: The bytes from a start to an end, and what takes their place.
+Splice = tuple[int, int, bytes | str]
 
 
 def walk(root: Node, *, skip: Collection[str] = ()) -> Iterator[Node]:
@@ -30,6 +33,29 @@ def text(node: Node | None) -> str:
 
 def field_text(node: Node, name: str) -> str:
     return text(node.child_by_field_name(name))
+
+
+def is_comment(node: Node) -> bool:
+    return node.type.endswith("comment")
+
+
+def parts(node: Node | None) -> list[Node]:
+    """The named children that are not comments."""
+    return [child for child in node.named_children if not is_comment(child)] if node else []
+
+
+def body_of(node: Node) -> Node:
+    return node.child_by_field_name("body") or node
+
+
+def spliced(source: bytes, splices: Iterable[Splice], start: int = 0, end: int | None = None) -> bytes:
+    """Insertions at one place keep their order. A splice that starts inside an earlier one is dropped."""
+    pieces = []
+    for first, last, new in sorted(splices, key=lambda splice: splice[:2]):
+        if first >= start:
+            pieces += [source[start:first], new.encode() if isinstance(new, str) else new]
+            start = last
+    return b"".join([*pieces, source[start:end]])
 
 
 def name_below_call(root: Node, name: str, *, calls: Collection[str], identifiers: Collection[str]) -> bool:

@@ -3,19 +3,20 @@
 from pathlib import Path
 from string import Template
 
+from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.php import answers, installing, names, operators, outline, placing, syntax
 from pytest_xrepotest.languages.php.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.php.runner import PhpRunner
 from pytest_xrepotest.languages.php.signs import SIGNS
 from pytest_xrepotest.languages.php.support import SUPPORT
-from pytest_xrepotest.protocols import Function, Language, Runner, Sandbox
+from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
 
 _HERE = Path(__file__).parent
 
 
-class Php(Language):
+class Php(GrammarLanguage):
     name = "php"
     title = "PHP"
     fence_tags = ("php", "php7", "php8", "phpunit")
@@ -26,32 +27,26 @@ class Php(Language):
     programs = ("php",)
     version_command = "php --version && php --modules && { phpunit --version 2>/dev/null || true; }"
     homes_command = "php -r 'echo PHP_PREFIX;'"
+    grammar = syntax.GRAMMAR
+    code_start = answers.CODE_START
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
     support = SUPPORT
     failure_signs = SIGNS
 
-    parse = staticmethod(syntax.parse)
-    function_at = staticmethod(syntax.function_at)
-    opens_code = staticmethod(answers.opens_code)
     defines_tests = staticmethod(answers.defines_tests)
     is_helper = staticmethod(answers.is_helper)
     join = staticmethod(answers.join)
     calls_by_name = staticmethod(answers.calls_by_name)
     placement = staticmethod(placing.placement)
     edits = staticmethod(operators.edits)
-
-    def functions(self, source: bytes) -> list[Function]:
-        return list(syntax.functions(source))
+    runner = staticmethod(PhpRunner)
 
     def rules(self, task: Task) -> str:
         owner = names.full_name(task.metadata, task.function_name)
         hint = f" The code under test is `{owner}`, in `{task.path_in_repository}`."
         return Template((_HERE / "rules.md").read_text(encoding="utf-8")).substitute(subject=hint).strip()
-
-    def runner(self, sandbox: Sandbox) -> Runner:
-        return PhpRunner(sandbox)
 
 
 def language() -> Language:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import field_text, name_below_call, text, walk
-from pytest_xrepotest.languages.php.syntax import BLOCKS, CLASSES, code_children, parse
+from pytest_xrepotest.languages.kit.syntax import field_text, name_below_call, parts, spliced, text, walk
+from pytest_xrepotest.languages.php.syntax import BLOCKS, CLASSES, parse
 
 _INCLUDES = frozenset(f"{word}_expression" for word in ("require", "require_once", "include", "include_once"))
 _CALLS = frozenset({"function_call_expression", "member_call_expression", "scoped_call_expression"})
@@ -15,7 +15,7 @@ _DECLARATIONS = CLASSES | {"function_definition"}
 _HEADERS = frozenset({"php_tag", "php_end_tag", "text_interpolation", "declare_statement"})
 _HELPER_PARTS = _DECLARATIONS | _HEADERS | {"namespace_use_declaration", "const_declaration"}
 
-_OPENS_CODE = re.compile(
+CODE_START = re.compile(
     r"\s*(<\?php\b|declare\s*\(\s*strict_types|namespace\s+[\w\\]+\s*[;{]|use\s+(function\s+)?[\w\\]+(\s+as\s+\w+)?;"
     r"|require(_once)?\b.*\.php.*;|((final|abstract)\s+)?class\s+\w+\s*(extends\s+[\w\\]+\s*)?(\{|$))"
 )
@@ -40,10 +40,6 @@ class _Section:
     #: None for a fragment, which has no opening tag and takes its namespace and imports from the others.
     namespace: str | None
     nodes: list[Node] = field(default_factory=list)
-
-
-def opens_code(line: str) -> bool:
-    return bool(_OPENS_CODE.match(line))
 
 
 def defines_tests(block: str) -> bool:
@@ -120,12 +116,9 @@ def answer_file(code: str, *, has_composer: bool) -> AnswerFile:
     dropped = [node for node in loaders if "vendor" in text(node) or node.start_byte < first_allowed]
     edits = [(node, _nothing(node)) for node in (*dropped, *_idle_imports(root))]
     edits += [(node, _if_it_exists(node)) for node in set(loaders) - set(dropped)]
-    pieces, done = [], 0
-    for node, replacement in [] if root.has_error else sorted(edits, key=lambda edit: edit[0].start_byte):
-        if node.start_byte >= done:
-            pieces += [source[done : node.start_byte], replacement]
-            done = node.end_byte
-    return AnswerFile(b"".join([*pieces, source[done:]]), includes=len(includes) > len(dropped))
+    if not root.has_error:
+        source = spliced(source, ((*node.byte_range, replacement) for node, replacement in edits))
+    return AnswerFile(source, includes=len(includes) > len(dropped))
 
 
 def _nothing(statement: Node) -> bytes:
@@ -134,7 +127,7 @@ def _nothing(statement: Node) -> bytes:
 
 
 def _if_it_exists(statement: Node) -> bytes:
-    keyword, path = re.split(rb"\b", code_children(statement)[0].text or b"", maxsplit=2)[1:]
+    keyword, path = re.split(rb"\b", parts(statement)[0].text or b"", maxsplit=2)[1:]
     return b"foreach (array_filter([%s], 'stream_resolve_include_path') as $autoloader) %s $autoloader;" % (
         path,
         keyword,
@@ -193,7 +186,7 @@ def _imports(nodes: Iterable[Node]) -> dict[str, str]:
 
 
 def _included(statement: Node) -> bool:
-    return statement.type == "expression_statement" and any(c.type in _INCLUDES for c in code_children(statement))
+    return statement.type == "expression_statement" and any(c.type in _INCLUDES for c in parts(statement))
 
 
 def _idle_imports(root: Node) -> list[Node]:

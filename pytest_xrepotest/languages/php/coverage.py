@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.php.syntax import BLOCKS, body_of, code_children
+from pytest_xrepotest.languages.kit.syntax import body_of, parts
+from pytest_xrepotest.languages.php.syntax import BLOCKS
 from pytest_xrepotest.protocols import Function
 
 _SEQUENCES = BLOCKS | {"case_statement", "default_statement"}
@@ -32,7 +33,7 @@ _EXECUTABLE = _JUMPS | {
 
 def covered_lines(function: Function, hits: Collection[int]) -> dict[int, bool]:
     lines: dict[int, bool] = {}
-    for node in filter(None, map(_executable_part, live_nodes(body_of(function)))):
+    for node in filter(None, map(_executable_part, live_nodes(body_of(function.node)))):
         first, last = node.start_point.row + 1, node.end_point.row + 1
         lines[first] = lines.get(first, False) or any(line in hits for line in range(first, last + 1))
     # A function with an empty body is fully covered by entering it.
@@ -60,7 +61,7 @@ def _reachable(statements: list[Node]) -> Iterator[Node]:
 
 def _jumps(statement: Node) -> bool:
     if statement.type == "expression_statement":
-        return any(child.type == "throw_expression" for child in code_children(statement))
+        return any(child.type == "throw_expression" for child in parts(statement))
     return statement.type in _JUMPS
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, parts, text, walk
 from pytest_xrepotest.languages.php.names import Mention, mentions
-from pytest_xrepotest.languages.php.syntax import code_children, parse
+from pytest_xrepotest.languages.php.syntax import parse
 
 #: How the functions and classes of an extension start, where that is not with its name.
 _STARTS = {
@@ -94,7 +94,7 @@ def _is_a_demand(call: Node) -> bool:
     body = statement.child_by_field_name("body")
     if statement.type != "if_statement" or body is None or not text(negation).startswith("!"):
         return False
-    first = next(iter(code_children(body)), None) if body.type == "compound_statement" else body
+    first = next(iter(parts(body)), None) if body.type == "compound_statement" else body
     functions = [field_text(each, "name") for each in outer if each.child_by_field_name("parameters")]
     is_always_met = not any(each.type in ("if_statement", "switch_statement", "try_statement") for each in outer)
     return text(first).startswith("throw") and functions in ([], ["__construct"]) and is_always_met

@@ -17,9 +17,9 @@ from pytest_xrepotest.languages.kit.operators import (
     RETURN_VALUE,
     replace,
 )
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, field_text, parts, text, walk
 from pytest_xrepotest.languages.php.coverage import live_nodes
-from pytest_xrepotest.languages.php.syntax import CLOSURES, FUNCTIONS, body_of, code_children
+from pytest_xrepotest.languages.php.syntax import CLOSURES, FUNCTIONS
 from pytest_xrepotest.protocols import Edit, Focal
 
 _SWAPS: common.Swaps = {
@@ -57,7 +57,7 @@ _PLAIN_VALUES = {
 
 
 def edits(focal: Focal) -> Iterator[Edit]:
-    body = body_of(focal.function)
+    body = body_of(focal.function.node)
     yield from _other_bodies(focal.function.node, body)
     spared_until = 0
     for node in live_nodes(body):
@@ -133,7 +133,7 @@ def _is_pattern(literal: Node) -> bool:
 def _conditions(node: Node) -> Iterator[Edit]:
     if node.type not in ("if_statement", "else_if_clause", "conditional_expression", "while_statement"):
         if node.type == "foreach_statement":
-            yield replace(code_children(node)[0], REMOVE_BRANCH, "[]")
+            yield replace(parts(node)[0], REMOVE_BRANCH, "[]")
         return
     condition = node.child_by_field_name("condition")
     if condition is None:
@@ -143,7 +143,7 @@ def _conditions(node: Node) -> Iterator[Edit]:
         return
     if node.type == "conditional_expression" or node.child_by_field_name("alternative"):
         yield replace(condition, REMOVE_BRANCH, "(true)")
-    inner = code_children(condition)[0] if condition.type == "parenthesized_expression" else condition
+    inner = parts(condition)[0] if condition.type == "parenthesized_expression" else condition
     # These have a mutant of their own that does the same.
     if inner.type != "unary_op_expression" and field_text(inner, "operator") not in (*_COMPARISONS, "instanceof"):
         yield replace(condition, NEGATION, f"(!({text(inner)}))")
@@ -152,11 +152,11 @@ def _conditions(node: Node) -> Iterator[Edit]:
 def _statements(node: Node, body: Node) -> Iterator[Edit]:
     if node.type == "return_statement":
         scope = next(outer for outer in ancestors(node) if outer.type in _SCOPES)
-        for value in code_children(node):
+        for value in parts(node):
             # Without its `yield`, a function is no generator, even where that line is never reached.
             if not _yields(value):
                 yield from (replace(value, RETURN_VALUE, other) for other in _plain_values(scope))
-        if not code_children(node) and node.parent != body:
+        if not parts(node) and node.parent != body:
             yield replace(node, REMOVE_STATEMENT, ";")
     elif _is_removable(node, body):
         yield replace(node, REMOVE_STATEMENT, ";")
@@ -167,7 +167,7 @@ def _is_removable(node: Node, body: Node) -> bool:
         case = node.parent
         return case is None or case.type not in ("case_statement", "default_statement") or bool(case.next_named_sibling)
     if node.type == "expression_statement":
-        return not _yields(node) and not _introduces_variable(code_children(node)[0], body)
+        return not _yields(node) and not _introduces_variable(parts(node)[0], body)
     return node.type in ("continue_statement", "echo_statement", "unset_statement")
 
 
@@ -181,7 +181,7 @@ def _introduces_variable(expression: Node, body: Node) -> bool:
 
 
 def _other_bodies(function: Node, body: Node) -> Iterator[Edit]:
-    if not code_children(body):
+    if not parts(body):
         return
     returned = field_text(function, "return_type").lower()
     if _yields(body):

@@ -1,16 +1,15 @@
 """What is added to the focal function as PHP compiles it. No line moves, and the file on disk stays as it is."""
 
-from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import walk
-from pytest_xrepotest.languages.php.syntax import BLOCKS, LOOPS, body_of, code_children
+from pytest_xrepotest.languages.kit.syntax import body_of, parts, spliced, walk
+from pytest_xrepotest.languages.php.syntax import BLOCKS, LOOPS
 from pytest_xrepotest.protocols import Focal, Function
 
-#: Start, end and replacement in base 64, as the drivers take them.
-Splice = tuple[int, int, str]
+_Splice = tuple[int, int, bytes]
 _Insertion = tuple[int, bytes]
 
 _ENTER = rb"\XRepoTest\Probe::enter();"
@@ -20,35 +19,26 @@ _ANCHORED = frozenset(
 )
 
 
-def watched(function: Function) -> list[Splice]:
+def watched(function: Function) -> list[_Splice]:
     """Reports that the function was entered, and keeps PHP from crediting lines that did not run."""
-    body = body_of(function)
+    body = body_of(function.node)
     insertions = [(body.start_byte + 1, _ENTER), *(each for node in walk(body) for each in _line_anchors(node))]
-    return [(offset, offset, b64encode(added).decode()) for offset, added in _in_order(insertions)]
+    return [(offset, offset, added) for offset, added in insertions]
 
 
-def budgeted(original: Function, version: Focal) -> list[Splice]:
+def budgeted(original: Function, version: Focal) -> list[tuple[int, int, str]]:
     """Puts a version of the function in place of the original, with a step for each call and each turn of a loop."""
-    node, body = version.function.node, body_of(version.function)
+    node, body = version.function.node, body_of(version.function.node)
     insertions = [(body.start_byte + 1, _STEP), *(each for loop in _loops(body) for each in _loop_step(loop))]
-    pieces, done = [], node.start_byte
-    for offset, added in _in_order(insertions):
-        pieces += [version.source[done:offset], added]
-        done = offset
+    text = spliced(version.source, ((offset, offset, added) for offset, added in insertions), *node.byte_range)
     # Lines that an edit lost are put back after it, which can be after the function.
     lost_lines = original.end_line - version.function.end_line
-    text = b"".join([*pieces, version.source[done : node.end_byte], b"\n" * lost_lines])
-    return [(original.node.start_byte, original.node.end_byte, b64encode(text).decode())]
+    return encoded([(*original.node.byte_range, text + b"\n" * lost_lines)])
 
 
-def spliced(source: bytes, splices: Sequence[Splice]) -> bytes:
-    for start, end, replacement in reversed(splices):
-        source = source[:start] + b64decode(replacement) + source[end:]
-    return source
-
-
-def _in_order(insertions: Iterable[_Insertion]) -> list[_Insertion]:
-    return sorted(insertions, key=lambda insertion: insertion[0])
+def encoded(splices: Iterable[_Splice]) -> list[tuple[int, int, str]]:
+    """In source order and in base 64, as the drivers take them."""
+    return [(start, end, b64encode(new).decode()) for start, end, new in sorted(splices, key=lambda each: each[0])]
 
 
 def _line_anchors(node: Node) -> Iterator[_Insertion]:
@@ -57,11 +47,11 @@ def _line_anchors(node: Node) -> Iterator[_Insertion]:
     So something idle is put last, on the line of the closing brace.
     """
     body = node.child_by_field_name("body") if node.type in _ANCHORED else None
-    if body is None or body.children[-1].type != "}" or not (parts := code_children(body)):
+    if body is None or body.children[-1].type != "}" or not (inner := parts(body)):
         return
     if node.type != "match_expression":
         yield body.end_byte - 1, b"{}"
-    elif value := parts[-1].child_by_field_name("return_expression"):
+    elif value := inner[-1].child_by_field_name("return_expression"):
         yield value.start_byte, b"true ? ("
         # The arm's trailing comma becomes an array's.
         yield value.end_byte, b") : [0"

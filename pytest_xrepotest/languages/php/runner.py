@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.kit.syntax import ancestors
+from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, spliced
 from pytest_xrepotest.languages.php import probes
 from pytest_xrepotest.languages.php.answers import answer_file
 from pytest_xrepotest.languages.php.clashes import LoadedHelpers
@@ -16,7 +16,7 @@ from pytest_xrepotest.languages.php.extensions import needs
 from pytest_xrepotest.languages.php.names import full_name
 from pytest_xrepotest.languages.php.packages import Package, Packages
 from pytest_xrepotest.languages.php.report import names_in, parse_fates, parse_report
-from pytest_xrepotest.languages.php.syntax import body_of, declared_classes, without_other_bodies
+from pytest_xrepotest.languages.php.syntax import declared_classes, without_other_bodies
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 from pytest_xrepotest.store.archives import pack_files
@@ -39,9 +39,9 @@ class PhpRunner(Runner):
         package = self._packages.of(focal.path)
         coverage = self._packages.toolchain.coverage
         edits = probes.watched(focal.function)
-        job = {**self._place(package, focal, code), "edits": edits, "coverage": coverage}
+        job = {**self._place(package, focal, code), "edits": probes.encoded(edits), "coverage": coverage}
         if job["onDisk"]:
-            self._sandbox.write({self._full_path(focal): probes.spliced(focal.source, edits)})
+            self._sandbox.write({self._full_path(focal): spliced(focal.source, edits)})
         run = self._packages.run("judge.php", package, job, timeout)
         report = parse_report(self._sandbox.read(self._report))
 
@@ -51,7 +51,7 @@ class PhpRunner(Runner):
         if not report.loaded and not (lint := self._lint(str(job["test"]))).ok:
             return Evidence(compiled=False, log=lint.output)
 
-        body = body_of(focal.function)
+        body = body_of(focal.function.node)
         inner_lines = range(body.start_point.row + 2, body.end_point.row + 1)
         return Evidence(
             compiled=True,

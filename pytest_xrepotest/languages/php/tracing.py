@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.kit.syntax import walk
+from pytest_xrepotest.languages.kit.syntax import body_of, walk
 from pytest_xrepotest.languages.php.names import short
 from pytest_xrepotest.languages.php.packages import Package, Packages
 from pytest_xrepotest.languages.php.report import records_in
 from pytest_xrepotest.languages.php.suite import Suite
-from pytest_xrepotest.languages.php.syntax import CLOSURES, body_of, functions
+from pytest_xrepotest.languages.php.syntax import CLOSURES, functions
 from pytest_xrepotest.protocols import Completed, Files, Sandbox, Status, TracedTest
 
 #: One file that hangs must leave time for the others.
@@ -109,7 +109,7 @@ def trace(sandbox: Sandbox, files: Files, timeout: float) -> list[TracedTest]:
 def _telling_lines(source: bytes) -> Iterator[int]:
     """Those that run only once their function is entered. A closure can outlive the call that made it."""
     for function in functions(source):
-        body = body_of(function)
+        body = body_of(function.node)
         first, last = body.start_point.row + 1, body.end_point.row + 1
         closures = (node for node in walk(body) if node.type in CLOSURES)
         later = {line for each in closures for line in range(each.start_point.row + 2, each.end_point.row + 2)}

@@ -4,21 +4,21 @@ import shlex
 from pathlib import Path, PurePosixPath
 from string import Template
 
-from pytest_xrepotest.languages.kit.syntax import name_below_call
+from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.python import answers, installing, operators, outline, syntax
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.python.runner import PytestRunner
 from pytest_xrepotest.languages.python.signs import SIGNS
 from pytest_xrepotest.languages.python.support import SUPPORT
-from pytest_xrepotest.protocols import Files, Focal, Language, LanguageServer, Placement, Runner, Sandbox
+from pytest_xrepotest.protocols import Files, Focal, Language, LanguageServer, Placement
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
 
 _HERE = Path(__file__).parent
 
 
-class Python(Language):
+class Python(GrammarLanguage):
     name = "python"
     title = "Python"
     fence_tags = ("python", "py", "python3", "pytest")
@@ -31,6 +31,8 @@ class Python(Language):
     homes_command = "python3 -c 'import sys; print(sys.prefix); print(sys.base_prefix)'"
     # Bytecode is matched by size and second, so it would hide a quick edit of the same length.
     shell_setup = "export PYTHONDONTWRITEBYTECODE=1"
+    grammar = syntax.GRAMMAR
+    code_start = answers.CODE_START
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
@@ -38,22 +40,16 @@ class Python(Language):
     failure_signs = SIGNS
     server = LanguageServer("pylsp")
 
-    parse = staticmethod(syntax.parse)
-    opens_code = staticmethod(answers.opens_code)
     defines_tests = staticmethod(answers.defines_tests)
-    is_helper = staticmethod(answers.is_helper)
+    is_declaration = staticmethod(answers.is_declaration)
     join = staticmethod(answers.join)
     edits = staticmethod(operators.edits)
-    functions = staticmethod(syntax.functions)
-    function_at = staticmethod(syntax.function_at)
+    runner = staticmethod(PytestRunner)
 
     def rules(self, task: Task) -> str:
         folder = task.repository_folder
         module = layout_of(task.path_in_repository, lambda path: bool(folder and (folder / path).is_file())).module
         return Template((_HERE / "rules.md").read_text(encoding="utf-8")).substitute(module=module)
-
-    def calls_by_name(self, code: str, name: str) -> bool:
-        return name_below_call(syntax.parse(code.encode()), name, calls=("call",), identifiers=("identifier",))
 
     def placement(self, files: Files, focal: Focal, code: str, label: str) -> Placement:
         layout, folder = layout_of(focal.path, files.__contains__), folder_for_test(focal.path, files)
@@ -62,9 +58,6 @@ class Python(Language):
         search = ":".join(str(PurePosixPath(each).relative_to(layout.root)) for each in layout.import_folders)
         command = f"PYTHONPATH={shlex.quote(search)} python3 -m pytest {shlex.quote(test)}"
         return Placement({str(PurePosixPath(layout.root, test)): f"{code.rstrip()}\n".encode()}, layout.root, command)
-
-    def runner(self, sandbox: Sandbox) -> Runner:
-        return PytestRunner(sandbox)
 
 
 def language() -> Language:

@@ -10,7 +10,7 @@ from pytest_xrepotest.languages.python.syntax import parse, parts
 
 _TEST = re.compile(r"^[ \t]*(?:async[ \t]+)?def[ \t]+(test\w*)[ \t]*\(", re.MULTILINE)
 _TEST_CLASS = re.compile(r"^[ \t]*class[ \t]+(Test\w*[ \t]*[:(]|\w+\([\w., ]{0,200}TestCase\b)", re.MULTILINE)
-_OPENS_CODE = re.compile(
+CODE_START = re.compile(
     r"""[ \t]*(?:import\ [\w.]+(?:\ as\ \w+)?(?:,\ ?[\w.]+(?:\ as\ \w+)?)*\s*(?:\#.*)?$
     |from\ [\w.]+\ import\ [\w(*]
     |(?:async\ )?def\ \w+\(
@@ -25,17 +25,8 @@ _DECLARATIONS = ("function_definition", "class_definition", "decorated_definitio
 _FUTURE = re.compile(r"^from __future__ import [\w, ]+$\n?", re.MULTILINE)
 
 
-def opens_code(line: str) -> bool:
-    return _OPENS_CODE.match(line) is not None
-
-
 def defines_tests(block: str) -> bool:
     return bool(_TEST.search(block) or _TEST_CLASS.search(block))
-
-
-def is_helper(block: str) -> bool:
-    root = parse(block.encode())
-    return not root.has_error and bool(parts(root)) and all(map(_declares, parts(root)))
 
 
 def join(blocks: Sequence[str]) -> str:
@@ -53,7 +44,7 @@ def _is_redone_draft(block: str, later: Sequence[str]) -> bool:
     return bool(tests) and tests <= redone and parse(block.encode()).has_error
 
 
-def _declares(node: Node) -> bool:
+def is_declaration(node: Node) -> bool:
     if node.type == "expression_statement":
         inner = parts(node)[0]
         constant = inner.type == "assignment" and re.fullmatch(r"[A-Z_0-9]+|pytestmark", field_text(inner, "left"))

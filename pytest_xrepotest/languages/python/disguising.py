@@ -1,6 +1,6 @@
 """Rewrites a function without changing what it does, for mutants that a test could read on the disk."""
 
-from pytest_xrepotest.languages.kit.syntax import walk
+from pytest_xrepotest.languages.kit.syntax import spliced, walk
 from pytest_xrepotest.languages.python.syntax import definition_in, statements
 from pytest_xrepotest.protocols import Focal
 
@@ -16,9 +16,7 @@ def disguised(focal: Focal) -> bytes:
     for first in statements(focal.function)[:1]:
         is_compound = any(each.type == "block" for each in walk(first))
         added[first.start_byte] = _IDLE + (b"\n" + _lead(source, first.start_byte) if is_compound else b"; ")
-    for at in sorted(added, reverse=True):
-        source = source[:at] + added[at] + source[at:]
-    return source
+    return spliced(source, ((at, at, new) for at, new in added.items()))
 
 
 def _lead(source: bytes, at: int) -> bytes:

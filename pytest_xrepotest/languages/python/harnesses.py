@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import text
+from pytest_xrepotest.languages.kit.syntax import spliced, text
 from pytest_xrepotest.languages.python import answers, syntax
 from pytest_xrepotest.languages.python.candidates import statements_in
 
@@ -26,9 +26,8 @@ def standing_alone(suites: Sequence[str], name: str) -> str:
 
 def _without_stand_ins(suite: str, name: str, index: int) -> str:
     source = suite.encode()
-    for node in reversed(syntax.parts(syntax.parse(source))):
-        if (new := _replacement(node, {name, f"reference_{name}"})) is not None:
-            source = source[: node.start_byte] + new.encode() + source[node.end_byte :]
+    changes = ((node, _replacement(node, {name, f"reference_{name}"})) for node in syntax.parts(syntax.parse(source)))
+    source = spliced(source, ((*node.byte_range, new) for node, new in changes if new is not None))
     # Each of a function's suites tends to give its class the same name.
     classes = re.findall(r"(?m)^class (\w+)\(.*TestCase", suite) if index else ()
     return re.sub(rf"\b({'|'.join(classes)})\b", rf"\1_{index}", source.decode()) if classes else source.decode()

@@ -87,7 +87,7 @@ def _constant_edits(node: Node) -> Iterator[Edit]:
         yield op.replace(node, op.CONSTANT, str(node.type == "false"))
     elif node.type in _STRINGS and _is_data(node):
         first = node if node.type == "string" else parts(node)[0]
-        prefix = "b" * ("b" in text(first.children[0]).lower())
+        prefix = "b" if "b" in text(first.children[0]).lower() else ""
         has_text = any(each.type in ("string_content", "interpolation") for each in walk(node))
         yield op.replace(node, op.CONSTANT, f'{prefix}""' if has_text else f'{prefix}"mutant"')
 

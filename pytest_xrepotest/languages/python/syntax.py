@@ -4,43 +4,12 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.kit.grammar import Grammar
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text
 from pytest_xrepotest.languages.python import gaps
 from pytest_xrepotest.protocols import Function
 
-_GRAMMAR = Grammar(tree_sitter_python.language(), gaps.LEXICON, gaps.REWRITES, incremental=True)
 # No `def` can stand below these, and they hold most of a file's nodes.
 _LEAF_STATEMENTS = ("expression_statement", "return_statement", "parameters", "assignment", "call")
-
-
-def parse(source: bytes) -> Node:
-    return _GRAMMAR.parse(source)
-
-
-def recover(source: bytes) -> Node:
-    return _GRAMMAR.recover(source)
-
-
-def functions(source: bytes) -> list[Function]:
-    return _GRAMMAR.functions(source, _functions_in)
-
-
-def function_at(source: bytes, start: int) -> Function | None:
-    return _GRAMMAR.function_at(source, start, _function_at)
-
-
-def _functions_in(root: Node) -> list[Function]:
-    nodes = walk(root, skip=_LEAF_STATEMENTS)
-    return [_function(node) for node in nodes if node.type == "function_definition"]
-
-
-def _function_at(root: Node, start: int) -> Function | None:
-    node = root.descendant_for_byte_range(start, start + 1)
-    while node is not None and node.start_byte == start:
-        if definition_in(node).type == "function_definition":
-            return _function(definition_in(node))
-        node = node.parent
-    return None
 
 
 def definition_in(node: Node) -> Node:
@@ -75,7 +44,10 @@ def header(definition: Node) -> str:
     )
 
 
-def _function(definition: Node) -> Function:
+def _as_function(node: Node) -> Function | None:
+    definition = definition_in(node)
+    if definition.type != "function_definition" or with_decorators(definition) != node:
+        return None
     scopes = (each for each in ancestors(definition) if each.type in ("class_definition", "function_definition"))
     owner = next(scopes, None)
     owner = owner if owner and owner.type == "class_definition" else None
@@ -83,4 +55,8 @@ def _function(definition: Node) -> Function:
         "class_name": text(owner and owner.child_by_field_name("name")),
         "class_signature": header(owner) if owner else "",
     }
-    return Function(field_text(definition, "name"), with_decorators(definition), header(definition), metadata)
+    return Function(field_text(definition, "name"), node, header(definition), metadata)
+
+
+GRAMMAR = Grammar(tree_sitter_python.language(), _as_function, gaps.LEXICON, gaps.REWRITES, skip=_LEAF_STATEMENTS)
+parse, recover, functions = GRAMMAR.parse, GRAMMAR.recover, GRAMMAR.functions

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import field_text, text
+from pytest_xrepotest.languages.kit.syntax import field_text, spliced, text
 from pytest_xrepotest.languages.ruby.syntax import METHODS, parse, statements
 
 _GROUP = r"[xf]?(?:describe|context|feature)|example_group"
@@ -14,7 +14,7 @@ _OPENS_GROUP = (
     rf"|(?:{_GROUP})(?:\(|[ \t]+(?:do\b|[\"':A-Z][^\n]{{0,400}}(?:\bdo\b|,[ \t]*$)))"
 )
 _DEFINES_TESTS = re.compile(rf"(?:^|;)[ \t]*(?:{_OPENS_GROUP})", re.MULTILINE)
-_OPENS_CODE = re.compile(
+CODE_START = re.compile(
     rf"""[ \t]*(?:{_OPENS_GROUP}
     |require(?:_relative)?[ (]+(?:["']|File\.)
     |\#\ *(?:frozen_string_literal|encoding):
@@ -37,17 +37,8 @@ _LEADING_PARENTS = re.compile(r"""(\brequire_relative[ \t(]*["'])(?:\.\./){2,}""
 _Name = tuple[str, ...]
 
 
-def opens_code(line: str) -> bool:
-    return _OPENS_CODE.match(line) is not None
-
-
 def defines_tests(block: str) -> bool:
     return _DEFINES_TESTS.search(block) is not None
-
-
-def is_helper(block: str) -> bool:
-    root = parse(block.encode())
-    return not root.has_error and bool(statements(root)) and all(map(_declares, statements(root)))
 
 
 def join(blocks: Sequence[str]) -> str:
@@ -63,9 +54,7 @@ def join(blocks: Sequence[str]) -> str:
         later.update(name for name, _ in examples if name[-1])
         if outdated and len(outdated) == len(examples) and any(map(_REQUIRE.search, kept)):
             continue
-        for node in sorted(outdated, key=lambda each: -each.start_byte):
-            source = source[: node.start_byte] + source[node.end_byte :]
-        kept.append(source.decode())
+        kept.append(spliced(source, ((*node.byte_range, "") for node in outdated)).decode())
     return "\n\n".join(reversed(kept))
 
 
@@ -74,10 +63,10 @@ def as_placed(code: str) -> str:
     return _LEADING_PARENTS.sub(r"\1../", code)
 
 
-def _declares(node: Node) -> bool:
+def is_declaration(node: Node) -> bool:
     if node.type == "assignment" and (left := node.child_by_field_name("left")) and left.type == "constant":
         return True
-    return node.type in (*METHODS, "class", "module") or _SETS_UP.match(text(node)) is not None
+    return node.type in (*METHODS, "class", "module", "empty_statement") or _SETS_UP.match(text(node)) is not None
 
 
 def _examples(root: Node) -> list[tuple[_Name, Node]]:

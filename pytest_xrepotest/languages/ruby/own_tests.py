@@ -27,7 +27,9 @@ def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
         )
     sandbox.write({f"{paths.stage}/tests": "\0".join(unit_tests).encode(errors="surrogateescape")})
     driver = ["ruby", "--disable-gems", f"{paths.tools}/run_own_tests.rb", project, report]
-    commands = [driver] * (has_specs or not unit_tests) + [[*driver, f"{paths.stage}/tests"]] * bool(unit_tests)
+    commands = [driver] if has_specs or not unit_tests else []
+    if unit_tests:
+        commands.append([*driver, f"{paths.stage}/tests"])
     script = "".join(f"{shlex.join(each)} || status=$?\n" for each in commands)
     run = sandbox.run(f"{script}exit ${{status:-0}}", timeout=timeout, env=LOCALE)
     return SuiteRun.of(replace(run, output=prepared.output + run.output), reported(sandbox.read(report)))

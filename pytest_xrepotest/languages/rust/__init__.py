@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.rust import answers, installing, modules, operators, outline, placement, syntax, tools
 from pytest_xrepotest.languages.rust.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.rust.runner import RustRunner
 from pytest_xrepotest.languages.rust.signs import SIGNS
 from pytest_xrepotest.languages.rust.support import SUPPORT
-from pytest_xrepotest.protocols import Language, LanguageServer, Runner, Sandbox, Supplement
+from pytest_xrepotest.protocols import Language, LanguageServer, Supplement
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.folders import shipped
 
@@ -22,7 +23,7 @@ _SERVER_OPTIONS = {
 }
 
 
-class Rust(Language):
+class Rust(GrammarLanguage):
     name = "rust"
     title = "Rust"
     fence_tags = ("rust", "rs")
@@ -35,6 +36,11 @@ class Rust(Language):
     dependency_folders = ("/usr/local/cargo/registry", "/usr/local/cargo/git")
     supplement = Supplement("LLVM's coverage tools", _HERE / "setup/add-coverage-tools.sh", "RUSTUP_DIST_SERVER")
     mutation_tools = ("cargo-mutants",)
+    grammar = syntax.GRAMMAR
+    code_start = answers.CODE_START
+    # A macro's arguments are bare tokens in the tree, so the macro counts as the call.
+    call_types = ("call_expression", "macro_invocation")
+    name_types = ("identifier", "field_identifier", "type_identifier")
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     support = SUPPORT
@@ -44,24 +50,17 @@ class Rust(Language):
     server = LanguageServer("CARGO_NET_OFFLINE=true rust-analyzer", _SERVER_OPTIONS, announces_readiness=True)
     shell_setup = 'export CARGO_NET_OFFLINE=true CARGO_TARGET_DIR="$HOME/target"'
 
-    parse = staticmethod(syntax.parse)
-    functions = staticmethod(syntax.functions)
-    function_at = staticmethod(syntax.function_at)
     without_tests = staticmethod(syntax.without_tests)
-    opens_code = staticmethod(answers.opens_code)
     defines_tests = staticmethod(answers.defines_tests)
-    is_helper = staticmethod(answers.is_helper)
+    is_declaration = staticmethod(answers.is_declaration)
     join = staticmethod(answers.join)
-    calls_by_name = staticmethod(answers.calls_by_name)
     placement = staticmethod(placement.kept)
     edits = staticmethod(operators.edits)
+    runner = staticmethod(RustRunner)
 
     def rules(self, task: Task) -> str:
         rules, module = (_HERE / "rules.md").read_text(encoding="utf-8"), modules.path_of_function(task)
         return f"- The function is in the module `{module}`.\n{rules}" if module else rules
-
-    def runner(self, sandbox: Sandbox) -> Runner:
-        return RustRunner(sandbox)
 
 
 def language() -> Language:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, name_below_call, text, walk
+from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, parts, spliced, text, walk
 from pytest_xrepotest.languages.rust import syntax
 
-_OPENS_CODE = re.compile(
+CODE_START = re.compile(
     r"\s*(#!?\[\w|use\s+[\w:]+(::[{*].*|(\s+as\s+\w+)?;)|extern\s+crate\s+\w+.*;|macro_rules!"
     r"|(pub(\(\w+\))?\s+)?(mod\s+\w+\s*\{|(async\s+|const\s+|unsafe\s+)*fn\s+\w+\s*[(<]"
     r"|(struct|enum|trait)\s+[A-Z]\w*\s*[{(<;]|(const|static)\s+[A-Z_]+\s*:))"
@@ -18,25 +18,18 @@ _STATEMENT_MACROS = re.compile(r"(\w+::)*((\w+_)?assert\w*|e?print(ln)?|write(ln
 _TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\s*(pub\s+)?mod\s+\w+\s*\{")
 
 
-def opens_code(line: str) -> bool:
-    return bool(_OPENS_CODE.match(line))
-
-
 def defines_tests(block: str) -> bool:
     """A test module counts by itself, since a macro may write its tests."""
     content = block.encode()
     inert = (*syntax.COMMENTS, "string_literal", "raw_string_literal")
     blanks = ((node.start_byte, node.end_byte, b"") for node in walk(syntax.parse(content)) if node.type in inert)
-    code = syntax.spliced(content, blanks).decode(errors="replace")
+    code = spliced(content, blanks).decode(errors="replace")
     return bool(syntax.TEST_ATTRIBUTE.search(code) or _TEST_MODULE.search(code))
 
 
-def is_helper(block: str) -> bool:
-    root = syntax.parse(block.encode())
-    nodes = syntax.parts(root)
-    declares = all(node.type.endswith("_item") or node.type in _DECLARATIONS or _may_make_tests(node) for node in nodes)
-    is_example = any(field_text(node, "name") == "main" or node.type == "function_signature_item" for node in nodes)
-    return bool(nodes) and declares and not is_example and not root.has_error
+def is_declaration(node: Node) -> bool:
+    is_example = field_text(node, "name") == "main" or node.type == "function_signature_item"
+    return not is_example and (node.type.endswith("_item") or node.type in _DECLARATIONS or _may_make_tests(node))
 
 
 def _may_make_tests(node: Node) -> bool:
@@ -44,12 +37,6 @@ def _may_make_tests(node: Node) -> bool:
     call = node.children[0] if node.type == "expression_statement" else node
     is_call = call.type == "macro_invocation" and not _STATEMENT_MACROS.fullmatch(field_text(call, "macro"))
     return is_call or node.type == "empty_statement"
-
-
-def calls_by_name(code: str, name: str) -> bool:
-    """A macro's arguments are bare tokens in the tree, so the macro counts as the call."""
-    calls, identifiers = ("call_expression", "macro_invocation"), ("identifier", "field_identifier", "type_identifier")
-    return name_below_call(syntax.parse(code.encode()), name, calls=calls, identifiers=identifiers)
 
 
 def join(blocks: Sequence[str]) -> str:
@@ -70,7 +57,7 @@ def _supersede(older: bytes, newer: bytes) -> tuple[bytes, bytes]:
     if old_tests and old_tests <= new.keys() and all(modules for modules, _ in old_tests):
         # A whole new version of the module. What stands outside it may still be needed.
         redone = {modules[0] for modules, _ in old_tests}
-        stale = [item for item in syntax.parts(old_root) if field_text(item, "name") in redone]
+        stale = [item for item in parts(old_root) if field_text(item, "name") in redone]
     else:
         stale = [old[key] for key in old_tests & new.keys()]
     stale += [item for key, item in old.items() if not key[0] and key in new]
@@ -82,7 +69,7 @@ def _supersede(older: bytes, newer: bytes) -> tuple[bytes, bytes]:
             start, draft = syntax.start_with_attributes(correction), old[modules, name]
             removed.append((syntax.start_with_attributes(draft), draft.end_byte, newer[start : correction.end_byte]))
             moved.append((start, correction.end_byte, b""))
-    return syntax.spliced(older, removed), syntax.spliced(newer, moved)
+    return spliced(older, removed), spliced(newer, moved)
 
 
 def _definitions(root: Node) -> dict[tuple[tuple[str, ...], str], Node]:

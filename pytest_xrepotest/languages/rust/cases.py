@@ -9,10 +9,9 @@ from tree_sitter import Node
 
 from pytest_xrepotest.languages.kit.manifests import cached_per_repository, nearest_with
 from pytest_xrepotest.languages.kit.roles import is_vendored
-from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import Splice, body_of, field_text, spliced, text, walk
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.modules import Modules, modules_around, names_of
-from pytest_xrepotest.languages.rust.syntax import Splice
 from pytest_xrepotest.protocols import Files
 
 #: A macro does not say which of its calls made a test, so those of one module only run together.
@@ -119,7 +118,7 @@ def cases_in(
         (item.parent, name)
         for item in (items if tests else ())
         if item.type == "function_item" and item not in tests
-        for name in _called(text(syntax.body_of(item)))
+        for name in _called(text(body_of(item)))
     }
     for item in items:
         call = item.children[0] if item.type == "expression_statement" else item
@@ -143,7 +142,7 @@ def cases_in(
 def without_cases(files: Files) -> dict[str, bytes]:
     cases = Cases(files)
     found = ((path, source, cases.of(path)) for path, source in cases.sources.items())
-    return {path: syntax.spliced(source, blanks(source, each)) for path, source, each in found if each}
+    return {path: spliced(source, blanks(source, each)) for path, source, each in found if each}
 
 
 def blanks(source: bytes, cases: Collection[Case]) -> list[Splice]:

@@ -169,4 +169,5 @@ class Compiler:
         stream = reports.decoded(self._sandbox.read(report))
         errors = reports.errors(stream)
         log = "".join(error.rendered for error in errors) or stream + done.output
-        return Build(False, errors, log[:_LOG_CHARACTERS] + "\nthe build ran over its time limit" * done.timed_out)
+        ending = "\nthe build ran over its time limit" if done.timed_out else ""
+        return Build(False, errors, log[:_LOG_CHARACTERS] + ending)

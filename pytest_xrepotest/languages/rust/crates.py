@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.kit.syntax import ancestors, text
+from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, spliced, text
 from pytest_xrepotest.languages.rust import placement, program, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation
 from pytest_xrepotest.languages.rust.compiler import Compiler, Crate
@@ -112,9 +112,9 @@ class Crates:
         crate = self._crate(focal, target)
         if isinstance(crate, str):
             return crate
-        body = syntax.body_of(focal.function.node)
+        body = body_of(focal.function.node)
         error = b'{ compile_error!("%s") }' % _MARK.encode()
-        marked = Placed(syntax.spliced(focal.source, [(body.start_byte, body.end_byte, error)]))
+        marked = Placed(spliced(focal.source, [(body.start_byte, body.end_byte, error)]))
         expanded = self._compiler.emit(crate, marked, "dep-info")
         ours = [error for error in expanded.errors if error.message == _MARK and error.places]
         return replace(crate, spelling=ours[0].places[0][0]) if ours else expanded.log
@@ -151,7 +151,7 @@ class Crates:
     def _lenient_root(self, root_file: str) -> dict[str, bytes]:
         source = self._sandbox.read(root_file) or b""
         splices = placement.allow_warnings(syntax.recover(source))
-        return {root_file: syntax.spliced(source, splices)} if splices else {}
+        return {root_file: spliced(source, splices)} if splices else {}
 
     def _toolchain(self, invocation: Invocation) -> toolchain.Toolchain:
         key = digest(invocation.rustc, invocation.variables.get("RUSTUP_TOOLCHAIN", ""))[:12]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import field_text
+from pytest_xrepotest.languages.kit.syntax import field_text, spliced
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.modules import modules_around, names_of
 
@@ -45,7 +45,7 @@ def graft(source: bytes, other: bytes) -> bytes:
     for home, tests in by_home.items():
         if (end := ends[home]) is not None:
             splices.append((end, end, _in_modules(tests, len(home))))
-    return syntax.spliced(source, splices)
+    return spliced(source, splices)
 
 
 def test_modules_elsewhere(source: bytes) -> Iterator[str]:

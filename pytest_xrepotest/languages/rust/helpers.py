@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text
+from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, field_text, parts, spliced, text
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.languages.rust.cases import Cases, cases_of
 from pytest_xrepotest.languages.rust.modules import modules_around, names_of
@@ -77,7 +77,7 @@ def switched_off(source: bytes, headings: Collection[Heading], answer: range) ->
     """It adds no line, and leaves the answer's lines alone."""
     items = (item for item in _removable(syntax.recover(source)) if item.start_point.row + 1 not in answer)
     starts = (syntax.start_with_attributes(item) for item in items if heading(item) in headings)
-    return syntax.spliced(source, ((start, start, b"#[cfg(any())] ") for start in starts))
+    return spliced(source, ((start, start, b"#[cfg(any())] ") for start in starts))
 
 
 def _removable(root: Node) -> Iterator[Node]:
@@ -85,7 +85,7 @@ def _removable(root: Node) -> Iterator[Node]:
         if item.type not in ("attribute_item", "inner_attribute_item", "empty_statement"):
             yield item
         if item.type == "impl_item" and not item.child_by_field_name("trait"):
-            yield from (each for each in syntax.parts(syntax.body_of(item)) if each.type in _NAMED)
+            yield from (each for each in parts(body_of(item)) if each.type in _NAMED)
 
 
 def _signature(item: Node) -> str:

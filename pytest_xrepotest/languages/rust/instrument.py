@@ -3,9 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from pytest_xrepotest.languages.kit.syntax import field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import Splice, body_of, field_text, spliced, text, walk
 from pytest_xrepotest.languages.rust import syntax
-from pytest_xrepotest.languages.rust.syntax import Splice
 from pytest_xrepotest.protocols import Focal
 
 _LOOPS = ("loop_expression", "while_expression", "for_expression")
@@ -13,7 +12,7 @@ _LOOPS = ("loop_expression", "while_expression", "for_expression")
 
 def entry_probe(focal: Focal, probe: str) -> Splice:
     """It adds no line, and works in every edition and without a prelude."""
-    start = syntax.inside_start(syntax.body_of(focal.function.node))
+    start = syntax.inside_start(body_of(focal.function.node))
     return start, start, f" extern crate {probe}; {probe}::enter(); ".encode()
 
 
@@ -26,7 +25,7 @@ def can_switch(focal: Focal) -> bool:
 
 def switch(focal: Focal, versions: Mapping[int, Focal], probe: str) -> tuple[Splice, dict[int, range]]:
     """A body that holds a copy for each numbered version, and the lines that each copy takes."""
-    body = syntax.body_of(focal.function.node)
+    body = body_of(focal.function.node)
     start = syntax.inside_start(body)
     arms = [f" extern crate {probe}; match {probe}::enter() {{\n".encode()]
     line = focal.source.count(b"\n", 0, start) + 2
@@ -40,8 +39,8 @@ def switch(focal: Focal, versions: Mapping[int, Focal], probe: str) -> tuple[Spl
 
 def _counting_steps(focal: Focal, probe: str) -> bytes:
     """The body from after its opening brace."""
-    body = syntax.body_of(focal.function.node)
+    body = body_of(focal.function.node)
     start = syntax.inside_start(body)
-    turns = (syntax.inside_start(syntax.body_of(node)) - start for node in walk(body) if node.type in _LOOPS)
+    turns = (syntax.inside_start(body_of(node)) - start for node in walk(body) if node.type in _LOOPS)
     step = f" {probe}::step(); ".encode()
-    return syntax.spliced(focal.source[start : body.end_byte], ((turn, turn, step) for turn in turns))
+    return spliced(focal.source[start : body.end_byte], ((turn, turn, step) for turn in turns))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.kit.manifests import inside, upwards
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text
+from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, field_text, text
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.records import Task
 
@@ -49,7 +49,7 @@ def names_of(modules: tuple[Node, ...]) -> tuple[str, ...]:
 
 def is_for_tests(item: Node) -> bool:
     """Whether an item, or a whole file, has a `cfg` that holds only in a test build."""
-    inner = (text(node) for node in syntax.body_of(item).children if node.type == "inner_attribute_item")
+    inner = (text(node) for node in body_of(item).children if node.type == "inner_attribute_item")
     for mark in (*syntax.attributes(item), *inner):
         # Only a `test` at the top of the condition decides it.
         flat, count = "".join(mark.split()), 1

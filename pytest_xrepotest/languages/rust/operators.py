@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from pytest_xrepotest.languages.kit import operators as shared
 from pytest_xrepotest.languages.kit.operators import replace
-from pytest_xrepotest.languages.kit.syntax import field_text, text
+from pytest_xrepotest.languages.kit.syntax import body_of, field_text, parts, text
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.protocols import Edit, Focal
 
@@ -47,7 +47,7 @@ _VALUES = {
 
 def edits(focal: Focal) -> Iterator[Edit]:
     function = focal.function.node
-    body = syntax.body_of(function)
+    body = body_of(function)
     values = _values(" ".join(field_text(function, "return_type").split()))
     for value in values or ("Default::default()",):
         yield replace(body, shared.REPLACE_BODY, "{}" if value == "()" else f"{{ {value} }}")
@@ -96,15 +96,15 @@ def _values(kind: str) -> tuple[str, ...]:
 def _results(body: Node) -> Iterator[Node]:
     """The expressions whose value the function returns."""
     nodes = _mutable_nodes(body, skip=("closure_expression", "async_block"))
-    waiting = [body, *(value for node in nodes if node.type == "return_expression" for value in syntax.parts(node))]
+    waiting = [body, *(value for node in nodes if node.type == "return_expression" for value in parts(node))]
     while waiting:
         node = waiting.pop()
         if node.type in ("block", "else_clause", "expression_statement", "unsafe_block"):
-            waiting += [last for last in syntax.parts(node)[-1:] if not text(last).endswith(";")]
+            waiting += [last for last in parts(node)[-1:] if not text(last).endswith(";")]
         elif node.type == "if_expression":
             waiting += filter(None, map(node.child_by_field_name, ("consequence", "alternative")))
         elif node.type == "match_expression":
-            waiting += filter(None, (arm.child_by_field_name("value") for arm in syntax.parts(syntax.body_of(node))))
+            waiting += filter(None, (arm.child_by_field_name("value") for arm in parts(body_of(node))))
         elif node.type not in ("return_expression", "loop_expression") and not text(node).startswith("unreachable!"):
             yield node
 
@@ -116,7 +116,7 @@ def _operator_edits(node: Node) -> Iterator[Edit]:
             # After a type, `<` opens its arguments.
             if not (after_cast and edit.replacement in ("<", "<<")):
                 yield edit
-    elif node.type == "range_expression" and len(syntax.parts(node)) == 2:
+    elif node.type == "range_expression" and len(parts(node)) == 2:
         yield from shared.swap_token(node.children[1], _RANGES)
     elif node.type == "unary_expression" and node.children[0].type in ("!", "-"):
         yield replace(node.children[0], shared.NEGATION, "")
@@ -156,10 +156,10 @@ def _control_edits(node: Node) -> Iterator[Edit]:
         if condition.type not in ("binary_expression", "unary_expression"):
             yield replace(condition, shared.NEGATION, f"!({text(condition)})")
     elif node.type in ("if_expression", "while_expression", "for_expression"):
-        block = node.child_by_field_name("consequence") or syntax.body_of(node)
+        block = node.child_by_field_name("consequence") or body_of(node)
         if not node.child_by_field_name("alternative"):
             yield replace(block, shared.REMOVE_BRANCH, "{}" if node.type == "if_expression" else "{ break; }")
     elif node.type == "match_block":
-        *arms, last = syntax.parts(node) or [node]
+        *arms, last = parts(node) or [node]
         if field_text(last, "pattern") == "_":
             yield from (replace(arm, shared.REMOVE_BRANCH, "") for arm in arms if not text(arm).startswith("#"))

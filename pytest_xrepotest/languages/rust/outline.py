@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import field_text, text
+from pytest_xrepotest.languages.kit.syntax import body_of, field_text, parts, text
 from pytest_xrepotest.languages.rust import syntax
 from pytest_xrepotest.protocols import Declaration, Function, Outline
 
@@ -26,7 +26,7 @@ def _documentation(function: Function) -> Node | None:
 
 def _declarations(root: Node) -> Iterator[Declaration]:
     for item in syntax.items(root):
-        members = syntax.parts(syntax.body_of(item)) if item.type == "impl_item" else []
+        members = parts(body_of(item)) if item.type == "impl_item" else []
         for node in (item, *members):
             if node.type in ("const_item", "static_item", "macro_definition") or (node is item and node.type in _TYPES):
                 yield Declaration(field_text(node, "name"), node, is_type=node.type in _TYPES)

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text
+from pytest_xrepotest.languages.kit.syntax import Splice, ancestors, body_of, field_text, parts, spliced, text
 from pytest_xrepotest.languages.rust import cases, syntax
 from pytest_xrepotest.languages.rust.modules import is_for_tests
-from pytest_xrepotest.languages.rust.syntax import Splice
 from pytest_xrepotest.protocols import Files, Focal, Placement, Sandbox
 
 
@@ -38,12 +37,10 @@ class Seat:
             return place(focal.source, homes(focal)[self.depth], self.code, changes)
         changes = [*changes, *allow_warnings(homes(focal)[0])]
         if self.test_file is None:
-            return Placed(syntax.spliced(focal.source, [*changes, *cases.restored(focal.source, self.code)]))
+            return Placed(spliced(focal.source, [*changes, *cases.restored(focal.source, self.code)]))
         path, source = self.test_file
-        with_tests = syntax.spliced(
-            source, [*allow_warnings(syntax.recover(source)), *cases.restored(source, self.code)]
-        )
-        return Placed(syntax.spliced(focal.source, changes), others={path: with_tests})
+        with_tests = spliced(source, [*allow_warnings(syntax.recover(source)), *cases.restored(source, self.code)])
+        return Placed(spliced(focal.source, changes), others={path: with_tests})
 
 
 def seats(sandbox: Sandbox, focal: Focal, code: str) -> list[Seat]:
@@ -61,7 +58,7 @@ def unanswered(focal: Focal, changes: Iterable[Splice] = ()) -> Placed:
 def homes(focal: Focal) -> list[Node]:
     """Where an answer may go: the file, as in XRepoTest, then the inline module that holds the function."""
     holders = list(ancestors(focal.function.node))
-    return [holders[-1], *[syntax.body_of(node) for node in holders if node.type == "mod_item"][:1]]
+    return [holders[-1], *[body_of(node) for node in holders if node.type == "mod_item"][:1]]
 
 
 def place(source: bytes, home: Node, code: str, changes: Iterable[Splice] = ()) -> Placed:
@@ -69,8 +66,8 @@ def place(source: bytes, home: Node, code: str, changes: Iterable[Splice] = ()) 
     root = [home, *ancestors(home)][-1]
     end = len(source) if home == root else home.end_byte - 1
     splices = [*changes, *allow_warnings(root), *cases.blanks(source, list(cases.cases_in(root)))]
-    before = syntax.spliced(source[:end], (splice for splice in splices if splice[0] <= end)) + b"\n\n"
-    after = syntax.spliced(source[end:], ((a - end, b - end, new) for a, b, new in splices if a > end))
+    before = spliced(source[:end], (splice for splice in splices if splice[0] <= end)) + b"\n\n"
+    after = spliced(source[end:], ((a - end, b - end, new) for a, b, new in splices if a > end))
     answer = _fitted(code.encode(), home)
     first = before.count(b"\n") + 1
     return Placed(before + answer + b"\n" + after, range(first, first + answer.count(b"\n") + 1))
@@ -88,7 +85,7 @@ def kept(files: Files, focal: Focal, code: str, label: str) -> Placement:
         answer = b"#[cfg(test)]\nmod %s {\n%s\n#[allow(unused_imports)]\nuse super::*;\n}" % (name, answer)
     else:
         renamed = ((node.start_byte, node.end_byte, name + b"_more" * at) for at, node in enumerate(modules))
-        answer = syntax.spliced(answer, renamed)
+        answer = spliced(answer, renamed)
     source = b"%s\n\n%s\n%s" % (focal.source[:end].rstrip(), answer, focal.source[end:])
     return Placement({focal.path: source}, posixpath.dirname(focal.path) or ".", f"cargo test {name.decode()}")
 
@@ -112,7 +109,7 @@ def _refers_to_own(answer: Node, name: str) -> bool:
     )
     if module is None:
         return False
-    declared = {field_text(item, "name") for item in syntax.parts(syntax.body_of(module))} - {""}
+    declared = {field_text(item, "name") for item in parts(body_of(module))} - {""}
     for node in answer.children:
         for path in re.findall(rf"\b{name}::(\w+|\*|\{{[^;]*)", text(node)):
             if declared.intersection(re.findall(r"\w+", path)) or (path == "*" and node != module):
@@ -123,7 +120,7 @@ def _refers_to_own(answer: Node, name: str) -> bool:
 def _fitted(answer: bytes, home: Node) -> bytes:
     root = syntax.parse(answer)
     is_module_body = _is_module_body(root)
-    neighbours = [] if is_module_body else syntax.parts(home)
+    neighbours = [] if is_module_body else parts(home)
     # A module of helpers gives way to a namesake that the answer needs under that name.
     taken = {
         field_text(item, "name")
@@ -138,6 +135,6 @@ def _fitted(answer: bytes, home: Node) -> bytes:
                 free += "_xrepotest"
             taken.add(free)
             renamed.append((name.start_byte, name.end_byte, free.encode()))
-    answer = syntax.spliced(answer, renamed)
+    answer = spliced(answer, renamed)
     # The import stands in for being in the file itself. It comes last, as inner attributes must come first.
     return b"#[cfg(test)] mod tests_xrepotest { " + answer + b"\nuse super::*; }" if is_module_body else answer

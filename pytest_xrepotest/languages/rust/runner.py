@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from pytest_xrepotest.languages.kit.syntax import body_of
 from pytest_xrepotest.languages.rust import cargo_mutants, instrument, placement, reports, statements, syntax
 from pytest_xrepotest.languages.rust.cargo import Cargo, Program
 from pytest_xrepotest.languages.rust.compiler import Compiler, Crate
@@ -112,7 +113,7 @@ class RustRunner(Runner):
             return self._attempt(crate, focal, seat, timeout, by_statement=True)
         if lines == {}:
             # A body with no statement has run in full once it is entered.
-            lines = {syntax.body_of(focal.function.node).start_point.row + 1: evidence.invoked}
+            lines = {body_of(focal.function.node).start_point.row + 1: evidence.invoked}
         return _Attempt(replace(evidence, lines=lines), crate, seat, names)
 
     def _counted_lines(self, crate: Crate, program: Program, focal: Focal) -> dict[int, bool] | None:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import ancestors, walk
+from pytest_xrepotest.languages.kit.syntax import Splice, ancestors, body_of, walk
 from pytest_xrepotest.languages.rust import syntax
-from pytest_xrepotest.languages.rust.syntax import Splice
 from pytest_xrepotest.protocols import Function
 
 # The compiler's own attributes, which leave a body as it is.
@@ -40,7 +39,7 @@ def probed(function: Function, probe: str) -> Probed:
     """It adds no line. The entry probe must come first, as it declares the crate."""
     splices: list[Splice] = []
     owners: dict[int, set[int]] = {}
-    waiting: list[tuple[Node, int | None]] = [(syntax.body_of(function.node), None)]
+    waiting: list[tuple[Node, int | None]] = [(body_of(function.node), None)]
     while waiting:
         node, owner = waiting.pop()
         if _is_left_out(node):
@@ -69,7 +68,7 @@ def _probe_for(node: Node, call: bytes) -> list[Splice]:
         return _wrapped(node, call)
     if node.type == "match_arm" and (value := node.child_by_field_name("value")):
         return _wrapped(value, call)
-    if holder == "closure_expression" and node.parent and node == syntax.body_of(node.parent):
+    if holder == "closure_expression" and node.parent and node == body_of(node.parent):
         return [] if any(each.type == "block" for each in walk(node)) else _wrapped(node, call)
     return []
 

@@ -1,13 +1,13 @@
 """Reads Rust source files."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import tree_sitter_rust
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.kit.grammar import Grammar
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
+from pytest_xrepotest.languages.kit.syntax import body_of, field_text, parts, spliced, text, walk
 from pytest_xrepotest.languages.rust import gaps
 from pytest_xrepotest.protocols import Function
 
@@ -18,52 +18,10 @@ TEST_ATTRIBUTE = re.compile(r"#\s*\[\s*(\w+\s*::\s*)*(test|rstest|test_case|quic
 _FOR_TESTS_ONLY = re.compile(r"#\s*\[\s*cfg\s*\(\s*(all\s*\(\s*)?test\s*[,)]")
 _NOT_EXECUTABLE = {"{", "}", "(", ")", "[", "]", ";", ",", "?", "else"}
 
-#: Replaces the bytes from a start to an end.
-Splice = tuple[int, int, bytes]
 
-
-_GRAMMAR = Grammar(tree_sitter_rust.language(), gaps.LEXICON, gaps.REWRITES)
-
-
-def parse(source: bytes) -> Node:
-    return _GRAMMAR.parse(source)
-
-
-def recover(source: bytes) -> Node:
-    return _GRAMMAR.recover(source)
-
-
-def spliced(source: bytes, splices: Iterable[Splice]) -> bytes:
-    """A splice that starts inside an earlier one is dropped."""
-    pieces, done = [], 0
-    for start, end, replacement in sorted(splices, key=lambda splice: splice[:2]):
-        if start >= done:
-            pieces += [source[done:start], replacement]
-            done = end
-    return b"".join((*pieces, source[done:]))
-
-
-def functions(source: bytes) -> list[Function]:
-    return _GRAMMAR.functions(source, _functions_in)
-
-
-def function_at(source: bytes, start: int) -> Function | None:
-    return _GRAMMAR.function_at(source, start, _function_at)
-
-
-def _functions_in(root: Node) -> list[Function]:
-    return [_function(node) for node in walk(root, skip=("token_tree",)) if node.type == "function_item"]
-
-
-def _function_at(root: Node, start: int) -> Function | None:
-    first_token = root.descendant_for_byte_range(start, start + 1)
-    holders = ancestors(first_token) if first_token else ()
-    return next(
-        (_function(node) for node in holders if node.type == "function_item" and node.start_byte == start), None
-    )
-
-
-def _function(node: Node) -> Function:
+def _as_function(node: Node) -> Function | None:
+    if node.type != "function_item":
+        return None
     owner = node.parent.parent if node.parent else None
     name = header = ""
     if owner and owner.type in ("impl_item", "trait_item"):
@@ -74,15 +32,6 @@ def _function(node: Node) -> Function:
 
 def _header(item: Node) -> str:
     return " ".join((item.text or b"")[: body_of(item).start_byte - item.start_byte].decode(errors="replace").split())
-
-
-def body_of(item: Node) -> Node:
-    return item.child_by_field_name("body") or item
-
-
-def parts(node: Node) -> list[Node]:
-    """The named children that are not comments."""
-    return [child for child in node.named_children if child.type not in COMMENTS]
 
 
 def preamble(item: Node) -> list[Node]:
@@ -151,3 +100,7 @@ def code_lines(function: Function) -> set[int]:
     nodes = walk(body, skip=(*COMMENTS, "attribute_item", "inner_attribute_item", "function_item"))
     tokens = (node for node in nodes if not node.child_count and node.type not in _NOT_EXECUTABLE)
     return {token.start_point.row + 1 for token in tokens}
+
+
+GRAMMAR = Grammar(tree_sitter_rust.language(), _as_function, gaps.LEXICON, gaps.REWRITES, skip=("token_tree",))
+parse, recover, functions = GRAMMAR.parse, GRAMMAR.recover, GRAMMAR.functions

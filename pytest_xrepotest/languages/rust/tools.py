@@ -4,8 +4,8 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import ancestors
-from pytest_xrepotest.languages.rust import instrument, syntax
+from pytest_xrepotest.languages.kit.syntax import Splice, ancestors, body_of, spliced
+from pytest_xrepotest.languages.rust import instrument
 from pytest_xrepotest.protocols import Edit, Mutant, Mutated, ToolBuilder
 
 _AT_COMPILE_TIME = ("const_item", "static_item", "const_block")
@@ -17,7 +17,7 @@ def _switched(functions: Mutated) -> dict[str, bytes]:
     for focal, mutants in functions:
         for mutant in mutants:
             by_block.setdefault(_block_around(focal.function.node, mutant.edit).byte_range, []).append(mutant)
-    done: list[syntax.Splice] = []
+    done: list[Splice] = []
     for start, end in sorted(by_block, key=lambda block: block[1] - block[0]):
         arms = [
             b"0x%s => %s,\n" % (each.id.encode(), _part(file.source, start, end, [_splice(each.edit)]))
@@ -26,7 +26,7 @@ def _switched(functions: Mutated) -> dict[str, bytes]:
         choice = b"{ extern crate xrepotest_switch; match xrepotest_switch::mutant() {\n%s_ => %s } }"
         done.append((start, end, choice % (b"".join(arms), _part(file.source, start, end, done))))
     # An outer block holds the inner ones, whose own splices are dropped.
-    return {file.path: syntax.spliced(file.source, done)}
+    return {file.path: spliced(file.source, done)}
 
 
 def _block_around(function: Node, edit: Edit) -> Node:
@@ -35,16 +35,16 @@ def _block_around(function: Node, edit: Edit) -> Node:
         if each == function:
             break
         block = None if each.type in _AT_COMPILE_TIME else block or (each if each.type == "block" else None)
-    return block or syntax.body_of(function)
+    return block or body_of(function)
 
 
-def _splice(edit: Edit) -> syntax.Splice:
+def _splice(edit: Edit) -> Splice:
     return edit.start, edit.end, edit.replacement.encode()
 
 
-def _part(source: bytes, start: int, end: int, splices: list[syntax.Splice]) -> bytes:
+def _part(source: bytes, start: int, end: int, splices: list[Splice]) -> bytes:
     inside = ((first - start, last - start, text) for first, last, text in splices if start <= first and last <= end)
-    return syntax.spliced(source[start:end], inside)
+    return spliced(source[start:end], inside)
 
 
 BUILDER = ToolBuilder(

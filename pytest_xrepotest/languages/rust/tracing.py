@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.manifests import inside, table, table_of
 from pytest_xrepotest.languages.kit.reports import json_lines
+from pytest_xrepotest.languages.kit.syntax import body_of, spliced
 from pytest_xrepotest.languages.rust import cases, program, reports, statements, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Program
 from pytest_xrepotest.languages.rust.targets import Package, Target, manifest_folders
@@ -132,11 +133,11 @@ class _Tracing:
             splices = []
             for function in filter(statements.is_under_macro, syntax.functions(source)):
                 if not (syntax.is_test(function.node) or self._cases.modules.is_test_only(file, function.node)):
-                    start = syntax.inside_start(syntax.body_of(function.node))
+                    start = syntax.inside_start(body_of(function.node))
                     splices.append((start, start, f" extern crate {probe}; {probe}::reach({len(places)}); ".encode()))
                     places[f"reached {len(places)}"] = file, function.start_line
             if splices:
-                self._sandbox.write({f"{self._sandbox.paths.repo}/{file}": syntax.spliced(source, splices)})
+                self._sandbox.write({f"{self._sandbox.paths.repo}/{file}": spliced(source, splices)})
         return places
 
 
