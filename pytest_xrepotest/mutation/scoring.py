@@ -50,14 +50,14 @@ def _run_among_controls(
     order.insert(random.SystemRandom().randrange(len(order) + 1), control)
     order.append(control)
     # Under random names, a test cannot tell a control from a mutant by the switch.
-    disguised = {secrets.token_hex(5): mutant for mutant in order}
+    renamed = {secrets.token_hex(5): mutant for mutant in order}
     fates = runner.run_mutants(
-        focal, code, [replace(mutant, id=name) for name, mutant in disguised.items()], clean, timeout
+        focal, code, [replace(mutant, id=name) for name, mutant in renamed.items()], clean, timeout
     )
-    if any(fates[name].is_kill for name, mutant in disguised.items() if mutant is control):
+    if any(fates[name].is_kill for name, mutant in renamed.items() if mutant is control):
         note = "the test also fails with no mutant switched on, so it earns no kills"
         return {mutant.id: Fate.SURVIVED for mutant in mutants}, note
-    return {mutant.id: fates[name] for name, mutant in disguised.items()}, ""
+    return {mutant.id: fates[name] for name, mutant in renamed.items()}, ""
 
 
 def _result(focal: Focal, mutant: Mutant, fate: Fate) -> MutantResult:

@@ -16,4 +16,4 @@ class Failure(Enum):
 
 
 #: Regular expressions to search for in a log. The first that is found decides.
-Signs = Sequence[tuple[Failure, str]]
+FailurePatterns = Sequence[tuple[Failure, str]]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_xrepotest.protocols.failures import Signs
+from pytest_xrepotest.protocols.failures import FailurePatterns
 from pytest_xrepotest.protocols.installing import Files, Installer, Supplement
 from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Runner
 from pytest_xrepotest.protocols.outlines import LanguageServer, Outline
@@ -76,7 +76,7 @@ class Language(ABC):
     #: Shell commands that make the toolchain ready for use by hand, offline, with a writable `$HOME`.
     shell_setup: str = ""
     #: Without any, a failure's kind follows from its outcome alone.
-    failure_signs: Signs = ()
+    failure_signs: FailurePatterns = ()
 
     @abstractmethod
     def parse(self, source: bytes) -> Node:

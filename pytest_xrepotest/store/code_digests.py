@@ -19,7 +19,7 @@ _DECIDES_NOTHING = re.compile(
     r"""
     (_data | analysis | cli | curation | options | plugin | results)/.*
     | models/(?!secrets\.py).*
-    | languages/\w+/(rules\.md | signs\.py)
+    | languages/\w+/(rules\.md | failures\.py)
     | api\.py | tasks/selection\.py | judge/validation\.py | run/(?!worker\.py | messages\.py).*
     """,
     re.VERBOSE,

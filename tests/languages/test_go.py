@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pytest_xrepotest import HarnessError, build_prompt, load_tasks
 from pytest_xrepotest.languages.go import answers, coverage, language, mutation
 from pytest_xrepotest.languages.go.command import COMPILE_FLAG
-from pytest_xrepotest.languages.go.report import Report, parse_fates
+from pytest_xrepotest.languages.go.reports import Report, parse_fates
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.protocols import Focal, Tally
 from pytest_xrepotest.records import Fate, Outcome

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pytest_xrepotest import Outcome
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.rust import cargo, cargo_mutants, instrument, language, placement, reports, syntax
+from pytest_xrepotest.languages.rust import cargo, cargo_mutants, language, placement, probes, reports, syntax
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.protocols import Focal, Tally
 from pytest_xrepotest.records import Fate
@@ -110,7 +110,7 @@ def test_own_tests_are_off_on_both_sides_of_an_inline_module():
     [("fn f() -> Simple", True), ("pub const unsafe fn f()", False), ("fn f() -> Option<&impl Sized>", False)],
 )
 def test_which_functions_can_switch(header, expected):
-    assert instrument.can_switch(focal_of(header + " {}")) is expected
+    assert probes.can_switch(focal_of(header + " {}")) is expected
 
 
 def test_every_kind_of_operator_applies():

@@ -9,7 +9,7 @@ import pytest
 
 from pytest_xrepotest import Judge, Outcome, build_prompt, load_tasks
 from pytest_xrepotest.languages.kit.syntax import spliced
-from pytest_xrepotest.languages.rust import cases, helpers, modules, statements, support, syntax
+from pytest_xrepotest.languages.rust import cases, coverage, helpers, modules, support, syntax
 from pytest_xrepotest.languages.rust.targets import Package
 from pytest_xrepotest.sandbox.docker.engine import connect
 from pytest_xrepotest.sandbox.docker.images import Images
@@ -149,12 +149,12 @@ def test_the_widest_features_leave_out_those_that_do_not_build():
     ],
 )
 def test_which_functions_are_under_a_macro(source, expected):
-    assert statements.is_under_macro(syntax.functions(source.encode())[0]) is expected
+    assert coverage.is_under_macro(syntax.functions(source.encode())[0]) is expected
 
 
 def test_each_line_belongs_to_its_innermost_statement():
     source = b"fn f() {\nif a {\nb(|c|\nc + 1);\n} else if d {\n#[cfg(e)] g();\n}\n}"
-    probed = statements.probed(syntax.functions(source)[0], "p")
+    probed = coverage.probed(syntax.functions(source)[0], "p")
     assert spliced(source, probed.splices).count(b"\n") == source.count(b"\n")
     assert probed.lines({f"reached {min(probed.owners[2])}"}) == {2: True, 3: False, 4: False, 5: False}
 

@@ -3,13 +3,13 @@
 from pathlib import Path, PurePosixPath
 from string import Template
 
-from pytest_xrepotest.languages.go import answers, installing, operators, outline, placing, syntax, tools
+from pytest_xrepotest.languages.go import answers, installing, operators, outline, placement, syntax, tools
 from pytest_xrepotest.languages.go.command import DRIVERS, SHELL_SETUP
 from pytest_xrepotest.languages.go.constraints import likely
+from pytest_xrepotest.languages.go.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.go.modules import import_path_on_disk
 from pytest_xrepotest.languages.go.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.go.runner import GoRunner
-from pytest_xrepotest.languages.go.signs import SIGNS
 from pytest_xrepotest.languages.go.support import SUPPORT
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.protocols import Language, LanguageServer
@@ -35,14 +35,14 @@ class Go(GrammarLanguage):
     support = SUPPORT
     own_tests = OWN_TESTS
     tool_builder = tools.BUILDER
-    failure_signs = SIGNS
+    failure_signs = FAILURE_PATTERNS
     server = LanguageServer("GOPROXY=off GOTOOLCHAIN=local gopls serve")
     shell_setup = SHELL_SETUP
 
     defines_tests = staticmethod(answers.defines_tests)
     is_declaration = staticmethod(answers.is_declaration)
     join = staticmethod(answers.join)
-    placement = staticmethod(placing.placement)
+    placement = staticmethod(placement.placement)
     edits = staticmethod(operators.edits)
     runner = staticmethod(GoRunner)
 

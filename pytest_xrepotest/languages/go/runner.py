@@ -10,7 +10,7 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.go import mutation
 from pytest_xrepotest.languages.go.command import DRIVERS, SHELL_SETUP, STARTS_GO
 from pytest_xrepotest.languages.go.coverage import Instrumented
-from pytest_xrepotest.languages.go.report import Report, parse_fates
+from pytest_xrepotest.languages.go.reports import Report, parse_fates
 from pytest_xrepotest.languages.go.toolchain import Toolchain
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate

@@ -14,8 +14,8 @@ from pytest_xrepotest.languages.go.cases import excerpted_files
 from pytest_xrepotest.languages.go.command import COMPILE_FLAG, DRIVERS, GoCommand, Listing, files_of
 from pytest_xrepotest.languages.go.constraints import Build, constraint_of
 from pytest_xrepotest.languages.go.helpers import Helpers, complaints
+from pytest_xrepotest.languages.go.probes import MAIN_FILE, Probe
 from pytest_xrepotest.languages.go.sources import Source
-from pytest_xrepotest.languages.go.watching import MAIN_FILE, Probe
 from pytest_xrepotest.languages.kit.syntax import spliced
 from pytest_xrepotest.protocols import Completed, Focal, Sandbox
 from pytest_xrepotest.store.archives import pack_files

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from pytest_xrepotest.languages.julia import answers, installing, modules, operators, outline, syntax
+from pytest_xrepotest.languages.julia.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.julia.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
-from pytest_xrepotest.languages.julia.signs import SIGNS
 from pytest_xrepotest.languages.julia.support import SUPPORT
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.kit.manifests import inside, nearest_with, table_of
@@ -33,7 +33,7 @@ class Julia(GrammarLanguage):
     installer = installing.INSTALLER
     support = SUPPORT
     own_tests = OWN_TESTS
-    failure_signs = SIGNS
+    failure_signs = FAILURE_PATTERNS
     shell_setup = 'export JULIA_DEPOT_PATH="$HOME/.julia:${JULIA_DEPOT_PATH:-}"'
 
     opens_code = staticmethod(answers.opens_code)

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.julia.project import Project
+from pytest_xrepotest.languages.julia.projects import Project
 from pytest_xrepotest.protocols import Focal, Paths, Sandbox
 
 #: Where XRepoTest has an agent write its test. `include` and `@__DIR__` start from there.

@@ -2,7 +2,7 @@
 
 from pytest_xrepotest.languages.julia.cases import ENTRY_FILE
 from pytest_xrepotest.languages.julia.command import suite_command
-from pytest_xrepotest.languages.julia.project import project_of
+from pytest_xrepotest.languages.julia.projects import project_of
 from pytest_xrepotest.languages.julia.tracing import TRACER
 from pytest_xrepotest.languages.kit.reports import reported
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.julia import reports
 from pytest_xrepotest.languages.julia.command import Commands
-from pytest_xrepotest.languages.julia.project import Project, project_of
+from pytest_xrepotest.languages.julia.projects import Project, project_of
 from pytest_xrepotest.languages.kit.mutants import run_in_turns
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate

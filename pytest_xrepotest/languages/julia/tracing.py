@@ -10,7 +10,7 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.julia import statements as kinds
 from pytest_xrepotest.languages.julia.cases import TestFiles, erased, is_entry_file, is_test_file
 from pytest_xrepotest.languages.julia.command import suite_command
-from pytest_xrepotest.languages.julia.project import project_of
+from pytest_xrepotest.languages.julia.projects import project_of
 from pytest_xrepotest.languages.julia.syntax import as_function, functions, recover
 from pytest_xrepotest.languages.kit.reports import json_lines
 from pytest_xrepotest.languages.kit.syntax import ancestors, text, walk

@@ -4,10 +4,10 @@ from pathlib import Path
 from string import Template
 
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
-from pytest_xrepotest.languages.php import answers, installing, names, operators, outline, placing, syntax
+from pytest_xrepotest.languages.php import answers, installing, names, operators, outline, placement, syntax
+from pytest_xrepotest.languages.php.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.php.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.php.runner import PhpRunner
-from pytest_xrepotest.languages.php.signs import SIGNS
 from pytest_xrepotest.languages.php.support import SUPPORT
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Task
@@ -33,13 +33,13 @@ class Php(GrammarLanguage):
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
     support = SUPPORT
-    failure_signs = SIGNS
+    failure_signs = FAILURE_PATTERNS
 
     defines_tests = staticmethod(answers.defines_tests)
     is_helper = staticmethod(answers.is_helper)
     join = staticmethod(answers.join)
     calls_by_name = staticmethod(answers.calls_by_name)
-    placement = staticmethod(placing.placement)
+    placement = staticmethod(placement.placement)
     edits = staticmethod(operators.edits)
     runner = staticmethod(PhpRunner)
 

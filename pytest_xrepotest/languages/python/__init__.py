@@ -6,10 +6,10 @@ from string import Template
 
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.python import answers, installing, operators, outline, syntax
+from pytest_xrepotest.languages.python.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.python.runner import PytestRunner
-from pytest_xrepotest.languages.python.signs import SIGNS
 from pytest_xrepotest.languages.python.support import SUPPORT
 from pytest_xrepotest.protocols import Files, Focal, Language, LanguageServer, Placement
 from pytest_xrepotest.records import Task
@@ -37,7 +37,7 @@ class Python(GrammarLanguage):
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
     support = SUPPORT
-    failure_signs = SIGNS
+    failure_signs = FAILURE_PATTERNS
     server = LanguageServer("pylsp")
 
     defines_tests = staticmethod(answers.defines_tests)

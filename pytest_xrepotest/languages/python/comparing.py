@@ -26,7 +26,7 @@ class Call(BaseModel):
     result: Value
 
 
-class _Sighting(BaseModel):
+class _Caller(BaseModel):
     caller: str
 
 
@@ -40,25 +40,25 @@ class Comparison:
     def __init__(self, sandbox: Sandbox, runner: Runner, original: Focal) -> None:
         assert isinstance(runner, PytestRunner)
         self._sandbox, self._runner, self.original = sandbox, runner, original
-        self._sightings = f"{sandbox.paths.out}/sightings"
+        self._calls = f"{sandbox.paths.out}/calls"
 
     def runner(self, *, seed: int = 0, observes: bool = False, is_rewritten: bool = False) -> Runner:
         """`seed` is for `random`. A run that `observes` notes the reference's calls rather than its callers."""
         original, staged = self.original, f"{self._sandbox.paths.stage}/original"
-        fields = {"original": staged, "original_line": original.function.start_line, "sightings": self._sightings}
+        fields = {"original": staged, "original_line": original.function.start_line, "recorded_calls": self._calls}
         control = _CONTROL.format(name=holder_of(original.function))
         job = {**fields, "seed": seed, "observes": observes, "is_rewritten": is_rewritten}
         return self._runner.extended(original, job, {staged: original.source}, control)
 
     def callers(self) -> set[str]:
         """Of the reference in the last run: `test`, `function` or both."""
-        return {each.caller for line in self._lines() for each in _read(_Sighting, line)}
+        return {each.caller for line in self._lines() for each in _read(_Caller, line)}
 
     def calls(self) -> list[Call]:
         return [call for line in self._lines() for call in _read(Call, line)]
 
     def _lines(self) -> list[str]:
-        return encodable((self._sandbox.read(self._sightings) or b"").decode(errors="replace")).split("\n")
+        return encodable((self._sandbox.read(self._calls) or b"").decode(errors="replace")).split("\n")
 
 
 _Note = TypeVar("_Note", bound=BaseModel)

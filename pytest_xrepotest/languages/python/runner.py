@@ -11,8 +11,7 @@ from functools import cache, partial
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.mutants import parse_fates, run_in_turns
-from pytest_xrepotest.languages.python.disguising import disguised
-from pytest_xrepotest.languages.python.driving import ANSWER, Driver
+from pytest_xrepotest.languages.python.command import ANSWER, Driver
 from pytest_xrepotest.languages.python.layout import (
     APPLICATION_FILES,
     PROJECT_FILES,
@@ -20,6 +19,7 @@ from pytest_xrepotest.languages.python.layout import (
     folder_for_test,
     layout_of,
 )
+from pytest_xrepotest.languages.python.reformat import reformatted
 from pytest_xrepotest.languages.python.reports import Report, parse_report
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
@@ -119,7 +119,7 @@ class PytestRunner(Runner):
         """The plain way: each in a new process."""
         fates, file = dict.fromkeys((mutant.id for mutant in mutants), Fate.CRASH), self._driver.path(focal.path)
         for mutant in mutants:
-            self._sandbox.write({file: disguised(mutant.focal)})
+            self._sandbox.write({file: reformatted(mutant.focal)})
             ended, report = self._run("rebuilt", focal, code, support, {}, limit)
             unreported = Fate.TIMEOUT if ended.timed_out else Fate.CRASH
             fates[mutant.id] = parse_fates(report, ["mutant"]).get("mutant", unreported)

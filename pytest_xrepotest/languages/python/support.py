@@ -13,7 +13,7 @@ from pytest_xrepotest.languages.kit.manifests import cached_per_repository, insi
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.kit.syntax import field_text, text
 from pytest_xrepotest.languages.python.cases import without_cases
-from pytest_xrepotest.languages.python.driving import ANSWER, WITH_FIXTURES, Driver
+from pytest_xrepotest.languages.python.command import ANSWER, WITH_FIXTURES, Driver
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.naming import naming_in
 from pytest_xrepotest.languages.python.own_tests import plugins_named

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.python.cases import excerpt, without_cases
-from pytest_xrepotest.languages.python.driving import WITH_FIXTURES, Driver
+from pytest_xrepotest.languages.python.command import WITH_FIXTURES, Driver
 from pytest_xrepotest.languages.python.layout import Layout, layout_of
 from pytest_xrepotest.protocols import Files, Sandbox, TracedTest, Tracer
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.kit.manifests import inside, nearest_with
 from pytest_xrepotest.languages.ruby import answers, installing, operators, outline, syntax
+from pytest_xrepotest.languages.ruby.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.ruby.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
-from pytest_xrepotest.languages.ruby.signs import SIGNS
 from pytest_xrepotest.languages.ruby.support import SUPPORT
 from pytest_xrepotest.protocols import Files, Focal, Language, Placement
 from pytest_xrepotest.records import Task
@@ -33,7 +33,7 @@ class Ruby(GrammarLanguage):
     installer = installing.INSTALLER
     support = SUPPORT
     own_tests = OWN_TESTS
-    failure_signs = SIGNS
+    failure_signs = FAILURE_PATTERNS
 
     defines_tests = staticmethod(answers.defines_tests)
     is_declaration = staticmethod(answers.is_declaration)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.rust import answers, installing, modules, operators, outline, placement, syntax, tools
+from pytest_xrepotest.languages.rust.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.rust.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.rust.runner import RustRunner
-from pytest_xrepotest.languages.rust.signs import SIGNS
 from pytest_xrepotest.languages.rust.support import SUPPORT
 from pytest_xrepotest.protocols import Language, LanguageServer, Supplement
 from pytest_xrepotest.records import Task
@@ -46,7 +46,7 @@ class Rust(GrammarLanguage):
     support = SUPPORT
     own_tests = OWN_TESTS
     tool_builder = tools.BUILDER
-    failure_signs = SIGNS
+    failure_signs = FAILURE_PATTERNS
     server = LanguageServer("CARGO_NET_OFFLINE=true rust-analyzer", _SERVER_OPTIONS, announces_readiness=True)
     shell_setup = 'export CARGO_NET_OFFLINE=true CARGO_TARGET_DIR="$HOME/target"'
 

@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from pytest_xrepotest.languages.rust import instrument, placement, reports
+from pytest_xrepotest.languages.rust import placement, probes, reports
 from pytest_xrepotest.languages.rust.cargo import Program
+from pytest_xrepotest.languages.rust.command import run_driver, selected
 from pytest_xrepotest.languages.rust.compiler import Compiler, Crate
-from pytest_xrepotest.languages.rust.program import run_driver, selected
 from pytest_xrepotest.protocols import Focal, Mutant, Sandbox
 from pytest_xrepotest.records import Fate
 
@@ -23,9 +23,9 @@ class Mutator:
     def viable(self, crate: Crate, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
         """Drop the copies that errors point into, until none is left: later passes only see well-typed code."""
         left = dict(enumerate(mutants, 1))
-        while left and instrument.can_switch(focal):
+        while left and probes.can_switch(focal):
             versions = {number: mutant.focal for number, mutant in left.items()}
-            body, lines = instrument.switch(focal, versions, crate.toolchain.probe)
+            body, lines = probes.switch(focal, versions, crate.toolchain.probe)
             build = self._compiler.check(crate, placement.unanswered(focal, [body]))
             if build.ok:
                 return {mutant.id for mutant in left.values()}
@@ -40,7 +40,7 @@ class Mutator:
         self,
         crate: Crate,
         focal: Focal,
-        seat: placement.Seat,
+        destination: placement.Destination,
         mutants: Sequence[Mutant],
         clean_seconds: float,
         timeout: float,
@@ -48,17 +48,17 @@ class Mutator:
         limits = [str(math.ceil(_SLOWDOWN * clean_seconds) + 1), str(math.ceil(timeout))]
         # Random numbers say nothing of a mutant's place in the order.
         numbered = {secrets.randbits(62) + 1: mutant for mutant in mutants}
-        if instrument.can_switch(focal):
+        if probes.can_switch(focal):
             versions = {number: mutant.focal for number, mutant in numbered.items()}
-            body, _ = instrument.switch(focal, versions, crate.toolchain.probe)
-            placed = seat.placed(focal, [body])
+            body, _ = probes.switch(focal, versions, crate.toolchain.probe)
+            placed = destination.placed(focal, [body])
             if program := self._compiler.link(crate, placed, coverage=False).program:
                 fates = self._fates(crate, focal, placed, program, [*limits, "scaled"], list(numbered), timeout)
                 return {mutant.id: fates[number] for number, mutant in numbered.items()}
         rebuilt = {}
         for number, mutant in numbered.items():
-            probe = instrument.entry_probe(mutant.focal, crate.toolchain.probe)
-            placed = seat.placed(mutant.focal, [probe])
+            probe = probes.entry_probe(mutant.focal, crate.toolchain.probe)
+            placed = destination.placed(mutant.focal, [probe])
             if program := self._compiler.link(crate, placed, coverage=False).program:
                 rebuilt[mutant.id] = self._fates(crate, focal, placed, program, [*limits, "any"], [number], timeout)[
                     number

@@ -23,7 +23,7 @@ class Placed:
 
 
 @dataclass(frozen=True)
-class Seat:
+class Destination:
     """A test, and where it goes."""
 
     code: str
@@ -43,12 +43,12 @@ class Seat:
         return Placed(spliced(focal.source, changes), others={path: with_tests})
 
 
-def seats(sandbox: Sandbox, focal: Focal, code: str) -> list[Seat]:
+def destinations(sandbox: Sandbox, focal: Focal, code: str) -> list[Destination]:
     """To try in this order, until the test builds."""
     if focal.test_file is None:
-        return [Seat(code, depth) for depth in range(len(homes(focal)))]
+        return [Destination(code, depth) for depth in range(len(homes(focal)))]
     path = posixpath.normpath(f"{sandbox.paths.repo}/{focal.test_file}")
-    return [Seat(code, test_file=None if focal.test_file == focal.path else (path, sandbox.read(path) or b""))]
+    return [Destination(code, test_file=None if focal.test_file == focal.path else (path, sandbox.read(path) or b""))]
 
 
 def unanswered(focal: Focal, changes: Iterable[Splice] = ()) -> Placed:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pytest_xrepotest.languages.kit.syntax import body_of
-from pytest_xrepotest.languages.rust import cargo_mutants, instrument, placement, reports, statements, syntax
+from pytest_xrepotest.languages.rust import cargo_mutants, coverage, placement, probes, reports, syntax
 from pytest_xrepotest.languages.rust.cargo import Cargo, Program
+from pytest_xrepotest.languages.rust.command import run_driver, selected
 from pytest_xrepotest.languages.rust.compiler import Compiler, Crate
 from pytest_xrepotest.languages.rust.crates import Crates
 from pytest_xrepotest.languages.rust.mutation import Mutator
-from pytest_xrepotest.languages.rust.placement import Seat
-from pytest_xrepotest.languages.rust.program import run_driver, selected
+from pytest_xrepotest.languages.rust.placement import Destination
 from pytest_xrepotest.protocols import Evidence, Focal, Mutant, Runner, Sandbox, Tally
 from pytest_xrepotest.records import Fate, MutationResult
 
@@ -23,7 +23,7 @@ _SOUND_TEST = "#[test] fn runs() {}"
 class _Attempt:
     evidence: Evidence
     crate: Crate
-    seat: Seat
+    destination: Destination
     names: Sequence[str] = ()
     errors: int = 0
 
@@ -64,11 +64,11 @@ class RustRunner(Runner):
         self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
     ) -> dict[str, Fate]:
         attempt, seconds = self._passed(focal, code, timeout), clean.run.seconds if clean.run else timeout
-        return self._mutator.run(attempt.crate, focal, attempt.seat, mutants, seconds, timeout)
+        return self._mutator.run(attempt.crate, focal, attempt.destination, mutants, seconds, timeout)
 
     def run_mutation_tool(self, tool: str, focal: Focal, code: str, timeout: float) -> MutationResult:
         attempt = self._passed(focal, code, timeout)
-        self._sandbox.write(self._compiler.files(attempt.crate, attempt.seat.placed(focal)))
+        self._sandbox.write(self._compiler.files(attempt.crate, attempt.destination.placed(focal)))
         return cargo_mutants.score(self._sandbox, attempt.crate, focal, attempt.names, timeout)
 
     def _passed(self, focal: Focal, code: str, timeout: float) -> _Attempt:
@@ -79,25 +79,27 @@ class RustRunner(Runner):
 
     def _attempts(self, focal: Focal, code: str, timeout: float) -> Iterator[_Attempt]:
         """One for each build that the test may belong in."""
-        seats = placement.seats(self._sandbox, focal, code)
+        destinations = placement.destinations(self._sandbox, focal, code)
         for crate in self._crates.for_test(focal):
-            for seat in seats:
-                attempt = self._attempt(crate, focal, seat, timeout, statements.is_under_macro(focal.function))
+            for destination in destinations:
+                attempt = self._attempt(crate, focal, destination, timeout, coverage.is_under_macro(focal.function))
                 if attempt.evidence.compiled:
                     break
             yield attempt
 
-    def _attempt(self, crate: Crate, focal: Focal, seat: Seat, timeout: float, by_statement: bool) -> _Attempt:
+    def _attempt(
+        self, crate: Crate, focal: Focal, destination: Destination, timeout: float, by_statement: bool
+    ) -> _Attempt:
         probe = crate.toolchain.probe
-        probed = statements.probed(focal.function, probe) if by_statement else None
+        probed = coverage.probed(focal.function, probe) if by_statement else None
         measures = crate.toolchain.llvm is not None
-        placed = seat.placed(focal, [instrument.entry_probe(focal, probe), *(probed.splices if probed else ())])
+        placed = destination.placed(focal, [probes.entry_probe(focal, probe), *(probed.splices if probed else ())])
         link = partial(self._compiler.link, placed=placed, coverage=True)
         crate, build = self._compiler.giving_way(crate, focal, placed, link) if placed.lines else (crate, link(crate))
         if build.program is None:
             # The probe's random name would make the same error read differently in each run.
             evidence = Evidence(compiled=False, log=build.log.replace(probe, "probe"), measures_coverage=measures)
-            return _Attempt(evidence, crate, seat, errors=len(build.errors))
+            return _Attempt(evidence, crate, destination, errors=len(build.errors))
         run = run_driver(self._sandbox, crate, build.program, placed.lines, ["test.sh"], timeout)
         names = selected(self._sandbox)
         log, notes = (
@@ -107,14 +109,14 @@ class RustRunner(Runner):
         tally = None if names is None else reports.tally(log, names)
         evidence = Evidence(True, run.output, run, tally, "entered" in noted, measures_coverage=measures)
         if not (measures and names):
-            return _Attempt(evidence, crate, seat, names or ())
+            return _Attempt(evidence, crate, destination, names or ())
         lines = probed.lines(noted) if probed else self._counted_lines(crate, build.program, focal)
         if lines == {} and not probed and syntax.code_lines(focal.function):
-            return self._attempt(crate, focal, seat, timeout, by_statement=True)
+            return self._attempt(crate, focal, destination, timeout, by_statement=True)
         if lines == {}:
             # A body with no statement has run in full once it is entered.
             lines = {body_of(focal.function.node).start_point.row + 1: evidence.invoked}
-        return _Attempt(replace(evidence, lines=lines), crate, seat, names)
+        return _Attempt(replace(evidence, lines=lines), crate, destination, names)
 
     def _counted_lines(self, crate: Crate, program: Program, focal: Focal) -> dict[int, bool] | None:
         paths, llvm = self._sandbox.paths, crate.toolchain.llvm

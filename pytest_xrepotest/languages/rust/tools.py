@@ -5,7 +5,7 @@ from pathlib import Path
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.kit.syntax import Splice, ancestors, body_of, spliced
-from pytest_xrepotest.languages.rust import instrument
+from pytest_xrepotest.languages.rust import probes
 from pytest_xrepotest.protocols import Edit, Mutant, Mutated, ToolBuilder
 
 _AT_COMPILE_TIME = ("const_item", "static_item", "const_block")
@@ -51,6 +51,6 @@ BUILDER = ToolBuilder(
     manifest="Cargo.toml",
     scripts=Path(__file__).with_name("tool"),
     switched=_switched,
-    can_switch=instrument.can_switch,
+    can_switch=probes.can_switch,
     shell_setup="export CARGO_NET_OFFLINE=true CARGO_TERM_COLOR=never",
 )

@@ -11,8 +11,9 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.manifests import inside, table, table_of
 from pytest_xrepotest.languages.kit.reports import json_lines
 from pytest_xrepotest.languages.kit.syntax import body_of, spliced
-from pytest_xrepotest.languages.rust import cases, program, reports, statements, syntax, toolchain
+from pytest_xrepotest.languages.rust import cases, coverage, reports, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Program
+from pytest_xrepotest.languages.rust.command import variables_for
 from pytest_xrepotest.languages.rust.targets import Package, Target, manifest_folders
 from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Tracer
 
@@ -107,7 +108,7 @@ class _Tracing:
             return _Run({})
         paths, started = sandbox.paths, time.monotonic()
         words = ["sh", f"{paths.tools}/trace.sh", paths.out, str(self._toolchain.llvm), built.path, paths.repo]
-        variables = program.variables_for(built, self._toolchain)
+        variables = variables_for(built, self._toolchain)
         command = shlex.join([*words, *built.objects])
         run = sandbox.run(command, timeout=max(1, self._seconds_left), cwd=target.package_folder, env=variables)
         self._seconds_left -= min(run.seconds, time.monotonic() - started)
@@ -131,7 +132,7 @@ class _Tracing:
         probe = self._toolchain.probe
         for file, source in self._cases.sources.items():
             splices = []
-            for function in filter(statements.is_under_macro, syntax.functions(source)):
+            for function in filter(coverage.is_under_macro, syntax.functions(source)):
                 if not (syntax.is_test(function.node) or self._cases.modules.is_test_only(file, function.node)):
                     start = syntax.inside_start(body_of(function.node))
                     splices.append((start, start, f" extern crate {probe}; {probe}::reach({len(places)}); ".encode()))

@@ -8,7 +8,7 @@ namespace XRepoTest;
 
 require_once __DIR__ . '/classes.php';
 require_once __DIR__ . '/src/Child.php';
-require_once __DIR__ . '/src/Litter.php';
+require_once __DIR__ . '/src/Scratch.php';
 require_once __DIR__ . '/src/Mutants.php';
 
 (new Mutants(Job::current(), json_decode(file_get_contents($argv[1]), true)))->run();

@@ -28,7 +28,7 @@ final class Mutants
 
     private string $report;
     private Tally $tally;
-    private Litter $litter;
+    private Scratch $scratch;
     /** Set only within a child. */
     private ?Child $child = null;
     /** What the scout found. */
@@ -46,7 +46,7 @@ final class Mutants
         // Only the first process reports.
         [$this->report, $job->report] = [$job->report, ''];
         $this->tally = new Tally();
-        $this->litter = new Litter($job->repository);
+        $this->scratch = new Scratch($job->repository);
     }
 
     public function run(): void
@@ -105,7 +105,7 @@ final class Mutants
         $scout = Child::fork();
         if (!$scout->isThisProcess()) {
             $result = $scout->wait($this->plan['timeout']);
-            $this->litter->remove();
+            $this->scratch->tidy();
             return $result;
         }
         $this->become($scout, $this->plan['original']);
@@ -118,7 +118,7 @@ final class Mutants
     {
         return !FocalFile::wasServed()
             && count(get_resources('stream')) <= $this->streamsBefore
-            && !$this->litter->exists();
+            && !$this->scratch->isUsed();
     }
 
     private function findings(): array
@@ -159,7 +159,7 @@ final class Mutants
             // The wall clock is only for a test that blocks. It is the limit that the test has passed under.
             $fate = $child?->wait($this->plan['timeout'])['fate'] ?? 'crash';
             file_put_contents($this->report, json_encode(['mutant' => $id, 'fate' => $fate]) . "\n", FILE_APPEND);
-            $this->litter->remove();
+            $this->scratch->tidy();
         }
         posix_kill(getmypid(), SIGKILL);
     }
@@ -177,7 +177,7 @@ final class Mutants
         if ($trial->wait($this->plan['timeout'])['fate'] === 'survived') {
             array_map('class_exists', $classes);
         }
-        $this->litter->remove();
+        $this->scratch->tidy();
     }
 
     private function limit(): void

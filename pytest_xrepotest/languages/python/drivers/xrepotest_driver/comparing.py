@@ -17,7 +17,7 @@ from .job import Job
 from .watching import REFERENCE_FILE
 
 if TYPE_CHECKING:
-    from .sightings import Sightings
+    from .recorder import CallRecorder
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -25,9 +25,9 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 class Comparison:
     """A pytest plugin."""
 
-    def __init__(self, job: Job, sightings: Sightings | None) -> None:
+    def __init__(self, job: Job, recorder: CallRecorder | None) -> None:
         self._job = job
-        self._sightings = sightings
+        self._recorder = recorder
 
     def pytest_collection(self) -> None:
         try:
@@ -49,8 +49,8 @@ class Comparison:
             function = next(each for each in definitions if first_line(each) == line)
             name = f"reference_{holder.name}"
             _point_at_copy(holder, name)
-            if self._sightings:
-                self._sightings.instrument(function)
+            if self._recorder:
+                self._recorder.instrument(function)
             postponed = __future__.annotations.compiler_flag * _postpones_annotations(tree)
             code = compile(ast.Module([holder], []), REFERENCE_FILE, "exec", flags=postponed, dont_inherit=True)
         defined: dict[str, Any] = {}

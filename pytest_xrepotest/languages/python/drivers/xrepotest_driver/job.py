@@ -39,7 +39,7 @@ class Job(NamedTuple):
     is_rewritten: bool = False
     seed: int = 0
     #: Where the reference's callers are noted, or its calls if the run `observes`.
-    sightings: str = ""
+    recorded_calls: str = ""
     observes: bool = False
 
     def enter(self) -> None:

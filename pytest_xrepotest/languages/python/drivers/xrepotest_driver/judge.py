@@ -64,6 +64,6 @@ def _comparison(job: Job, focal: Focal) -> list[object]:
     if not job.original:
         return []
     from .comparing import Comparison
-    from .sightings import Sightings
+    from .recorder import CallRecorder
 
-    return [Comparison(job, Sightings(job, focal))]
+    return [Comparison(job, CallRecorder(job, focal))]

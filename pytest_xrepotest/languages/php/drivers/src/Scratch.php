@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace XRepoTest;
 
 /** Undoes what a test did to files. Looking for changes costs far less than the sandbox's command. */
-final class Litter
+final class Scratch
 {
     private const CLOSED_TO_TESTS = ['.', '..', '.git', 'vendor', 'node_modules'];
 
@@ -20,14 +20,14 @@ final class Litter
         $this->untouched = $this->states();
     }
 
-    public function exists(): bool
+    public function isUsed(): bool
     {
         return $this->states() !== $this->untouched;
     }
 
-    public function remove(): void
+    public function tidy(): void
     {
-        if ($this->exists()) {
+        if ($this->isUsed()) {
             exec((string) getenv('XREPOTEST_TIDY'));
             $this->untouched = $this->states();
         }

@@ -1,8 +1,8 @@
-"""What in the log of a failed Ruby test tells its kind of failure."""
+"""Patterns in the log of a failed Ruby test that tell which kind of failure it is."""
 
 from pytest_xrepotest.protocols import Failure
 
-SIGNS = (
+FAILURE_PATTERNS = (
     (Failure.PHANTOM_LIBRARY, r"cannot load such file"),
     (
         Failure.DESIGN,

@@ -25,10 +25,10 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _WRITE, _DUMPS = os.write, json.dumps
 
 
-class Sightings:
+class CallRecorder:
     def __init__(self, job: Job, focal: Focal) -> None:
         self._job, self._focal = job, focal
-        self._file = os.open(job.sightings, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
+        self._file = os.open(job.recorded_calls, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
         self._callers: set[str] = set()
         self._calls = 0
         self._is_busy = False

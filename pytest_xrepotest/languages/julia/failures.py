@@ -1,8 +1,8 @@
-"""What in the log of a failed Julia test tells its kind of failure."""
+"""Patterns in the log of a failed Julia test that tell which kind of failure it is."""
 
 from pytest_xrepotest.protocols import Failure
 
-SIGNS = (
+FAILURE_PATTERNS = (
     (Failure.SYNTAX, r"ParseError|syntax: "),
     (
         Failure.PHANTOM_LIBRARY,

@@ -1,8 +1,8 @@
-"""What in the log of a failed Python test tells its kind of failure."""
+"""Patterns in the log of a failed Python test that tell which kind of failure it is."""
 
 from pytest_xrepotest.protocols import Failure
 
-SIGNS = (
+FAILURE_PATTERNS = (
     (Failure.PHANTOM_LIBRARY, r"^E +ModuleNotFoundError\b"),
     (Failure.DESIGN, r"^E +fixture '.*' not found|^E +AssertionError: [Ee]xpected .*call|Fixture .* called directly"),
     (

@@ -1,8 +1,8 @@
-"""What in the log of a failed PHP test tells its kind of failure."""
+"""Patterns in the log of a failed PHP test that tell which kind of failure it is."""
 
 from pytest_xrepotest.protocols import Failure
 
-SIGNS = (
+FAILURE_PATTERNS = (
     (Failure.SYNTAX, r"Parse error|syntax error"),
     (Failure.PHANTOM_LIBRARY, r'Failed opening required|(Class|Trait) "(Mockery|Prophecy|Faker|org\\bovigo|Hamcrest)'),
     (Failure.SYNTAX, r'Class "(\w+\\)*TestCase" not found'),

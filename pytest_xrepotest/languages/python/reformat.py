@@ -8,7 +8,7 @@ from pytest_xrepotest.protocols import Focal
 _IDLE = b"[7919]"
 
 
-def disguised(focal: Focal) -> bytes:
+def reformatted(focal: Focal) -> bytes:
     """The file, with other text and other bytecode for the function. A test of either then fails on every version."""
     source, body = focal.source, definition_in(focal.function.node).child_by_field_name("body")
     tokens = (each for each in walk(body or focal.function.node, skip=("string",)) if not each.is_named)

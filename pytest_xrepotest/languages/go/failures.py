@@ -1,8 +1,8 @@
-"""What in the log of a failed Go test tells its kind of failure."""
+"""Patterns in the log of a failed Go test that tell which kind of failure it is."""
 
 from pytest_xrepotest.protocols import Failure
 
-SIGNS = (
+FAILURE_PATTERNS = (
     (Failure.SYNTAX, r"syntax error|:\d+:\d+: expected ['\w]|: missing ','|not terminated"),
     (Failure.PHANTOM_LIBRARY, r"no required module provides|is not in (std|GOROOT)|cannot find (module|package)"),
     # The name of a standard package that was not imported.

@@ -1,8 +1,8 @@
-"""What in the log of a failed Rust test tells its kind of failure."""
+"""Patterns in the log of a failed Rust test that tell which kind of failure it is."""
 
 from pytest_xrepotest.protocols import Failure
 
-SIGNS = (
+FAILURE_PATTERNS = (
     (Failure.SYNTAX, r"^error: (expected|unexpected|mismatched closing|this file contains an unclosed|unterminated)"),
     (
         Failure.PHANTOM_LIBRARY,
