@@ -1,14 +1,16 @@
 """Means over tasks, in which every task weighs the same, however many of its samples were judged."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from pytest_xrepotest.benchmarks.base import Verdicts
 from pytest_xrepotest.records import Outcome, Verdict
+
+#: Each task's verdicts, one for each sample.
+Verdicts = Sequence[Sequence[Verdict]]
 
 
 def judged(verdicts: Verdicts) -> Verdicts:
-    """Without the verdicts that do not count, and without the tasks that have nothing else."""
+    """Leave out the verdicts that do not count, and the tasks that have no others."""
     return list(filter(None, only(verdicts, lambda verdict: verdict.counts)))
 
 
@@ -30,8 +32,13 @@ def passed(verdict: Verdict) -> bool:
     return verdict.outcome is Outcome.PASSED
 
 
+def flaky_rate(tasks: Verdicts) -> float | None:
+    """Only answers that were run again count."""
+    return rate(only(tasks, lambda verdict: verdict.flaky is not None), lambda verdict: bool(verdict.flaky))
+
+
 def pass_at_ks(tasks: Verdicts, samples: int) -> dict[str, float | None]:
-    """Nothing for one sample, where `passed_rate` says the same."""
+    """With one sample there are none, since `passed_rate` says the same."""
     ks = sorted({k for k in (1, 2, 3, 5, 10, 20, 50, 100, samples) if k <= samples})
     return {f"pass@{k}": _pass_at(k, tasks) for k in ks if samples > 1}
 

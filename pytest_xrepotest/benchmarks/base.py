@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from pytest_xrepotest.benchmarks.averages import Verdicts, judged, pass_at_ks, passed, rate
+from pytest_xrepotest.benchmarks.baselines import Baselines
+from pytest_xrepotest.benchmarks.feedback import causes, shortfall
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Cache, Language, Model, PromptMode, Repositories, Sandbox, Workspace
@@ -13,35 +16,40 @@ from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verd
 from pytest_xrepotest.settings import Gates, Judging, Prompting
 from pytest_xrepotest.tasks import Sources, Suite
 
-#: Each task's verdicts, one for each sample.
-Verdicts = Sequence[Sequence[Verdict]]
-#: A last stage, which a report leaves out where mutation was off.
+#: The name of a last stage, which a report leaves out where mutation was off.
 KILLED = "killed a mutant"
+_WORST_FIRST = (
+    *(Outcome.HARNESS_ERROR, Outcome.NO_OWN_TEST, Outcome.NO_CODE, Outcome.BAD_ARCHIVE, Outcome.NOT_APPLIED),
+    *(Outcome.TAMPERED, Outcome.COMPILE_ERROR, Outcome.BAD_REPORT, Outcome.NO_TESTS, Outcome.CRASHED, Outcome.TIMEOUT),
+    *(Outcome.FAILED, Outcome.NOT_INVOKED, Outcome.NOT_COMPARED, Outcome.FLAKY, Outcome.PASSED),
+)
 
 
 @dataclass(frozen=True)
 class Means:
-    """What judging may use. All of it is safe across threads."""
+    """What a benchmark may use to judge an answer. All of it is safe across threads."""
 
     environments: Environments
     repositories: Repositories
     language_for: Callable[[str], Language]
     cache: Cache
-    #: Names the harness, the toolchain and the repository's content, for the keys of what is cached.
+    #: A hash of our code, the toolchain and the repository's content. Every cache key must include it.
     scope: str
 
 
 class Benchmark(ABC):
+    """A subclass must write `tasks`, `prompt`, `submission` and `judge`. Every other member has a default."""
+
     #: What the model writes, as a noun.
     written: ClassVar[str] = "test"
     #: The metrics of a leaderboard. The first one ranks.
-    ranked: ClassVar[tuple[str, ...]]
-    #: Those of the terminal's table, where they differ.
+    ranked: ClassVar[tuple[str, ...]] = ("passed_rate",)
+    #: The metrics of the table in the terminal, where they differ from those.
     columns: ClassVar[tuple[str, ...]] = ()
     #: Says below a leaderboard what the first metric counts.
-    note: ClassVar[str]
+    note: ClassVar[str] = "passed_rate counts the answers that pass."
     #: How far an answer got. Each stage includes those before it.
-    stages: ClassVar[tuple[str, ...]]
+    stages: ClassVar[tuple[str, ...]] = ("replied", "passed")
     #: Whether the paper's kinds of failure describe its answers.
     has_failure_kinds: ClassVar[bool] = False
     #: Whether the answer is a test of one function, which must then be runnable in its own file.
@@ -52,11 +60,12 @@ class Benchmark(ABC):
     agent_template: ClassVar[Path | None] = None
 
     def __init__(self, settings: Judging) -> None:
-        self._settings = settings
+        self.settings = settings
+        self.baselines = Baselines()
 
     @abstractmethod
     def tasks(self, sources: Sources) -> Suite:
-        """Those that `sources.settings` name."""
+        """The tasks that the run's settings name."""
 
     def takes(self, task: Task) -> bool:
         """Whether a task is of the kind that `tasks` gives."""
@@ -84,7 +93,7 @@ class Benchmark(ABC):
 
     def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
         """Make a sandbox that holds the task's repository ready for an agent."""
-        raise UsageError(f"an agent cannot take the {self._settings.benchmark} benchmark")
+        raise UsageError(f"an agent cannot take the {self.settings.benchmark} benchmark")
 
     @abstractmethod
     def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
@@ -100,39 +109,44 @@ class Benchmark(ABC):
 
     def judge_own_tests(self, task: Task, files: str, language: Language, means: Means) -> Verdict:
         """Judge the text of an answer of the form `files`."""
-        raise UsageError(f"a repository's own tests cannot take the {self._settings.benchmark} benchmark")
+        raise UsageError(f"a repository's own tests cannot take the {self.settings.benchmark} benchmark")
 
-    @abstractmethod
     def control(self, task: Task, language: Language, means: Means) -> Verdict:
         """Prove that the environment can build, run and measure, or raise `HarnessError` with the cause."""
+        return Verdict(outcome=Outcome.PASSED)
 
-    @abstractmethod
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
         """Why a verdict falls short, or None if it does not."""
+        return shortfall(verdict, gates, self.written)
 
-    @abstractmethod
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
         """What to tell the model, or None if another round could not help."""
+        return None
 
-    @abstractmethod
     def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
-        """The greater, the better."""
+        """Orders the answers of several rounds. A greater rank is a better answer."""
+        quality = (verdict.invoked, verdict.mutation_score, verdict.line_coverage, verdict.branch_coverage)
+        return not causes(verdict, gates), _WORST_FIRST.index(verdict.outcome), *quality
 
-    @abstractmethod
+    def rates(self, tasks: Verdicts) -> Mapping[str, float | None]:
+        """Rates in percent over the verdicts that count, with `passed_rate` among them. None means not measured."""
+        return {"passed_rate": rate(tasks, passed)}
+
     def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
-        """Rates in percent, `passed_rate` among them. None stands for what was not measured."""
+        tasks = judged(verdicts)
+        return {**self.rates(tasks), **pass_at_ks(tasks, samples)}
 
     def totals(self, verdicts: Verdicts) -> Mapping[str, object]:
         """What a summary holds besides the metrics."""
         return {}
 
-    @abstractmethod
     def measures(self, verdict: Verdict) -> Mapping[str, object]:
         """An item's properties in JUnit, besides its outcome. Those that are None are left out."""
+        return {}
 
-    @abstractmethod
     def reached(self, verdict: Verdict) -> Sequence[bool]:
         """For each of `stages`, whether the verdict meets that stage's own condition."""
+        return has_code(verdict), passed(verdict)
 
     def files(self, task: Task, sample: int, answer: Answer | None, verdict: Verdict) -> Mapping[str, bytes]:
         """More files for the results folder, by their path in it. Each is in a subfolder."""

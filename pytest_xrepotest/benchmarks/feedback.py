@@ -1,12 +1,16 @@
 """Says why a verdict falls short."""
 
+import re
+
 from pytest_xrepotest.records import MutantResult, MutationResult, Outcome, Verdict, printable
 from pytest_xrepotest.settings import Gates
 
 _SHOWN_CHARACTERS = 12_000
+_LOG_CHARACTERS = 4000
+_INCIDENTAL = re.compile(r"(?<=in )\d+(\.\d+)? ?(s|ms|seconds)\b|\(\d+\.\d+s\)|(?<=took )[\d.]+ seconds|0x[0-9a-f]{9,}")
 
 
-def shortfall(verdict: Verdict, gates: Gates, written: str = "test") -> str | None:
+def shortfall(verdict: Verdict, gates: Gates, written: str) -> str | None:
     """The first line gives the cause; the test, its log and the surviving mutants follow."""
     found = causes(verdict, gates)
     if not found:
@@ -49,7 +53,13 @@ def _survivors(result: MutationResult | None) -> str:
 
 
 def _named(mutant: MutantResult) -> str:
-    return f"{mutant.id} {mutant.operator}" + f", line {mutant.line}" * bool(mutant.line)
+    name = f"{mutant.id} {mutant.operator}"
+    return f"{name}, line {mutant.line}" if mutant.line else name
+
+
+def steady_log(verdict: Verdict) -> str:
+    """The log without times and addresses, which would make the same failure a new prompt and a new call."""
+    return ends_of(_INCIDENTAL.sub("...", verdict.log).strip(), _LOG_CHARACTERS)
 
 
 def ends_of(text: str, most: int) -> str:

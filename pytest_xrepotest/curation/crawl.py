@@ -22,7 +22,7 @@ from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import walk_folder
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record
-from pytest_xrepotest.tasks.files import FORMAT_VERSION
+from pytest_xrepotest.tasks.files import FORMAT_VERSION, function_record
 
 #: Each record holds its whole file, so a larger one would fill the task file with copies.
 _MOST_FILE_BYTES = 2_000_000
@@ -110,11 +110,8 @@ class Crawl:
             counts.kept += 1
             task_id = int(digest(identity, twins[identity]), 16) % 10**_ID_DIGITS
             origin = {**self._origin, "last_changed": changed and changed.isoformat()}
-            yield {
-                "task_id": task_id,
-                **_record(f"{self._source.name}/{path}", content, language, function),
-                "origin": origin,
-            }
+            record = function_record(f"{self._source.name}/{path}", content, language, function)
+            yield {"task_id": task_id, **record, "format_version": FORMAT_VERSION, "origin": origin}
 
     def _dates(self, path: str) -> Callable[[Function], date | None]:
         if not self._source.commit:
@@ -156,17 +153,3 @@ def _identity(repository: str, path: str, function: Function) -> str:
     holders = [each for each in ancestors(function.node) if each.child_by_field_name("body")]
     scope = [field_text(each, name) for each in holders for name in ("name", "trait", "type")]
     return digest(repository, path, list(filter(None, scope)), "".join(function.signature.split()))
-
-
-def _record(file_path: str, content: str, language: Language, function: Function) -> Record:
-    lines = {"start_line": function.start_line, "end_line": function.end_line}
-    return {
-        "function_name": function.name,
-        "file_path": file_path,
-        "focal_code": function.text,
-        "file_content": content,
-        "language": language.name,
-        "function_component": {"name": function.name, "signature": function.signature, **lines},
-        "metadata": dict(function.metadata),
-        "format_version": FORMAT_VERSION,
-    }

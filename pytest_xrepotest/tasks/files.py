@@ -2,88 +2,85 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import ValidationError
-
 from pytest_xrepotest.environments.focal import locate
-from pytest_xrepotest.environments.origins import Origin, origin_in
+from pytest_xrepotest.environments.origins import Origin, checked, origin_in
 from pytest_xrepotest.errors import HarnessError, Unrunnable, UsageError
-from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.protocols import Function, Language
 from pytest_xrepotest.records import Task, TaskId, encodable, normal_id
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.store.shelf import Shelf, Shelved
-from pytest_xrepotest.tasks import Entry, Suite
+from pytest_xrepotest.tasks import Entry, Sources, Suite, faults_at
 
 FORMAT_VERSION = 1
 _LEAVES_REPOSITORY = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)|[\x00-\x1f]")
+_READ = partial(read_records, what="task file")
 
 
 class _Listed(NamedTuple):
     """A record with just enough checked to list it. The rest waits until its task is selected."""
 
-    file: Path
     place: str
     language: str
     task_id: TaskId
     file_path: str
     function_name: str
     origin: Origin
-    #: Its `file_content` is apart, since its neighbours share that.
+    #: The record without its `file_content`, which the tasks of one file share.
     record: Shelved[Record]
     file_content: Shelved[Any]
 
 
-def _task_records(file: Path) -> Iterator[tuple[int, Record]]:
-    return read_records(file, "task file")
-
-
-def file_suite(
+def tasks_in_files(
+    sources: Sources,
     files: Sequence[Path],
-    repos: Path | None,
-    wanted: Collection[str],
-    language_for: Callable[[str], Language],
     *,
     in_image: bool = False,
-    read: Callable[[Path], Iterable[tuple[int, Record]]] = _task_records,
+    read: Callable[[Path], Iterable[tuple[int, Record]]] = _READ,
     needed: Sequence[str] = (),
 ) -> Suite:
-    """An empty `wanted` takes every language. `needed` are further keys that every task must have, as text."""
-    seen: dict[tuple[str, TaskId], str] = {}
-    find_repository = cache(partial(_repository_folder, repos))
-    find_origin = cache(_origin_folder)
-    entries = []
-    by_language: dict[str, list[_Listed]] = {}
-    for listed in (each for file in files for each in _listing(file, read(file), wanted, needed)):
-        if (earlier := seen.setdefault((listed.language, listed.task_id), listed.place)) is not listed.place:
-            raise UsageError(f"{listed.place}: task_id {listed.task_id!r} is already used at {earlier}")
-        if wanted and listed.language not in wanted:
-            continue
-        repository = listed.file_path.partition("/")[0]
-        folder: Callable[[], Path | None]
-        try:
-            origin = listed.origin
-            if repos is None and (origin.path or origin.url):
-                folder = partial(find_origin, origin.path, origin.url, origin.commit, listed.file.parent)
-            else:
-                folder = partial(_as_it_is, None if in_image else find_repository(listed.language, repository))
-        except UsageError as error:
-            raise UsageError(f"{listed.place}: {error}") from error
-        load = partial(_load, listed, folder, language_for)
-        entries.append(Entry(listed.language, listed.task_id, repository, listed.function_name, load))
-        by_language.setdefault(listed.language, []).append(listed)
-    named = ", ".join(map(str, files))
-    if not seen:
-        raise UsageError(f"{named} holds no tasks")
-    if missing := sorted(set(wanted) - by_language.keys()):
-        present = ", ".join(sorted({language for language, _ in seen}))
-        raise UsageError(f"{named} has no {', '.join(missing)} tasks, only {present}")
-    name = files[0].name if len(files) == 1 else files[0].parent.name
-    return Suite(name, entries, lambda language: _content_digest(by_language[language], needed), files, in_image)
+    """`needed` are further keys that every task must have, as text.
+
+    With `in_image`, or where the user names an image, repositories that no folder holds are in the images.
+    """
+    repos, wanted = sources.settings.repos, sources.settings.lang
+    in_image = repos is None and (in_image or bool(sources.settings.image))
+    find_repository, find_origin = cache(partial(_repository_folder, repos)), cache(_origin_folder)
+
+    def entry(file: Path, listed: _Listed) -> Entry:
+        origin, repository = listed.origin, listed.file_path.partition("/")[0]
+        find: Callable[[], Path] | None = None
+        if repos is None and (origin.path or origin.url):
+            find = partial(find_origin, origin.path, origin.url, origin.commit, file.parent)
+        elif not in_image and (not wanted or listed.language in wanted):
+            find = partial(find_repository, listed.language, repository)
+            # A missing folder is cheap to notice, so even a mere listing reports it.
+            with faults_at(listed.place):
+                find()
+        load, version = partial(_load, listed, find, sources.language_for), partial(_version, listed, needed)
+        return Entry(listed.language, listed.task_id, repository, listed.function_name, load, version, listed.place)
+
+    entries = (entry(file, listed) for file in files for listed in _listing(file, read(file), wanted, needed))
+    return replace(Suite.of(entries, wanted, files), in_image=in_image)
+
+
+def function_record(file_path: str, content: str, language: Language, function: Function) -> Record:
+    lines = {"start_line": function.start_line, "end_line": function.end_line}
+    return {
+        "function_name": function.name,
+        "file_path": file_path,
+        "focal_code": function.text,
+        "file_content": content,
+        "language": language.name,
+        "function_component": {"name": function.name, "signature": function.signature, **lines},
+        "metadata": dict(function.metadata),
+    }
 
 
 def record_of(task: Task) -> Record:
@@ -123,7 +120,7 @@ def _listing(
         # A file's tasks follow each other, each with a copy of the file. One copy will do.
         if (own_content := record.pop("file_content", None)) != last_content:
             last_content, content = own_content, shelf.put(own_content)
-        try:
+        with faults_at(place, ValueError):
             if not with_ids and "task_id" in record:
                 raise ValueError("this record has a task_id, but the first one has none")
             if record.get("format_version", FORMAT_VERSION) not in (FORMAT_VERSION, str(FORMAT_VERSION)):
@@ -131,7 +128,6 @@ def _listing(
             for key in ("focal_code", *needed):
                 _text(record, key)
             listed = _Listed(
-                file,
                 place,
                 _text(record, "language", implied_language).lower(),
                 normal_id(record.get("task_id") if with_ids else position),
@@ -141,8 +137,6 @@ def _listing(
                 shelf.put(record),
                 content,
             )
-        except (ValueError, UsageError) as error:
-            raise UsageError(f"{place}: {error}") from error
         yield listed
 
 
@@ -163,17 +157,10 @@ def _path_in_repos(raw: str) -> str:
     return "/".join(parts)
 
 
-def _content_digest(listing: Sequence[_Listed], needed: Sequence[str]) -> str:
-    parts = (
-        (
-            each.task_id,
-            each.file_path,
-            each.function_name,
-            *(record[key].split() for key in ("focal_code", *needed)),
-        )
-        for each, record in ((each, each.record.get()) for each in listing)
-    )
-    return digest(sorted(map(digest, parts)))
+def _version(listed: _Listed, needed: Sequence[str]) -> str:
+    record = listed.record.get()
+    texts = (record[key].split() for key in ("focal_code", *needed))
+    return digest((listed.task_id, listed.file_path, listed.function_name, *texts))
 
 
 def _repository_folder(repos: Path | None, language: str, name: str) -> Path:
@@ -203,24 +190,15 @@ def _origin_folder(path: str | None, url: str | None, commit: str | None, beside
     return git.checkout(url, commit)[0]
 
 
-def _as_it_is(folder: Path | None) -> Path | None:
-    return folder
-
-
-def _load(listed: _Listed, find_folder: Callable[[], Path | None], language_for: Callable[[str], Language]) -> Task:
-    checked = {name: getattr(listed, name) for name in ("language", "task_id", "file_path", "function_name")}
-    try:
-        folder = find_folder()
-        placed = {"repository_folder": folder, "repository_in_image": folder is None}
-        language = language_for(listed.language)
-        record = {**listed.record.get(), "file_content": listed.file_content.get()}
-        task = Task.model_validate({**encodable_value(task_in(record)), **checked, **placed})
-        return task if folder is None else _fitted(task, folder, language)
-    except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}" for fault in error.errors())
-        raise UsageError(f"{listed.place}: {'; '.join(faults)}") from error
-    except (HarnessError, UsageError) as error:
-        raise UsageError(f"{listed.place}: {error}") from error
+def _load(listed: _Listed, find: Callable[[], Path] | None, language_for: Callable[[str], Language]) -> Task:
+    """Without a way to `find` its repository's folder, the repository is in the image."""
+    with faults_at(listed.place, HarnessError):
+        folder, language = find() if find else None, language_for(listed.language)
+    record = encodable_value(task_in({**listed.record.get(), "file_content": listed.file_content.get()}))
+    record |= {name: getattr(listed, name) for name in ("language", "task_id", "file_path", "function_name")}
+    task = checked(Task, {**record, "repository_folder": folder, "repository_in_image": not find}, listed.place)
+    with faults_at(listed.place, HarnessError):
+        return _fitted(task, folder, language) if folder else task
 
 
 def _fitted(task: Task, folder: Path, language: Language) -> Task:

@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import Path, PurePosixPath
 
-from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.store.files import read_json, write_atomically, write_json
 from pytest_xrepotest.store.folders import original_checkout
 from pytest_xrepotest.store.hub import Dataset, NoSuchFile
-from pytest_xrepotest.tasks import Suite
-from pytest_xrepotest.tasks.files import file_suite
+from pytest_xrepotest.tasks import Sources, Suite, require_languages
+from pytest_xrepotest.tasks.files import tasks_in_files
 
 NAME = "official"
 LANGUAGES = ("go", "julia", "php", "ruby", "rust")
@@ -50,14 +48,13 @@ def is_optional(name: str) -> bool:
 
 
 def check_languages(languages: Collection[str]) -> None:
-    if missing := sorted(set(languages) - set(LANGUAGES)):
-        raise UsageError(f"the official suite has no {', '.join(missing)} tasks, only {', '.join(LANGUAGES)}")
+    require_languages("the official suite", languages, LANGUAGES)
 
 
 @dataclass(frozen=True)
 class Fetched:
     path: Path
-    #: The dataset and its commit. Unknown for a file that XRepoTest's own script fetched. It may read the whole file.
+    #: Gives the dataset and its commit, which are unknown for a file that XRepoTest's own script fetched.
     origin: Callable[[], dict[str, str | None]]
 
 
@@ -109,14 +106,13 @@ def official_files(progress: Callable[[str], None]) -> OfficialFiles:
     return OfficialFiles(lambda: Dataset(progress), progress)
 
 
-def official_suite(
-    files: OfficialFiles, repos: Path | None, wanted: Collection[str], language_for: Callable[[str], Language]
-) -> Suite:
-    """Without `repos`, the repositories are those in the official images."""
-    check_languages(wanted)
-    fetched = {language: files.get(base_file(language)) for language in wanted or LANGUAGES}
-    suite = file_suite([each.path for each in fetched.values()], repos, wanted, language_for, in_image=repos is None)
-    return replace(suite, name=NAME, origin=lambda language: fetched[language].origin())
+def official_tasks(sources: Sources) -> Suite:
+    """Unless the user names a folder for them, the repositories are those in the official images."""
+    check_languages(sources.settings.lang)
+    files = official_files(sources.progress)
+    fetched = {language: files.get(base_file(language)) for language in sources.settings.lang or LANGUAGES}
+    found = tasks_in_files(sources, [each.path for each in fetched.values()], in_image=True)
+    return replace(found, name=NAME, origin=lambda language: fetched[language].origin())
 
 
 def _noted_origin(checkout: Path, name: str) -> dict[str, str | None]:

@@ -1,28 +1,24 @@
 """The starter suite: pointers into real libraries, which are downloaded on first use."""
 
 import hashlib
-from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
-
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.protocols import Function, Language
-from pytest_xrepotest.records import FunctionComponent, Task
+from pytest_xrepotest.protocols import Function
+from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.toml import read_toml
-from pytest_xrepotest.tasks import Entry, Suite
-from pytest_xrepotest.tasks.libraries import Libraries, Library
+from pytest_xrepotest.tasks import Entry, Sources, Strict, Suite, require_languages
+from pytest_xrepotest.tasks.files import function_record
+from pytest_xrepotest.tasks.libraries import Library, library_folder
 
 NAME = "starter"
 
 
-class Pointer(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Pointer(Strict):
     id: int
     library: str
     file: str
@@ -33,28 +29,23 @@ class Pointer(BaseModel):
     answer: str
 
 
-class Listing(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Listing(Strict):
     format_version: Literal[1]
     library: tuple[Library, ...]
     task: tuple[Pointer, ...]
 
 
-def starter_suite(
-    wanted: Collection[str], language_for: Callable[[str], Language], libraries: Libraries, root: Path | None = None
-) -> Suite:
-    root = root or shipped("tasks")
+def starter_tasks(sources: Sources, root: Path | None = None) -> Suite:
+    root, wanted = root or shipped("tasks"), sources.settings.lang
     present = sorted(file.parent.name for file in root.glob("*/tasks.toml"))
-    if missing := sorted(set(wanted) - set(present)):
-        raise UsageError(f"the starter suite has no {', '.join(missing)} tasks, only {', '.join(present)}")
+    require_languages("the starter suite", wanted, present)
     entries, digests = [], {}
     for name in filter(lambda each: not wanted or each in wanted, present):
         listing = Listing.model_validate(read_toml(root / name / "tasks.toml", "list of tasks"))
         by_name = {library.name: library for library in listing.library}
         digests[name] = digest([pointer.model_dump(exclude={"answer"}) for pointer in listing.task])
         for pointer in listing.task:
-            load = partial(_resolve, pointer, by_name[pointer.library], root / name, language_for, libraries)
+            load = partial(_resolve, pointer, by_name[pointer.library], root / name, sources)
             entries.append(Entry(name, pointer.id, pointer.library, pointer.symbol, load))
     return Suite(NAME, entries, digests.__getitem__, [root])
 
@@ -68,11 +59,9 @@ def hash_of(function: Function) -> str:
     return hashlib.sha256(function.text.encode()).hexdigest()
 
 
-def _resolve(
-    pointer: Pointer, library: Library, home: Path, language_for: Callable[[str], Language], libraries: Libraries
-) -> Task:
-    language = language_for(home.name)
-    folder = libraries.folder(library, language, home / "manifests" / library.name)
+def _resolve(pointer: Pointer, library: Library, home: Path, sources: Sources) -> Task:
+    language = sources.language_for(home.name)
+    folder = library_folder(library, language, home / "manifests" / library.name, sources)
     file = folder / pointer.file
     source = file.read_bytes() if file.is_file() else b""
     namesakes = [function for function in language.functions(source) if symbol_of(function) == pointer.symbol]
@@ -84,23 +73,10 @@ def _resolve(
             f"was made for ({library.name} {library.version}). Expected the hash {pointer.sha256}, found {found}. "
             f"Remove {folder.parent} to get the library again; if that does not help, upgrade pytest-xrepotest."
         )
-    return Task.model_validate(
-        {
-            "task_id": pointer.id,
-            "function_name": function.name,
-            "file_path": f"{library.name}/{pointer.file}",
-            "focal_code": function.text,
-            "file_content": source.decode(errors="replace"),
-            "language": language.name,
-            "function_component": FunctionComponent(
-                name=function.name,
-                signature=function.signature,
-                start_line=function.start_line,
-                end_line=function.end_line,
-            ),
-            "metadata": dict(function.metadata),
-            "origin": library.model_dump(include={"name", "version", "licence", "homepage"}),
-            "reference_answer": (home / "answers" / pointer.answer).read_text(encoding="utf-8"),
-            "repository_folder": folder,
-        }
+    return Task(
+        task_id=pointer.id,
+        **function_record(f"{library.name}/{pointer.file}", source.decode(errors="replace"), language, function),
+        origin=library.model_dump(include={"name", "version", "licence", "homepage"}),
+        reference_answer=(home / "answers" / pointer.answer).read_text(encoding="utf-8"),
+        repository_folder=folder,
     )

@@ -99,7 +99,7 @@ def test_a_subset_file_gives_the_same_tasks(project, content):
 @pytest.mark.parametrize(
     ("second", "message"),
     [
-        ({"task_id": "0"}, r"task_id 0 is already used at .*tasks.jsonl:1"),
+        ({"task_id": "0"}, r"the id 0 is already used at .*tasks.jsonl:1"),
         ({"task_id": None}, "task_id is missing"),
         ({"task_id": True}, "task_id True is no whole number"),
         ({"focal_code": None}, "focal_code is missing"),
@@ -129,7 +129,7 @@ def test_a_bad_task_is_named_by_file_and_line(project, second, message):
 
 def test_lines_are_counted_inside_an_array(project):
     file = project.write("tasks.jsonl", f"[\n{json.dumps(TASKS[0])},\n\n{json.dumps(TASKS[0])}\n]")
-    with pytest.raises(UsageError, match=r"tasks.jsonl:4: task_id 0 is already used at .*:2"):
+    with pytest.raises(UsageError, match=r"tasks.jsonl:4: the id 0 is already used at .*:2"):
         load_tasks(file, repos=project.folder / "repos")
 
 

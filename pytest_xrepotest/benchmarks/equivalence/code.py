@@ -1,16 +1,15 @@
-"""The `equivalence-code` benchmark: write a function from its specification, to be judged by its harness."""
+"""The `equivalence-code` benchmark: write a function from its specification, to be judged by its test."""
 
-import json
 from collections.abc import Mapping, Sequence
 
 from pytest_xrepotest.benchmarks import feedback, replies
-from pytest_xrepotest.benchmarks.averages import judged, pass_at_ks, passed, rate
-from pytest_xrepotest.benchmarks.base import Benchmark, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.averages import Verdicts, passed, rate
+from pytest_xrepotest.benchmarks.base import Benchmark, Means, has_code
 from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.extraction import extract_function
 from pytest_xrepotest.benchmarks.equivalence.redaction import without_body
-from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, code_tasks, function_of, given
-from pytest_xrepotest.benchmarks.unit import evaluation, repair
+from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, function_of, given, tasks_for_code
+from pytest_xrepotest.benchmarks.unit import evaluation
 from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError, UsageError
@@ -24,7 +23,7 @@ from pytest_xrepotest.settings import Gates, Prompting
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.tasks import Sources, Suite
 
-#: They quote the repository by likeness to the body, and can quote the body itself.
+#: These modes choose context by its likeness to the body, so they can quote the body itself.
 _REVEALING_MODES = ("lsp_context", "rag_bm25", "rag_dense")
 _BORROWS = "the function uses the reference"
 
@@ -38,8 +37,8 @@ class CodeBenchmark(Benchmark):
     def tasks(self, sources: Sources) -> Suite:
         settings = sources.settings
         if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
-            raise UsageError("coverage and mutation measure a harness; use them with --xrepotest-benchmark=equivalence")
-        return code_tasks(sources)
+            raise UsageError("coverage and mutation measure a test; use them with --xrepotest-benchmark=equivalence")
+        return tasks_for_code(sources)
 
     def takes(self, task: Task) -> bool:
         return task.language == LANGUAGE and bool((task.model_extra or {}).get("harness"))
@@ -88,7 +87,7 @@ class CodeBenchmark(Benchmark):
         comparison = Comparison(sandbox, environment.runner, original)
         runner = comparison.runner(is_rewritten=True)
         sandbox.write({f"{sandbox.paths.repo}/{focal.path}": focal.source})
-        evidence = runner.judge(focal, given(task, "harness"), self._settings.timeout)
+        evidence = runner.judge(focal, given(task, "harness"), self.settings.timeout)
         outcome, reason = evaluation.classify(evidence)
         tally = evidence.tally or Tally()
         if not evidence.compiled:
@@ -109,36 +108,34 @@ class CodeBenchmark(Benchmark):
         )
 
     def _baseline(self, task: Task, original: Focal, environment: Environment, means: Means) -> tuple[int, set[str]]:
-        """How many tests pass with the original, and who calls the reference then. A bad harness blames no model."""
-        key = digest(means.scope, self.target(task), self._settings.timeout)
-        if (kept := means.cache.get("baselines", key)) is None:
+        """How many tests pass with the original, and who calls the reference then. A bad test blames no model."""
+
+        def find() -> object:
             comparison = Comparison(environment.sandbox, environment.runner, original)
-            evidence = comparison.runner().judge(original, given(task, "harness"), self._settings.timeout)
+            evidence = comparison.runner().judge(original, given(task, "harness"), self.settings.timeout)
             (outcome, reason), callers = evaluation.classify(evidence), comparison.callers()
             if outcome is not Outcome.PASSED or evidence.tally is None or "test" not in callers:
                 cause = reason or "it never calls the reference"
                 raise HarnessError(f"the harness of task {task.task_id} is not valid: {cause}\n{evidence.log}")
             environment.sandbox.reset()
-            kept = json.dumps([evidence.tally.passed, sorted(callers)])
-            means.cache.put("baselines", key, kept)
-        count, callers = json.loads(kept)
-        return count, set(callers)
+            return evidence.tally.passed, sorted(callers)
 
-    def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
-        return feedback.shortfall(verdict, gates, self.written)
+        key = digest(means.scope, self.target(task), self.settings.timeout)
+        count, callers = self.baselines.get(means.cache, key, find)
+        return count, set(callers)
 
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
         if passed(verdict):
             return None
-        return Advice(text=render(TEMPLATES / "code-repair.md.jinja", verdict=verdict, log=repair.steady_log(verdict)))
+        return Advice(
+            text=render(TEMPLATES / "code-repair.md.jinja", verdict=verdict, log=feedback.steady_log(verdict))
+        )
 
     def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
-        return *repair.rank(verdict, gates), verdict.details.get("tests_passed", 0)
+        return *super().rank(verdict, gates), verdict.details.get("tests_passed", 0)
 
-    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
-        tasks = judged(verdicts)
-        rates = {"passed_rate": rate(tasks, passed), "compiled_rate": rate(tasks, lambda verdict: verdict.compiled)}
-        return rates | pass_at_ks(tasks, samples)
+    def rates(self, tasks: Verdicts) -> Mapping[str, float | None]:
+        return {"passed_rate": rate(tasks, passed), "compiled_rate": rate(tasks, lambda verdict: verdict.compiled)}
 
     def measures(self, verdict: Verdict) -> Mapping[str, object]:
         return {"compiled": verdict.compiled, **verdict.details}
@@ -148,7 +145,7 @@ class CodeBenchmark(Benchmark):
 
 
 def _refusal(task: Task, candidate: Candidate) -> tuple[Outcome, str] | None:
-    """What needs no run to see."""
+    """The faults that can be seen without a run."""
     if candidate.root.has_error:
         return Outcome.COMPILE_ERROR, "the function does not parse"
     if candidate.function is None:

@@ -15,6 +15,7 @@ from pytest_xrepotest.languages.python.candidates import parsed
 from pytest_xrepotest.languages.python.harnesses import standing_alone
 from pytest_xrepotest.protocols import Function
 from pytest_xrepotest.store.jsonl import Record, read_records
+from pytest_xrepotest.tasks import faults_at
 
 #: Where `r2e setup` puts repositories.
 _REPOSITORIES = "~/buckets/local_repoeval_bucket/repos"
@@ -39,9 +40,9 @@ class _Target(BaseModel):
 
 
 def records(
-    file: Path, *, repos: Path | None, warn: Callable[[str], None], needs_harness: bool
+    file: Path, *, repos: Path | None, warn: Callable[[str], None], needs_test: bool
 ) -> Iterator[tuple[int, Record]]:
-    """Records of ours pass unchanged. Where a harness is needed, R2E's that have none are left out."""
+    """Records of ours pass unchanged. Where a test is needed, R2E's that have none are left out."""
     functions_in, seen, left_out = cache(_functions_in), set(), 0
     languages: set[str] = set()
     for line, record in read_records(file, "task file"):
@@ -50,14 +51,12 @@ def records(
             yield line, record
             continue
         target = checked(_Target, record, f"{file}:{line}")
-        try:
+        with faults_at(f"{file}:{line}"):
             converted = _converted(target, repos, functions_in)
-        except UsageError as error:
-            raise UsageError(f"{file}:{line}: {error}") from error
         # Two repositories can have modules of one name.
         task_id = f"{target.repo_id}:{target.identifier}" if target.identifier in seen else target.identifier
         seen.add(target.identifier)
-        if needs_harness and not (converted["harness"] and converted["specification"]):
+        if needs_test and not (converted["harness"] and converted["specification"]):
             left_out += 1
         else:
             yield line, {"task_id": task_id, **converted}

@@ -1,12 +1,9 @@
 """The tasks of both directions: the starter's, a task file's, or those in R2E's files."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal
-
-from pydantic import BaseModel, ConfigDict
 
 from pytest_xrepotest.benchmarks.equivalence import r2e
 from pytest_xrepotest.environments.focal import locate
@@ -19,38 +16,35 @@ from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.toml import read_toml
-from pytest_xrepotest.tasks import Entry, Sources, Suite, official, starter
-from pytest_xrepotest.tasks.files import file_suite
-from pytest_xrepotest.tasks.libraries import Libraries
+from pytest_xrepotest.tasks import Sources, Strict, Suite, official, starter
+from pytest_xrepotest.tasks.files import tasks_in_files
 
 LANGUAGE = Python.name
 _CODE_KEYS = ("harness", "specification")
 
 
-class _Pair(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    #: Of the `unit` starter's task for the same function.
+class _Pair(Strict):
+    #: The id of the `unit` starter's task for the same function.
     id: int
     #: A file in `harnesses/`.
     harness: str
     specification: str
 
 
-class _Listing(BaseModel):
+class _Listing(Strict):
     format_version: Literal[1]
     task: tuple[_Pair, ...]
 
 
-def harness_tasks(sources: Sources) -> Suite:
-    suite = _suite(sources, ())
-    # Only `reference_answer` is kept from prompt modes and results.
-    return _changed(suite, lambda task: {"reference_answer": (task.model_extra or {}).get("harness"), "harness": None})
+def tasks_for_tests(sources: Sources) -> Suite:
+    """A task's own test becomes its `reference_answer`, the only key that prompt modes and results never see."""
+    return _tasks(sources, ()).changed(
+        lambda task: {"reference_answer": (task.model_extra or {}).get("harness"), "harness": None}
+    )
 
 
-def code_tasks(sources: Sources) -> Suite:
-    suite = _suite(sources, _CODE_KEYS)
-    return _changed(suite, lambda task: {"reference_answer": _as_answer(shown_focal(task).function)})
+def tasks_for_code(sources: Sources) -> Suite:
+    return _tasks(sources, _CODE_KEYS).changed(lambda task: {"reference_answer": _as_answer(function_of(task))})
 
 
 def given(task: Task, key: str) -> str:
@@ -75,46 +69,32 @@ def _located(task: Task) -> Focal:
     return locate(Python(), task, (task.file_content or task.focal_code).encode())
 
 
-def _suite(sources: Sources, needed: tuple[str, ...]) -> Suite:
+def _tasks(sources: Sources, needed: tuple[str, ...]) -> Suite:
     settings = sources.settings
     if others := sorted(set(settings.lang) - {LANGUAGE}):
         raise UsageError(f"the {settings.benchmark} benchmark is for {LANGUAGE}, not {', '.join(others)}")
     if settings.tasks == official.NAME:
         raise UsageError(f"{settings.benchmark} has no official tasks; give --xrepotest-tasks a file, or `starter`")
+    sources = replace(sources, settings=settings.model_copy(update={"lang": (LANGUAGE,)}))
     if settings.tasks == starter.NAME:
         return _starter(sources, needed)
-    return file_suite(
-        sources.files("*.jsonl", "*_out.json"),
-        settings.repos,
-        [LANGUAGE],
-        sources.language_for,
-        in_image=settings.repos is None and bool(settings.image),
-        read=partial(r2e.records, repos=settings.repos, warn=sources.progress, needs_harness=bool(needed)),
-        needed=needed,
-    )
+    read = partial(r2e.records, repos=settings.repos, warn=sources.progress, needs_test=bool(needed))
+    return tasks_in_files(sources, sources.files("*.jsonl", "*_out.json"), read=read, needed=needed)
 
 
 def _starter(sources: Sources, needed: tuple[str, ...]) -> Suite:
     home = shipped("tasks") / LANGUAGE
     listing = _Listing.model_validate(read_toml(home / "equivalence.toml", "list of tasks"))
     texts = {pair.id: _texts(pair, home) for pair in listing.task}
-    unit = starter.starter_suite([LANGUAGE], sources.language_for, Libraries(sources.provider, sources.progress))
+    unit = starter.starter_tasks(sources)
     content = digest(unit.digest(LANGUAGE), [[task_id, *map(own.get, needed)] for task_id, own in texts.items()])
     own = replace(unit, entries=[each for each in unit.entries if each.task_id in texts], digest=lambda _: content)
-    return _changed(own, lambda task: texts[int(task.task_id)])
+    return own.changed(lambda task: texts[int(task.task_id)])
 
 
 def _texts(pair: _Pair, home: Path) -> Record:
-    harness = (home / "harnesses" / pair.harness).read_text(encoding="utf-8")
-    return {"harness": harness, "specification": pair.specification.strip()}
-
-
-def _changed(suite: Suite, changes: Callable[[Task], Record]) -> Suite:
-    def load(entry: Entry) -> Task:
-        task = entry.load()
-        return task.model_copy(update=changes(task))
-
-    return replace(suite, entries=[replace(entry, load=partial(load, entry)) for entry in suite.entries])
+    test = (home / "harnesses" / pair.harness).read_text(encoding="utf-8")
+    return {"harness": test, "specification": pair.specification.strip()}
 
 
 def _as_answer(function: Function) -> str:

@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from pytest_xrepotest.benchmarks import feedback
-from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
-from pytest_xrepotest.benchmarks.base import KILLED, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.averages import Verdicts, mean, only, passed, rate
+from pytest_xrepotest.benchmarks.base import KILLED, Means, has_code
 from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.examples import chosen
-from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, harness_tasks, shown_focal
+from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, shown_focal, tasks_for_tests
 from pytest_xrepotest.benchmarks.unit import evaluation, metrics
 from pytest_xrepotest.benchmarks.unit.benchmark import UnitBenchmark
 from pytest_xrepotest.environments.focal import focal_in
@@ -16,7 +15,6 @@ from pytest_xrepotest.languages.python.comparing import Comparison, holder_of
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Sandbox
 from pytest_xrepotest.records import Outcome, Prompt, Task, Verdict, printable
-from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.tasks import Sources, Suite
 
 _LEAST_REPEATS = 2
@@ -33,7 +31,7 @@ class EquivalenceBenchmark(UnitBenchmark):
     agent_template = None
 
     def tasks(self, sources: Sources) -> Suite:
-        return harness_tasks(sources)
+        return tasks_for_tests(sources)
 
     def takes(self, task: Task) -> bool:
         return super().takes(task) and task.language == LANGUAGE
@@ -45,7 +43,7 @@ class EquivalenceBenchmark(UnitBenchmark):
         )
 
     def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
-        settings = self._settings
+        settings = self.settings
         with means.environments.lend(language, task) as environment:
             focal = focal_in(environment.sandbox, language, task)
             comparison = Comparison(environment.sandbox, environment.runner, focal)
@@ -74,27 +72,22 @@ class EquivalenceBenchmark(UnitBenchmark):
 
     def _repeat(self, comparison: Comparison, sandbox: Sandbox, harness: str) -> dict[str, object] | None:
         """Each run seeds `random` differently, so a harness that sets no seed of its own meets other inputs."""
-        for seed in range(1, 1 + max(self._settings.reruns, _LEAST_REPEATS)):
+        for seed in range(1, 1 + max(self.settings.reruns, _LEAST_REPEATS)):
             sandbox.reset()
-            again = comparison.runner(seed=seed).judge(comparison.original, harness, self._settings.timeout)
+            again = comparison.runner(seed=seed).judge(comparison.original, harness, self.settings.timeout)
             outcome, cause = evaluation.classify(again)
             if outcome is not Outcome.PASSED:
                 reason = f"it passed once, but not on run {seed + 1}: {cause}"
                 return {"outcome": Outcome.FLAKY, "reason": reason, "log": printable(again.log), "flaky": True}
         return None
 
-    def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
-        return feedback.shortfall(verdict, gates, self.written)
-
-    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
-        tasks = judged(verdicts)
+    def rates(self, tasks: Verdicts) -> Mapping[str, float | None]:
         return {
             "passed_rate": rate(tasks, passed),
             "line_coverage": mean(tasks, lambda verdict: verdict.line_coverage),
             "branch_coverage": mean(tasks, lambda verdict: verdict.branch_coverage),
             "branch_coverage_at_pass": mean(only(tasks, passed), lambda verdict: verdict.branch_coverage),
-            **(metrics.mutation_rates(tasks) if self._settings.mutation else {}),
-            **pass_at_ks(tasks, samples),
+            **(metrics.mutation_rates(tasks) if self.settings.mutation else {}),
         }
 
     def totals(self, verdicts: Verdicts) -> Mapping[str, object]:

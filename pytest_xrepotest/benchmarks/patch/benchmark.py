@@ -3,20 +3,20 @@
 from collections.abc import Mapping, Sequence
 from urllib.parse import quote
 
-from pytest_xrepotest.benchmarks import feedback, replies
-from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
-from pytest_xrepotest.benchmarks.base import Benchmark, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks import replies
+from pytest_xrepotest.benchmarks.averages import Verdicts, flaky_rate, mean, passed, rate
+from pytest_xrepotest.benchmarks.base import Benchmark, Means, has_code
+from pytest_xrepotest.benchmarks.feedback import steady_log
 from pytest_xrepotest.benchmarks.patch import TEMPLATES, modes
 from pytest_xrepotest.benchmarks.patch.extraction import extract_diff
-from pytest_xrepotest.benchmarks.patch.fix_tests import Baselines, Trial
-from pytest_xrepotest.benchmarks.patch.tasks import FIX, patch_suite
+from pytest_xrepotest.benchmarks.patch.fix_tests import FixTests
+from pytest_xrepotest.benchmarks.patch.tasks import FIX, patch_tasks
 from pytest_xrepotest.benchmarks.patch.workspace import PatchWorkspace
-from pytest_xrepotest.benchmarks.unit.repair import steady_log
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, PromptMode, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict, printable
-from pytest_xrepotest.settings import Gates, Judging, Prompting
+from pytest_xrepotest.settings import Gates, Prompting
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.tasks import Sources, Suite
 
@@ -33,15 +33,11 @@ class PatchBenchmark(Benchmark):
     stages = ("replied", "applied", "turned the tests green", "broke no other test")
     agent_template = TEMPLATES / "agent.md.jinja"
 
-    def __init__(self, settings: Judging) -> None:
-        super().__init__(settings)
-        self._baselines = Baselines()
-
     def tasks(self, sources: Sources) -> Suite:
         settings = sources.settings
         if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
             raise UsageError("coverage and mutation measure tests, and the benchmark patch asks for none")
-        return patch_suite(sources)
+        return patch_tasks(sources)
 
     def takes(self, task: Task) -> bool:
         return FIX in task.attachments
@@ -70,14 +66,14 @@ class PatchBenchmark(Benchmark):
         return task.metadata.get("fix_digest")
 
     def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
-        return Trial(self._settings, task, language, means, self._baselines).verdict(submission)
+        return FixTests(self.settings, task, language, means, self.baselines).verdict(submission)
 
     def control(self, task: Task, language: Language, means: Means) -> Verdict:
-        Trial(self._settings, task, language, means, self._baselines).baseline()
+        FixTests(self.settings, task, language, means, self.baselines).baseline()
         return Verdict(outcome=Outcome.PASSED)
 
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
-        if (shortfall := feedback.shortfall(verdict, gates, self.written)) is None:
+        if (shortfall := super().feedback(verdict, gates)) is None:
             return None
         titles = {"not_fixed": "tests that it does not fix", "broken": "tests that it breaks"}
         titles["ignored_files"] = "files whose tests or configuration it may not change"
@@ -97,18 +93,14 @@ class PatchBenchmark(Benchmark):
     def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
         return passed(verdict), _applied(verdict), *(_share(verdict, key) for key in _LISTS), has_code(verdict)
 
-    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
-        tasks = judged(verdicts)
-        rates = {
+    def rates(self, tasks: Verdicts) -> Mapping[str, float | None]:
+        return {
             "passed_rate": rate(tasks, passed),
             "applied_rate": rate(tasks, _applied),
             "fail_to_pass_rate": mean(tasks, lambda verdict: _share(verdict, "fail_to_pass")),
             "pass_to_pass_rate": mean(tasks, lambda verdict: _share(verdict, "pass_to_pass")),
+            **({"flaky_rate": flaky_rate(tasks)} if self.settings.reruns else {}),
         }
-        if self._settings.reruns:
-            rerun = only(tasks, lambda verdict: verdict.flaky is not None)
-            rates["flaky_rate"] = rate(rerun, lambda verdict: bool(verdict.flaky))
-        return rates | pass_at_ks(tasks, samples)
 
     def measures(self, verdict: Verdict) -> Mapping[str, object]:
         counts = {key: "{}/{}".format(*verdict.details[key]) for key in _LISTS if key in verdict.details}
@@ -129,11 +121,12 @@ def _applied(verdict: Verdict) -> bool:
 
 
 def _share(verdict: Verdict, tests: str) -> float:
-    """In percent. A diff that never ran passes none."""
+    """The share of those tests that pass, in percent. A diff that never ran passes none."""
     passing, wanted = verdict.details.get(tests, (0, 1))
     return 100 * passing / wanted if wanted else 100.0
 
 
 def _first(verdict: Verdict, key: str) -> list[str]:
     names = verdict.details.get(key, [])
-    return [*map(printable, names[:_TESTS_NAMED]), *["..."] * (len(names) > _TESTS_NAMED)]
+    shown = list(map(printable, names[:_TESTS_NAMED]))
+    return [*shown, "..."] if len(names) > _TESTS_NAMED else shown

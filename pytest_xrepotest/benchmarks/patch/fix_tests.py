@@ -1,13 +1,11 @@
 """From a diff to a verdict, test by test."""
 
 import fnmatch
-import json
 import re
-import threading
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 from pytest_xrepotest.benchmarks.base import Means
+from pytest_xrepotest.benchmarks.baselines import Baselines
 from pytest_xrepotest.benchmarks.feedback import ends_of
 from pytest_xrepotest.benchmarks.patch.extraction import applied
 from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
@@ -16,7 +14,7 @@ from pytest_xrepotest.environments.fail_to_pass import find_fail_to_pass
 from pytest_xrepotest.environments.own_tests import run_own_tests
 from pytest_xrepotest.environments.patches import with_tests
 from pytest_xrepotest.errors import HarnessError, NotApplied
-from pytest_xrepotest.protocols import Cache, Files, Language, SuiteRun
+from pytest_xrepotest.protocols import Files, Language, SuiteRun
 from pytest_xrepotest.records import Outcome, Task, Verdict, encodable
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.archives import tree_in
@@ -38,24 +36,9 @@ class Baseline:
     compiled: bool
 
 
-class Baselines:
-    """Finds each once, however many samples wait for it, and with or without a cache."""
+class FixTests:
+    """The tests of a real fix, ready to run on any version of its repository."""
 
-    def __init__(self) -> None:
-        self._locks: dict[str, threading.Lock] = {}
-        self._known: dict[str, Baseline] = {}
-
-    def get(self, key: str, cache: Cache, find: Callable[[], Baseline]) -> Baseline:
-        with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._known:
-                kept = cache.get("baselines", key)
-                self._known[key] = Baseline(**json.loads(kept)) if kept else find()
-                if not kept:
-                    cache.put("baselines", key, json.dumps(asdict(self._known[key])))
-            return self._known[key]
-
-
-class Trial:
     def __init__(self, settings: Judging, task: Task, language: Language, means: Means, baselines: Baselines) -> None:
         self._settings, self._task, self._language = settings, task, language
         self._means, self._baselines = means, baselines
@@ -97,10 +80,10 @@ class Trial:
         )
 
     def baseline(self) -> Baseline:
-        """Raise `HarnessError` unless the real fix resolves the task here, and no fix does not."""
+        """Raise `HarnessError` unless the real fix resolves the task here, and the unchanged code does not."""
         limits = (self._settings.timeout, self._settings.build_timeout, self._settings.memory)
         key = digest(self._means.scope, self._task.metadata.get("fix_digest"), limits)
-        return self._baselines.get(key, self._means.cache, self._try_the_real_fix)
+        return Baseline(**self._baselines.get(self._means.cache, key, lambda: asdict(self._try_the_real_fix())))
 
     def _try_the_real_fix(self) -> Baseline:
         fix, runs = self._fix, []
@@ -109,7 +92,7 @@ class Trial:
             runs.append(self._run(self._under_test(self._fixed)))
             return runs[-1]
 
-        # Whoever recorded the tests has already seen that they do not waver.
+        # Whoever recorded the tests has already seen that they are not flaky.
         found = find_fail_to_pass(lambda: self._run(self._tested), after, 1 if fix.fail_to_pass else 2)
         turned = fix.fail_to_pass or found.fail_to_pass
         kept = found.pass_to_pass if fix.pass_to_pass is None else fix.pass_to_pass
@@ -149,6 +132,9 @@ def _classify(run: SuiteRun, baseline: Baseline, not_fixed: list[str], broken: l
         return Outcome.TIMEOUT, "the tests ran over their time limit"
     if baseline.compiled and not run.compiled:
         return Outcome.COMPILE_ERROR, "the repository does not build with the diff"
-    causes = [f"{len(not_fixed)} of the {len(baseline.fail_to_pass)} tests of the fix do not pass"] * bool(not_fixed)
-    causes += [f"{len(broken)} of the {len(baseline.pass_to_pass)} other tests no longer pass"] * bool(broken)
+    causes = []
+    if not_fixed:
+        causes.append(f"{len(not_fixed)} of the {len(baseline.fail_to_pass)} tests of the fix do not pass")
+    if broken:
+        causes.append(f"{len(broken)} of the {len(baseline.pass_to_pass)} other tests no longer pass")
     return Outcome.FAILED if causes else Outcome.PASSED, ", and ".join(causes)

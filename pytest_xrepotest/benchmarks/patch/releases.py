@@ -2,13 +2,10 @@
 
 import hashlib
 import shlex
-import tempfile
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Literal
-
-from pydantic import BaseModel, ConfigDict
 
 from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.environments.origins import Setup
@@ -17,23 +14,21 @@ from pytest_xrepotest.sandbox.spec import INSTALL_SCRIPT, Layer, SandboxSpec
 from pytest_xrepotest.store.archives import pack_files, tree_in, tree_of
 from pytest_xrepotest.store.diffs import make_diff
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.store.files import storage_faults
-from pytest_xrepotest.store.folders import shipped, user_cache
+from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.toml import read_toml
-from pytest_xrepotest.store.trees import changed, changes_between, write_changes
-from pytest_xrepotest.tasks import Sources
+from pytest_xrepotest.store.trees import changed, changes_between
+from pytest_xrepotest.tasks import Sources, Strict
+from pytest_xrepotest.tasks.folders import cached_folder
+
+LISTING = shipped("tasks") / "patch/fixes.toml"
 
 
-class _Data(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Release(_Data):
+class Release(Strict):
     version: str
     sha256: str
 
 
-class ReleasedFix(_Data):
+class ReleasedFix(Strict):
     id: str
     language: str
     package: str
@@ -50,31 +45,21 @@ class ReleasedFix(_Data):
     def releases(self) -> dict[str, Release]:
         return {f"{self.package}-{each.version}": each for each in (self.before, self.after)}
 
-    @property
-    def digest(self) -> str:
-        return digest(self.model_dump())
 
-
-class _Listing(_Data):
+class _Listing(Strict):
     format_version: Literal[1]
     task: tuple[ReleasedFix, ...]
 
 
-def listing_file() -> Path:
-    return shipped("tasks") / "patch/fixes.toml"
-
-
 def starter_fixes() -> tuple[ReleasedFix, ...]:
-    return _Listing.model_validate(read_toml(listing_file(), "list of tasks")).task
+    return _Listing.model_validate(read_toml(LISTING, "list of tasks")).task
 
 
 def as_pull_request(fix: ReleasedFix, sources: Sources) -> tuple[PullRequest, Path]:
-    """With the folder that holds the earlier release."""
+    """The record, and the folder that holds the earlier release."""
     fixes = [each for each in starter_fixes() if each.language == fix.language]
     hashes = [(each.before.sha256, each.after.sha256) for each in fixes]
-    home = user_cache() / "releases" / f"{fix.language}-{digest(hashes)[:12]}"
-    if not home.is_dir():
-        _lay_out(_download(fixes, sources), home)
+    home = cached_folder(f"releases/{fix.language}-{digest(hashes)[:12]}", lambda: _download(fixes, sources))
     folders = [home / name for name in fix.releases]
     before, after = map(tree_of, folders)
     wanted = {path: each for path, each in changes_between(before, after).items() if path.startswith(fix.paths)}
@@ -91,7 +76,7 @@ def as_pull_request(fix: ReleasedFix, sources: Sources) -> tuple[PullRequest, Pa
 
 
 def _download(fixes: Sequence[ReleasedFix], sources: Sources) -> dict[str, bytes]:
-    """As a layer, so that the language's own client does it, with the user's mirrors, and no code runs on the host."""
+    """The language's own client downloads them in a layer, so it uses the user's mirrors and runs off the host."""
     provider, language = sources.provider(), sources.language_for(fixes[0].language)
     if provider.name != "docker" or language.name in sources.settings.image:
         raise UsageError("it is downloaded in one of our images, so its first use needs Docker and no other image")
@@ -101,7 +86,7 @@ def _download(fixes: Sequence[ReleasedFix], sources: Sources) -> dict[str, bytes
     layer = Layer(
         manifests="",
         steps=tuple(shlex.join([INSTALL_SCRIPT, *words]) for words in (earlier, later)),
-        script=listing_file().with_name(f"download-{language.name}.sh").read_bytes(),
+        script=LISTING.with_name(f"download-{language.name}.sh").read_bytes(),
         variables={},
         host_variables=language.installer.host_variables if language.installer else "",
         archive=lambda: pack_files({}),
@@ -112,19 +97,5 @@ def _download(fixes: Sequence[ReleasedFix], sources: Sources) -> dict[str, bytes
     for name, release in releases.items():
         if hashlib.sha256(archives[name]).hexdigest() != release.sha256:
             raise HarnessError(f"the download of {name} does not have the hash {release.sha256}")
-    return archives
-
-
-def _lay_out(archives: dict[str, bytes], home: Path) -> None:
-    with storage_faults(home):
-        home.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
-            for name, archive in archives.items():
-                files = {path.partition("/")[2]: content for path, content in tree_in(archive).items()}
-                write_changes(Path(scratch, "home", name), files)
-            try:
-                Path(scratch, "home").rename(home)
-            except OSError:
-                # Another run got there first.
-                if not home.is_dir():
-                    raise
+    trees = {name: tree_in(archive) for name, archive in archives.items()}
+    return {f"{name}/{path.partition('/')[2]}": each for name, tree in trees.items() for path, each in tree.items()}

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,13 +14,13 @@ from pytest_xrepotest.errors import NotApplied, UsageError
 from pytest_xrepotest.languages import pytest_xrepotest_languages
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.protocols import Files, Language
-from pytest_xrepotest.records import Task, TaskId, normal_id, printable
+from pytest_xrepotest.records import Task, normal_id, printable
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import tree_of
 from pytest_xrepotest.store.diffs import apply_diff
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.trees import changes_between
-from pytest_xrepotest.tasks import Entry, Sources, Suite, official, starter
+from pytest_xrepotest.tasks import Entry, Sources, Suite, faults_at, official, starter
 
 #: The attachment: the task's record, with the source in `gold_patch` and the tests in `test_patch`.
 FIX = "fix"
@@ -30,65 +29,36 @@ _CHANGED_FILE = re.compile(r'^\+\+\+ "?(?:b/)?([^\t"\r\n]+)', re.MULTILINE)
 _TITLE_CHARACTERS = 80
 
 
-@dataclass(frozen=True)
-class _Listed:
-    place: str
-    language: str
-    task_id: TaskId
-    repository: str
-    description: str
-    #: Changes with the task.
-    digest: str
-    #: Gives the record, and the folder that holds the repository before the fix.
-    fetch: Callable[[], tuple[PullRequest, Path]]
-
-
-def patch_suite(sources: Sources) -> Suite:
+def patch_tasks(sources: Sources) -> Suite:
     settings = sources.settings
     if settings.tasks == official.NAME:
-        raise UsageError(
-            "the benchmark patch has no official tasks; use `starter`, or make some with `xrepotest curate`"
-        )
-    is_starter = settings.tasks == starter.NAME
-    files = [releases.listing_file()] if is_starter else sources.files("*.jsonl", "*.json")
-    name = starter.NAME if is_starter else files[0].name if len(files) == 1 else files[0].parent.name
-    seen: dict[TaskId, _Listed] = {}
-    for each in _starter(sources) if is_starter else _in_files(files, sources):
-        if (earlier := seen.setdefault(each.task_id, each)) is not each:
-            raise UsageError(f"{each.place}: instance_id {each.task_id!r} is already used at {earlier.place}")
-    present, named = {each.language for each in seen.values()}, ", ".join(map(str, files))
-    if not seen:
-        raise UsageError(f"{named} holds no tasks")
-    if missing := sorted(set(settings.lang) - present):
-        raise UsageError(f"{name} has no {', '.join(missing)} tasks for patch, only {', '.join(sorted(present))}")
-    wanted = [each for each in seen.values() if each.language in (settings.lang or present)]
-    entries = [
-        Entry(each.language, each.task_id, each.repository, _title(each), partial(_load, each, sources))
-        for each in wanted
-    ]
-    return Suite(name, entries, lambda name: digest(sorted(e.digest for e in wanted if e.language == name)), files)
+        raise UsageError(f"{settings.benchmark} has no official tasks; use `starter`, or run `xrepotest curate`")
+    if settings.tasks == starter.NAME:
+        return Suite.of(_starter(sources), settings.lang, [releases.LISTING], starter.NAME)
+    files = sources.files("*.jsonl", "*.json")
+    entries = (entry for file in files for entry in _in_file(file, sources))
+    return Suite.of(entries, settings.lang, files, ids_by_language=False)
 
 
-def _starter(sources: Sources) -> Iterator[_Listed]:
+def _starter(sources: Sources) -> Iterator[Entry]:
     for each in releases.starter_fixes():
-        fetch = partial(releases.as_pull_request, each, sources)
-        yield _Listed(f"starter task {each.id}", each.language, each.id, each.package, each.issue, each.digest, fetch)
+        place, fetch = f"starter task {each.id}", partial(releases.as_pull_request, each, sources)
+        load = partial(_load, place, each.package, sources.language_for(each.language), fetch)
+        yield Entry(each.language, each.id, each.package, _title(each.issue), load, partial(digest, each.model_dump()))
 
 
-def _in_files(files: Sequence[Path], sources: Sources) -> Iterator[_Listed]:
-    for file in files:
-        for place, record in read_pull_requests(file):
-            try:
-                language = _language(record, sources.language_for)
-            except UsageError as error:
-                raise UsageError(f"{place}: {error}") from error
-            content = digest(record.model_dump(include={"instance_id", "base_commit", "task_description", *_DECISIVE}))
-            fetch = partial(_checked_out, record, file.parent, sources.settings.repos)
-            task_id = normal_id(record.instance_id)
-            yield _Listed(place, language, task_id, record.repository, record.task_description, content, fetch)
+def _in_file(file: Path, sources: Sources) -> Iterator[Entry]:
+    for place, record in read_pull_requests(file):
+        with faults_at(place):
+            language = _language(record, sources.language_for)
+        task_id, title = normal_id(record.instance_id), _title(record.task_description)
+        content = record.model_dump(include={"instance_id", "base_commit", "task_description", *_DECISIVE})
+        fetch = partial(_checked_out, record, file.parent, sources.settings.repos)
+        load = partial(_load, place, record.repository, language, fetch)
+        yield Entry(language.name, task_id, record.repository, title, load, partial(digest, content), place)
 
 
-def _language(record: PullRequest, language_for: Callable[[str], Language]) -> str:
+def _language(record: PullRequest, language_for: Callable[[str], Language]) -> Language:
     """The one that is named, else that of the changed files, else one of `languages`."""
     known = []
     for name in [record.language] if record.language else [*pytest_xrepotest_languages(), *record.languages]:
@@ -98,11 +68,11 @@ def _language(record: PullRequest, language_for: Callable[[str], Language]) -> s
     named = (record.language, *map(str.lower, record.languages))
     found = language_of(changed, known) or next((each for each in known if each.name in named), None)
     if record.test_command:
-        return (found or Other()).name
+        return found or Other()
     if found is None or found.own_tests is None:
         cause = f"no plugin runs tests in {record.language!r}" if record.language else "its `language` is not known"
         raise UsageError(f"{cause}, so it needs a `test_command`")
-    return found.name
+    return found
 
 
 def _checked_out(record: PullRequest, beside: Path, repos: Path | None) -> tuple[PullRequest, Path]:
@@ -112,15 +82,13 @@ def _checked_out(record: PullRequest, beside: Path, repos: Path | None) -> tuple
     return record, git.snapshot(place, record.base_commit)[0]
 
 
-def _load(listed: _Listed, sources: Sources) -> Task:
-    language = sources.language_for(listed.language)
-    try:
-        record, folder = listed.fetch()
+def _load(place: str, repository: str, language: Language, fetch: Callable[[], tuple[PullRequest, Path]]) -> Task:
+    """`fetch` gives the record, and the folder that holds the repository before the fix."""
+    with faults_at(place):
+        record, folder = fetch()
         base = tree_of(folder)
         record, edited = _split(record, base, language)
-        origin = origin_for_tests(base, listed.repository, record.setup, record.docker_image)
-    except UsageError as error:
-        raise UsageError(f"{listed.place}: {error}") from error
+        origin = origin_for_tests(base, repository, record.setup, record.docker_image)
     about = {
         "repo_url": git.without_credentials(record.repo_url),
         "base_commit": record.base_commit,
@@ -128,24 +96,22 @@ def _load(listed: _Listed, sources: Sources) -> Task:
         "fix_digest": digest(record.model_dump(include=_DECISIVE)),
     }
     hidden = record.model_copy(update={"repo_url": about["repo_url"]})
-    return Task.model_validate(
-        {
-            "task_id": listed.task_id,
-            "function_name": _title(listed),
-            "file_path": f"{listed.repository}/",
-            "focal_code": record.task_description,
-            "language": language.name,
-            "metadata": about,
-            "origin": origin,
-            "reference_answer": record.gold_patch,
-            "repository_folder": folder,
-            "attachments": {FIX: lambda: hidden.model_dump_json().encode()},
-        }
+    return Task(
+        task_id=normal_id(record.instance_id),
+        function_name=_title(record.task_description),
+        file_path=f"{repository}/",
+        focal_code=record.task_description,
+        language=language.name,
+        metadata=about,
+        origin=origin,
+        reference_answer=record.gold_patch,
+        repository_folder=folder,
+        attachments={FIX: lambda: hidden.model_dump_json().encode()},
     )
 
 
 def _split(record: PullRequest, base: Files, language: Language) -> tuple[PullRequest, Sequence[str]]:
-    """With the paths of the source that the fix changes."""
+    """The record with its tests apart from its fix, and the paths of the source files that the fix changes."""
     trees = {}
     for key in ("gold_patch", "test_patch"):
         try:
@@ -162,5 +128,5 @@ def _split(record: PullRequest, base: Files, language: Language) -> tuple[PullRe
     return record.model_copy(update={"gold_patch": fix.source, "test_patch": fix.tests}), fix.source_files
 
 
-def _title(listed: _Listed) -> str:
-    return printable(listed.description.strip().splitlines()[0].strip("# \t"))[:_TITLE_CHARACTERS] or "issue"
+def _title(issue: str) -> str:
+    return printable(issue.strip().splitlines()[0].strip("# \t"))[:_TITLE_CHARACTERS] or "issue"

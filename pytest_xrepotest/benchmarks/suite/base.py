@@ -3,21 +3,19 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
 from pytest_xrepotest.benchmarks import feedback, replies
 from pytest_xrepotest.benchmarks.base import Benchmark, Means
+from pytest_xrepotest.benchmarks.feedback import steady_log
 from pytest_xrepotest.benchmarks.suite import TEMPLATES, runner, submissions
 from pytest_xrepotest.benchmarks.suite.options import SuiteOptions
 from pytest_xrepotest.benchmarks.suite.replay import RunFolder, place_of
 from pytest_xrepotest.benchmarks.suite.scoring import unskipped
-from pytest_xrepotest.benchmarks.suite.tasks import records, tool_suite
+from pytest_xrepotest.benchmarks.suite.tasks import records, tool_tasks
 from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey
 from pytest_xrepotest.benchmarks.suite.workspace import ToolWorkspace
-from pytest_xrepotest.benchmarks.unit.repair import steady_log
 from pytest_xrepotest.environments.origins import origin_of
 from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.errors import BadArchive, HarnessError, UsageError
@@ -30,7 +28,7 @@ from pytest_xrepotest.settings import Gates, Judging, Prompting
 from pytest_xrepotest.store.archives import pack_compressed, walk_folder
 from pytest_xrepotest.store.trees import Executable
 from pytest_xrepotest.store.untrusted import unpack_checked
-from pytest_xrepotest.tasks import Entry, Sources, Suite
+from pytest_xrepotest.tasks import Sources, Suite
 
 _QUOTED_BYTES = 20_000
 _MOST_SURVIVORS = 10
@@ -52,8 +50,7 @@ class FromSpecification(Benchmark):
         settings = sources.settings
         if settings.min_coverage or settings.min_branch_coverage or settings.mutation_tool or settings.reruns:
             raise UsageError(f"the benchmark {settings.benchmark} has no coverage, mutation tool or reruns")
-        suite = tool_suite(sources)
-        return replace(suite, entries=[replace(each, load=partial(self._loaded, each)) for each in suite.entries])
+        return tool_tasks(sources).changed(self._reference_answer)
 
     def takes(self, task: Task) -> bool:
         return records.KEY in task.attachments
@@ -106,9 +103,6 @@ class FromSpecification(Benchmark):
             raise HarnessError(f"the tool {task.task_id} does not start in its image\n{run.log}")
         return Verdict(outcome=Outcome.PASSED)
 
-    def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
-        return feedback.shortfall(verdict, gates, self.written)
-
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
         if not feedback.causes(verdict, gates):
             return None
@@ -137,15 +131,13 @@ class FromSpecification(Benchmark):
     @abstractmethod
     def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]: ...
 
-    def _loaded(self, entry: Entry) -> Task:
+    def _reference_answer(self, task: Task) -> dict[str, str]:
         """A published answer is fetched only when it is judged."""
-        task = entry.load()
         if self.reference not in task.attachments:
-            return task
+            return {}
         archive = None if origin_of(task).image else task.attachments[self.reference]()
         fits = archive is not None and len(archive) <= submissions.MOST_ARCHIVE_BYTES
-        answer = submissions.as_answer(archive).text if fits else submissions.REFERENCE
-        return task.model_copy(update={"reference_answer": answer})
+        return {"reference_answer": submissions.as_answer(archive).text if fits else submissions.REFERENCE}
 
     def _nothing_in(self, answer: Answer) -> Verdict:
         if answer.limit is None and "```" in answer.text:

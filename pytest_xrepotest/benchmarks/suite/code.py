@@ -1,11 +1,10 @@
 """The `suite-code` benchmark: write a tool from its specification, to be judged by its reference tests."""
 
 import hashlib
-import json
 from collections.abc import Mapping, Sequence
 
-from pytest_xrepotest.benchmarks.averages import judged, mean, pass_at_ks, passed, rate
-from pytest_xrepotest.benchmarks.base import Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.averages import Verdicts, mean, passed, rate
+from pytest_xrepotest.benchmarks.base import Means, has_code
 from pytest_xrepotest.benchmarks.suite import TEMPLATES, base, formats, runner, scoring
 from pytest_xrepotest.benchmarks.suite.runner import Run
 from pytest_xrepotest.benchmarks.suite.tasks import records
@@ -46,13 +45,11 @@ class ToolBenchmark(base.FromSpecification):
     def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
         return passed(verdict), _pass_rate(verdict), verdict.compiled, has_code(verdict)
 
-    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
-        tasks = judged(verdicts)
+    def rates(self, tasks: Verdicts) -> Mapping[str, float | None]:
         return {
             "reference_pass_rate": mean(tasks, _pass_rate),
             "compiled_rate": rate(tasks, lambda verdict: verdict.compiled),
             "passed_rate": rate(tasks, passed),
-            **pass_at_ks(tasks, samples),
         }
 
     def measures(self, verdict: Verdict) -> Mapping[str, object]:
@@ -73,7 +70,7 @@ class ToolBenchmark(base.FromSpecification):
             return program
         branches = base.reference_branches(task, means)
         expected, left_out = self._expected(task, branches, means)
-        with runner.rig_for(means, task, branches, self._settings.timeout) as rig:
+        with runner.rig_for(means, task, branches, self.settings.timeout) as rig:
             run = rig.run(program)
         statuses = {test: scoring.status_in(run.statuses, test) or "not_run" for test in expected}
         failed = [test for test, status in statuses.items() if status != "passed"]
@@ -97,7 +94,7 @@ class ToolBenchmark(base.FromSpecification):
 
     def _compile(self, task: Task, files: Files, means: Means) -> bytes | Verdict:
         """As the untrusted user, in a container that the tests never see."""
-        limit, setup = self._settings.build_timeout, base.setup_for(means.language_for(task.language))
+        limit, setup = self.settings.build_timeout, base.setup_for(means.language_for(task.language))
         with runner.empty_workspace(means, task, task.language) as sandbox:
             paths = sandbox.paths
             sandbox.write({f"{paths.stage}/tool.tar": pack_files(files)})
@@ -116,7 +113,9 @@ class ToolBenchmark(base.FromSpecification):
 
     def _expected(self, task: Task, branches: runner.Branches, means: Means) -> tuple[list[str], int]:
         """The tests that count, and how many more are listed that the real tool does not pass here either."""
-        key, valid = base.key_of(task, means), self._valid(task, branches, means)
+        name = digest(means.scope, self.target(task), self.settings.timeout, self._options.trials)
+        valid = self.baselines.get(means.cache, name, lambda: self._valid(task, branches, means))
+        key = base.key_of(task, means)
         listed = scoring.unskipped(list(dict.fromkeys(valid if key.expected is None else key.expected)), key.skipped)
         passing = set(valid)
         if not (counted := [test for test in listed if test in passing]):
@@ -124,21 +123,15 @@ class ToolBenchmark(base.FromSpecification):
         return counted, len(listed) - len(counted)
 
     def _valid(self, task: Task, branches: runner.Branches, means: Means) -> list[str]:
-        """Those that pass on the real tool in every trial. A branch that leaves no report costs only its own."""
-        count = self._options.trials
-        name = digest(means.scope, self.target(task), self._settings.timeout, count)
-        if (kept := means.cache.get("baselines", name)) is None:
-            tool = means.repositories.attachment(task, records.EXECUTABLE)
-            with runner.rig_for(means, task, branches, self._settings.timeout) as rig:
-                trials = [rig.run(tool) for _ in range(count)]
-            known = {*(base.key_of(task, means).expected or ()), *(test for each in trials for test in each.statuses)}
-            valid = [
-                test for test in known if all(scoring.status_in(each.statuses, test) == "passed" for each in trials)
-            ]
-            if not valid:
-                raise HarnessError(f"no reference test of {task.task_id} passes on the tool\n{trials[0].log}")
-            means.cache.put("baselines", name, kept := json.dumps(sorted(valid)))
-        return list(json.loads(kept))
+        """The tests that pass on the real tool in every trial. A branch without a report loses only its own."""
+        tool = means.repositories.attachment(task, records.EXECUTABLE)
+        with runner.rig_for(means, task, branches, self.settings.timeout) as rig:
+            trials = [rig.run(tool) for _ in range(self._options.trials)]
+        known = {*(base.key_of(task, means).expected or ()), *(test for each in trials for test in each.statuses)}
+        valid = [test for test in known if all(scoring.status_in(each.statuses, test) == "passed" for each in trials)]
+        if not valid:
+            raise HarnessError(f"no reference test of {task.task_id} passes on the tool\n{trials[0].log}")
+        return sorted(valid)
 
     def _reference(self, task: Task, means: Means) -> Files:
         """The published sources call their script `build.sh`."""

@@ -17,6 +17,7 @@ from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Files, Language, Mutated
 from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.tasks.folders import write_folder
 
 #: Tried for each mutant that is wanted, since many do not build or are not killed.
 _CANDIDATES = 3
@@ -75,7 +76,7 @@ def make_tool(recipe: Recipe, folder: Path, settings: Judging, means: Means, pro
     )
     if implementation is None:
         progress("warning: the source with its dependencies is too large to keep as suite-code's reference answer")
-    folders.write_tool(folder, tool, recipe.specification, program, recipe.tests, implementation)
+    write_folder(folder, folders.tool_files(tool, recipe.specification, program, recipe.tests, implementation))
     return len(mutants)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from pytest_xrepotest.benchmarks import feedback
-from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
-from pytest_xrepotest.benchmarks.base import KILLED, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks.averages import Verdicts, mean, only, passed, rate
+from pytest_xrepotest.benchmarks.base import KILLED, Means, has_code
 from pytest_xrepotest.benchmarks.suite import TEMPLATES, formats, runner, scoring
 from pytest_xrepotest.benchmarks.suite.base import FromSpecification, key_of, reference_branches
 from pytest_xrepotest.benchmarks.suite.runner import Rig, Run
@@ -38,8 +38,7 @@ class SuiteBenchmark(FromSpecification):
     def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
         return not feedback.causes(verdict, gates), verdict.mutation_score, _validity(verdict), has_code(verdict)
 
-    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
-        tasks = judged(verdicts)
+    def rates(self, tasks: Verdicts) -> Mapping[str, float | None]:
         scored = only(tasks, _is_scored)
         # A tool without mutants has no score, whatever the suite.
         scorable = only(tasks, lambda verdict: _is_scored(verdict) or not verdict.details)
@@ -49,7 +48,6 @@ class SuiteBenchmark(FromSpecification):
             "overall_mutation_score": mean(scorable, lambda verdict: verdict.mutation_score),
             "flaky_rate": mean(only(tasks, lambda verdict: bool(verdict.details.get("tests"))), _flakiness),
             "passed_rate": rate(tasks, passed),
-            **pass_at_ks(tasks, samples),
         }
 
     def measures(self, verdict: Verdict) -> Mapping[str, object]:
@@ -68,8 +66,11 @@ class SuiteBenchmark(FromSpecification):
         return has_code(verdict), verdict.compiled, _validity(verdict) > 0, verdict.mutation_score > 0
 
     def _judge(self, task: Task, files: Files, means: Means) -> Verdict:
-        settings, branches, key = self._settings, runner.branches_of(files), key_of(task, means)
-        tool, mutants = means.repositories.attachment(task, records.EXECUTABLE), key.mutants * settings.mutation
+        settings, branches, key = self.settings, runner.branches_of(files), key_of(task, means)
+        tool, mutants = (
+            means.repositories.attachment(task, records.EXECUTABLE),
+            key.mutants if settings.mutation else (),
+        )
 
         def run_turn(rig: Rig, turn: Turn) -> Run:
             is_trial = isinstance(turn, int)
@@ -139,9 +140,8 @@ def _outcome(trials: Sequence[Run], validity: Validity, invoked: bool) -> tuple[
 
 
 def some_of(names: Sequence[str]) -> str:
-    return ", ".join(" ".join(name[:120].split()) for name in names[:_NAMES_SHOWN]) + ", ..." * bool(
-        names[_NAMES_SHOWN:]
-    )
+    shown = ", ".join(" ".join(name[:120].split()) for name in names[:_NAMES_SHOWN])
+    return f"{shown}, ..." if len(names) > _NAMES_SHOWN else shown
 
 
 def _result(mutant: ToolMutant, run: Run, validity: Validity) -> MutantResult:

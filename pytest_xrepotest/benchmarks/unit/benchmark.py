@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from pytest_xrepotest.benchmarks import feedback, replies
-from pytest_xrepotest.benchmarks.base import KILLED, Benchmark, Means, Verdicts, has_code
+from pytest_xrepotest.benchmarks import replies
+from pytest_xrepotest.benchmarks.averages import Verdicts, flaky_rate, mean, passed, rate
+from pytest_xrepotest.benchmarks.base import KILLED, Benchmark, Means, has_code
 from pytest_xrepotest.benchmarks.unit import TEMPLATES, evaluation, metrics, own_tests, repair
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
 from pytest_xrepotest.benchmarks.unit.workspace import TestWorkspace
@@ -14,8 +15,7 @@ from pytest_xrepotest.protocols import Language, Repositories, Sandbox, Workspac
 from pytest_xrepotest.records import Advice, Answer, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.tasks import Sources, Suite, official, starter
-from pytest_xrepotest.tasks.files import file_suite
-from pytest_xrepotest.tasks.libraries import Libraries
+from pytest_xrepotest.tasks.files import tasks_in_files
 
 
 class UnitBenchmark(Benchmark):
@@ -39,14 +39,11 @@ class UnitBenchmark(Benchmark):
     agent_template: ClassVar[Path | None] = TEMPLATES / "agent.md.jinja"
 
     def tasks(self, sources: Sources) -> Suite:
-        settings, language_for = sources.settings, sources.language_for
-        if settings.tasks == starter.NAME:
-            return starter.starter_suite(settings.lang, language_for, Libraries(sources.provider, sources.progress))
-        if settings.tasks == official.NAME:
-            files = official.official_files(sources.progress)
-            return official.official_suite(files, settings.repos, settings.lang, language_for)
-        in_image = settings.repos is None and bool(settings.image)
-        return file_suite(sources.files("*.jsonl"), settings.repos, settings.lang, language_for, in_image=in_image)
+        if sources.settings.tasks == starter.NAME:
+            return starter.starter_tasks(sources)
+        if sources.settings.tasks == official.NAME:
+            return official.official_tasks(sources)
+        return tasks_in_files(sources, sources.files("*.jsonl"))
 
     def prompt(self, task: Task, language: Language) -> Prompt:
         return Prompt(
@@ -62,7 +59,7 @@ class UnitBenchmark(Benchmark):
 
     def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
         with means.environments.lend(language, task) as environment:
-            trial = evaluation.Trial(self._settings, task, submission, language, environment)
+            trial = evaluation.Trial(self.settings, task, submission, language, environment)
             return trial.verdict(means.cache, means.scope)
 
     def judge_own_tests(self, task: Task, files: str, language: Language, means: Means) -> Verdict:
@@ -70,7 +67,7 @@ class UnitBenchmark(Benchmark):
         killed: set[str] = set()
         for file, code in own_tests.files_in(files).items():
             with means.environments.lend(language, task) as environment:
-                trial = evaluation.Trial(self._settings, task, code, language, environment, file)
+                trial = evaluation.Trial(self.settings, task, code, language, environment, file)
                 verdicts[file] = trial.verdict(means.cache, means.scope, killed)
             if result := verdicts[file].mutation:
                 killed.update(mutant.id for mutant in result.mutants if mutant.fate.is_kill)
@@ -78,19 +75,23 @@ class UnitBenchmark(Benchmark):
 
     def control(self, task: Task, language: Language, means: Means) -> Verdict:
         with means.environments.lend(language, task) as environment:
-            return evaluation.Trial(self._settings, task, "", language, environment).control()
-
-    def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
-        return feedback.shortfall(verdict, gates)
+            return evaluation.Trial(self.settings, task, "", language, environment).control()
 
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
         return repair.advice(task, language, verdict, gates)
 
-    def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
-        return repair.rank(verdict, gates)
-
-    def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
-        return metrics.rates(verdicts, samples, self._settings)
+    def rates(self, tasks: Verdicts) -> Mapping[str, float | None]:
+        has_coverage = not any("line_coverage" in verdict.unmeasured for samples in tasks for verdict in samples)
+        return {
+            "compiled_rate": rate(tasks, lambda verdict: verdict.compiled),
+            "line_coverage": mean(tasks, lambda verdict: verdict.line_coverage) if has_coverage else None,
+            "test_pass_rate": rate(tasks, lambda verdict: verdict.tests_passed),
+            "invocation_rate": rate(tasks, lambda verdict: verdict.invoked),
+            "static_invocation_rate": rate(tasks, lambda verdict: verdict.statically_invoked),
+            "passed_rate": rate(tasks, passed),
+            **(metrics.mutation_rates(tasks) if self.settings.mutation else {}),
+            **({"flaky_rate": flaky_rate(tasks)} if self.settings.reruns else {}),
+        }
 
     def totals(self, verdicts: Verdicts) -> Mapping[str, object]:
         return {**metrics.branch_coverage(verdicts), **metrics.mutation_testing(verdicts)}

@@ -1,29 +1,9 @@
-"""The rates of the `unit` benchmark, in percent."""
+"""Branch coverage and mutation scores, in percent."""
 
 from statistics import fmean
 
-from pytest_xrepotest.benchmarks.averages import judged, mean, only, pass_at_ks, passed, rate
-from pytest_xrepotest.benchmarks.base import Verdicts
+from pytest_xrepotest.benchmarks.averages import Verdicts, judged, mean, only
 from pytest_xrepotest.records import Fate, Verdict
-from pytest_xrepotest.settings import Judging
-
-
-def rates(verdicts: Verdicts, samples_asked: int, settings: Judging) -> dict[str, float | None]:
-    tasks = judged(verdicts)
-    has_coverage = not any("line_coverage" in verdict.unmeasured for samples in tasks for verdict in samples)
-    found = {
-        "compiled_rate": rate(tasks, lambda verdict: verdict.compiled),
-        "line_coverage": mean(tasks, lambda verdict: verdict.line_coverage) if has_coverage else None,
-        "test_pass_rate": rate(tasks, lambda verdict: verdict.tests_passed),
-        "invocation_rate": rate(tasks, lambda verdict: verdict.invoked),
-        "static_invocation_rate": rate(tasks, lambda verdict: verdict.statically_invoked),
-        "passed_rate": rate(tasks, passed),
-        **(mutation_rates(tasks) if settings.mutation else {}),
-    }
-    if settings.reruns:
-        rerun = only(tasks, lambda verdict: verdict.flaky is not None)
-        found["flaky_rate"] = rate(rerun, lambda verdict: bool(verdict.flaky))
-    return found | pass_at_ks(tasks, samples_asked)
 
 
 def mutation_rates(tasks: Verdicts) -> dict[str, float | None]:
@@ -35,7 +15,7 @@ def mutation_rates(tasks: Verdicts) -> dict[str, float | None]:
 
 
 def branch_coverage(verdicts: Verdicts) -> dict[str, float]:
-    """Only where every coverage report has branches, so that it never stands for some of a run's languages."""
+    """It is given only where every report has branches, so that it never stands for just some languages."""
     tasks = judged(verdicts)
     reported = [each.coverage.branch_percent for samples in tasks for each in samples if each.coverage]
     if not reported or None in reported:

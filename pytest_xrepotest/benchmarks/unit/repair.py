@@ -1,32 +1,13 @@
-"""What a model is told about a test that fell short, and which of two tests is the better."""
+"""What a model is told about a test that fell short."""
 
-import re
-
-from pytest_xrepotest.benchmarks.feedback import causes, ends_of
+from pytest_xrepotest.benchmarks.feedback import causes, steady_log
 from pytest_xrepotest.benchmarks.unit import TEMPLATES
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Advice, Outcome, Task, Verdict
 from pytest_xrepotest.settings import Gates
 
-_WORST_FIRST = (
-    *(Outcome.HARNESS_ERROR, Outcome.NO_OWN_TEST, Outcome.NO_CODE, Outcome.TAMPERED, Outcome.COMPILE_ERROR),
-    *(Outcome.NO_TESTS, Outcome.CRASHED, Outcome.TIMEOUT, Outcome.FAILED, Outcome.NOT_INVOKED, Outcome.NOT_COMPARED),
-    *(Outcome.FLAKY, Outcome.PASSED),
-)
-_LOG_CHARACTERS = 4000
 _MOST_MUTANTS = 10
-# What differs between two runs of one test would make the same failure a new prompt, and a new call.
-_INCIDENTAL = re.compile(r"(?<=in )\d+(\.\d+)? ?(s|ms|seconds)\b|\(\d+\.\d+s\)|(?<=took )[\d.]+ seconds|0x[0-9a-f]{9,}")
-
-
-def rank(verdict: Verdict, gates: Gates) -> tuple[float, ...]:
-    quality = (verdict.invoked, verdict.mutation_score, verdict.line_coverage, verdict.branch_coverage)
-    return not causes(verdict, gates), _WORST_FIRST.index(verdict.outcome), *quality
-
-
-def steady_log(verdict: Verdict) -> str:
-    return ends_of(_INCIDENTAL.sub("...", verdict.log).strip(), _LOG_CHARACTERS)
 
 
 def advice(task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:

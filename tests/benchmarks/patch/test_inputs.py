@@ -117,5 +117,5 @@ def test_a_task_that_cannot_be_judged_is_refused_with_its_place(tmp_path, change
 
 def test_an_id_is_used_once(tmp_path):
     record = {"instance_id": 7, "repo_url": "a", "base_commit": "b", "task_description": "c", "gold_patch": DIFF}
-    with pytest.raises(UsageError, match=r":2: instance_id 7 is already used at .*:1"):
+    with pytest.raises(UsageError, match=r":2: the id 7 is already used at .*:1"):
         load_tasks(write_jsonl(tmp_path / "twice.jsonl", [record, record]), benchmark="patch")

@@ -9,7 +9,6 @@ from pytest_xrepotest.benchmarks.averages import pass_at_k
 from pytest_xrepotest.benchmarks.replies import MOST_REPLY_CHARACTERS
 from pytest_xrepotest.benchmarks.unit.benchmark import UnitBenchmark
 from pytest_xrepotest.benchmarks.unit.evaluation import classify
-from pytest_xrepotest.benchmarks.unit.metrics import rates
 from pytest_xrepotest.protocols import Completed, Evidence, Tally
 from pytest_xrepotest.records import Coverage, Fate, MutantResult, MutationResult
 from pytest_xrepotest.settings import Judging
@@ -63,7 +62,7 @@ def test_rates_count_missing_answers_and_leave_out_harness_errors():
         [verdict("no_code")],
         [verdict("harness_error")],
     ]
-    assert rates(tasks, 1, Judging(mutation=True)) == {
+    assert UnitBenchmark(Judging(mutation=True)).metrics(tasks, 1) == {
         "compiled_rate": 75,
         "line_coverage": 25,
         "test_pass_rate": 50,
@@ -77,8 +76,11 @@ def test_rates_count_missing_answers_and_leave_out_harness_errors():
 
 
 def test_what_was_not_measured_is_none_rather_than_zero():
-    assert rates([[verdict("passed", unmeasured=("line_coverage",))]], 1, Judging())["line_coverage"] is None
-    assert set(rates([[verdict("harness_error")]], 1, Judging()).values()) == {None}
+    assert (
+        UnitBenchmark(Judging()).metrics([[verdict("passed", unmeasured=("line_coverage",))]], 1)["line_coverage"]
+        is None
+    )
+    assert set(UnitBenchmark(Judging()).metrics([[verdict("harness_error")]], 1).values()) == {None}
 
 
 @pytest.mark.parametrize(("passes", "k"), list(itertools.product(range(6), range(1, 6))))

@@ -1,17 +1,15 @@
 """Our own format for a tool's task: a folder, in which one program holds every mutant."""
 
-import tempfile
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import json
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from pytest_xrepotest.benchmarks.suite.building import switched_to
 from pytest_xrepotest.benchmarks.suite.tasks import records
-from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey, Listed, ToolMutant
+from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey, ToolMutant, tool_entry
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.mutation.mutants import diff
@@ -19,8 +17,9 @@ from pytest_xrepotest.protocols import SWITCH, Files, Mutated
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.archives import pack_compressed
 from pytest_xrepotest.store.digests import folder_digest
-from pytest_xrepotest.store.files import storage_faults, write_atomically, write_json
 from pytest_xrepotest.store.jsonl import read_document
+from pytest_xrepotest.store.trees import Executable
+from pytest_xrepotest.tasks import Entry, Strict
 
 _DESCRIPTION = "tool.json"
 _FILES = {records.EXECUTABLE: "executable", records.TESTS: "tests.tar.gz", records.IMPLEMENTATION: "submission.tar.gz"}
@@ -30,9 +29,7 @@ class _Mutant(ToolMutant):
     id: Annotated[str, Field(pattern=r"^[0-9a-f]{10}$")]
 
 
-class Tool(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Tool(Strict):
     format_version: Literal[1] = 1
     name: Annotated[str, Field(pattern=records.NAME)]
     language: str
@@ -49,42 +46,25 @@ def described(functions: Mutated) -> list[_Mutant]:
     ]
 
 
-def write_tool(
-    folder: Path,
-    tool: Tool,
-    specification: Mapping[str, bytes],
-    program: bytes,
-    tests: Files,
-    implementation: Files | None,
-) -> None:
-    """The folder appears whole or not at all."""
+def tool_files(tool: Tool, specification: Files, program: bytes, tests: Files, implementation: Files | None) -> Files:
     files = {f"spec/{name}": content for name, content in specification.items()}
-    files |= {_FILES[records.EXECUTABLE]: program, _FILES[records.TESTS]: pack_compressed(tests)}
+    files[_DESCRIPTION] = json.dumps(tool.model_dump(), indent=4).encode() + b"\n"
+    files[_FILES[records.EXECUTABLE]] = Executable(program)
+    files[_FILES[records.TESTS]] = pack_compressed(tests)
     if implementation:
         files[_FILES[records.IMPLEMENTATION]] = pack_compressed(implementation)
-    with storage_faults(folder):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
-            draft = Path(scratch, "tool")
-            for name, content in files.items():
-                write_atomically(draft / name, [content])
-            (draft / _FILES[records.EXECUTABLE]).chmod(0o755)
-            write_json(draft / _DESCRIPTION, tool.model_dump())
-            draft.rename(folder)
+    return files
 
 
-def listing(path: Path) -> Sequence[Listed]:
+def listing(path: Path) -> list[Entry]:
     """`path` is a tool's folder, its description, or a folder of tools."""
     candidates = [path] if path.is_file() else [path / _DESCRIPTION, *sorted(path.glob(f"*/{_DESCRIPTION}"))]
     tools = {file.parent: _read(file) for file in candidates if file.is_file()}
     if not tools:
         fault = f"holds neither a {_DESCRIPTION} nor TestSuiteBench's ground_truth/" if path.exists() else "is missing"
         raise UsageError(f"{path} {fault}; `xrepotest suite make` makes a task of a tool")
-    name, count = Counter(tool.name for tool in tools.values()).most_common(1)[0]
-    if count > 1:
-        raise UsageError(f"{path} holds {count} tools named {name}")
     return [
-        Listed(tool.name, tool.language, partial(folder_digest, folder), partial(load, folder, tool))
+        tool_entry(tool.name, tool.language, partial(load, folder, tool), partial(folder_digest, folder), folder)
         for folder, tool in tools.items()
     ]
 

@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -15,14 +15,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from pytest_xrepotest.benchmarks.suite.options import PUBLISHED_TAG, SuiteOptions
 from pytest_xrepotest.benchmarks.suite.tasks import records
 from pytest_xrepotest.benchmarks.suite.tasks.datasets import Place
-from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey, Listed, ToolMutant
+from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey, ToolMutant
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.digests import digest, folder_digest
 from pytest_xrepotest.store.jsonl import read_document
 from pytest_xrepotest.store.text import read_text
-from pytest_xrepotest.tasks import Sources
+from pytest_xrepotest.tasks import Entry, Sources
 
 _LIST = "ground_truth/valid_task.txt"
 _METADATA = "src/programbench/data/tasks"
@@ -96,16 +96,15 @@ class Checkout:
         self._tests = Place(options.reference_tests_dir, sources.progress)
         self._mutants = Place(options.mutants_dir, sources.progress)
 
-    def listing(self) -> Sequence[Listed]:
+    def listing(self) -> list[Entry]:
         file, listed = self._root / _LIST, {}
         for number, line in enumerate(read_text(file, "list of tasks").splitlines(), 1):
             if (name := line.strip()) and not name.startswith("#"):
                 if not (records.NAME.match(name) and self._specification(name).is_dir()):
                     raise UsageError(f"{file}:{number}: there is no task {name[:200]!r} in ground_truth/spec")
                 language = self._language(name)
-                listed[name] = Listed(name, language, partial(self._version, name), partial(self._load, name, language))
-        if not listed:
-            raise UsageError(f"{file} lists no task")
+                load, version = partial(self._load, name, language), partial(self._version, name)
+                listed[name] = records.tool_entry(name, language, load, version, file)
         return list(listed.values())
 
     def _specification(self, name: str) -> Path:

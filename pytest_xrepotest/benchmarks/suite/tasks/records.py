@@ -2,40 +2,36 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Task, encodable
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.text import read_text
+from pytest_xrepotest.tasks import Entry, Strict
 
 SPECIFICATION = "spec.md"
 #: The names of a task's attachments, besides one for each mutant. The last two are compressed archives.
 KEY, EXECUTABLE, TESTS, IMPLEMENTATION = "answer key", "executable", "reference tests", "implementation"
-#: It names files and images, and never reads as a number.
+#: A tool's name also names files and images, and must not read as a number.
 NAME = re.compile(r"^(?![\d.]+$)[A-Za-z0-9][A-Za-z0-9_.+-]{0,119}\Z")
 
 
-class ToolMutant(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class ToolMutant(Strict):
     id: Annotated[str, Field(min_length=1)]
     operator: str = ""
     #: A diff, or a description.
     change: str = ""
 
 
-class AnswerKey(BaseModel):
+class AnswerKey(Strict):
     """What judging must know, and a model must not."""
 
-    model_config = ConfigDict(frozen=True)
-
     mutants: tuple[ToolMutant, ...] = ()
-    #: Of the largest mutant, in bytes.
+    #: The size of the largest mutant, in bytes.
     largest: int = 0
     #: The reference tests that count. Where they are not listed, they are those that pass on the tool.
     expected: tuple[str, ...] | None = None
@@ -45,21 +41,12 @@ class AnswerKey(BaseModel):
     forbidden: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Listed:
-    name: str
-    language: str
-    #: Changes with the task. Neither builds nor downloads it.
-    version: Callable[[], str]
-    load: Callable[[], Task]
+def tool_entry(name: str, language: str, load: Callable[[], Task], version: Callable[[], str], place: Path) -> Entry:
+    return Entry(language, name, name, name, load, version, str(place))
 
 
 def mutant_attachment(mutant_id: str) -> str:
     return f"mutant {mutant_id}"
-
-
-def specification_in(folder: Path) -> str:
-    return read_specification(folder / SPECIFICATION)
 
 
 def read_specification(file: Path) -> str:
@@ -80,16 +67,14 @@ def tool_task(
     python_packages: Sequence[str] = (),
 ) -> Task:
     """`specification` is a folder, and all that an agent gets. `content` stands for the attachments."""
-    return Task.model_validate(
-        {
-            "task_id": name,
-            "function_name": name,
-            "file_path": f"{name}/{SPECIFICATION}",
-            "focal_code": specification_in(specification),
-            "language": language,
-            "metadata": {"content": digest(content, key.model_dump())},
-            "origin": {"at_workspace": True, "image": image, "python_packages": list(python_packages)},
-            "repository_folder": specification,
-            "attachments": {KEY: lambda: key.model_dump_json().encode(), **attachments},
-        }
+    return Task(
+        task_id=name,
+        function_name=name,
+        file_path=f"{name}/{SPECIFICATION}",
+        focal_code=read_specification(specification / SPECIFICATION),
+        language=language,
+        metadata={"content": digest(content, key.model_dump())},
+        origin={"at_workspace": True, "image": image, "python_packages": list(python_packages)},
+        repository_folder=specification,
+        attachments={KEY: lambda: key.model_dump_json().encode(), **attachments},
     )

@@ -1,37 +1,32 @@
 """The starter tools: pointers to published programs, which are fetched and built on first use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock
-from pydantic import BaseModel, ConfigDict
-
 from pytest_xrepotest.benchmarks.suite.building import ToolSource, only, source_task
 from pytest_xrepotest.benchmarks.suite.tasks import folders
-from pytest_xrepotest.benchmarks.suite.tasks.records import SPECIFICATION, Listed
+from pytest_xrepotest.benchmarks.suite.tasks.records import SPECIFICATION, tool_entry
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.store.archives import pack_folder
 from pytest_xrepotest.store.digests import digest, folder_digest
-from pytest_xrepotest.store.files import storage_faults
-from pytest_xrepotest.store.folders import shipped, user_cache
+from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.toml import read_toml
 from pytest_xrepotest.store.untrusted import unpack_checked
-from pytest_xrepotest.tasks import Sources
+from pytest_xrepotest.tasks import Entry, Sources, Strict
+from pytest_xrepotest.tasks.folders import cached_folder
 
 FOLDER = shipped("tasks") / "tools"
 
 
-class _Starter(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class _Starter(Strict):
     format_version: Literal[1]
     language: str
     version: str
@@ -40,13 +35,11 @@ class _Starter(BaseModel):
     mutants: tuple[str, ...]
 
 
-def listing(sources: Sources) -> Sequence[Listed]:
-    files = sorted(FOLDER.glob("*/starter.toml"))
-    starters = {file.parent: _Starter.model_validate(read_toml(file, "starter tool")) for file in files}
-    return [
-        Listed(folder.name, each.language, partial(folder_digest, folder), partial(_load, folder, each, sources))
-        for folder, each in starters.items()
-    ]
+def listing(sources: Sources) -> Iterator[Entry]:
+    for file in sorted(FOLDER.glob("*/starter.toml")):
+        folder, starter = file.parent, _Starter.model_validate(read_toml(file, "starter tool"))
+        load = partial(_load, folder, starter, sources)
+        yield tool_entry(folder.name, starter.language, load, partial(folder_digest, folder), folder)
 
 
 def _load(folder: Path, starter: _Starter, sources: Sources) -> Task:
@@ -54,17 +47,12 @@ def _load(folder: Path, starter: _Starter, sources: Sources) -> Task:
     assert language.tool_builder
     toolchain = sources.provider().toolchain(SandboxSpec(language, folder.name, at_workspace=True))
     version = digest(folder_digest(folder), folder_digest(language.tool_builder.scripts), toolchain)
-    home = user_cache() / "tools" / f"{folder.name}-{version[:12]}"
-    with storage_faults(home):
-        home.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{home}.lock"):
-        if not home.is_dir():
-            sources.progress(f"building {folder.name} {starter.version} with its mutants (only on first use)")
-            _build(folder, starter, language, sources, home)
-    return folders.load(home)
+    build = partial(_build, folder, starter, language, sources)
+    return folders.load(cached_folder(f"tools/{folder.name}-{version[:12]}", build))
 
 
-def _build(folder: Path, starter: _Starter, language: Language, sources: Sources, home: Path) -> None:
+def _build(folder: Path, starter: _Starter, language: Language, sources: Sources) -> Files:
+    sources.progress(f"building {folder.name} {starter.version} with its mutants (only on first use)")
     task = source_task(folder.name, language, folder / "source")
     with (
         closing(RepositoryFolders()) as repositories,
@@ -77,6 +65,5 @@ def _build(folder: Path, starter: _Starter, language: Language, sources: Sources
             raise HarnessError(f"{folder.name} has no mutant {min(lost)} any more; upgrade pytest-xrepotest")
         program, implementation = source.build(functions), source.implementation()
     specification = {SPECIFICATION: (folder / SPECIFICATION).read_bytes()}
-    folders.write_tool(
-        home, tool, specification, program, unpack_checked(pack_folder(folder / "tests")), implementation
-    )
+    tests = unpack_checked(pack_folder(folder / "tests"))
+    return folders.tool_files(tool, specification, program, tests, implementation)
