@@ -14,7 +14,7 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Cache, Language, Model, PromptMode, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Judging, Prompting
-from pytest_xrepotest.tasks import Sources, Suite
+from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 #: The name of a last stage, which a report leaves out where mutation was off.
 KILLED = "killed a mutant"
@@ -26,7 +26,7 @@ _WORST_FIRST = (
 
 
 @dataclass(frozen=True)
-class Means:
+class JudgingContext:
     """What a benchmark may use to judge an answer. All of it is safe across threads."""
 
     environments: Environments
@@ -64,7 +64,7 @@ class Benchmark(ABC):
         self.baselines = Baselines()
 
     @abstractmethod
-    def tasks(self, sources: Sources) -> Suite:
+    def tasks(self, context: LoadingContext) -> TaskSet:
         """The tasks that the run's settings name."""
 
     def takes(self, task: Task) -> bool:
@@ -104,14 +104,14 @@ class Benchmark(ABC):
         return task.file_path, task.function_name, task.focal_code, task.function_component.start_line
 
     @abstractmethod
-    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+    def judge(self, task: Task, submission: str, language: Language, context: JudgingContext) -> Verdict:
         """Raise `HarnessError` for a fault that is not the submission's."""
 
-    def judge_own_tests(self, task: Task, files: str, language: Language, means: Means) -> Verdict:
+    def judge_own_tests(self, task: Task, files: str, language: Language, context: JudgingContext) -> Verdict:
         """Judge the text of an answer of the form `files`."""
         raise UsageError(f"a repository's own tests cannot take the {self.settings.benchmark} benchmark")
 
-    def control(self, task: Task, language: Language, means: Means) -> Verdict:
+    def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
         """Prove that the environment can build, run and measure, or raise `HarnessError` with the cause."""
         return Verdict(outcome=Outcome.PASSED)
 
@@ -129,7 +129,7 @@ class Benchmark(ABC):
         return not causes(verdict, gates), _WORST_FIRST.index(verdict.outcome), *quality
 
     def rates(self, tasks: Verdicts) -> Mapping[str, float | None]:
-        """Rates in percent over the verdicts that count, with `passed_rate` among them. None means not measured."""
+        """Percentages over the verdicts that count, `passed_rate` among them. None is for what was not measured."""
         return {"passed_rate": rate(tasks, passed)}
 
     def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:

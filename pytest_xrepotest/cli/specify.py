@@ -45,9 +45,11 @@ def _specify(parsed: argparse.Namespace) -> int:
     settings = common.settings_from(parsed, model=parsed.model, benchmark=_BENCHMARK, mutation=True)
     good = best_passing(parsed, _BENCHMARK)
     _check(good, parsed.output)
-    tasks = {each.task.task_id: specification.with_harness(each.task, each.verdict) for each in good}
+    tasks = {each.task.task_id: specification.with_test(each.task, each.verdict) for each in good}
     registry = Registry()
-    prompter = Prompter(settings, specification.Specifying(settings), registry, None, good[0].selection.resources)
+    prompter = Prompter(
+        settings, specification.SpecificationPrompts(settings), registry, None, good[0].selection.resources
+    )
     with closing(prompter), closing(good[0].selection.repositories):
         prompts = {task_id: prompter.prompt(task) for task_id, task in tasks.items()}
     answers, failures = _ask(settings, registry, tasks, prompts)

@@ -4,7 +4,7 @@ import argparse
 from contextlib import closing
 from pathlib import Path
 
-from pytest_xrepotest.benchmarks.base import Means
+from pytest_xrepotest.benchmarks.base import JudgingContext
 from pytest_xrepotest.benchmarks.suite.tasks import records
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, show
@@ -56,8 +56,8 @@ def _make(parsed: argparse.Namespace) -> int:
         closing(RepositoryFolders([parsed.output])) as repositories,
         closing(Environments(providers.choose(settings, show), repositories)) as environments,
     ):
-        means = Means(environments, repositories, Registry().language, NoCache(), name)
-        kept = make_tool(recipe, folder, settings, means, show)
+        context = JudgingContext(environments, repositories, Registry().language, NoCache(), name)
+        kept = make_tool(recipe, folder, settings, context, show)
     show(
         f"wrote {folder} with {kept} mutants; run it with --xrepotest-benchmark=suite --xrepotest-tasks={parsed.output}"
     )

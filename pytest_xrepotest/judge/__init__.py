@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from pytest_xrepotest.benchmarks.base import Benchmark, Means
+from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import HarnessError, InstallFailed, StorageError, Unrunnable
@@ -112,7 +112,7 @@ class Judge:
     def _file_key(self, task: Task) -> str:
         return digest(self._retried(partial(self._scope, task)), task.file_path, self._decisive)
 
-    def _cached(self, task: Task, submission: object, judge: Callable[[Means], Verdict]) -> Verdict:
+    def _cached(self, task: Task, submission: object, judge: Callable[[JudgingContext], Verdict]) -> Verdict:
         resources = self._resources
 
         def attempt() -> Verdict:
@@ -120,8 +120,10 @@ class Judge:
             key = digest(scope, self._benchmark.target(task), submission, self._decisive)
             if kept := resources.cache.get("verdicts", key):
                 return Verdict.model_validate_json(kept)
-            means = Means(self._environments, resources.repositories, resources.language_for, resources.cache, scope)
-            verdict = self._secrets.in_verdict(judge(means))
+            context = JudgingContext(
+                self._environments, resources.repositories, resources.language_for, resources.cache, scope
+            )
+            verdict = self._secrets.in_verdict(judge(context))
             resources.cache.put("verdicts", key, verdict.model_dump_json())
             return verdict
 

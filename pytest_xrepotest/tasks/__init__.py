@@ -25,7 +25,7 @@ class Strict(BaseModel):
 
 
 @dataclass(frozen=True)
-class Sources:
+class LoadingContext:
     """What a benchmark may use to find a run's tasks."""
 
     settings: Settings
@@ -54,14 +54,14 @@ class Entry:
     repository: str
     function_name: str
     load: Callable[[], Task]
-    #: For `Suite.of`: gives a text that changes with the task, and not with how its file is saved.
+    #: For `TaskSet.of`: gives a text that changes with the task, and not with how its file is saved.
     version: Callable[[], str] = str
     #: Where it is listed, for messages.
     place: str = ""
 
 
 @dataclass(frozen=True)
-class Suite:
+class TaskSet:
     name: str
     entries: Sequence[Entry]
     #: Takes a language, and gives a hash that changes with any of its tasks.
@@ -82,7 +82,7 @@ class Suite:
         name: str = "",
         *,
         ids_by_language: bool = True,
-    ) -> "Suite":
+    ) -> "TaskSet":
         """Check the entries, and keep those in `languages`, or all if that is empty. `name` defaults to the files'."""
         seen: dict[object, Entry] = {}
         for entry in entries:
@@ -100,7 +100,7 @@ class Suite:
 
         return cls(name or (files[0].name if len(files) == 1 else files[0].parent.name), kept, content, files)
 
-    def changed(self, changes: Callable[[Task], Mapping[str, Any]]) -> "Suite":
+    def changed(self, changes: Callable[[Task], Mapping[str, Any]]) -> "TaskSet":
         """The same tasks, each with the fields that `changes` gives for it."""
 
         def load(entry: Entry) -> Task:

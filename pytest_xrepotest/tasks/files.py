@@ -16,7 +16,7 @@ from pytest_xrepotest.store import git
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.store.shelf import Shelf, Shelved
-from pytest_xrepotest.tasks import Entry, Sources, Suite, faults_at
+from pytest_xrepotest.tasks import Entry, LoadingContext, TaskSet, faults_at
 
 FORMAT_VERSION = 1
 _LEAVES_REPOSITORY = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)|[\x00-\x1f]")
@@ -38,19 +38,19 @@ class _Listed(NamedTuple):
 
 
 def tasks_in_files(
-    sources: Sources,
+    context: LoadingContext,
     files: Sequence[Path],
     *,
     in_image: bool = False,
     read: Callable[[Path], Iterable[tuple[int, Record]]] = _READ,
     needed: Sequence[str] = (),
-) -> Suite:
+) -> TaskSet:
     """`needed` are further keys that every task must have, as text.
 
     With `in_image`, or where the user names an image, repositories that no folder holds are in the images.
     """
-    repos, wanted = sources.settings.repos, sources.settings.lang
-    in_image = repos is None and (in_image or bool(sources.settings.image))
+    repos, wanted = context.settings.repos, context.settings.lang
+    in_image = repos is None and (in_image or bool(context.settings.image))
     find_repository, find_origin = cache(partial(_repository_folder, repos)), cache(_origin_folder)
 
     def entry(file: Path, listed: _Listed) -> Entry:
@@ -63,11 +63,11 @@ def tasks_in_files(
             # A missing folder is cheap to notice, so even a mere listing reports it.
             with faults_at(listed.place):
                 find()
-        load, version = partial(_load, listed, find, sources.language_for), partial(_version, listed, needed)
+        load, version = partial(_load, listed, find, context.language_for), partial(_version, listed, needed)
         return Entry(listed.language, listed.task_id, repository, listed.function_name, load, version, listed.place)
 
     entries = (entry(file, listed) for file in files for listed in _listing(file, read(file), wanted, needed))
-    return replace(Suite.of(entries, wanted, files), in_image=in_image)
+    return replace(TaskSet.of(entries, wanted, files), in_image=in_image)
 
 
 def function_record(file_path: str, content: str, language: Language, function: Function) -> Record:

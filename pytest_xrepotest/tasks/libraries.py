@@ -14,7 +14,7 @@ from pytest_xrepotest.store.debian import DebianArchive, Pin, data_archive
 from pytest_xrepotest.store.digests import digest, files_below, folder_digest
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.toml import read_toml
-from pytest_xrepotest.tasks import Sources, Strict
+from pytest_xrepotest.tasks import LoadingContext, Strict
 from pytest_xrepotest.tasks.folders import cached_folder
 
 
@@ -37,12 +37,12 @@ def pins() -> dict[str, Pin]:
     return {name: Pin.model_validate(pin) for name, pin in listed.items()}
 
 
-def library_folder(library: Library, language: Language, manifests: Path, sources: Sources) -> Path:
+def library_folder(library: Library, language: Language, manifests: Path, context: LoadingContext) -> Path:
     """The library as a repository. Our `manifests` replace what its package lacks or cannot build offline."""
 
     def fetch() -> Files:
-        sources.progress(f"getting {library.name} {library.version} (only on first use)")
-        files = dict(_placed(library, unpack_files(_archive(library, language, sources))))
+        context.progress(f"getting {library.name} {library.version} (only on first use)")
+        files = dict(_placed(library, unpack_files(_archive(library, language, context))))
         files |= {str(file.relative_to(manifests)): file.read_bytes() for file in files_below(manifests)}
         return {f"{library.name}/{path}": content for path, content in files.items()}
 
@@ -51,11 +51,11 @@ def library_folder(library: Library, language: Language, manifests: Path, source
     return cached_folder(f"libraries/{language.name}-{library.name}-{version}", fetch) / library.name
 
 
-def _archive(library: Library, language: Language, sources: Sources) -> bytes:
+def _archive(library: Library, language: Language, context: LoadingContext) -> bytes:
     if library.debian_package:
         # The packages hold only source code, so one architecture's serve every machine.
         return data_archive(DebianArchive("amd64").pinned(pins()[library.debian_package]))
-    with closing(sources.provider().open(SandboxSpec(language, library.name), 0)) as sandbox:
+    with closing(context.provider().open(SandboxSpec(language, library.name), 0)) as sandbox:
         archive, wanted = f"{sandbox.paths.stage}/library.tar", shlex.join(library.paths)
         packed = sandbox.build(f'tar -chf {shlex.quote(archive)} -C "$({library.toolchain_folder})" {wanted}')
         if not packed.ok or (content := sandbox.read(archive)) is None:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from pytest_xrepotest.store.files import read_json, write_atomically, write_json
 from pytest_xrepotest.store.folders import original_checkout
 from pytest_xrepotest.store.hub import Dataset, NoSuchFile
-from pytest_xrepotest.tasks import Sources, Suite, require_languages
+from pytest_xrepotest.tasks import LoadingContext, TaskSet, require_languages
 from pytest_xrepotest.tasks.files import tasks_in_files
 
 NAME = "official"
@@ -106,12 +106,12 @@ def official_files(progress: Callable[[str], None]) -> OfficialFiles:
     return OfficialFiles(lambda: Dataset(progress), progress)
 
 
-def official_tasks(sources: Sources) -> Suite:
+def official_tasks(context: LoadingContext) -> TaskSet:
     """Unless the user names a folder for them, the repositories are those in the official images."""
-    check_languages(sources.settings.lang)
-    files = official_files(sources.progress)
-    fetched = {language: files.get(base_file(language)) for language in sources.settings.lang or LANGUAGES}
-    found = tasks_in_files(sources, [each.path for each in fetched.values()], in_image=True)
+    check_languages(context.settings.lang)
+    files = official_files(context.progress)
+    fetched = {language: files.get(base_file(language)) for language in context.settings.lang or LANGUAGES}
+    found = tasks_in_files(context, [each.path for each in fetched.values()], in_image=True)
     return replace(found, name=NAME, origin=lambda language: fetched[language].origin())
 
 

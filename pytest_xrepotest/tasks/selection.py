@@ -20,7 +20,7 @@ from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.shelf import ShelvedDict
-from pytest_xrepotest.tasks import Entry, Sources
+from pytest_xrepotest.tasks import Entry, LoadingContext
 from pytest_xrepotest.tasks.subsets import listed_in
 
 if TYPE_CHECKING:
@@ -56,7 +56,9 @@ class Selection:
         )
         self.repositories = RepositoryFolders(_private_paths(settings))
         self.resources = Resources(settings, registry.language, self.repositories, cache_in(settings.cache), progress)
-        self.suite = self.benchmark.tasks(Sources(settings, registry.language, self.resources.provider, progress))
+        self.suite = self.benchmark.tasks(
+            LoadingContext(settings, registry.language, self.resources.provider, progress)
+        )
         self.repositories.hide(self.suite.files)
         self.items = select(self.suite.entries, settings, narrow)
         self._tasks = ShelvedDict[tuple[str, TaskId], Task]()

@@ -11,7 +11,7 @@ from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.toml import read_toml
-from pytest_xrepotest.tasks import Entry, Sources, Strict, Suite, require_languages
+from pytest_xrepotest.tasks import Entry, LoadingContext, Strict, TaskSet, require_languages
 from pytest_xrepotest.tasks.files import function_record
 from pytest_xrepotest.tasks.libraries import Library, library_folder
 
@@ -35,8 +35,8 @@ class Listing(Strict):
     task: tuple[Pointer, ...]
 
 
-def starter_tasks(sources: Sources, root: Path | None = None) -> Suite:
-    root, wanted = root or shipped("tasks"), sources.settings.lang
+def starter_tasks(context: LoadingContext, root: Path | None = None) -> TaskSet:
+    root, wanted = root or shipped("tasks"), context.settings.lang
     present = sorted(file.parent.name for file in root.glob("*/tasks.toml"))
     require_languages("the starter suite", wanted, present)
     entries, digests = [], {}
@@ -45,9 +45,9 @@ def starter_tasks(sources: Sources, root: Path | None = None) -> Suite:
         by_name = {library.name: library for library in listing.library}
         digests[name] = digest([pointer.model_dump(exclude={"answer"}) for pointer in listing.task])
         for pointer in listing.task:
-            load = partial(_resolve, pointer, by_name[pointer.library], root / name, sources)
+            load = partial(_resolve, pointer, by_name[pointer.library], root / name, context)
             entries.append(Entry(name, pointer.id, pointer.library, pointer.symbol, load))
-    return Suite(NAME, entries, digests.__getitem__, [root])
+    return TaskSet(NAME, entries, digests.__getitem__, [root])
 
 
 def symbol_of(function: Function) -> str:
@@ -59,9 +59,9 @@ def hash_of(function: Function) -> str:
     return hashlib.sha256(function.text.encode()).hexdigest()
 
 
-def _resolve(pointer: Pointer, library: Library, home: Path, sources: Sources) -> Task:
-    language = sources.language_for(home.name)
-    folder = library_folder(library, language, home / "manifests" / library.name, sources)
+def _resolve(pointer: Pointer, library: Library, home: Path, context: LoadingContext) -> Task:
+    language = context.language_for(home.name)
+    folder = library_folder(library, language, home / "manifests" / library.name, context)
     file = folder / pointer.file
     source = file.read_bytes() if file.is_file() else b""
     namesakes = [function for function in language.functions(source) if symbol_of(function) == pointer.symbol]

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from pytest_xrepotest import Judge, Outcome, build_prompt
-from pytest_xrepotest.benchmarks.unit.evaluation import Trial
+from pytest_xrepotest.benchmarks.unit.evaluation import Evaluation
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import HarnessError
@@ -128,7 +128,7 @@ class TestInTheSandbox:
 
         def verdict(*names):
             with pool.lend(RUBY, task) as environment:
-                trial = Trial(settings, task, tracer.excerpt(RELAY, spec, names), RUBY, environment, spec)
+                trial = Evaluation(settings, task, tracer.excerpt(RELAY, spec, names), RUBY, environment, spec)
                 return trial.verdict(cache_in(None), "")
 
         with closing(Environments(providers.choose(settings, print), RepositoryFolders())) as pool:

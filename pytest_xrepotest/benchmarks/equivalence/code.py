@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from pytest_xrepotest.benchmarks import feedback, replies
 from pytest_xrepotest.benchmarks.averages import Verdicts, passed, rate
-from pytest_xrepotest.benchmarks.base import Benchmark, Means, has_code
+from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext, has_code
 from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.extraction import extract_function
 from pytest_xrepotest.benchmarks.equivalence.redaction import without_body
@@ -21,7 +21,7 @@ from pytest_xrepotest.protocols import Focal, Language, Tally
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Prompting
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.tasks import Sources, Suite
+from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 #: These modes choose context by its likeness to the body, so they can quote the body itself.
 _REVEALING_MODES = ("lsp_context", "rag_bm25", "rag_dense")
@@ -34,11 +34,11 @@ class CodeBenchmark(Benchmark):
     note = "passed_rate counts functions that the harness cannot tell from the original."
     stages = ("replied", "compiled", "passed the harness")
 
-    def tasks(self, sources: Sources) -> Suite:
-        settings = sources.settings
+    def tasks(self, context: LoadingContext) -> TaskSet:
+        settings = context.settings
         if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
             raise UsageError("coverage and mutation measure a test; use them with --xrepotest-benchmark=equivalence")
-        return tasks_for_code(sources)
+        return tasks_for_code(context)
 
     def takes(self, task: Task) -> bool:
         return task.language == LANGUAGE and bool((task.model_extra or {}).get("harness"))
@@ -62,25 +62,25 @@ class CodeBenchmark(Benchmark):
     def target(self, task: Task) -> object:
         return super().target(task), given(task, "harness")
 
-    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+    def judge(self, task: Task, submission: str, language: Language, context: JudgingContext) -> Verdict:
         candidate = Candidate(submission, function_of(task))
         if refusal := _refusal(task, candidate):
             outcome, reason = refusal
             return Verdict(outcome=outcome, reason=reason, test=submission, compiled=outcome is Outcome.TAMPERED)
-        with means.environments.lend(language, task) as environment:
+        with context.environments.lend(language, task) as environment:
             original = focal_in(environment.sandbox, language, task)
-            verdict = self._compare(task, original, candidate, environment, means)
+            verdict = self._compare(task, original, candidate, environment, context)
         return verdict.model_copy(update={"test": submission})
 
-    def control(self, task: Task, language: Language, means: Means) -> Verdict:
-        with means.environments.lend(language, task) as environment:
-            self._baseline(task, focal_in(environment.sandbox, language, task), environment, means)
+    def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
+        with context.environments.lend(language, task) as environment:
+            self._baseline(task, focal_in(environment.sandbox, language, task), environment, context)
         return Verdict(outcome=Outcome.PASSED)
 
     def _compare(
-        self, task: Task, original: Focal, candidate: Candidate, environment: Environment, means: Means
+        self, task: Task, original: Focal, candidate: Candidate, environment: Environment, context: JudgingContext
     ) -> Verdict:
-        expected, usual_callers = self._baseline(task, original, environment, means)
+        expected, usual_callers = self._baseline(task, original, environment, context)
         sandbox, focal = environment.sandbox, spliced(original, candidate)
         if focal is None:
             return Verdict(outcome=Outcome.COMPILE_ERROR, reason="the function does not fit in the original's place")
@@ -107,7 +107,9 @@ class CodeBenchmark(Benchmark):
             details={"tests": expected, "tests_passed": tally.passed},
         )
 
-    def _baseline(self, task: Task, original: Focal, environment: Environment, means: Means) -> tuple[int, set[str]]:
+    def _baseline(
+        self, task: Task, original: Focal, environment: Environment, context: JudgingContext
+    ) -> tuple[int, set[str]]:
         """How many tests pass with the original, and who calls the reference then. A bad test blames no model."""
 
         def find() -> object:
@@ -120,8 +122,8 @@ class CodeBenchmark(Benchmark):
             environment.sandbox.reset()
             return evidence.tally.passed, sorted(callers)
 
-        key = digest(means.scope, self.target(task), self.settings.timeout)
-        count, callers = self.baselines.get(means.cache, key, find)
+        key = digest(context.scope, self.target(task), self.settings.timeout)
+        count, callers = self.baselines.get(context.cache, key, find)
         return count, set(callers)
 
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:

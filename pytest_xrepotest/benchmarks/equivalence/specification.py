@@ -15,8 +15,8 @@ from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
 _TELLING_CHARACTERS = 16
 
 
-class Specifying(EquivalenceBenchmark):
-    """Lends its prompt to the prompt modes. Its tasks come from `with_harness`."""
+class SpecificationPrompts(EquivalenceBenchmark):
+    """Lends its prompt to the prompt modes. Its tasks come from `with_test`."""
 
     def prompt(self, task: Task, language: Language) -> Prompt:
         harness, calls = given(task, "harness"), (task.model_extra or {})["calls"]
@@ -26,7 +26,7 @@ class Specifying(EquivalenceBenchmark):
         )
 
 
-def with_harness(task: Task, verdict: Verdict) -> Task:
+def with_test(task: Task, verdict: Verdict) -> Task:
     update = {"harness": verdict.test, "calls": verdict.details.get("calls", []), "reference_answer": None}
     return task.model_copy(update=update)
 

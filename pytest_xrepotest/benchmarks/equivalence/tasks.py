@@ -16,7 +16,7 @@ from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.toml import read_toml
-from pytest_xrepotest.tasks import Sources, Strict, Suite, official, starter
+from pytest_xrepotest.tasks import LoadingContext, Strict, TaskSet, official, starter
 from pytest_xrepotest.tasks.files import tasks_in_files
 
 LANGUAGE = Python.name
@@ -36,15 +36,15 @@ class _Listing(Strict):
     task: tuple[_Pair, ...]
 
 
-def tasks_for_tests(sources: Sources) -> Suite:
+def tasks_for_tests(context: LoadingContext) -> TaskSet:
     """A task's own test becomes its `reference_answer`, the only key that prompt modes and results never see."""
-    return _tasks(sources, ()).changed(
+    return _tasks(context, ()).changed(
         lambda task: {"reference_answer": (task.model_extra or {}).get("harness"), "harness": None}
     )
 
 
-def tasks_for_code(sources: Sources) -> Suite:
-    return _tasks(sources, _CODE_KEYS).changed(lambda task: {"reference_answer": _as_answer(function_of(task))})
+def tasks_for_code(context: LoadingContext) -> TaskSet:
+    return _tasks(context, _CODE_KEYS).changed(lambda task: {"reference_answer": _as_answer(function_of(task))})
 
 
 def given(task: Task, key: str) -> str:
@@ -69,24 +69,24 @@ def _located(task: Task) -> Focal:
     return locate(Python(), task, (task.file_content or task.focal_code).encode())
 
 
-def _tasks(sources: Sources, needed: tuple[str, ...]) -> Suite:
-    settings = sources.settings
+def _tasks(context: LoadingContext, needed: tuple[str, ...]) -> TaskSet:
+    settings = context.settings
     if others := sorted(set(settings.lang) - {LANGUAGE}):
         raise UsageError(f"the {settings.benchmark} benchmark is for {LANGUAGE}, not {', '.join(others)}")
     if settings.tasks == official.NAME:
         raise UsageError(f"{settings.benchmark} has no official tasks; give --xrepotest-tasks a file, or `starter`")
-    sources = replace(sources, settings=settings.model_copy(update={"lang": (LANGUAGE,)}))
+    context = replace(context, settings=settings.model_copy(update={"lang": (LANGUAGE,)}))
     if settings.tasks == starter.NAME:
-        return _starter(sources, needed)
-    read = partial(r2e.records, repos=settings.repos, warn=sources.progress, needs_test=bool(needed))
-    return tasks_in_files(sources, sources.files("*.jsonl", "*_out.json"), read=read, needed=needed)
+        return _starter(context, needed)
+    read = partial(r2e.records, repos=settings.repos, warn=context.progress, needs_test=bool(needed))
+    return tasks_in_files(context, context.files("*.jsonl", "*_out.json"), read=read, needed=needed)
 
 
-def _starter(sources: Sources, needed: tuple[str, ...]) -> Suite:
+def _starter(context: LoadingContext, needed: tuple[str, ...]) -> TaskSet:
     home = shipped("tasks") / LANGUAGE
     listing = _Listing.model_validate(read_toml(home / "equivalence.toml", "list of tasks"))
     texts = {pair.id: _texts(pair, home) for pair in listing.task}
-    unit = starter.starter_tasks(sources)
+    unit = starter.starter_tasks(context)
     content = digest(unit.digest(LANGUAGE), [[task_id, *map(own.get, needed)] for task_id, own in texts.items()])
     own = replace(unit, entries=[each for each in unit.entries if each.task_id in texts], digest=lambda _: content)
     return own.changed(lambda task: texts[int(task.task_id)])

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pytest_xrepotest.benchmarks.averages import Verdicts, mean, only, passed, rate
-from pytest_xrepotest.benchmarks.base import KILLED, Means, has_code
+from pytest_xrepotest.benchmarks.base import KILLED, JudgingContext, has_code
 from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.examples import chosen
 from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, shown_focal, tasks_for_tests
@@ -15,7 +15,7 @@ from pytest_xrepotest.languages.python.comparing import Comparison, holder_of
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Sandbox
 from pytest_xrepotest.records import Outcome, Prompt, Task, Verdict, printable
-from pytest_xrepotest.tasks import Sources, Suite
+from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 _LEAST_REPEATS = 2
 
@@ -30,8 +30,8 @@ class EquivalenceBenchmark(UnitBenchmark):
     takes_own_tests = False
     agent_template = None
 
-    def tasks(self, sources: Sources) -> Suite:
-        return tasks_for_tests(sources)
+    def tasks(self, context: LoadingContext) -> TaskSet:
+        return tasks_for_tests(context)
 
     def takes(self, task: Task) -> bool:
         return super().takes(task) and task.language == LANGUAGE
@@ -42,9 +42,9 @@ class EquivalenceBenchmark(UnitBenchmark):
             user=render(TEMPLATES / "harness.md.jinja", task=task, holder=holder_of(shown_focal(task).function)),
         )
 
-    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+    def judge(self, task: Task, submission: str, language: Language, context: JudgingContext) -> Verdict:
         settings = self.settings
-        with means.environments.lend(language, task) as environment:
+        with context.environments.lend(language, task) as environment:
             focal = focal_in(environment.sandbox, language, task)
             comparison = Comparison(environment.sandbox, environment.runner, focal)
             evidence = comparison.runner().judge(focal, submission, settings.timeout)
@@ -63,11 +63,11 @@ class EquivalenceBenchmark(UnitBenchmark):
             further = {"flaky": False, "details": {"calls": [each.model_dump() for each in chosen(comparison.calls())]}}
             if not settings.mutation:
                 return verdict.model_copy(update=further)
-            trial = evaluation.Trial(
+            judged = evaluation.Evaluation(
                 settings, task, submission, language, replace(environment, runner=comparison.runner())
             )
             return verdict.model_copy(
-                update={**further, "mutation": trial.mutation(evidence, means.cache, means.scope)}
+                update={**further, "mutation": judged.mutation(evidence, context.cache, context.scope)}
             )
 
     def _repeat(self, comparison: Comparison, sandbox: Sandbox, harness: str) -> dict[str, object] | None:

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from pytest_xrepotest.benchmarks import replies
 from pytest_xrepotest.benchmarks.averages import Verdicts, flaky_rate, mean, passed, rate
-from pytest_xrepotest.benchmarks.base import Benchmark, Means, has_code
+from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext, has_code
 from pytest_xrepotest.benchmarks.feedback import steady_log
 from pytest_xrepotest.benchmarks.patch import TEMPLATES, modes
 from pytest_xrepotest.benchmarks.patch.extraction import extract_diff
@@ -18,7 +18,7 @@ from pytest_xrepotest.protocols import Language, PromptMode, Repositories, Sandb
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict, printable
 from pytest_xrepotest.settings import Gates, Prompting
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.tasks import Sources, Suite
+from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 _LISTS = ("fail_to_pass", "pass_to_pass")
 _TESTS_NAMED = 20
@@ -33,11 +33,11 @@ class PatchBenchmark(Benchmark):
     stages = ("replied", "applied", "turned the tests green", "broke no other test")
     agent_template = TEMPLATES / "agent.md.jinja"
 
-    def tasks(self, sources: Sources) -> Suite:
-        settings = sources.settings
+    def tasks(self, context: LoadingContext) -> TaskSet:
+        settings = context.settings
         if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
             raise UsageError("coverage and mutation measure tests, and the benchmark patch asks for none")
-        return patch_tasks(sources)
+        return patch_tasks(context)
 
     def takes(self, task: Task) -> bool:
         return FIX in task.attachments
@@ -65,11 +65,11 @@ class PatchBenchmark(Benchmark):
     def target(self, task: Task) -> object:
         return task.metadata.get("fix_digest")
 
-    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
-        return FixTests(self.settings, task, language, means, self.baselines).verdict(submission)
+    def judge(self, task: Task, submission: str, language: Language, context: JudgingContext) -> Verdict:
+        return FixTests(self.settings, task, language, context, self.baselines).verdict(submission)
 
-    def control(self, task: Task, language: Language, means: Means) -> Verdict:
-        FixTests(self.settings, task, language, means, self.baselines).baseline()
+    def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
+        FixTests(self.settings, task, language, context, self.baselines).baseline()
         return Verdict(outcome=Outcome.PASSED)
 
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:

@@ -4,7 +4,7 @@ import fnmatch
 import re
 from dataclasses import asdict, dataclass
 
-from pytest_xrepotest.benchmarks.base import Means
+from pytest_xrepotest.benchmarks.base import JudgingContext
 from pytest_xrepotest.benchmarks.baselines import Baselines
 from pytest_xrepotest.benchmarks.feedback import ends_of
 from pytest_xrepotest.benchmarks.patch.extraction import applied
@@ -39,11 +39,13 @@ class Baseline:
 class FixTests:
     """The tests of a real fix, ready to run on any version of its repository."""
 
-    def __init__(self, settings: Judging, task: Task, language: Language, means: Means, baselines: Baselines) -> None:
+    def __init__(
+        self, settings: Judging, task: Task, language: Language, context: JudgingContext, baselines: Baselines
+    ) -> None:
         self._settings, self._task, self._language = settings, task, language
-        self._means, self._baselines = means, baselines
-        self._fix = PullRequest.model_validate_json(means.repositories.attachment(task, FIX))
-        self._base = tree_in(means.repositories.archive(task))
+        self._means, self._baselines = context, baselines
+        self._fix = PullRequest.model_validate_json(context.repositories.attachment(task, FIX))
+        self._base = tree_in(context.repositories.archive(task))
         try:
             self._tested = apply_diff(self._base, self._fix.test_patch)
             self._fixed = apply_diff(self._base, self._fix.gold_patch)

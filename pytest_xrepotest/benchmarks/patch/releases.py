@@ -17,7 +17,7 @@ from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.toml import read_toml
 from pytest_xrepotest.store.trees import changed, changes_between
-from pytest_xrepotest.tasks import Sources, Strict
+from pytest_xrepotest.tasks import LoadingContext, Strict
 from pytest_xrepotest.tasks.folders import cached_folder
 
 LISTING = shipped("tasks") / "patch/fixes.toml"
@@ -55,11 +55,11 @@ def starter_fixes() -> tuple[ReleasedFix, ...]:
     return _Listing.model_validate(read_toml(LISTING, "list of tasks")).task
 
 
-def as_pull_request(fix: ReleasedFix, sources: Sources) -> tuple[PullRequest, Path]:
+def as_pull_request(fix: ReleasedFix, context: LoadingContext) -> tuple[PullRequest, Path]:
     """The record, and the folder that holds the earlier release."""
     fixes = [each for each in starter_fixes() if each.language == fix.language]
     hashes = [(each.before.sha256, each.after.sha256) for each in fixes]
-    home = cached_folder(f"releases/{fix.language}-{digest(hashes)[:12]}", lambda: _download(fixes, sources))
+    home = cached_folder(f"releases/{fix.language}-{digest(hashes)[:12]}", lambda: _download(fixes, context))
     folders = [home / name for name in fix.releases]
     before, after = map(tree_of, folders)
     wanted = {path: each for path, each in changes_between(before, after).items() if path.startswith(fix.paths)}
@@ -75,10 +75,10 @@ def as_pull_request(fix: ReleasedFix, sources: Sources) -> tuple[PullRequest, Pa
     return record, folders[0]
 
 
-def _download(fixes: Sequence[ReleasedFix], sources: Sources) -> dict[str, bytes]:
+def _download(fixes: Sequence[ReleasedFix], context: LoadingContext) -> dict[str, bytes]:
     """The language's own client downloads them in a layer, so it uses the user's mirrors and runs off the host."""
-    provider, language = sources.provider(), sources.language_for(fixes[0].language)
-    if provider.name != "docker" or language.name in sources.settings.image:
+    provider, language = context.provider(), context.language_for(fixes[0].language)
+    if provider.name != "docker" or language.name in context.settings.image:
         raise UsageError("it is downloaded in one of our images, so its first use needs Docker and no other image")
     # A client takes one version of a package at a time.
     earlier = [word for each in fixes for word in (each.package, each.before.version, each.before.sha256)]

@@ -20,7 +20,7 @@ from pytest_xrepotest.store.archives import tree_of
 from pytest_xrepotest.store.diffs import apply_diff
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.trees import changes_between
-from pytest_xrepotest.tasks import Entry, Sources, Suite, faults_at, official, starter
+from pytest_xrepotest.tasks import Entry, LoadingContext, TaskSet, faults_at, official, starter
 
 #: The attachment: the task's record, with the source in `gold_patch` and the tests in `test_patch`.
 FIX = "fix"
@@ -29,31 +29,31 @@ _CHANGED_FILE = re.compile(r'^\+\+\+ "?(?:b/)?([^\t"\r\n]+)', re.MULTILINE)
 _TITLE_CHARACTERS = 80
 
 
-def patch_tasks(sources: Sources) -> Suite:
-    settings = sources.settings
+def patch_tasks(context: LoadingContext) -> TaskSet:
+    settings = context.settings
     if settings.tasks == official.NAME:
         raise UsageError(f"{settings.benchmark} has no official tasks; use `starter`, or run `xrepotest curate`")
     if settings.tasks == starter.NAME:
-        return Suite.of(_starter(sources), settings.lang, [releases.LISTING], starter.NAME)
-    files = sources.files("*.jsonl", "*.json")
-    entries = (entry for file in files for entry in _in_file(file, sources))
-    return Suite.of(entries, settings.lang, files, ids_by_language=False)
+        return TaskSet.of(_starter(context), settings.lang, [releases.LISTING], starter.NAME)
+    files = context.files("*.jsonl", "*.json")
+    entries = (entry for file in files for entry in _in_file(file, context))
+    return TaskSet.of(entries, settings.lang, files, ids_by_language=False)
 
 
-def _starter(sources: Sources) -> Iterator[Entry]:
+def _starter(context: LoadingContext) -> Iterator[Entry]:
     for each in releases.starter_fixes():
-        place, fetch = f"starter task {each.id}", partial(releases.as_pull_request, each, sources)
-        load = partial(_load, place, each.package, sources.language_for(each.language), fetch)
+        place, fetch = f"starter task {each.id}", partial(releases.as_pull_request, each, context)
+        load = partial(_load, place, each.package, context.language_for(each.language), fetch)
         yield Entry(each.language, each.id, each.package, _title(each.issue), load, partial(digest, each.model_dump()))
 
 
-def _in_file(file: Path, sources: Sources) -> Iterator[Entry]:
+def _in_file(file: Path, context: LoadingContext) -> Iterator[Entry]:
     for place, record in read_pull_requests(file):
         with faults_at(place):
-            language = _language(record, sources.language_for)
+            language = _language(record, context.language_for)
         task_id, title = normal_id(record.instance_id), _title(record.task_description)
         content = record.model_dump(include={"instance_id", "base_commit", "task_description", *_DECISIVE})
-        fetch = partial(_checked_out, record, file.parent, sources.settings.repos)
+        fetch = partial(_checked_out, record, file.parent, context.settings.repos)
         load = partial(_load, place, record.repository, language, fetch)
         yield Entry(language.name, task_id, record.repository, title, load, partial(digest, content), place)
 

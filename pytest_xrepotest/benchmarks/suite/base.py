@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from pytest_xrepotest.benchmarks import feedback, replies
-from pytest_xrepotest.benchmarks.base import Benchmark, Means
+from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext
 from pytest_xrepotest.benchmarks.feedback import steady_log
 from pytest_xrepotest.benchmarks.suite import TEMPLATES, runner, submissions
 from pytest_xrepotest.benchmarks.suite.options import SuiteOptions
@@ -28,13 +28,13 @@ from pytest_xrepotest.settings import Gates, Judging, Prompting
 from pytest_xrepotest.store.archives import pack_compressed, walk_folder
 from pytest_xrepotest.store.trees import Executable
 from pytest_xrepotest.store.untrusted import unpack_checked
-from pytest_xrepotest.tasks import Sources, Suite
+from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 _QUOTED_BYTES = 20_000
 _MOST_SURVIVORS = 10
 
 
-class FromSpecification(Benchmark):
+class SpecificationBenchmark(Benchmark):
     agent_template = TEMPLATES / "agent.md.jinja"
     #: What a run folder calls an answer, the script that it must hold, and the attachment that is a good one.
     archive: ClassVar[str]
@@ -46,11 +46,11 @@ class FromSpecification(Benchmark):
         super().__init__(settings)
         self._options = settings.options(SuiteOptions)
 
-    def tasks(self, sources: Sources) -> Suite:
-        settings = sources.settings
+    def tasks(self, context: LoadingContext) -> TaskSet:
+        settings = context.settings
         if settings.min_coverage or settings.min_branch_coverage or settings.mutation_tool or settings.reruns:
             raise UsageError(f"the benchmark {settings.benchmark} has no coverage, mutation tool or reruns")
-        return tool_tasks(sources).changed(self._reference_answer)
+        return tool_tasks(context).changed(self._reference_answer)
 
     def takes(self, task: Task) -> bool:
         return records.KEY in task.attachments
@@ -86,19 +86,19 @@ class FromSpecification(Benchmark):
     def target(self, task: Task) -> object:
         return task.metadata["content"]
 
-    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
+    def judge(self, task: Task, submission: str, language: Language, context: JudgingContext) -> Verdict:
         shown = submission if submission == submissions.REFERENCE else ""
         try:
-            files = self._reference(task, means) if shown else submissions.bundle_of(submission)
+            files = self._reference(task, context) if shown else submissions.bundle_of(submission)
             shown = shown or submissions.listing(submission, files)
-            return self._judge(task, files, means).model_copy(update={"test": shown})
+            return self._judge(task, files, context).model_copy(update={"test": shown})
         except BadArchive as error:
             return self._refused(error, shown)
 
-    def control(self, task: Task, language: Language, means: Means) -> Verdict:
+    def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
         starts = {"": {runner.RUN_SCRIPT: Executable((runner.DRIVERS / "control.sh").read_bytes())}}
-        with runner.rig_for(means, task, starts, 60) as rig:
-            run = rig.run(means.repositories.attachment(task, records.EXECUTABLE), 0)
+        with runner.open_runner(context, task, starts, 60) as suite_runner:
+            run = suite_runner.run(context.repositories.attachment(task, records.EXECUTABLE), 0)
         if run.statuses != {"starts": "passed"} or not run.invoked:
             raise HarnessError(f"the tool {task.task_id} does not start in its image\n{run.log}")
         return Verdict(outcome=Outcome.PASSED)
@@ -122,11 +122,11 @@ class FromSpecification(Benchmark):
         return {f"{place_of(task.task_id, sample)}/{name}": content for name, content in files.items()}
 
     @abstractmethod
-    def _judge(self, task: Task, files: Files, means: Means) -> Verdict:
+    def _judge(self, task: Task, files: Files, context: JudgingContext) -> Verdict:
         """Raise `BadArchive` before anything runs."""
 
     @abstractmethod
-    def _reference(self, task: Task, means: Means) -> Files: ...
+    def _reference(self, task: Task, context: JudgingContext) -> Files: ...
 
     @abstractmethod
     def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]: ...
@@ -152,22 +152,22 @@ def setup_for(language: Language) -> str:
     return language.tool_builder.shell_setup if language.tool_builder else ""
 
 
-def key_of(task: Task, means: Means) -> AnswerKey:
-    return AnswerKey.model_validate_json(means.repositories.attachment(task, records.KEY))
+def key_of(task: Task, context: JudgingContext) -> AnswerKey:
+    return AnswerKey.model_validate_json(context.repositories.attachment(task, records.KEY))
 
 
-def attached_bundle(task: Task, name: str, means: Means) -> Files:
+def attached_bundle(task: Task, name: str, context: JudgingContext) -> Files:
     try:
-        return unpack_checked(means.repositories.attachment(task, name), trusted=True)
+        return unpack_checked(context.repositories.attachment(task, name), trusted=True)
     except BadArchive as error:
         raise HarnessError(f"the archive with the {name} of {task.task_id} is refused: {error}") from error
 
 
-def reference_branches(task: Task, means: Means) -> runner.Branches:
+def reference_branches(task: Task, context: JudgingContext) -> runner.Branches:
     """Those with a test that counts."""
-    key = key_of(task, means)
+    key = key_of(task, context)
     try:
-        branches = runner.branches_of(attached_bundle(task, records.TESTS, means))
+        branches = runner.branches_of(attached_bundle(task, records.TESTS, context))
     except BadArchive as error:
         raise HarnessError(f"the reference tests of {task.task_id} are refused: {error}") from error
     if key.expected is None or "" in branches:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 
 from pytest_xrepotest.benchmarks.averages import Verdicts, mean, passed, rate
-from pytest_xrepotest.benchmarks.base import Means, has_code
+from pytest_xrepotest.benchmarks.base import JudgingContext, has_code
 from pytest_xrepotest.benchmarks.suite import TEMPLATES, base, formats, runner, scoring
 from pytest_xrepotest.benchmarks.suite.runner import Run
 from pytest_xrepotest.benchmarks.suite.tasks import records
@@ -18,10 +18,10 @@ from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.trees import Executable, is_file, without
-from pytest_xrepotest.tasks import Sources, Suite
+from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 
-class ToolBenchmark(base.FromSpecification):
+class ToolBenchmark(base.SpecificationBenchmark):
     written = "tool"
     ranked = ("reference_pass_rate", "passed_rate", "compiled_rate")
     note = "reference_pass_rate is the mean share of a tool's reference tests that pass."
@@ -29,17 +29,17 @@ class ToolBenchmark(base.FromSpecification):
     archive, script, reference = "submission.tar.gz", "compile.sh", records.IMPLEMENTATION
     template = TEMPLATES / "tool.md.jinja"
 
-    def tasks(self, sources: Sources) -> Suite:
-        if sources.settings.mutation:
+    def tasks(self, context: LoadingContext) -> TaskSet:
+        if context.settings.mutation:
             raise UsageError("mutants measure a suite; use them with --xrepotest-benchmark=suite")
-        return super().tasks(sources)
+        return super().tasks(context)
 
     def toolchains(self, task: Task) -> Sequence[str]:
         return task.language, Other.name
 
-    def control(self, task: Task, language: Language, means: Means) -> Verdict:
-        super().control(task, language, means)
-        self._expected(task, base.reference_branches(task, means), means)
+    def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
+        super().control(task, language, context)
+        self._expected(task, base.reference_branches(task, context), context)
         return Verdict(outcome=Outcome.PASSED)
 
     def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
@@ -59,19 +59,19 @@ class ToolBenchmark(base.FromSpecification):
     def reached(self, verdict: Verdict) -> Sequence[bool]:
         return has_code(verdict), verdict.compiled, _pass_rate(verdict) > 0, passed(verdict)
 
-    def _judge(self, task: Task, files: Files, means: Means) -> Verdict:
-        forbidden = set(base.key_of(task, means).forbidden)
+    def _judge(self, task: Task, files: Files, context: JudgingContext) -> Verdict:
+        forbidden = set(base.key_of(task, context).forbidden)
         own = {path: each for path, each in files.items() if hashlib.sha256(each).hexdigest() not in forbidden}
         if self.script not in own or not is_file(own[self.script]):
             raise BadArchive(f"it has no file {self.script}")
         own[self.script] = Executable(own[self.script])
-        program = self._compile(task, without(own, "executable"), means)
+        program = self._compile(task, without(own, "executable"), context)
         if isinstance(program, Verdict):
             return program
-        branches = base.reference_branches(task, means)
-        expected, left_out = self._expected(task, branches, means)
-        with runner.rig_for(means, task, branches, self.settings.timeout) as rig:
-            run = rig.run(program)
+        branches = base.reference_branches(task, context)
+        expected, left_out = self._expected(task, branches, context)
+        with runner.open_runner(context, task, branches, self.settings.timeout) as suite_runner:
+            run = suite_runner.run(program)
         statuses = {test: scoring.status_in(run.statuses, test) or "not_run" for test in expected}
         failed = [test for test, status in statuses.items() if status != "passed"]
         outcome, reason = Outcome.PASSED, ""
@@ -92,10 +92,10 @@ class ToolBenchmark(base.FromSpecification):
         }
         return Verdict(outcome=outcome, reason=reason, log=run.log, compiled=True, invoked=run.invoked, details=details)
 
-    def _compile(self, task: Task, files: Files, means: Means) -> bytes | Verdict:
+    def _compile(self, task: Task, files: Files, context: JudgingContext) -> bytes | Verdict:
         """As the untrusted user, in a container that the tests never see."""
-        limit, setup = self.settings.build_timeout, base.setup_for(means.language_for(task.language))
-        with runner.empty_workspace(means, task, task.language) as sandbox:
+        limit, setup = self.settings.build_timeout, base.setup_for(context.language_for(task.language))
+        with runner.empty_workspace(context, task, task.language) as sandbox:
             paths = sandbox.paths
             sandbox.write({f"{paths.stage}/tool.tar": pack_files(files)})
             done = sandbox.run(
@@ -111,31 +111,31 @@ class ToolBenchmark(base.FromSpecification):
             cause = f"failed with status {done.status}" if done.status else lack
         return Verdict(outcome=Outcome.COMPILE_ERROR, reason=f"{self.script} {cause}", log=done.output)
 
-    def _expected(self, task: Task, branches: runner.Branches, means: Means) -> tuple[list[str], int]:
+    def _expected(self, task: Task, branches: runner.Branches, context: JudgingContext) -> tuple[list[str], int]:
         """The tests that count, and how many more are listed that the real tool does not pass here either."""
-        name = digest(means.scope, self.target(task), self.settings.timeout, self._options.trials)
-        valid = self.baselines.get(means.cache, name, lambda: self._valid(task, branches, means))
-        key = base.key_of(task, means)
+        name = digest(context.scope, self.target(task), self.settings.timeout, self._options.trials)
+        valid = self.baselines.get(context.cache, name, lambda: self._valid(task, branches, context))
+        key = base.key_of(task, context)
         listed = scoring.unskipped(list(dict.fromkeys(valid if key.expected is None else key.expected)), key.skipped)
         passing = set(valid)
         if not (counted := [test for test in listed if test in passing]):
             raise HarnessError(f"every reference test of {task.task_id} is on a skip list or fails on the tool")
         return counted, len(listed) - len(counted)
 
-    def _valid(self, task: Task, branches: runner.Branches, means: Means) -> list[str]:
+    def _valid(self, task: Task, branches: runner.Branches, context: JudgingContext) -> list[str]:
         """The tests that pass on the real tool in every trial. A branch without a report loses only its own."""
-        tool = means.repositories.attachment(task, records.EXECUTABLE)
-        with runner.rig_for(means, task, branches, self.settings.timeout) as rig:
-            trials = [rig.run(tool) for _ in range(self._options.trials)]
-        known = {*(base.key_of(task, means).expected or ()), *(test for each in trials for test in each.statuses)}
+        tool = context.repositories.attachment(task, records.EXECUTABLE)
+        with runner.open_runner(context, task, branches, self.settings.timeout) as suite_runner:
+            trials = [suite_runner.run(tool) for _ in range(self._options.trials)]
+        known = {*(base.key_of(task, context).expected or ()), *(test for each in trials for test in each.statuses)}
         valid = [test for test in known if all(scoring.status_in(each.statuses, test) == "passed" for each in trials)]
         if not valid:
             raise HarnessError(f"no reference test of {task.task_id} passes on the tool\n{trials[0].log}")
         return sorted(valid)
 
-    def _reference(self, task: Task, means: Means) -> Files:
-        """The published sources call their script `build.sh`."""
-        files = base.attached_bundle(task, records.IMPLEMENTATION, means)
+    def _reference(self, task: Task, context: JudgingContext) -> Files:
+        """The published source code calls its script `build.sh`."""
+        files = base.attached_bundle(task, records.IMPLEMENTATION, context)
         return {**files, self.script: files["build.sh"]} if "build.sh" in files and self.script not in files else files
 
     def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pytest_xrepotest.benchmarks.base import Means
+from pytest_xrepotest.benchmarks.base import JudgingContext
 from pytest_xrepotest.benchmarks.suite import runner, scoring
 from pytest_xrepotest.benchmarks.suite.building import ToolSource, only, source_task, switched_to
 from pytest_xrepotest.benchmarks.suite.options import SuiteOptions
-from pytest_xrepotest.benchmarks.suite.schedule import Sweep, Turn
+from pytest_xrepotest.benchmarks.suite.schedule import Schedule, Subject
 from pytest_xrepotest.benchmarks.suite.tasks import folders
 from pytest_xrepotest.benchmarks.suite.tests import some_of
 from pytest_xrepotest.environments.pool import Environment
@@ -35,10 +35,12 @@ class Recipe:
     most_mutants: int
 
 
-def make_tool(recipe: Recipe, folder: Path, settings: Judging, means: Means, progress: Callable[[str], None]) -> int:
+def make_tool(
+    recipe: Recipe, folder: Path, settings: Judging, context: JudgingContext, progress: Callable[[str], None]
+) -> int:
     """Return how many mutants were kept."""
     task, branches = source_task(recipe.name, recipe.language, recipe.source), runner.branches_of(recipe.tests)
-    with means.environments.lend(recipe.language, task) as environment:
+    with context.environments.lend(recipe.language, task) as environment:
         source = ToolSource(environment.sandbox, recipe.language, recipe.program)
         source.build([])
         found = source.mutants()
@@ -51,14 +53,14 @@ def make_tool(recipe: Recipe, folder: Path, settings: Judging, means: Means, pro
         f"{len(ids)} mutants found, {sum(len(each) for _, each in drawn)} drawn, and {len(candidates)} of those build"
     )
 
-    def run_turn(rig: runner.Rig, turn: Turn) -> runner.Run:
-        return rig.run(program if isinstance(turn, int) else switched_to(program, turn), len(program))
+    def run_on(suite_runner: runner.SuiteRunner, subject: Subject) -> runner.Run:
+        return suite_runner.run(program if isinstance(subject, int) else switched_to(program, subject), len(program))
 
     at_workspace = task.model_copy(update={"origin": {"at_workspace": True}})
-    open_rig = partial(runner.rig_for, means, at_workspace, branches, settings.timeout)
+    open_runner = partial(runner.open_runner, context, at_workspace, branches, settings.timeout)
     options = settings.options(SuiteOptions)
-    sweep = Sweep(open_rig, run_turn, means.cache, means.scope)
-    trials, runs = sweep.runs(options.trials, [each.id for each in candidates], options.mutant_workers)
+    schedule = Schedule(open_runner, run_on, context.cache, context.scope)
+    trials, runs = schedule.runs(options.trials, [each.id for each in candidates], options.mutant_workers)
     validity = scoring.validity_of(trials)
     if not validity.valid:
         cause = f": {trials[0].error[1]}" if trials[0].error else ""

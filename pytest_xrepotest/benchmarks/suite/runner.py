@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from pytest_xrepotest.benchmarks.base import Means
+from pytest_xrepotest.benchmarks.base import JudgingContext
 from pytest_xrepotest.benchmarks.feedback import ends_of
 from pytest_xrepotest.benchmarks.suite.junit import BadReport, cases_in
 from pytest_xrepotest.errors import BadArchive, HarnessError
@@ -73,9 +73,9 @@ def install(sandbox: ContainerSandbox, program: bytes, largest: int | None) -> N
 
 
 @contextmanager
-def empty_workspace(means: Means, task: Task, language: str) -> Iterator[ContainerSandbox]:
+def empty_workspace(context: JudgingContext, task: Task, language: str) -> Iterator[ContainerSandbox]:
     """Without the specification, and with our drivers."""
-    with means.environments.bare(means.language_for(language), task) as sandbox:
+    with context.environments.bare(context.language_for(language), task) as sandbox:
         assert isinstance(sandbox, ContainerSandbox)
         sandbox.unpack(pack_folder(DRIVERS), sandbox.paths.tools)
         if not (done := sandbox.build("find . -mindepth 1 -delete")).ok:
@@ -83,7 +83,7 @@ def empty_workspace(means: Means, task: Task, language: str) -> Iterator[Contain
         yield sandbox
 
 
-class Rig:
+class SuiteRunner:
     """All that a run made is removed before the next."""
 
     def __init__(self, sandbox: ContainerSandbox, branches: Branches, timeout: float) -> None:
@@ -129,6 +129,6 @@ class Rig:
 
 
 @contextmanager
-def rig_for(means: Means, task: Task, branches: Branches, timeout: float) -> Iterator[Rig]:
-    with empty_workspace(means, task, Other.name) as sandbox:
-        yield Rig(sandbox, branches, timeout)
+def open_runner(context: JudgingContext, task: Task, branches: Branches, timeout: float) -> Iterator[SuiteRunner]:
+    with empty_workspace(context, task, Other.name) as sandbox:
+        yield SuiteRunner(sandbox, branches, timeout)

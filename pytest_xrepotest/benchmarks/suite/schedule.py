@@ -6,40 +6,40 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, ExitStack
 
-from pytest_xrepotest.benchmarks.suite.runner import Rig, Run
+from pytest_xrepotest.benchmarks.suite.runner import Run, SuiteRunner
 from pytest_xrepotest.benchmarks.suite.scoring import validity_of
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Cache
 from pytest_xrepotest.store.digests import digest
 
 #: A number for a run on the tool itself, or a mutant's id.
-Turn = int | str
+Subject = int | str
 NOT_RUN = Run(errors={"": ("not_run", "no test is valid, so none could kill it")})
 
 
-def order_of(trials: int, mutants: Sequence[str]) -> list[Turn]:
+def order_of(trials: int, mutants: Sequence[str]) -> list[Subject]:
     """Each trial is in a stretch of its own, so that they meet the mutants' load, at a place that no suite knows."""
     chance = random.SystemRandom()
-    shuffled, order = chance.sample(mutants, len(mutants)), list[Turn]()
+    shuffled, order = chance.sample(mutants, len(mutants)), list[Subject]()
     for trial in range(trials):
-        stretch: list[Turn] = [*shuffled[trial::trials]]
+        stretch: list[Subject] = [*shuffled[trial::trials]]
         stretch.insert(chance.randrange(len(stretch) + 1), trial)
         order += stretch
     return order
 
 
-class Sweep:
+class Schedule:
     def __init__(
         self,
-        open_rig: Callable[[], AbstractContextManager[Rig]],
-        run_turn: Callable[[Rig, Turn], Run],
+        open_runner: Callable[[], AbstractContextManager[SuiteRunner]],
+        run_on: Callable[[SuiteRunner, Subject], Run],
         cache: Cache,
         key: str,
     ) -> None:
-        """`key` stands for all that a run depends on besides its turn."""
-        self._open_rig, self._run_turn, self._cache, self._key = open_rig, run_turn, cache, key
+        """`key` stands for all that a run depends on besides its subject."""
+        self._open_runner, self._run_on, self._cache, self._key = open_runner, run_on, cache, key
         self._lock = threading.Lock()
-        self._idle: list[Rig] = []
+        self._idle: list[SuiteRunner] = []
         self._opened: ExitStack | None = ExitStack()
 
     def runs(self, trials: int, mutants: Sequence[str], workers: int) -> tuple[list[Run], dict[str, Run]]:
@@ -48,7 +48,7 @@ class Sweep:
         try:
             if failed := self._failed_probes(trials):
                 return failed, dict.fromkeys(mutants, NOT_RUN)
-            futures = {turn: pool.submit(self._run, turn) for turn in order_of(trials, mutants)}
+            futures = {subject: pool.submit(self._run, subject) for subject in order_of(trials, mutants)}
             for future in as_completed(futures.values()):
                 future.result()
             return [futures[trial].result() for trial in range(trials)], {
@@ -70,18 +70,18 @@ class Sweep:
                 return []
         return probes
 
-    def _run(self, turn: Turn) -> Run:
-        key = digest(self._key, turn)
+    def _run(self, subject: Subject) -> Run:
+        key = digest(self._key, subject)
         if kept := self._cache.get("runs", key):
             return Run.model_validate_json(kept)
-        rig = self._rig()
-        run = self._run_turn(rig, turn)
-        self._idle.append(rig)
+        suite_runner = self._runner()
+        run = self._run_on(suite_runner, subject)
+        self._idle.append(suite_runner)
         self._cache.put("runs", key, run.model_dump_json())
         return run
 
-    def _rig(self) -> Rig:
+    def _runner(self) -> SuiteRunner:
         with self._lock:
             if self._opened is None:
-                raise HarnessError("the sweep has ended")
-            return self._idle.pop() if self._idle else self._opened.enter_context(self._open_rig())
+                raise HarnessError("the schedule has ended")
+            return self._idle.pop() if self._idle else self._opened.enter_context(self._open_runner())

@@ -5,11 +5,11 @@ from functools import partial
 
 from pytest_xrepotest.benchmarks import feedback
 from pytest_xrepotest.benchmarks.averages import Verdicts, mean, only, passed, rate
-from pytest_xrepotest.benchmarks.base import KILLED, Means, has_code
+from pytest_xrepotest.benchmarks.base import KILLED, JudgingContext, has_code
 from pytest_xrepotest.benchmarks.suite import TEMPLATES, formats, runner, scoring
-from pytest_xrepotest.benchmarks.suite.base import FromSpecification, key_of, reference_branches
-from pytest_xrepotest.benchmarks.suite.runner import Rig, Run
-from pytest_xrepotest.benchmarks.suite.schedule import Sweep, Turn
+from pytest_xrepotest.benchmarks.suite.base import SpecificationBenchmark, key_of, reference_branches
+from pytest_xrepotest.benchmarks.suite.runner import Run, SuiteRunner
+from pytest_xrepotest.benchmarks.suite.schedule import Schedule, Subject
 from pytest_xrepotest.benchmarks.suite.scoring import Validity
 from pytest_xrepotest.benchmarks.suite.tasks import records
 from pytest_xrepotest.benchmarks.suite.tasks.records import ToolMutant
@@ -23,7 +23,7 @@ from pytest_xrepotest.store.digests import digest
 _NAMES_SHOWN = 5
 
 
-class SuiteBenchmark(FromSpecification):
+class SuiteBenchmark(SpecificationBenchmark):
     written = "suite"
     ranked = ("overall_mutation_score", "mutation_score", "validity_rate", "passed_rate")
     columns = ("validity_rate", "mutation_score", "overall_mutation_score", "flaky_rate", "passed_rate")
@@ -65,28 +65,32 @@ class SuiteBenchmark(FromSpecification):
     def reached(self, verdict: Verdict) -> Sequence[bool]:
         return has_code(verdict), verdict.compiled, _validity(verdict) > 0, verdict.mutation_score > 0
 
-    def _judge(self, task: Task, files: Files, means: Means) -> Verdict:
-        settings, branches, key = self.settings, runner.branches_of(files), key_of(task, means)
+    def _judge(self, task: Task, files: Files, context: JudgingContext) -> Verdict:
+        settings, branches, key = self.settings, runner.branches_of(files), key_of(task, context)
         tool, mutants = (
-            means.repositories.attachment(task, records.EXECUTABLE),
+            context.repositories.attachment(task, records.EXECUTABLE),
             key.mutants if settings.mutation else (),
         )
 
-        def run_turn(rig: Rig, turn: Turn) -> Run:
-            is_trial = isinstance(turn, int)
-            program = tool if is_trial else means.repositories.attachment(task, records.mutant_attachment(str(turn)))
-            run = rig.run(program, max(key.largest, len(tool)))
+        def run_on(suite_runner: SuiteRunner, subject: Subject) -> Run:
+            is_trial = isinstance(subject, int)
+            program = (
+                tool if is_trial else context.repositories.attachment(task, records.mutant_attachment(str(subject)))
+            )
+            run = suite_runner.run(program, max(key.largest, len(tool)))
             counted = {test: run.statuses[test] for test in scoring.unskipped(run.statuses, key.skipped)}
             return run.model_copy(update={"statuses": counted, "log": run.log if is_trial else ""})
 
-        name = digest(means.scope, self.target(task), tree_digest(files), settings.timeout, settings.memory)
-        sweep = Sweep(partial(runner.rig_for, means, task, branches, settings.timeout), run_turn, means.cache, name)
+        name = digest(context.scope, self.target(task), tree_digest(files), settings.timeout, settings.memory)
+        schedule = Schedule(
+            partial(runner.open_runner, context, task, branches, settings.timeout), run_on, context.cache, name
+        )
         ids = [mutant.id for mutant in mutants]
-        trials, runs = sweep.runs(self._options.trials, ids, self._options.mutant_workers)
+        trials, runs = schedule.runs(self._options.trials, ids, self._options.mutant_workers)
         return verdict_of(trials, runs, mutants)
 
-    def _reference(self, task: Task, means: Means) -> Files:
-        branches = reference_branches(task, means).items()
+    def _reference(self, task: Task, context: JudgingContext) -> Files:
+        branches = reference_branches(task, context).items()
         return {f"{name}/{path}".lstrip("/"): member for name, files in branches for path, member in files.items()}
 
     def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from pytest_xrepotest.benchmarks import replies
 from pytest_xrepotest.benchmarks.averages import Verdicts, flaky_rate, mean, passed, rate
-from pytest_xrepotest.benchmarks.base import KILLED, Benchmark, Means, has_code
+from pytest_xrepotest.benchmarks.base import KILLED, Benchmark, JudgingContext, has_code
 from pytest_xrepotest.benchmarks.unit import TEMPLATES, evaluation, metrics, own_tests, repair
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
 from pytest_xrepotest.benchmarks.unit.workspace import TestWorkspace
@@ -14,7 +14,7 @@ from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates
-from pytest_xrepotest.tasks import Sources, Suite, official, starter
+from pytest_xrepotest.tasks import LoadingContext, TaskSet, official, starter
 from pytest_xrepotest.tasks.files import tasks_in_files
 
 
@@ -38,12 +38,12 @@ class UnitBenchmark(Benchmark):
     takes_own_tests: ClassVar[bool] = True
     agent_template: ClassVar[Path | None] = TEMPLATES / "agent.md.jinja"
 
-    def tasks(self, sources: Sources) -> Suite:
-        if sources.settings.tasks == starter.NAME:
-            return starter.starter_tasks(sources)
-        if sources.settings.tasks == official.NAME:
-            return official.official_tasks(sources)
-        return tasks_in_files(sources, sources.files("*.jsonl"))
+    def tasks(self, context: LoadingContext) -> TaskSet:
+        if context.settings.tasks == starter.NAME:
+            return starter.starter_tasks(context)
+        if context.settings.tasks == official.NAME:
+            return official.official_tasks(context)
+        return tasks_in_files(context, context.files("*.jsonl"))
 
     def prompt(self, task: Task, language: Language) -> Prompt:
         return Prompt(
@@ -57,25 +57,25 @@ class UnitBenchmark(Benchmark):
     def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
         return replies.too_long(answer) or extract_test(answer, task, language) or replies.nothing_in(answer, "test")
 
-    def judge(self, task: Task, submission: str, language: Language, means: Means) -> Verdict:
-        with means.environments.lend(language, task) as environment:
-            trial = evaluation.Trial(self.settings, task, submission, language, environment)
-            return trial.verdict(means.cache, means.scope)
+    def judge(self, task: Task, submission: str, language: Language, context: JudgingContext) -> Verdict:
+        with context.environments.lend(language, task) as environment:
+            judged = evaluation.Evaluation(self.settings, task, submission, language, environment)
+            return judged.verdict(context.cache, context.scope)
 
-    def judge_own_tests(self, task: Task, files: str, language: Language, means: Means) -> Verdict:
+    def judge_own_tests(self, task: Task, files: str, language: Language, context: JudgingContext) -> Verdict:
         verdicts: dict[str, Verdict] = {}
         killed: set[str] = set()
         for file, code in own_tests.files_in(files).items():
-            with means.environments.lend(language, task) as environment:
-                trial = evaluation.Trial(self.settings, task, code, language, environment, file)
-                verdicts[file] = trial.verdict(means.cache, means.scope, killed)
+            with context.environments.lend(language, task) as environment:
+                judged = evaluation.Evaluation(self.settings, task, code, language, environment, file)
+                verdicts[file] = judged.verdict(context.cache, context.scope, killed)
             if result := verdicts[file].mutation:
                 killed.update(mutant.id for mutant in result.mutants if mutant.fate.is_kill)
         return own_tests.united(verdicts) if verdicts else own_tests.NONE_REACHES
 
-    def control(self, task: Task, language: Language, means: Means) -> Verdict:
-        with means.environments.lend(language, task) as environment:
-            return evaluation.Trial(self.settings, task, "", language, environment).control()
+    def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
+        with context.environments.lend(language, task) as environment:
+            return evaluation.Evaluation(self.settings, task, "", language, environment).control()
 
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
         return repair.advice(task, language, verdict, gates)

@@ -54,7 +54,7 @@ def verdict_of(evidence: Evidence, code: str) -> Verdict:
     )
 
 
-class Trial:
+class Evaluation:
     """One test for one task, in an environment that is lent to it alone."""
 
     def __init__(

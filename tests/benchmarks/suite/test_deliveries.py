@@ -54,7 +54,7 @@ def files_of(answer):
 )
 def test_a_bad_archive_is_refused_before_anything_runs(monkeypatch, packed, cause):
     monkeypatch.setattr(untrusted, "MOST_BYTES", 2**20)
-    verdict = SUITE.judge(TASK, submissions.as_answer(packed).text, None, means=None)
+    verdict = SUITE.judge(TASK, submissions.as_answer(packed).text, None, context=None)
     assert (verdict.outcome.value, cause in verdict.reason) == ("bad_archive", True)
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.benchmarks.suite.runner import Run
-from pytest_xrepotest.benchmarks.suite.schedule import Sweep, order_of
+from pytest_xrepotest.benchmarks.suite.schedule import Schedule, order_of
 from pytest_xrepotest.benchmarks.suite.scoring import unskipped
 from pytest_xrepotest.benchmarks.suite.tasks.records import ToolMutant
 from pytest_xrepotest.benchmarks.suite.tests import verdict_of
@@ -94,26 +94,26 @@ def test_trials_are_spread_among_the_mutants_at_no_fixed_place():
 def test_mutants_run_at_the_same_time():
     together = threading.Barrier(3, timeout=60)
 
-    def run_turn(_, turn):
-        if turn != -1:
+    def run_on(_, subject):
+        if subject != -1:
             together.wait()
         return run(".")
 
-    assert Sweep(nullcontext, run_turn, NoCache(), "").runs(1, ["a", "b"], 3) == (
+    assert Schedule(nullcontext, run_on, NoCache(), "").runs(1, ["a", "b"], 3) == (
         [run(".")],
         {"a": run("."), "b": run(".")},
     )
 
 
 def test_a_suite_that_hangs_is_not_run_on_every_mutant():
-    turns = []
-    _, runs = Sweep(nullcontext, lambda _, turn: turns.append(turn) or LATE, NoCache(), "").runs(
+    subjects = []
+    _, runs = Schedule(nullcontext, lambda _, subject: subjects.append(subject) or LATE, NoCache(), "").runs(
         3, list("abcdefghi"), 1
     )
-    assert (len(turns), {each.error[0] for each in runs.values()}) == (3, {"not_run"})
+    assert (len(subjects), {each.error[0] for each in runs.values()}) == (3, {"not_run"})
 
 
 def test_a_suite_that_passes_only_at_first_has_no_valid_test():
     answers = iter([LATE, LATE, run(".")])
-    trials, runs = Sweep(nullcontext, lambda *_: next(answers, run("F")), NoCache(), "").runs(3, ["a", "b"], 1)
+    trials, runs = Schedule(nullcontext, lambda *_: next(answers, run("F")), NoCache(), "").runs(3, ["a", "b"], 1)
     assert verdict(trials, *runs.values()).mutation.killed == 0

@@ -11,7 +11,7 @@ from pytest_xrepotest.store.hub import Dataset
 from pytest_xrepotest.store.untrusted import inner_path
 
 
-class Place:
+class DatasetFiles:
     def __init__(self, location: str, progress: Callable[[str], None]) -> None:
         self._location, self._progress = location, progress
         self._folder = None if location.startswith(HUB) else Path(location)

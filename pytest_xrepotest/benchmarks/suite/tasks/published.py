@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pytest_xrepotest.benchmarks.suite.options import PUBLISHED_TAG, SuiteOptions
 from pytest_xrepotest.benchmarks.suite.tasks import records
-from pytest_xrepotest.benchmarks.suite.tasks.datasets import Place
+from pytest_xrepotest.benchmarks.suite.tasks.datasets import DatasetFiles
 from pytest_xrepotest.benchmarks.suite.tasks.records import AnswerKey, ToolMutant
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError
@@ -22,7 +22,7 @@ from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.digests import digest, folder_digest
 from pytest_xrepotest.store.jsonl import read_document
 from pytest_xrepotest.store.text import read_text
-from pytest_xrepotest.tasks import Entry, Sources
+from pytest_xrepotest.tasks import Entry, LoadingContext
 
 _LIST = "ground_truth/valid_task.txt"
 _METADATA = "src/programbench/data/tasks"
@@ -89,12 +89,12 @@ def checkout_at(path: Path, *, or_above: bool) -> Path | None:
 
 
 class Checkout:
-    def __init__(self, root: Path, sources: Sources) -> None:
-        self._root, self._settings = root, sources.settings
-        self._options = options = sources.settings.options(SuiteOptions)
-        self._tools = Place(options.ground_truth_dir, sources.progress)
-        self._tests = Place(options.reference_tests_dir, sources.progress)
-        self._mutants = Place(options.mutants_dir, sources.progress)
+    def __init__(self, root: Path, context: LoadingContext) -> None:
+        self._root, self._settings = root, context.settings
+        self._options = options = context.settings.options(SuiteOptions)
+        self._tools = DatasetFiles(options.ground_truth_dir, context.progress)
+        self._tests = DatasetFiles(options.reference_tests_dir, context.progress)
+        self._mutants = DatasetFiles(options.mutants_dir, context.progress)
 
     def listing(self) -> list[Entry]:
         file, listed = self._root / _LIST, {}

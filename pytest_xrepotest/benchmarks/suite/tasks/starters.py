@@ -20,7 +20,7 @@ from pytest_xrepotest.store.digests import digest, folder_digest
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.toml import read_toml
 from pytest_xrepotest.store.untrusted import unpack_checked
-from pytest_xrepotest.tasks import Entry, Sources, Strict
+from pytest_xrepotest.tasks import Entry, LoadingContext, Strict
 from pytest_xrepotest.tasks.folders import cached_folder
 
 FOLDER = shipped("tasks") / "tools"
@@ -35,28 +35,28 @@ class _Starter(Strict):
     mutants: tuple[str, ...]
 
 
-def listing(sources: Sources) -> Iterator[Entry]:
+def listing(context: LoadingContext) -> Iterator[Entry]:
     for file in sorted(FOLDER.glob("*/starter.toml")):
         folder, starter = file.parent, _Starter.model_validate(read_toml(file, "starter tool"))
-        load = partial(_load, folder, starter, sources)
+        load = partial(_load, folder, starter, context)
         yield tool_entry(folder.name, starter.language, load, partial(folder_digest, folder), folder)
 
 
-def _load(folder: Path, starter: _Starter, sources: Sources) -> Task:
-    language = sources.language_for(starter.language)
+def _load(folder: Path, starter: _Starter, context: LoadingContext) -> Task:
+    language = context.language_for(starter.language)
     assert language.tool_builder
-    toolchain = sources.provider().toolchain(SandboxSpec(language, folder.name, at_workspace=True))
+    toolchain = context.provider().toolchain(SandboxSpec(language, folder.name, at_workspace=True))
     version = digest(folder_digest(folder), folder_digest(language.tool_builder.scripts), toolchain)
-    build = partial(_build, folder, starter, language, sources)
+    build = partial(_build, folder, starter, language, context)
     return folders.load(cached_folder(f"tools/{folder.name}-{version[:12]}", build))
 
 
-def _build(folder: Path, starter: _Starter, language: Language, sources: Sources) -> Files:
-    sources.progress(f"building {folder.name} {starter.version} with its mutants (only on first use)")
+def _build(folder: Path, starter: _Starter, language: Language, context: LoadingContext) -> Files:
+    context.progress(f"building {folder.name} {starter.version} with its mutants (only on first use)")
     task = source_task(folder.name, language, folder / "source")
     with (
         closing(RepositoryFolders()) as repositories,
-        Environments(sources.provider(), repositories).bare(language, task) as sandbox,
+        Environments(context.provider(), repositories).bare(language, task) as sandbox,
     ):
         source = ToolSource(sandbox, language)
         functions = only(source.mutants(), starter.mutants)
