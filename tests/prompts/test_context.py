@@ -196,8 +196,7 @@ def test_an_embedders_failure_is_named_and_the_models_key_stays_home(library, en
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_inverted_index_gives_the_librarys_scores(monkeypatch, seed):
-    monkeypatch.setattr(bm25, "_CHUNK", 37)
+def test_the_inverted_index_gives_the_librarys_scores(seed):
     draw = random.Random(seed)
     documents = [[str(int(draw.expovariate(0.1))) for _ in range(draw.randint(1, 40))] for _ in range(60)]
     query = [*documents[0], "unknown"]

@@ -1,4 +1,4 @@
-"""rank-bm25's Okapi scores from an inverted index. Its own scan of every document is too slow and too large."""
+"""Okapi BM25 with the scores of rank-bm25, whose own scan of every document is too slow and too large."""
 
 from array import array
 from collections import Counter
@@ -6,50 +6,40 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from rank_bm25 import BM25Okapi
+from scipy.sparse import csr_array
 
-_CHUNK = 1 << 20
+_K1, _B = 1.5, 0.75
+#: A word that most documents hold gets this share of the mean weight, in place of a negative one.
+_EPSILON = 0.25
 
 
-class Bm25(BM25Okapi):  # type: ignore[misc]
+class Bm25:
     def __init__(self, documents: Iterable[Sequence[str]]) -> None:
         self._ids: dict[str, int] = {}
-        super().__init__(documents)
-
-    def _initialize(self, corpus: Iterable[Sequence[str]]) -> dict[str, int]:
-        """Return how many documents hold each word, from which the base class takes its weight."""
-        words, counts, ends, lengths = array("i"), array("i"), array("q"), array("q")
-        ids = self._ids
-        for document in corpus:
+        words, counts, starts, lengths = array("i"), array("i"), array("i", [0]), array("i")
+        for document in documents:
             counted = Counter(document)
-            words.extend([ids.setdefault(word, len(ids)) for word in counted])
+            words.extend([self._ids.setdefault(word, len(self._ids)) for word in counted])
             counts.extend(counted.values())
-            ends.append(len(words))
+            starts.append(len(words))
             lengths.append(len(document))
-        self.corpus_size, self.avgdl = len(lengths), sum(lengths) / len(lengths)
-        return dict(zip(ids, self._invert(*map(np.asarray, (words, counts, ends, lengths))), strict=True))
+        # By column, it is an inverted index.
+        index = csr_array((np.asarray(counts), np.asarray(words), np.asarray(starts))).tocsc()
+        del words, counts
+        self._starts, self._documents, self._size = index.indptr, index.indices, len(lengths)
+        damping = _K1 * (1 - _B + _B * np.asarray(lengths) / np.mean(lengths))
+        # In place, since these are the largest arrays of a run.
+        weights = damping[index.indices]
+        np.divide(index.data, np.add(weights, index.data, out=weights), out=weights)
+        self._weights = np.multiply(weights, _K1 + 1, out=weights).astype(np.float32)
+        holders = np.diff(index.indptr)
+        idf = np.log(self._size - holders + 0.5) - np.log(holders + 0.5)
+        self._idf = np.where(idf < 0, _EPSILON * idf.mean(), idf)
 
     def get_scores(self, query: Sequence[str]) -> NDArray[np.float32]:
-        scores = np.zeros(self.corpus_size, np.float32)
+        scores = np.zeros(self._size, np.float32)
         for word, times in Counter(query).items():
-            if word in self._ids:
-                own = slice(*self._starts[self._ids[word] : self._ids[word] + 2])
-                np.add.at(scores, self._documents[own], self._weights[own] * np.float32(times * self.idf[word]))
+            if (at := self._ids.get(word)) is not None:
+                own = slice(*self._starts[at : at + 2])
+                np.add.at(scores, self._documents[own], self._weights[own] * np.float32(times * self._idf[at]))
         return scores
-
-    def _invert(self, *columns: NDArray[np.int64]) -> list[int]:
-        """A counting sort by word, a chunk at a time, so that no third copy of the pairs is ever held."""
-        words, counts, ends, lengths = columns
-        chunks = [slice(start, start + _CHUNK) for start in range(0, len(words), _CHUNK)]
-        held = sum((np.bincount(words[chunk], minlength=len(self._ids)) for chunk in chunks), np.zeros(1, np.int64))
-        self._starts = np.concatenate([[0], np.cumsum(held)])
-        self._documents, self._weights = np.empty(len(words), np.int32), np.empty(len(words), np.float32)
-        free, damping = self._starts[:-1].copy(), self.k1 * (1 - self.b + self.b * lengths / self.avgdl)
-        for chunk in chunks:
-            order = np.argsort(words[chunk], kind="stable")
-            word, count = words[chunk][order], counts[chunk][order]
-            document = np.searchsorted(ends, order + chunk.start, side="right")
-            slots = free[word] + np.arange(len(word)) - np.searchsorted(word, word)
-            self._documents[slots], self._weights[slots] = document, count * (self.k1 + 1) / (count + damping[document])
-            free += np.bincount(word, minlength=len(free))
-        return [int(each) for each in held]
