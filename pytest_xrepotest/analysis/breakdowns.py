@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import date
 
-from pytest_xrepotest.analysis import inference
+from pytest_xrepotest.analysis import stats
 from pytest_xrepotest.analysis.leaderboard import ALL, COUNTS, POOLED, counts, metrics_of, scopes, scores, standings
+from pytest_xrepotest.analysis.result_sets import Leaderboard, TaskResult, tasks_in
 from pytest_xrepotest.analysis.spreadsheets import Scores
-from pytest_xrepotest.analysis.stored import Board, StoredTask, tasks_in
 from pytest_xrepotest.analysis.tables import Cell, Table, precise
 from pytest_xrepotest.records import Outcome
 
@@ -26,30 +26,30 @@ UNKNOWN = "unknown"
 _COEFFICIENTS = ("Pearson", "Spearman", "Kendall")
 
 
-def by_group(board: Board, metric: str, name: str, group_of: Callable[[StoredTask], str]) -> Table:
+def by_group(board: Leaderboard, metric: str, name: str, group_of: Callable[[TaskResult], str]) -> Table:
     """Where a model's tasks fall into two known groups, `p` tells whether their scores differ."""
     rows: list[list[Cell]] = []
     for entrant, results in board.entrants.items():
-        groups: dict[str, list[StoredTask]] = {}
+        groups: dict[str, list[TaskResult]] = {}
         for task in tasks_in(results):
             groups.setdefault(group_of(task), []).append(task)
         known = [scores(tasks, metric) for group, tasks in groups.items() if group != UNKNOWN]
-        p = inference.unpaired_test(*known) if len(known) == 2 else None
+        p = stats.unpaired_test(*known) if len(known) == 2 else None
         rows += [
-            [entrant, group, *counts(tasks), inference.estimate(scores(tasks, metric)), precise(p)]
+            [entrant, group, *counts(tasks), stats.estimate(scores(tasks, metric)), precise(p)]
             for group, tasks in sorted(groups.items())
         ]
     note = f"In percent, with 95% intervals. p is for a model whose tasks fall into two groups. {POOLED}"
     return Table(f"{board.title}: by {name}", ["model", name, *COUNTS, metric, "p"], rows, note)
 
 
-def side_of(cutoff: date, task: StoredTask) -> str:
+def side_of(cutoff: date, task: TaskResult) -> str:
     origin = task.record.get("origin")
     changed = origin.get("last_changed") if isinstance(origin, dict) else None
     return UNKNOWN if not changed else f"from {cutoff}" if str(changed) >= cutoff.isoformat() else f"before {cutoff}"
 
 
-def overlap(board: Board) -> Table:
+def overlap(board: Leaderboard) -> Table:
     """Over the tasks that were judged for every model."""
     outcomes = {name: {task.function: task for task in tasks_in(own)} for name, own in board.entrants.items()}
     every = set().union(*outcomes.values())
@@ -66,19 +66,19 @@ def overlap(board: Board) -> Table:
     return Table(f"{board.title}: overlap", ["solved by exactly", "tasks", *COUNTS], rows, note)
 
 
-def uninvoked(board: Board) -> Table:
+def uninvoked(board: Leaderboard) -> Table:
     rows: list[list[Cell]] = []
     for scope, (entrant, results) in itertools.product(scopes(board), board.entrants.items()):
         tasks = tasks_in(each for each in results if scope in (ALL, each.language))
         shares = [0.0 if each.invoked else 100.0 for task in tasks for each in task.verdicts if each.tests_passed]
         if tasks:
-            rows.append([scope, entrant, *counts(tasks), len(shares), shares.count(100), inference.estimate(shares)])
+            rows.append([scope, entrant, *counts(tasks), len(shares), shares.count(100), stats.estimate(shares)])
     columns = ["language", "model", *COUNTS, "passing answers", "not invoked", "share"]
     note = f"The share is in percent, with a 95% interval. {POOLED}"
     return Table(f"{board.title}: passing without invoking", columns, rows, note)
 
 
-def correlation(board: Board, outside: Scores | None) -> Table:
+def correlation(board: Leaderboard, outside: Scores | None) -> Table:
     """Across models."""
     ranked = standings(board, scopes(board)[0])
     series = {
@@ -99,7 +99,7 @@ def correlation(board: Board, outside: Scores | None) -> Table:
     rows: list[list[Cell]] = []
     for a, b in pairs:
         shared = [each for each in ranked if each.entrant in series[a] and each.entrant in series[b]]
-        coefficients = inference.correlations(*([series[side][each.entrant] for each in shared] for side in (a, b)))
+        coefficients = stats.correlations(*([series[side][each.entrant] for each in shared] for side in (a, b)))
         tasks = [task for each in shared for task in tasks_in(each.results)]
         rows.append([a, b, len(shared), *counts(tasks), *map(precise, coefficients)])
     return Table(f"{board.title}: correlation", ["score", "against", "models", *COUNTS, *_COEFFICIENTS], rows, note)

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from pytest_xrepotest.analysis import inference
-from pytest_xrepotest.analysis.inference import Estimate
+from pytest_xrepotest.analysis import stats
 from pytest_xrepotest.analysis.leaderboard import ALL, POOLED
-from pytest_xrepotest.analysis.stored import Board, Stored, StoredTask, tasks_in
+from pytest_xrepotest.analysis.result_sets import Leaderboard, ResultSet, TaskResult, tasks_in
+from pytest_xrepotest.analysis.stats import Estimate
 from pytest_xrepotest.analysis.tables import Cell, Table, precise
 from pytest_xrepotest.errors import UsageError
 
-_Pair = tuple[StoredTask, StoredTask]
+_Pair = tuple[TaskResult, TaskResult]
 _COLUMNS = (
     "judged in both",
     "selected in either",
@@ -38,7 +38,7 @@ class Question:
 
 
 class Comparison:
-    def __init__(self, first: Sequence[Stored], second: Sequence[Stored], question: Question) -> None:
+    def __init__(self, first: Sequence[ResultSet], second: Sequence[ResultSet], question: Question) -> None:
         self._question, metric = question, question.metric
         every, self._selected = _paired(tasks_in(first), tasks_in(second))
         self.pairs = [(a, b) for a, b in every if metric in a.scores and metric in b.scores]
@@ -48,8 +48,8 @@ class Comparison:
             [b for (_, b), change in zip(self.pairs, self._changes, strict=True) if sign * change > 1e-9]
             for sign in (1, -1)
         )
-        self.test, self.p = inference.paired_test(self._before, self._after)
-        self._by_repository = inference.bootstrap(
+        self.test, self.p = stats.paired_test(self._before, self._after)
+        self._by_repository = stats.bootstrap(
             self._changes, question.seed, [(a.language, a.repository) for a, _ in self.pairs]
         )
 
@@ -59,7 +59,7 @@ class Comparison:
 
     def row(self) -> list[Cell]:
         change = fmean(self._changes)
-        by_task = Estimate(change, inference.bootstrap(self._changes, self._question.seed))
+        by_task = Estimate(change, stats.bootstrap(self._changes, self._question.seed))
         by_repository = Estimate(change, self._by_repository) if self._by_repository else None
         scores: list[Cell] = [fmean(self._before), fmean(self._after), by_task, by_repository]
         return [len(self.pairs), self._selected, *scores, len(self.won), len(self.lost), precise(self.p)]
@@ -77,7 +77,7 @@ class Comparison:
         return said
 
 
-def compare(first: Sequence[Stored], second: Sequence[Stored], question: Question) -> tuple[Comparison, Table]:
+def compare(first: Sequence[ResultSet], second: Sequence[ResultSet], question: Question) -> tuple[Comparison, Table]:
     """The comparison over all languages, and a table that also has each of them."""
     for side in (first, second):
         if len({each.language for each in side}) < len(side):
@@ -92,33 +92,33 @@ def compare(first: Sequence[Stored], second: Sequence[Stored], question: Questio
         language: Comparison(_in_language(first, language), _in_language(second, language), question)
         for language in (languages if len(languages) > 1 else ())
     }
-    adjusted = inference.corrected([each.p for each in parts.values()])
+    adjusted = stats.corrected([each.p for each in parts.values()])
     rows: list[list[Cell]] = [[ALL if parts else languages[0], *whole.row(), None]]
     rows += [[language, *each.row(), precise(p)] for (language, each), p in zip(parts.items(), adjusted, strict=True)]
     return whole, Table(question.metric, ["language", *_COLUMNS, "adjusted p"], rows, _NOTE)
 
 
-def warnings(first: Sequence[Stored], second: Sequence[Stored]) -> Iterator[str]:
+def warnings(first: Sequence[ResultSet], second: Sequence[ResultSet]) -> Iterator[str]:
     for a, b in itertools.product(first, second):
         for (name, x), y in zip(_conditions(a).items(), _conditions(b).values(), strict=True):
             if a.language == b.language and x != y and None not in (x, y):
                 yield f"in {a.language}, the {name} differ ({x} and {y})"
 
 
-def _conditions(stored: Stored) -> dict[str, object]:
+def _conditions(result_set: ResultSet) -> dict[str, object]:
     return {
-        "evaluators": stored.evaluator,
-        "suites": str(stored.suite.get("digest") or stored.suite.get("name")),
-        "images": stored.summary.get("image"),
-        "time limits": stored.summary.get("timeout"),
+        "evaluators": result_set.evaluator,
+        "suites": str(result_set.suite.get("digest") or result_set.suite.get("name")),
+        "images": result_set.summary.get("image"),
+        "time limits": result_set.summary.get("timeout"),
     }
 
 
-def significance(board: Board, question: Question) -> Table:
+def significance(board: Leaderboard, question: Question) -> Table:
     """Every pair of a board's models."""
     pairs = itertools.combinations(board.entrants.items(), 2)
     found = [(a, b, each) for (a, first), (b, second) in pairs if (each := Comparison(first, second, question)).pairs]
-    adjusted = inference.corrected([each.p for _, _, each in found])
+    adjusted = stats.corrected([each.p for _, _, each in found])
     rows: list[list[Cell]] = [
         [a, b, *each.row(), precise(p), "yes" if p < question.alpha else "no"]
         for (a, b, each), p in zip(found, adjusted, strict=True)
@@ -127,7 +127,7 @@ def significance(board: Board, question: Question) -> Table:
     return Table(f"{board.title}: {question.metric}", columns, rows, _NOTE)
 
 
-def _paired(first: Sequence[StoredTask], second: Sequence[StoredTask]) -> tuple[list[_Pair], int]:
+def _paired(first: Sequence[TaskResult], second: Sequence[TaskResult]) -> tuple[list[_Pair], int]:
     """With the number of tasks on either side. Rows that XRepoTest renumbered go by their function, not their id."""
     by_id = {(each.language, each.task_id): each for each in second}
     by_function = {each.function: each for each in second}
@@ -141,5 +141,5 @@ def _paired(first: Sequence[StoredTask], second: Sequence[StoredTask]) -> tuple[
     return pairs, len(first) + len(second) - len(pairs)
 
 
-def _in_language(results: Sequence[Stored], language: str) -> list[Stored]:
+def _in_language(results: Sequence[ResultSet], language: str) -> list[ResultSet]:
     return [each for each in results if each.language == language]

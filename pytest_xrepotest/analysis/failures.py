@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from pytest_xrepotest.analysis.leaderboard import COUNTS, counts
-from pytest_xrepotest.analysis.stored import Board
+from pytest_xrepotest.analysis.result_sets import Leaderboard
 from pytest_xrepotest.analysis.tables import Cell, Table
 from pytest_xrepotest.protocols import Failure, Language
 from pytest_xrepotest.records import Outcome, Verdict
@@ -33,15 +33,17 @@ def classify(verdict: Verdict, language: Language) -> Failure | None:
     return next(found, _WITHOUT_A_SIGN[verdict.outcome])
 
 
-def failures(board: Board, language_for: Callable[[str], Language]) -> Table:
+def failures(board: Leaderboard, language_for: Callable[[str], Language]) -> Table:
     others = [each for each in Failure if each not in _HALLUCINATIONS]
     rows: list[list[Cell]] = []
-    for entrant, stored in board.by_entrant:
-        language = language_for(stored.language)
-        counted = Counter(filter(None, (classify(each, language) for task in stored.tasks for each in task.verdicts)))
+    for entrant, result_set in board.by_entrant:
+        language = language_for(result_set.language)
+        counted = Counter(
+            filter(None, (classify(each, language) for task in result_set.tasks for each in task.verdicts))
+        )
         invented = [counted[each] for each in _HALLUCINATIONS]
         figures = [counted.total(), *(counted[each] for each in others), sum(invented), *invented]
-        rows.append([entrant, stored.language, *counts(stored.tasks), *figures])
+        rows.append([entrant, result_set.language, *counts(result_set.tasks), *figures])
     classes = [*(each.value for each in others), "API Hallucination", *(each.value for each in _HALLUCINATIONS)]
     note = "Counts of answers. The last three columns split API Hallucination."
     return Table(f"{board.title}: failures", ["model", "language", *COUNTS, "failures", *classes], rows, note)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pytest_xrepotest.analysis.inference import Estimate, estimate
-from pytest_xrepotest.analysis.stored import ORIGINAL, Board, Stored, StoredTask, tasks_in
+from pytest_xrepotest.analysis.result_sets import ORIGINAL, Leaderboard, ResultSet, TaskResult, tasks_in
+from pytest_xrepotest.analysis.stats import Estimate, estimate
 from pytest_xrepotest.analysis.tables import Cell, Table, precise
 
 ALL = "all"
@@ -15,7 +15,7 @@ POOLED = "Languages are pooled: each judged task weighs the same."
 @dataclass(frozen=True)
 class Standing:
     entrant: str
-    results: list[Stored]
+    results: list[ResultSet]
     estimates: dict[str, Estimate | None]
 
     @property
@@ -32,21 +32,21 @@ class Standing:
         return sum(each.get("total_tokens", 0) for each in usages)
 
 
-def counts(tasks: Sequence[StoredTask]) -> list[Cell]:
+def counts(tasks: Sequence[TaskResult]) -> list[Cell]:
     return [sum(bool(task.scores) for task in tasks), len(tasks)]
 
 
-def scores(tasks: Sequence[StoredTask], metric: str) -> list[float]:
+def scores(tasks: Sequence[TaskResult], metric: str) -> list[float]:
     """Empty unless every judged task has the metric, so that it never stands for a part of them."""
     judged = [task.scores for task in tasks if task.scores]
     return [each[metric] for each in judged] if all(metric in each for each in judged) else []
 
 
-def metrics_of(board: Board) -> list[str]:
+def metrics_of(board: Leaderboard) -> list[str]:
     return [metric for metric in board.benchmark.ranked if any(scores(each.tasks, metric) for each in board.results)]
 
 
-def standings(board: Board, language: str) -> list[Standing]:
+def standings(board: Leaderboard, language: str) -> list[Standing]:
     """The best first. Over all languages, only those stand that ran in each of them."""
     found, metrics = [], metrics_of(board)
     for entrant, results in board.entrants.items():
@@ -56,18 +56,18 @@ def standings(board: Board, language: str) -> list[Standing]:
     return sorted(found, key=lambda each: -(each.estimates.get(board.benchmark.ranked[0]) or Estimate(-1, None)).value)
 
 
-def scopes(board: Board) -> list[str]:
+def scopes(board: Leaderboard) -> list[str]:
     return [ALL, *board.languages] if len(board.languages) > 1 else board.languages
 
 
-def note(board: Board) -> str:
+def note(board: Leaderboard) -> str:
     said = f"In percent, with 95% intervals. {board.benchmark.note} {POOLED}"
     if board.results[0].evaluator == ORIGINAL:
         said += " XRepoTest counts a function as invoked where its name occurs in a call."
     return said
 
 
-def ranking(board: Board) -> Table:
+def ranking(board: Leaderboard) -> Table:
     rows: list[list[Cell]] = []
     for scope in scopes(board):
         for each in standings(board, scope):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean, median
 
 from pytest_xrepotest.analysis.leaderboard import COUNTS, counts
-from pytest_xrepotest.analysis.stored import Board, StoredTask
+from pytest_xrepotest.analysis.result_sets import Leaderboard, TaskResult
 from pytest_xrepotest.analysis.tables import Cell, Table
 from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
 from pytest_xrepotest.protocols import Files, Language
@@ -35,12 +35,12 @@ def runs_in(code: str) -> set[tuple[str, ...]]:
     return set(zip(*(tokens[start:] for start in range(_RUN_LENGTH)), strict=False))
 
 
-def similarity(board: Board, tests_of: Callable[[StoredTask], Mapping[str, str]]) -> Table:
+def similarity(board: Leaderboard, tests_of: Callable[[TaskResult], Mapping[str, str]]) -> Table:
     known: dict[tuple[str, str], set[tuple[str, ...]]] = {}
     rows: list[list[Cell]] = []
-    for entrant, stored in board.by_entrant:
+    for entrant, result_set in board.by_entrant:
         shares: list[tuple[float, str]] = []
-        for task in stored.tasks:
+        for task in result_set.tasks:
             if (key := (task.language, task.repository)) not in known:
                 known[key] = set().union(*map(runs_in, tests_of(task).values()))
             written = filter(None, (runs_in(each.test) for each in task.verdicts))
@@ -48,7 +48,7 @@ def similarity(board: Board, tests_of: Callable[[StoredTask], Mapping[str, str]]
         figures: list[Cell] = [None] * 4
         if values := [share for share, _ in shares]:
             figures = [fmean(values), sum(each >= _NEAR_COPY for each in values), *max(shares)]
-        rows.append([entrant, stored.language, *counts(stored.tasks), len(shares), *figures])
+        rows.append([entrant, result_set.language, *counts(result_set.tasks), len(shares), *figures])
     note = (
         f"The percentage of a test's runs of {_RUN_LENGTH} tokens that the repository's own tests also have. "
         f"A near copy has {_NEAR_COPY} or more. Repositories without tests are left out."

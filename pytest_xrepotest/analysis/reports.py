@@ -12,11 +12,13 @@ KINDS = ("html", "markdown", "latex", "csv")
 def write_reports(folders: Iterable[Path], targets: Mapping[str, Path], registry: Registry) -> str:
     """`targets` are by kind. Return the leaderboard as text."""
     # SciPy takes a second to import, which no run without a report should pay.
-    from pytest_xrepotest.analysis import leaderboard, page, stored, tables
+    from pytest_xrepotest.analysis import html_report, leaderboard, result_sets, tables
 
-    boards = stored.boards_of(stored.load(folders))
+    boards = result_sets.leaderboards_of(result_sets.load(folders))
     ranked = [leaderboard.ranking(board) for board in boards]
     for kind, path in targets.items():
-        chunks = page.page(boards, registry.language) if kind == "html" else [tables.formatted(ranked, kind).encode()]
+        chunks = (
+            html_report.page(boards, registry.language) if kind == "html" else [tables.formatted(ranked, kind).encode()]
+        )
         write_atomically(path, chunks)
     return tables.formatted(ranked)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from tabulate import tabulate
 
-from pytest_xrepotest.analysis.inference import Estimate
+from pytest_xrepotest.analysis.stats import Estimate
 from pytest_xrepotest.records import inert_cell, printable
 
 Cell = str | int | float | Estimate | None

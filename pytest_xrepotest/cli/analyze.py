@@ -20,7 +20,7 @@ from pytest_xrepotest.results.reading import suite_of
 from pytest_xrepotest.tasks.selection import Selection
 
 if TYPE_CHECKING:
-    from pytest_xrepotest.analysis.stored import Board, StoredTask
+    from pytest_xrepotest.analysis.result_sets import Leaderboard, TaskResult
     from pytest_xrepotest.analysis.tables import Table
 
 _ANALYSES = {
@@ -63,20 +63,20 @@ def declare(commands: Commands) -> None:
 
 
 def _analyze(parsed: argparse.Namespace) -> int:
-    from pytest_xrepotest.analysis import stored, tables
+    from pytest_xrepotest.analysis import result_sets, tables
 
-    results = stored.load(parsed.folders)
-    measured = {name for task in stored.tasks_in(results) for name in task.scores}
+    results = result_sets.load(parsed.folders)
+    measured = {name for task in result_sets.tasks_in(results) for name in task.scores}
     if measured and parsed.metric not in measured:
         raise UsageError(f"these results have no {parsed.metric}; choose from {', '.join(sorted(measured))}")
     print(
-        tables.formatted([_table(parsed, board) for board in stored.boards_of(results)], parsed.format),
+        tables.formatted([_table(parsed, board) for board in result_sets.leaderboards_of(results)], parsed.format),
         end="",
     )
     return 0
 
 
-def _table(parsed: argparse.Namespace, board: Board) -> Table:
+def _table(parsed: argparse.Namespace, board: Leaderboard) -> Table:
     from pytest_xrepotest.analysis import breakdowns, comparison, failures, leakage, spreadsheets
 
     by_group = partial(breakdowns.by_group, board, parsed.metric)
@@ -110,16 +110,16 @@ def _table(parsed: argparse.Namespace, board: Board) -> Table:
     return by_group("dependencies", lambda task: kinds[task.function])
 
 
-def _live_tasks(parsed: argparse.Namespace, board: Board) -> dict[tuple[object, ...], tuple[Selection, Task]]:
+def _live_tasks(parsed: argparse.Namespace, board: Leaderboard) -> dict[tuple[object, ...], tuple[Selection, Task]]:
     found: dict[tuple[object, ...], tuple[Selection, Task]] = {}
-    for stored in board.results:
-        missing: list[StoredTask] = [task for task in stored.tasks if task.function not in found]
+    for result_set in board.results:
+        missing: list[TaskResult] = [task for task in result_set.tasks if task.function not in found]
         if missing:
-            suite = {"tasks": suite_of(stored.file, has_repos=bool(parsed.xrepotest_repos))}
-            selection = common.select(common.settings_from(parsed, suite, lang=(stored.language,)), _tell)
-            by_id = selection.suite_entries(stored.language)
+            suite = {"tasks": suite_of(result_set.file, has_repos=bool(parsed.xrepotest_repos))}
+            selection = common.select(common.settings_from(parsed, suite, lang=(result_set.language,)), _tell)
+            by_id = selection.suite_entries(result_set.language)
             if unknown := [task for task in missing if task.task_id not in by_id]:
-                raise UsageError(f"{stored.file}: unknown task {unknown[0].name}; --tasks names the suite")
+                raise UsageError(f"{result_set.file}: unknown task {unknown[0].name}; --tasks names the suite")
             found |= {task.function: (selection, selection.task(by_id[task.task_id])) for task in missing}
     return found
 

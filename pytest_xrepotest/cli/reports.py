@@ -55,9 +55,9 @@ def _report(parsed: argparse.Namespace) -> int:
 
 
 def _compare(parsed: argparse.Namespace) -> int:
-    from pytest_xrepotest.analysis import comparison, stored, tables
+    from pytest_xrepotest.analysis import comparison, result_sets, tables
 
-    sides = [stored.load([path]) for path in (parsed.first, parsed.second)]
+    sides = [result_sets.load([path]) for path in (parsed.first, parsed.second)]
     whole, table = comparison.compare(sides[0], sides[1], comparison.Question(parsed.metric, parsed.alpha, parsed.seed))
     names = [side[0].entrant for side in sides]
     names = names if names[0] != names[1] else [str(parsed.first), str(parsed.second)]

@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit, urlunsplit
 
 from pytest_xrepotest.errors import UsageError
@@ -23,6 +24,12 @@ class Address:
     query: dict[str, str] = field(repr=False)
     key: str | None = field(repr=False)
     password: str | None = field(repr=False)
+
+    def client(self, **options: Any) -> Any:
+        # The import is slow, and a run that finds every answer in the cache never needs it.
+        import openai
+
+        return openai.OpenAI(**{"base_url": self.url, **options}, api_key=self.key or "EMPTY", default_query=self.query)
 
 
 def find_address(settings: Settings) -> Address:

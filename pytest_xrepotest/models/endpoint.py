@@ -5,12 +5,12 @@ import time
 from typing import Any
 
 from pytest_xrepotest.errors import EndpointError, HarnessError, RunRefused
+from pytest_xrepotest.models.adaptive import AdaptiveClient, Call
 from pytest_xrepotest.models.address import find_address
 from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.models.client import Client
-from pytest_xrepotest.models.dialect import Dialect
-from pytest_xrepotest.models.negotiation import Call, Negotiation
-from pytest_xrepotest.models.refusals import NO_CONNECTION, UNFINISHED, Refusal
+from pytest_xrepotest.models.failures import NO_CONNECTION, UNFINISHED, RequestFailure
+from pytest_xrepotest.models.request_style import RequestStyle
 from pytest_xrepotest.models.secrets import Secrets, routing_of, without_secrets
 from pytest_xrepotest.records import Answer, Prompt, Task
 from pytest_xrepotest.settings import Settings
@@ -21,8 +21,8 @@ _LONGEST_BACKOFF = 60.0
 _LONGEST_RETRY_AFTER = 1800.0
 #: A rate limit always ends, so it is worth this many times the usual attempts.
 _RATE_LIMIT_PATIENCE = 4
-#: After so many failures in a row, waiting may not be the cure.
-_FAILURES_TO_DOUBT = 4
+#: After so many failed attempts in a row, waiting may not be the cure.
+_ATTEMPTS_TO_DOUBT = 4
 #: An endpoint that has never taken a connection is most likely a wrong address.
 _RETRIES_BEFORE_FIRST_CONTACT = 2
 
@@ -35,7 +35,7 @@ class EndpointModel(ModelBase):
         self._settings = settings
         address, fields = find_address(settings), _request_fields(settings)
         self._secrets = Secrets.of_requests(settings, address)
-        self._negotiation = Negotiation(Client(address, settings), Dialect(fields))
+        self._client = AdaptiveClient(Client(address, settings), RequestStyle(fields))
         self._place = f"{settings.model} at {address.public_url}"
         self._contacted = False
         self._answered = 0
@@ -65,7 +65,7 @@ class EndpointModel(ModelBase):
 
     def _answer(self, call: Call) -> Answer:
         while True:
-            dialect = self._negotiation.dialect
+            style = self._client.style
             reply = self._with_retries(call)
             if isinstance(reply, Answer):
                 return reply
@@ -73,77 +73,77 @@ class EndpointModel(ModelBase):
                 return Answer(text="", limit="refused")
             if reply.is_too_long and not reply.is_about_rate:
                 return Answer(text="", limit="context_exceeded")
-            other = self._negotiation.takes_others(call)
+            other = self._client.takes_others(call)
             if isinstance(other, Answer):
                 return self._for_this_prompt(call, reply)
-            if other.is_passing:
+            if other.is_transient:
                 raise self._failed(reply)
-            if not self._negotiation.guess(call, dialect):
+            if not self._client.guess(call, style):
                 raise self._refused(reply)
 
-    def _for_this_prompt(self, call: Call, refusal: Refusal) -> Answer:
+    def _for_this_prompt(self, call: Call, failure: RequestFailure) -> Answer:
         """The endpoint takes other prompts. What is not shown to be the model's own limit is not scored."""
-        if refusal.status in (403, 451):
+        if failure.status in (403, 451):
             return Answer(text="", limit="refused")
-        if not refusal.is_about_rate:
-            as_long = self._negotiation.probe(call, as_long=True)
-            if isinstance(as_long, Refusal) and not as_long.is_passing:
+        if not failure.is_about_rate:
+            as_long = self._client.probe(call, as_long=True)
+            if isinstance(as_long, RequestFailure) and not as_long.is_transient:
                 return Answer(text="", limit="context_exceeded")
-        raise self._failed(refusal)
+        raise self._failed(failure)
 
-    def _with_retries(self, call: Call) -> Answer | Refusal:
-        """A refusal that comes back is one that neither waiting nor a lower limit helps."""
-        failures, answered, doubts_rate, whole = 0, self._answered, False, False
+    def _with_retries(self, call: Call) -> Answer | RequestFailure:
+        """A failure that comes back is one that neither waiting nor a lower limit helps."""
+        attempts, answered, doubts_rate, whole = 0, self._answered, False, False
         while not self._last_word:
-            reply = self._negotiation.ask_whole(call) if whole else self._negotiation.ask(call, doubts_rate=doubts_rate)
+            reply = self._client.ask_whole(call) if whole else self._client.ask(call, doubts_rate=doubts_rate)
             self._contacted = self._contacted or isinstance(reply, Answer) or reply.status != NO_CONNECTION
-            if isinstance(reply, Refusal) and reply.ends_the_run:
+            if isinstance(reply, RequestFailure) and reply.ends_the_run:
                 raise self._refused(reply)
-            if isinstance(reply, Answer) or not reply.is_passing:
+            if isinstance(reply, Answer) or not reply.is_transient:
                 return reply
             # While other calls get through, this one is only waiting for its turn.
             if reply.status == 429 and answered != self._answered:
-                failures, answered = 0, self._answered
-            is_last = failures >= self._settings.retries * (_RATE_LIMIT_PATIENCE if reply.status == 429 else 1)
-            is_stuck = reply.status == 429 and (is_last or (failures + 1) % _FAILURES_TO_DOUBT == 0)
+                attempts, answered = 0, self._answered
+            is_last = attempts >= self._settings.retries * (_RATE_LIMIT_PATIENCE if reply.status == 429 else 1)
+            is_stuck = reply.status == 429 and (is_last or (attempts + 1) % _ATTEMPTS_TO_DOUBT == 0)
             doubts_rate = is_stuck and not doubts_rate and self._takes_less(call, reply, is_last=is_last)
             if not doubts_rate:
-                time.sleep(self._wait_after(reply, failures, is_last=is_last))
-                failures += 1
-            whole = reply.status in (500, UNFINISHED) and 1 < failures == min(
-                _FAILURES_TO_DOUBT, self._settings.retries
+                time.sleep(self._wait_after(reply, attempts, is_last=is_last))
+                attempts += 1
+            whole = reply.status in (500, UNFINISHED) and 1 < attempts == min(
+                _ATTEMPTS_TO_DOUBT, self._settings.retries
             )
         raise RunRefused(self._last_word)
 
-    def _takes_less(self, call: Call, refusal: Refusal, *, is_last: bool) -> bool:
+    def _takes_less(self, call: Call, failure: RequestFailure, *, is_last: bool) -> bool:
         """Whether a tiny request gets through the rate limit. If none does to the last, the quota is spent."""
-        if self._negotiation.has_taken(call) and not is_last:
+        if self._client.has_taken(call) and not is_last:
             return False
-        other = self._negotiation.probe(call)
-        if is_last and isinstance(other, Refusal) and other.status == 429:
-            raise self._refused(refusal)
+        other = self._client.probe(call)
+        if is_last and isinstance(other, RequestFailure) and other.status == 429:
+            raise self._refused(failure)
         return isinstance(other, Answer)
 
-    def _wait_after(self, refusal: Refusal, failures: int, *, is_last: bool) -> float:
+    def _wait_after(self, failure: RequestFailure, attempts: int, *, is_last: bool) -> float:
         """Raise where trying again is no use."""
-        if not self._contacted and (is_last or failures >= _RETRIES_BEFORE_FIRST_CONTACT):
-            raise RunRefused(f"cannot reach {self._place} ({self._cause(refusal)})")
-        if (refusal.retry_after or 0) > _LONGEST_RETRY_AFTER:
-            raise RunRefused(f"{self._place} asks for a pause of {refusal.retry_after:.0f} s ({self._cause(refusal)})")
+        if not self._contacted and (is_last or attempts >= _RETRIES_BEFORE_FIRST_CONTACT):
+            raise RunRefused(f"cannot reach {self._place} ({self._cause(failure)})")
+        if (failure.retry_after or 0) > _LONGEST_RETRY_AFTER:
+            raise RunRefused(f"{self._place} asks for a pause of {failure.retry_after:.0f} s ({self._cause(failure)})")
         if is_last:
-            raise self._failed(refusal)
-        backoff = min(_LONGEST_BACKOFF, self._settings.retry_delay * 2 ** min(failures, 30))
+            raise self._failed(failure)
+        backoff = min(_LONGEST_BACKOFF, self._settings.retry_delay * 2 ** min(attempts, 30))
         # The jitter keeps calls that were refused together from coming back together.
-        return (refusal.retry_after or backoff / 2) + random.uniform(0, 0.25 if refusal.retry_after else backoff / 2)
+        return (failure.retry_after or backoff / 2) + random.uniform(0, 0.25 if failure.retry_after else backoff / 2)
 
-    def _failed(self, refusal: Refusal) -> EndpointError:
-        return EndpointError(f"the call to {self._place} failed ({self._cause(refusal)})")
+    def _failed(self, failure: RequestFailure) -> EndpointError:
+        return EndpointError(f"the call to {self._place} failed ({self._cause(failure)})")
 
-    def _refused(self, refusal: Refusal) -> RunRefused:
-        return RunRefused(f"the endpoint refuses {self._place} ({self._cause(refusal)})")
+    def _refused(self, failure: RequestFailure) -> RunRefused:
+        return RunRefused(f"the endpoint refuses {self._place} ({self._cause(failure)})")
 
-    def _cause(self, refusal: Refusal) -> str:
-        return self._secrets.in_error(refusal.cause)[:500]
+    def _cause(self, failure: RequestFailure) -> str:
+        return self._secrets.in_error(failure.cause)[:500]
 
 
 def _request_fields(settings: Settings) -> dict[str, Any]:

@@ -8,17 +8,9 @@ from pytest_xrepotest.settings import Settings
 
 class Likelihood:
     def __init__(self, settings: Settings) -> None:
-        import openai
-
         self._model, self._address = settings.model, find_address(settings)
         self._secrets = Secrets.of_requests(settings, self._address)
-        self._client = openai.OpenAI(
-            base_url=self._address.url,
-            api_key=self._address.key or "EMPTY",
-            default_query=self._address.query,
-            default_headers=settings.header,
-            max_retries=settings.retries,
-        )
+        self._client = self._address.client(default_headers=settings.header, max_retries=settings.retries)
 
     def __call__(self, text: str) -> list[float]:
         """The logarithm of each token's probability, but for the first."""

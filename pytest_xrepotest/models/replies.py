@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any, Literal
 
-from pytest_xrepotest.models.refusals import UNFINISHED, Refusal, refusal_in
+from pytest_xrepotest.models.failures import UNFINISHED, RequestFailure, failure_in
 from pytest_xrepotest.records import Answer, Usage, encodable, tokens_for
 
 #: The endings that are the model's own. Any other, such as `abort`, is the server's.
@@ -64,9 +64,9 @@ class Reply:
         self._ending = getattr(response.incomplete_details, "reason", None) or response.status
         self._error = response.error and response.error.to_dict(warnings=False)
 
-    def result(self) -> Answer | Refusal:
+    def result(self) -> Answer | RequestFailure:
         if self._error:
-            return self.broken_by(refusal_in(200, {}, self._error))
+            return self.broken_by(failure_in(200, {}, self._error))
         for limit, pattern in _ENDINGS.items():
             if re.fullmatch(pattern, str(self._ending).lower()):
                 return Answer(
@@ -76,11 +76,11 @@ class Reply:
                     served_model=encodable(str(self._served))[:200] if self._served else None,
                 )
         cause = f"the server ended the reply with {self._ending!r}" if self._ending else "the reply has no end"
-        return self.broken_by(Refusal(UNFINISHED, encodable(cause)))
+        return self.broken_by(RequestFailure(UNFINISHED, encodable(cause)))
 
-    def broken_by(self, refusal: Refusal) -> Refusal:
+    def broken_by(self, failure: RequestFailure) -> RequestFailure:
         """With what was generated until then, which is billed."""
-        return replace(refusal, usage=self._used()) if self._has_begun or self._usage else refusal
+        return replace(failure, usage=self._used()) if self._has_begun or self._usage else failure
 
     def _used(self) -> Usage:
         read, written = self._prompt_tokens, tokens_for(self._generated_bytes)

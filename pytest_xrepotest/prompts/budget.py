@@ -31,6 +31,7 @@ def trimmed(prompt: Prompt, standard: Prompt, budget: int | None) -> Prompt:
 
     def first_lines(count: int) -> str:
         kept = lines[:count]
-        return "\n".join(kept + ["```"] * (sum(line.startswith("```") for line in kept) % 2))
+        is_in_a_fence = sum(line.startswith("```") for line in kept) % 2
+        return "\n".join([*kept, "```"] if is_in_a_fence else kept)
 
     return most_that_fits(Prompt(system=prompt.system, user=task + after), first_lines, len(lines), budget)

@@ -139,7 +139,7 @@ def _fetch(history: Path, url: str, revision: str, *, partial: bool = False) -> 
     source = ("--filter=blob:none", "--", "origin") if partial else ("--", url)
     fetch = (*remote, "fetch", "--quiet", "--force", "--prune", "--no-write-fetch-head", *source)
     everything = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-    default = ("+HEAD:refs/default",) * (revision == "HEAD")
+    default = ["+HEAD:refs/default"] if revision == "HEAD" else []
     demand(history, *fetch, *everything, *default, problem=f"cannot fetch {public}")
     name = "refs/default" if default else revision
     if not (commit := _commit_of(history, name)):

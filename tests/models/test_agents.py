@@ -252,7 +252,7 @@ def test_only_the_first_credential_is_passed_and_a_login_goes_only_to_its_maker(
     (tmp_path / ".codex").mkdir()
     (tmp_path / ".codex/auth.json").write_text(json.dumps({"tokens": {"access_token": KEY}}))
     login = launch("codex")
-    assert (list(login.files), login.variables, login.redact(KEY)) == ([".codex/auth.json"], {}, "[redacted]")
+    assert (list(login.files), login.variables, login.secrets.in_reply(KEY)) == ([".codex/auth.json"], {}, "[redacted]")
     assert "chatgpt.com" in login.hosts
     with pytest.raises(UsageError, match="needs a credential"):
         launch("codex", api_base="https://gateway.example/v1")

@@ -39,7 +39,7 @@ def renews(tmp_path, monkeypatch):
 def test_the_harness(renews, tmp_path, monkeypatch):
     monkeypatch.setattr(code_digests, "_PACKAGE", shutil.copytree(code_digests._PACKAGE, tmp_path / "own"))
     expected = {
-        "analysis/page/style.css": False,
+        "analysis/html_report/style.css": False,
         "cli/doctor.py": False,
         "models/endpoint.py": False,
         "prompts/templates/file.md.jinja": False,

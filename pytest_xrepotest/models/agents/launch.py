@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models.address import read_key
+from pytest_xrepotest.models.secrets import Secrets
 from pytest_xrepotest.protocols import Agent, AgentCredential
 from pytest_xrepotest.sandbox.credentials import secrets_in
 from pytest_xrepotest.settings import Settings
@@ -15,8 +16,6 @@ from pytest_xrepotest.settings import Settings
 #: In the agent's home folder, like all of its files.
 PROMPT_FILE = "prompt.md"
 _PLACEHOLDER = re.compile(r"\{(model|effort|EFFORT|turns|api_base|credential|prompt_file)\}")
-#: A shorter one, such as a local server's `test`, occurs in honest code too.
-_SHORTEST_SECRET = 12
 
 
 class Launch:
@@ -35,7 +34,7 @@ class Launch:
                 raise UsageError(f"the agent {name} takes no {word}")
         self.variables: dict[str, str] = {}
         self.files: dict[str, bytes] = {}
-        self._secrets: list[str] = []
+        self.secrets = Secrets(())
         credential = self._take_credential(name, agent, settings)
         self._values["credential"] = credential.kind if credential else None
         groups = ([each] if isinstance(each, str) else each for each in agent.command)
@@ -50,11 +49,6 @@ class Launch:
             [_host_of(settings.api_base)] if settings.api_base else (credential and credential.hosts) or agent.hosts
         )
 
-    def redact(self, text: str) -> str:
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            text = text.replace(secret, "[redacted]") if len(secret) >= _SHORTEST_SECRET else text
-        return text
-
     def _filled(self, texts: Iterable[str]) -> list[str]:
         """All of them, or none."""
         texts = list(texts)
@@ -67,13 +61,13 @@ class Launch:
         for each in agent.credentials:
             if each.variable and (key := named or os.environ.get(each.variable, "").strip()):
                 self.variables |= {**each.env, each.given_as or each.variable: key}
-                self._secrets = [key]
+                self.secrets = Secrets([key])
                 return each
             # A login belongs to the agent's makers, and never goes to an endpoint that a user names.
             if each.file and not (named or settings.api_base) and (path := Path(each.file).expanduser()).is_file():
                 self.variables |= each.env
                 self.files[each.given_as or each.file.removeprefix("~/").lstrip("/")] = content = path.read_bytes()
-                self._secrets = list(secrets_in([content.decode(errors="replace")]))
+                self.secrets = Secrets(secrets_in([content.decode(errors="replace")]))
                 return each
         if agent.credentials:
             wanted = ", ".join(str(each.variable or each.file) for each in agent.credentials)

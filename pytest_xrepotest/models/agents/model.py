@@ -84,8 +84,8 @@ class AgentModel(ModelBase):
             seconds = round(time.monotonic() - started, 2)
             # Any build ends all of the builder's processes, so nothing can still write.
             sandbox.build("true")
-            delivered = workspace.delivery(self._launch.redact)
-        said, errors = map(self._launch.redact, (transcript.text, transcript.errors.decode(errors="replace")))
+            delivered = workspace.delivery(self._launch.secrets.in_reply)
+        said, errors = map(self._launch.secrets.in_reply, (transcript.text, transcript.errors.decode(errors="replace")))
         if ending == "crashed":
             cause = " ".join(f"{said[-700:]} {errors[-500:]}".split())
             error = EndpointError(f"the agent {self._name} exited with status {status}: {cause or 'no output'}")

@@ -32,7 +32,7 @@ class Transcript:
 
     @property
     def text(self) -> str:
-        gap = b"\n[... output cut here ...]\n" * (len(self._tail) > _END_BYTES)
+        gap = b"\n[... output cut here ...]\n" if len(self._tail) > _END_BYTES else b""
         return (self._head + gap + self._tail).decode(errors="replace")
 
     def add_errors(self, chunk: bytes) -> None:

@@ -12,8 +12,8 @@ from pytest_xrepotest.environments.origins import origin_of
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import HarnessError, InstallFailed, UsageError
-from pytest_xrepotest.prompts.context.analysis import Analysis, IndexResolver, Resolver
 from pytest_xrepotest.prompts.context.corpus import Corpus
+from pytest_xrepotest.prompts.context.lsp_records import IndexResolver, LspRecords, Resolver
 from pytest_xrepotest.prompts.context.slicing import slice_of
 from pytest_xrepotest.prompts.context.symbols import Symbols
 from pytest_xrepotest.protocols import Files, Language, LanguageServer
@@ -65,7 +65,10 @@ class OpenRepository:
             return {"retrieved_contexts_unixcoder": found, "embedder": self._embedder}
         resolver = self._server[0].command if self._server else _INDEX
         about = {"language": task.language, "repository": task.repository, "status": "ok", "resolver": resolver}
-        return {"function_component": Analysis(self._symbols, self._resolver, focal).fields(), "lsp_extraction": about}
+        return {
+            "function_component": LspRecords(self._symbols, self._resolver, focal).fields(),
+            "lsp_extraction": about,
+        }
 
     def close(self) -> None:
         self._opened.close()

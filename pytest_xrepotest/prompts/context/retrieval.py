@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from tqdm import tqdm
 
 from pytest_xrepotest.prompts.context.bm25 import Bm25
 from pytest_xrepotest.prompts.context.corpus import Corpus
@@ -12,8 +13,6 @@ from pytest_xrepotest.protocols import Focal
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.store.jsonl import Record
 
-_WINDOWS_BETWEEN_NOTES = 2000
-
 
 class Retriever:
     def __init__(self, corpus: Corpus, window_size: int, embedder: Embedder, progress: Progress) -> None:
@@ -21,6 +20,7 @@ class Retriever:
         self._windows = Windows(corpus, window_size)
         self._embedder = embedder
         self._progress = progress
+        self._vectors: Vectors | None = None
 
     def by_words(self, focal: Focal, count: int) -> list[Record]:
         """Words are what white space parts, as in the published records."""
@@ -32,22 +32,16 @@ class Retriever:
         if not self._windows:
             return []
         query = self._embedder.embed([focal.function.text])[0]
+        if self._vectors is None:
+            self._vectors = self._embed_windows(len(query))
         return self._windows.best(self._vectors @ query, focal, count, "unixcoder_score")
 
     @cached_property
     def _bm25(self) -> Bm25:
         return Bm25(text.split() for text in self._windows.texts())
 
-    @cached_property
-    def _vectors(self) -> Vectors:
-        vectors, done, noted = None, 0, -_WINDOWS_BETWEEN_NOTES
-        for texts in self._windows.by_file():
-            if done - noted >= _WINDOWS_BETWEEN_NOTES:
-                self._progress(f"embedding {self._repository}: {done} of {len(self._windows)} windows")
-                noted = done
-            made = self._embedder.embed(texts)
-            vectors = np.empty((len(self._windows), made.shape[1]), np.float32) if vectors is None else vectors
-            vectors[done : done + len(texts)] = made
-            done += len(texts)
-        assert vectors is not None
-        return vectors
+    def _embed_windows(self, width: int) -> Vectors:
+        self._progress(f"embedding {len(self._windows):,} windows of {self._repository}")
+        vectors = (vector for texts in self._windows.by_file() for vector in self._embedder.embed(texts))
+        with tqdm(vectors, total=len(self._windows), unit="window", disable=None, leave=False) as shown:
+            return np.fromiter(shown, np.dtype((np.float32, width)), len(self._windows))

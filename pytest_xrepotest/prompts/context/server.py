@@ -18,9 +18,9 @@ from pygls.lsp.client import LanguageClient
 from pygls.protocol import LanguageServerProtocol
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.prompts.context.analysis import Location
 from pytest_xrepotest.prompts.context.corpus import Corpus
 from pytest_xrepotest.prompts.context.definitions import Definition, SourceFile, Use
+from pytest_xrepotest.prompts.context.lsp_records import Location
 from pytest_xrepotest.protocols import DEPENDENCIES, LanguageServer
 from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.sandbox.docker.streams import STDOUT

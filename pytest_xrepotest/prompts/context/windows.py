@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,14 +42,8 @@ class Windows:
 
     def by_file(self) -> Iterator[list[str]]:
         """The same texts in the same order, a list for each file."""
-        texts: list[str] = []
-        for index, places in enumerate(self._places):
-            if texts and places[0][0] != self._places[index - 1][0][0]:
-                yield texts
-                texts = []
-            texts.append(self._text(places[0]))
-        if texts:
-            yield texts
+        for _, group in groupby((places[0] for places in self._places), key=lambda place: place[0]):
+            yield list(map(self._text, group))
 
     def best(self, scores: NDArray[np.float32], focal: Focal, count: int, score_key: str) -> list[Record]:
         """None of them holds a part of the focal function, or a copy of it."""

@@ -21,7 +21,7 @@ _RESULTS = "detailed_results"
 
 
 @dataclass(frozen=True)
-class StoredTask:
+class TaskResult:
     language: str
     task_id: TaskId
     #: Only the keys that say which function it is.
@@ -55,7 +55,7 @@ class StoredTask:
 
 
 @dataclass(frozen=True)
-class Stored:
+class ResultSet:
     """One model's results in one mode and language."""
 
     file: Path
@@ -63,7 +63,7 @@ class Stored:
     mode: str
     model: str
     summary: Record
-    tasks: list[StoredTask]
+    tasks: list[TaskResult]
 
     @property
     def evaluator(self) -> str:
@@ -85,10 +85,10 @@ class Stored:
 
 
 @dataclass
-class Board:
+class Leaderboard:
     """Results of one evaluator on one suite of one benchmark. Only these are ever ranked or pooled together."""
 
-    results: list[Stored]
+    results: list[ResultSet]
 
     @property
     def title(self) -> str:
@@ -106,26 +106,26 @@ class Board:
         return sorted({each.language for each in self.results})
 
     @cached_property
-    def entrants(self) -> dict[str, list[Stored]]:
+    def entrants(self) -> dict[str, list[ResultSet]]:
         """By model and mode."""
-        found: dict[tuple[str, str], list[Stored]] = {}
+        found: dict[tuple[str, str], list[ResultSet]] = {}
         for each in self.results:
             found.setdefault((each.model, each.mode), []).append(each)
         return {max((each.entrant for each in own), key=len): own for _, own in sorted(found.items())}
 
     @property
-    def by_entrant(self) -> list[tuple[str, Stored]]:
+    def by_entrant(self) -> list[tuple[str, ResultSet]]:
         return [(entrant, each) for entrant, results in self.entrants.items() for each in results]
 
-    def takes(self, stored: Stored) -> bool:
+    def takes(self, result_set: ResultSet) -> bool:
         """A suite has a hash in each language, so in a new language only its name can be compared."""
-        peer = next((each for each in self.results if each.language == stored.language), self.results[0])
-        key = "digest" if peer.language == stored.language else "name"
-        is_same_suite = peer.suite.get(key) == stored.suite.get(key)
-        return is_same_suite and (peer.evaluator, peer.benchmark) == (stored.evaluator, stored.benchmark)
+        peer = next((each for each in self.results if each.language == result_set.language), self.results[0])
+        key = "digest" if peer.language == result_set.language else "name"
+        is_same_suite = peer.suite.get(key) == result_set.suite.get(key)
+        return is_same_suite and (peer.evaluator, peer.benchmark) == (result_set.evaluator, result_set.benchmark)
 
 
-def load(paths: Iterable[Path]) -> list[Stored]:
+def load(paths: Iterable[Path]) -> list[ResultSet]:
     """Files of results, and all that lie below folders, but for earlier experiments that were set aside."""
     files: dict[Path, Path] = {}
     for path in paths:
@@ -135,36 +135,36 @@ def load(paths: Iterable[Path]) -> list[Stored]:
         if not (found := [path] if path.is_file() else list(below)):
             raise UsageError(f"there is no {_RESULTS}.jsonl in or below {path}")
         files |= {file.resolve(): path for file in found}
-    loaded: dict[tuple[str, ...], Stored] = {}
+    loaded: dict[tuple[str, ...], ResultSet] = {}
     for file, path in files.items():
-        stored = _load(file)
-        names = (stored.model, f"{stored.model} in {path}", f"{stored.model} in {file}")
-        place = (stored.benchmark, stored.language, stored.mode)
+        result_set = _load(file)
+        names = (result_set.model, f"{result_set.model} in {path}", f"{result_set.model} in {file}")
+        place = (result_set.benchmark, result_set.language, result_set.mode)
         model = next(name for name in names if (*place, name) not in loaded)
-        loaded[(*place, model)] = replace(stored, model=model)
+        loaded[(*place, model)] = replace(result_set, model=model)
     return list(loaded.values())
 
 
-def boards_of(results: Sequence[Stored]) -> list[Board]:
+def leaderboards_of(results: Sequence[ResultSet]) -> list[Leaderboard]:
     """A suite has a hash in each language, so the commonest ones of each make the first board."""
-    boards: list[Board] = []
+    boards: list[Leaderboard] = []
     uses = Counter((each.evaluator, each.language, each.suite.get("digest")) for each in results)
-    for stored in sorted(results, key=lambda each: -uses[each.evaluator, each.language, each.suite.get("digest")]):
-        if board := next((each for each in boards if each.takes(stored)), None):
-            board.results.append(stored)
+    for result_set in sorted(results, key=lambda each: -uses[each.evaluator, each.language, each.suite.get("digest")]):
+        if board := next((each for each in boards if each.takes(result_set)), None):
+            board.results.append(result_set)
         else:
-            boards.append(Board([stored]))
+            boards.append(Leaderboard([result_set]))
     return boards
 
 
-def tasks_in(results: Iterable[Stored]) -> list[StoredTask]:
-    return [task for stored in results for task in stored.tasks]
+def tasks_in(results: Iterable[ResultSet]) -> list[TaskResult]:
+    return [task for result_set in results for task in result_set.tasks]
 
 
-def _load(file: Path) -> Stored:
+def _load(file: Path) -> ResultSet:
     summary, shelf = read_json(summary_beside(file)), Shelf()
     rows = [
-        StoredTask("", task_id, _naming_part(record), shelf.put(record), shelf.put(results), {})
+        TaskResult("", task_id, _naming_part(record), shelf.put(record), shelf.put(results), {})
         for task_id, record, results in read_results(file)
     ]
     if not rows:
@@ -173,7 +173,7 @@ def _load(file: Path) -> Stored:
     variant = file.stem.removeprefix(_RESULTS).strip("_")
     mutation = summary.get("mutation") or any(each.verdict.mutation for row in rows for each in row.results.values())
     tasks = list(_scored(language, rows, Judging(benchmark=summary.get("benchmark", "unit"), mutation=bool(mutation))))
-    return Stored(file, language, file.parent.parent.name, f"{file.parent.name} {variant}".strip(), summary, tasks)
+    return ResultSet(file, language, file.parent.parent.name, f"{file.parent.name} {variant}".strip(), summary, tasks)
 
 
 def _naming_part(record: Record) -> Record:
@@ -181,7 +181,7 @@ def _naming_part(record: Record) -> Record:
     return {**named, "start_line": (record.get("function_component") or {}).get("start_line")}
 
 
-def _scored(language: str, tasks: Iterable[StoredTask], settings: Judging) -> Iterator[StoredTask]:
+def _scored(language: str, tasks: Iterable[TaskResult], settings: Judging) -> Iterator[TaskResult]:
     benchmark = benchmark_for(settings)
     for task in tasks:
         found = benchmark.metrics([[each.verdict for each in task.results.values()]], 1)

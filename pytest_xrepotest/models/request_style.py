@@ -1,16 +1,16 @@
-"""The form of request that an endpoint accepts."""
+"""The style of request that an endpoint accepts: which API, which fields, and whether it streams."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from pytest_xrepotest.models.refusals import Refusal
+from pytest_xrepotest.models.failures import RequestFailure
 from pytest_xrepotest.records import Prompt
 
 Change = Literal["limit_name", "temperature", "system_message", "stream_options", "stream", "responses"]
 
-#: Each change, with the words by which a refusal asks for it.
+#: Each change, with the words by which a failure asks for it.
 _ASKED_FOR: dict[Change, str] = {
     "limit_name": r"max_completion_tokens",
     "temperature": r"temperature",
@@ -23,7 +23,7 @@ _LIMITS = ("max_tokens", "max_completion_tokens")
 
 
 @dataclass(frozen=True)
-class Dialect:
+class RequestStyle:
     #: As the user asked for them, in the words of the chat API.
     fields: Mapping[str, Any]
     changes: frozenset[Change] = frozenset()
@@ -45,20 +45,20 @@ class Dialect:
         """The changes that can alter a reply."""
         return {name for name in ("temperature", "system_message") if name in self.changes}
 
-    def changed(self, change: Change) -> "Dialect":
+    def changed(self, change: Change) -> "RequestStyle":
         return replace(self, changes=self.changes | {change})
 
-    def after(self, refusal: Refusal) -> "Dialect | None":
-        """The one that a refusal asks for, if it does."""
+    def after(self, failure: RequestFailure) -> "RequestStyle | None":
+        """The one that a failure asks for, if it does."""
         # A limit that is too high is often named in both ways.
-        is_about_size = refusal.is_too_long or self.asked_limit in refusal.numbers
+        is_about_size = failure.is_too_long or self.asked_limit in failure.numbers
         for change in self._open():
-            if re.search(_ASKED_FOR[change], refusal.details) and not (change == "limit_name" and is_about_size):
+            if re.search(_ASKED_FOR[change], failure.details) and not (change == "limit_name" and is_about_size):
                 return self.changed(change)
-        return self.changed("responses") if refusal.status in (404, 405) and self.is_chat else None
+        return self.changed("responses") if failure.status in (404, 405) and self.is_chat else None
 
-    def guesses(self) -> Iterator["Dialect"]:
-        """For a refusal that names no field."""
+    def guesses(self) -> Iterator["RequestStyle"]:
+        """For a failure that names no field."""
         return map(self.changed, self._open())
 
     def arguments(self, prompt: Prompt, limit: int | None) -> dict[str, Any]:

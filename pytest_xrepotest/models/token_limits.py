@@ -20,7 +20,7 @@ class Step(NamedTuple):
 
 
 class TokenLimits:
-    """Halves of the limit that was asked for, and the numbers that refusals stated, whatever they called them."""
+    """Halves of the limit that was asked for, and the numbers that failures stated, whatever they called them."""
 
     def __init__(self, asked: int) -> None:
         self._asked = asked
@@ -41,7 +41,7 @@ class TokenLimits:
         return prompt_tokens <= self._longest_accepted.get(step, -1)
 
     def learn(self, prompt_tokens: int, refused: Iterable[Step], accepted: Step) -> None:
-        """Refusals count only once a lower limit was accepted, which shows that the limit was their cause."""
+        """Failures count only once a lower limit was accepted, which shows that the limit was their cause."""
         for step in refused:
             self._shortest_refused[step] = min(prompt_tokens, self._shortest_refused.get(step, prompt_tokens))
         self._longest_accepted[accepted] = max(prompt_tokens, self._longest_accepted.get(accepted, 0))

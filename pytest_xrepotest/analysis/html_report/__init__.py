@@ -8,14 +8,14 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from pytest_xrepotest.analysis.page.data import board_data, details
-from pytest_xrepotest.analysis.stored import Board
+from pytest_xrepotest.analysis.html_report.data import board_data, details
+from pytest_xrepotest.analysis.result_sets import Leaderboard
 from pytest_xrepotest.protocols import Language
 
 _HERE = Path(__file__).parent
 
 
-def page(boards: Sequence[Board], language_for: Callable[[str], Language]) -> Iterator[bytes]:
+def page(boards: Sequence[Leaderboard], language_for: Callable[[str], Language]) -> Iterator[bytes]:
     """All that came from a model or a repository is in base64, and the script only ever makes text nodes of it."""
     script = "\n".join(
         (_HERE / name).read_text(encoding="utf-8") for name in ("base.js", "overview.js", "tasks.js", "main.js")

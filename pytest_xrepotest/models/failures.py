@@ -1,4 +1,4 @@
-"""What a server says in place of a reply. Its wording is only a hint: `negotiation.py` finds out the rest by trying."""
+"""Why a request got no reply. A server's wording is only a hint: `adaptive.py` finds out the rest by trying."""
 
 import json
 import math
@@ -32,7 +32,7 @@ _NUMBER = re.compile(r"(?<![\w.-])(?:\d{1,3}(?:,\d{3})+|\d{3,7})(?![\w-])")
 
 
 @dataclass(frozen=True)
-class Refusal:
+class RequestFailure:
     status: int
     message: str
     #: The error's message and its other fields, in lower case.
@@ -47,7 +47,7 @@ class Refusal:
         return self.message if self.status >= UNFINISHED else f"HTTP {self.status}: {self.message}"
 
     @property
-    def is_passing(self) -> bool:
+    def is_transient(self) -> bool:
         """The same request may work later."""
         return self.status in (200, 408, 409, 425, 429) or (self.status >= 500 and self.status != 501)
 
@@ -59,7 +59,7 @@ class Refusal:
 
     @property
     def is_filtered(self) -> bool:
-        return not self.is_passing and bool(_FILTERED.search(self.details))
+        return not self.is_transient and bool(_FILTERED.search(self.details))
 
     @property
     def is_too_long(self) -> bool:
@@ -75,7 +75,7 @@ class Refusal:
         return {int(each.replace(",", "")) for each in _NUMBER.findall(self.message)}
 
 
-def refusal_in(status: int, headers: Mapping[str, str], body: object) -> Refusal:
+def failure_in(status: int, headers: Mapping[str, str], body: object) -> RequestFailure:
     """`body` is JSON's value or else the text. Servers agree on no form for it."""
     body = body[0] if isinstance(body, list) and body else body
     error = (body.get("error") or body) if isinstance(body, dict) else body
@@ -87,7 +87,9 @@ def refusal_in(status: int, headers: Mapping[str, str], body: object) -> Refusal
     elif status == 200 and _FAULT_OF_THE_REQUEST.search(f"{fields.get('code')} {fields.get('type')}".lower()):
         status = 400
     others = json.dumps([value for name, value in fields.items() if name not in ("message", "detail")], default=str)
-    return Refusal(status, encodable(" ".join(message.split())), f"{message} {others}".lower(), _retry_after(headers))
+    return RequestFailure(
+        status, encodable(" ".join(message.split())), f"{message} {others}".lower(), _retry_after(headers)
+    )
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pytest_xrepotest.analysis import leaderboard
 from pytest_xrepotest.analysis.failures import classify
-from pytest_xrepotest.analysis.stored import Board, Stored, StoredTask, tasks_in
+from pytest_xrepotest.analysis.result_sets import Leaderboard, ResultSet, TaskResult, tasks_in
 from pytest_xrepotest.benchmarks.base import KILLED, Benchmark
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import TaskId, Verdict, id_order, normal_id
@@ -14,10 +14,10 @@ from pytest_xrepotest.results.reading import Result
 from pytest_xrepotest.store.jsonl import Record, read_records
 from pytest_xrepotest.store.shelf import ShelvedDict
 
-_Answered = list[tuple[int, Stored, StoredTask]]
+_Answered = list[tuple[int, ResultSet, TaskResult]]
 
 
-def board_data(board: Board, language_for: Callable[[str], Language]) -> Record:
+def board_data(board: Leaderboard, language_for: Callable[[str], Language]) -> Record:
     metrics, entrants, benchmark = leaderboard.metrics_of(board), list(board.entrants), board.benchmark
     tasks, answers = [], []
     for at, answered in enumerate(_by_task(board)):
@@ -47,15 +47,15 @@ def board_data(board: Board, language_for: Callable[[str], Language]) -> Record:
     }
 
 
-def details(board: Board) -> Iterator[Record]:
+def details(board: Leaderboard) -> Iterator[Record]:
     """In the order of the board's tasks."""
     rows_of = cache(_rows)
     for answered in _by_task(board):
         shown = []
-        for entrant, stored, task in answered:
+        for entrant, result_set, task in answered:
             results = task.results
             for sample, result in results.items():
-                files = _files(stored, result.answer.round if result.answer else 1)
+                files = _files(result_set, result.answer.round if result.answer else 1)
                 replies, prompts = (rows_of(path).get(task.task_id, {}) for path in files)
                 about = {"entrant": entrant, "sample": sample if len(results) > 1 else None}
                 shown.append(about | _answer(result, sample, replies, prompts, board.benchmark))
@@ -75,14 +75,14 @@ def _answer(result: Result, sample: int, replies: Record, prompts: Record, bench
     }
 
 
-def _by_task(board: Board) -> list[_Answered]:
+def _by_task(board: Leaderboard) -> list[_Answered]:
     found: dict[tuple[object, ...], _Answered] = {}
     for entrant, results in enumerate(board.entrants.values()):
-        for stored in results:
-            for task in stored.tasks:
+        for result_set in results:
+            for task in result_set.tasks:
                 # Ids tell apart the tasks of one function, where they can be trusted.
-                key = (*task.function, task.task_id if stored.summary.get("evaluator") else None)
-                found.setdefault(key, []).append((entrant, stored, task))
+                key = (*task.function, task.task_id if result_set.summary.get("evaluator") else None)
+                found.setdefault(key, []).append((entrant, result_set, task))
     return sorted(
         found.values(), key=lambda each: (each[0][2].language, each[0][2].repository, id_order(each[0][2].task_id))
     )
@@ -113,17 +113,17 @@ def _stage(verdict: Verdict, benchmark: Benchmark) -> int:
     return [*benchmark.reached(verdict), False].index(False)
 
 
-def _furthest(task: StoredTask, benchmark: Benchmark) -> Result:
+def _furthest(task: TaskResult, benchmark: Benchmark) -> Result:
     return max(task.results.values(), key=lambda each: (each.verdict.counts, _stage(each.verdict, benchmark)))
 
 
-def _files(stored: Stored, round_number: int) -> tuple[Path, Path]:
+def _files(result_set: ResultSet, round_number: int) -> tuple[Path, Path]:
     """Those with the replies and with the prompts. An attempt of XRepoTest's repair has replies of its own."""
-    model = stored.file.parent
-    depth = 3 if stored.benchmark == "unit" else 4
+    model = result_set.file.parent
+    depth = 3 if result_set.benchmark == "unit" else 4
     folder = Path(*model.parts[: -depth - 1], "responses", *model.parts[-depth:])
     name = f"prompts_responses_round{round_number}" if round_number > 1 else "prompts_responses"
-    if attempt := stored.file.stem.partition("attempt")[2].strip("_"):
+    if attempt := result_set.file.stem.partition("attempt")[2].strip("_"):
         name = f"repair/prompts_responses_attempt{attempt}"
     return folder / f"{name}.jsonl", folder.with_name("prompts.jsonl")
 

@@ -50,7 +50,7 @@ class IndexResolver:
         return None
 
 
-class Analysis:
+class LspRecords:
     def __init__(self, symbols: Symbols, resolver: Resolver, focal: Focal) -> None:
         corpus, self._function = symbols.corpus, focal.function
         self._symbols, self._resolver = symbols, resolver
@@ -154,4 +154,4 @@ class Analysis:
 
 def _code(file: SourceFile, definition: Definition) -> str:
     lines = file.code(definition).split("\n")
-    return "\n".join(lines[:_MOST_DEFINITION_LINES] + ["..."] * (len(lines) > _MOST_DEFINITION_LINES))
+    return "\n".join([*lines[:_MOST_DEFINITION_LINES], "..."] if len(lines) > _MOST_DEFINITION_LINES else lines)
