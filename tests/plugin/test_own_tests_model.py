@@ -47,6 +47,14 @@ def test_lines_and_kills_add_up_over_the_files_whose_tests_pass_natively(project
     assert "nothing was written" in exported
 
 
+@pytest.mark.exhaustive
+def test_an_own_test_may_take_longer_than_a_reply(project):
+    write_spec(project, "slow", "sleep 2; expect(Sums.add_1(1)).to eq(2)")
+    project.run(OWN_TESTS, "--xrepotest-timeout=1", "--xrepotest-reruns=1")
+    assert project.outcomes()[1] == "passed"
+    assert project.rows()[1]["verdicts"][0]["flaky"] is False
+
+
 def test_validation_says_which_tasks_the_own_tests_confirm(project):
     write_spec(project, "sums", "expect(Sums.add_1(1)).to eq(2)")
     line = "validate tasks.jsonl --repos repos --cache off"

@@ -73,10 +73,11 @@ class Evaluation:
         self._sandbox = environment.sandbox
         self._runner = environment.runner
         self._focal = replace(focal_in(self._sandbox, language, task), test_file=test_file)
+        self._timeout = settings.timeout
 
     def verdict(self, cache: Cache, scope: str, killed: Collection[str] = ()) -> Verdict:
         """The mutants with the ids in `killed` need no run, and are left out."""
-        evidence = self._runner.judge(self._focal, self._code, self._settings.timeout)
+        evidence = self._first_run()
         verdict, settings = verdict_of(evidence, self._code), self._settings
         mutates = verdict.tests_passed and settings.mutation
         further = {
@@ -98,7 +99,7 @@ class Evaluation:
         return Verdict(outcome=Outcome.PASSED, unmeasured=() if evidence.measures_coverage else ("line_coverage",))
 
     def mutation(self, clean: Evidence, cache: Cache, scope: str, killed: Collection[str] = ()) -> MutationResult:
-        tool, timeout = self._settings.mutation_tool, self._settings.timeout
+        tool, timeout = self._settings.mutation_tool, self._timeout
         if tool is not None and tool in self._language.mutation_tools:
             return self._runner.run_mutation_tool(tool, self._focal, self._code, timeout)
         mutants = mutants_of(self._language, self._focal)
@@ -107,10 +108,20 @@ class Evaluation:
         result = score(self._runner, self._focal, self._code, alive, clean, timeout)
         return result.model_copy(update={"unviable": len(mutants) - len(viable)})
 
+    def _first_run(self) -> Evidence:
+        if self._focal.test_file is None:
+            return self._runner.judge(self._focal, self._code, self._timeout)
+        # The repository's own tests are known to pass, and their authors wrote them for no limit of ours.
+        evidence = self._runner.judge(self._focal, self._code, max(self._timeout, self._settings.build_timeout))
+        if evidence.run and evidence.run.timed_out:
+            raise HarnessError(f"{self._focal.test_file} ran over --xrepotest-build-timeout")
+        self._timeout = max(self._timeout, 2 * evidence.run.seconds if evidence.run else 0)
+        return evidence
+
     def _is_flaky(self, first: Outcome) -> bool:
         for _ in range(self._settings.reruns):
             self._sandbox.reset()
-            if classify(self._runner.judge(self._focal, self._code, self._settings.timeout))[0] is not first:
+            if classify(self._runner.judge(self._focal, self._code, self._timeout))[0] is not first:
                 return True
         return False
 
