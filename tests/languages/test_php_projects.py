@@ -282,3 +282,19 @@ def test_a_bootstrap_that_fails_is_the_repositorys_fault(till):
 def test_a_phpunit_extension_that_is_not_installed_is_left_out(till):
     xml = '<phpunit failOnWarning="true"><extensions><bootstrap class="Absent"/></extensions></phpunit>'
     assert till({}, {"phpunit.xml": xml})[0].libraries == ("PHPUnit 11.5",)
+
+
+@pytest.mark.docker
+@pytest.mark.exhaustive
+def test_a_plain_php_has_the_settings_of_a_verdict(task_for):
+    with (
+        environments() as pool,
+        pool.whole(PHP, task_for("php", case_named("php", "test-cases-are-gone"))) as (sandbox, _),
+    ):
+        dump = """php -r 'echo json_encode(ini_get_all(null, false));'"""
+        plain, judged = (
+            json.loads(sandbox.run(dump, timeout=60, env=env).output.splitlines()[-1])
+            for env in ({}, {"PHP_INI_SCAN_DIR": f":{sandbox.paths.tools}/ini", "XREPOTEST_OPCACHE": sandbox.paths.out})
+        )
+    assert (plain["error_reporting"], plain["zend.assertions"]) == ("-1", "1")
+    assert {name.partition(".")[0] for name in plain if plain[name] != judged[name]} == {"opcache"}
