@@ -14,7 +14,7 @@ from pytest_xrepotest.results.reading import Result, read_results, summary_besid
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.files import read_json
 from pytest_xrepotest.store.jsonl import Record
-from pytest_xrepotest.store.shelf import Shelf, Shelved
+from pytest_xrepotest.store.spool import Spool, Spooled
 
 ORIGINAL = "XRepoTest"
 _RESULTS = "detailed_results"
@@ -26,14 +26,14 @@ class TaskResult:
     task_id: TaskId
     #: Only the keys that say which function it is.
     record: Record
-    whole_record: Shelved[Record]
-    shelved_results: Shelved[dict[int, Result]]
+    whole_record: Spooled[Record]
+    spooled_results: Spooled[dict[int, Result]]
     #: In percent, over its judged samples. Empty if it has none.
     scores: dict[str, float]
 
     @property
     def results(self) -> dict[int, Result]:
-        return self.shelved_results.get()
+        return self.spooled_results.get()
 
     @property
     def repository(self) -> str:
@@ -162,9 +162,9 @@ def tasks_in(results: Iterable[ResultSet]) -> list[TaskResult]:
 
 
 def _load(file: Path) -> ResultSet:
-    summary, shelf = read_json(summary_beside(file)), Shelf()
+    summary, spool = read_json(summary_beside(file)), Spool()
     rows = [
-        TaskResult("", task_id, _naming_part(record), shelf.put(record), shelf.put(results), {})
+        TaskResult("", task_id, _naming_part(record), spool.put(record), spool.put(results), {})
         for task_id, record, results in read_results(file)
     ]
     if not rows:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store import git
-from pytest_xrepotest.store.nesting import parse_json
+from pytest_xrepotest.store.depth_limit import parse_json
 from pytest_xrepotest.store.text import read_text
 
 # The `@` of a user's name comes before the path starts.

@@ -12,7 +12,7 @@ from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.records import FORMAT_VERSION, Answer, Prompt, Task, TaskId, normal_id
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
-from pytest_xrepotest.store.shelf import ShelvedDict
+from pytest_xrepotest.store.spool import SpooledDict
 from pytest_xrepotest.tasks.selection import Selection
 
 _LANGUAGE_PLACEHOLDER = "{lang}"
@@ -37,7 +37,7 @@ class ReplayModel(ModelBase):
         if not path:
             raise UsageError("name the answers to replay, as in --xrepotest-model=replay:FILE")
         self._pattern = path
-        self._rows = ShelvedDict[tuple[str, TaskId], Row]()
+        self._rows = SpooledDict[tuple[str, TaskId], Row]()
         self.description = "answers from a file"
         self.identity = {"model": "replay"}
 

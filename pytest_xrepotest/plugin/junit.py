@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from pytest_xrepotest.store.shelf import Shelf, Shelved
+from pytest_xrepotest.store.spool import Spool, Spooled
 
 #: The file of a run with no more cases than this is all pytest's own work.
 CASES_IN_MEMORY = 100
@@ -25,8 +25,8 @@ class JunitPlugin:
     def __init__(self, writer: Any) -> None:
         self._writer = writer
         self._mark = secrets.token_hex(8)
-        self._shelf = Shelf()
-        self._cases: list[Shelved[str]] = []
+        self._spool = Spool()
+        self._cases: list[Spooled[str]] = []
         self._seen = CASES_IN_MEMORY
         self._unfinished: list[Any] = []
 
@@ -39,7 +39,7 @@ class JunitPlugin:
             # A finished case has nothing left but a function that gives its element.
             if "to_xml" in vars(case):
                 mark = ElementTree.Comment(f"{self._mark} {len(self._cases)}")
-                self._cases.append(self._shelf.put(ElementTree.tostring(case.to_xml(), encoding="unicode")))
+                self._cases.append(self._spool.put(ElementTree.tostring(case.to_xml(), encoding="unicode")))
                 case.to_xml = lambda mark=mark: mark
             else:
                 self._unfinished.append(case)

@@ -15,7 +15,7 @@ from pytest_xrepotest.results.layout import Output, read_rows, write_rows
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store import journal
 from pytest_xrepotest.store.jsonl import Record, read_intact
-from pytest_xrepotest.store.shelf import ShelvedDict
+from pytest_xrepotest.store.spool import SpooledDict
 from pytest_xrepotest.store.text import without_numbers
 
 
@@ -62,11 +62,11 @@ class AnswerFile:
                 if next(read_intact(live), {}).get("source") != source:
                     raise UsageError(f"another experiment is running in {path.parent}; add --xrepotest-label=NAME")
             self._merge()
-            stored = ShelvedDict((task_id, row) for task_id, row in read_rows(path).items() if rows.holds_answers(row))
+            stored = SpooledDict((task_id, row) for task_id, row in read_rows(path).items() if rows.holds_answers(row))
             self._written = path.stat().st_mtime if stored else 0.0
             current = ((task_id, self._upgraded(row, origin.first)) for task_id, row in stored.items())
             #: What is already answered, and need not be asked again.
-            self.kept = ShelvedDict((task_id, row) for task_id, row in current if belongs(row))
+            self.kept = SpooledDict((task_id, row) for task_id, row in current if belongs(row))
             if is_foreign := len(self.kept) < len(stored) or (not stored and _is_unreadable(path)):
                 output.copy_aside(path, "another experiment")
             if is_foreign or any(row != stored[task_id] for task_id, row in self.kept.items()):
@@ -101,7 +101,7 @@ class AnswerFile:
 
     def _update(self, new_rows: Iterable[Record]) -> None:
         stored, replaces = read_rows(self._path), False
-        updated = ChainMap(ShelvedDict[TaskId, Record](), stored)
+        updated = ChainMap(SpooledDict[TaskId, Record](), stored)
         for row in new_rows:
             replaces = replaces or _replaces(stored.get(row["task_id"], {}), row)
             updated[row["task_id"]] = self._combined(updated.get(row["task_id"], {}), row)

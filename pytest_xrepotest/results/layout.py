@@ -14,7 +14,7 @@ from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import storage_faults, write_atomically
 from pytest_xrepotest.store.jsonl import Record, read_intact, write_records
-from pytest_xrepotest.store.shelf import ShelvedDict
+from pytest_xrepotest.store.spool import SpooledDict
 
 PROMPTS, RESPONSES = "prompts.jsonl", "prompts_responses.jsonl"
 PROCESSED, DETAILED = "processed.jsonl", "detailed_results.jsonl"
@@ -88,7 +88,7 @@ class Output:
 def read_rows(path: Path) -> MutableMapping[TaskId, Record]:
     """The last whole row of each task, from a file that we are about to update."""
     rows = read_intact(path) if path.exists() else ()
-    return ShelvedDict((normal_id(row["task_id"]), row) for row in rows if isinstance(row.get("task_id"), int | str))
+    return SpooledDict((normal_id(row["task_id"]), row) for row in rows if isinstance(row.get("task_id"), int | str))
 
 
 def write_rows(path: Path, rows: Mapping[TaskId, Record]) -> None:

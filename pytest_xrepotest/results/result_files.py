@@ -16,7 +16,7 @@ from pytest_xrepotest.store import journal
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import read_json, write_atomically, write_json
 from pytest_xrepotest.store.jsonl import Record, write_records
-from pytest_xrepotest.store.shelf import Shelf
+from pytest_xrepotest.store.spool import Spool
 
 
 class ResultFiles:
@@ -83,9 +83,9 @@ class ResultFiles:
                 self._update(chain([first], new_rows))
 
     def _update(self, new_rows: Iterable[Record]) -> None:
-        settings, shelf, records = self._settings, Shelf(), read_rows(self._detailed)
+        settings, spool, records = self._settings, Spool(), read_rows(self._detailed)
         results = {
-            task_id: {sample: shelf.put(each) for sample, each in results_in(row).items()}
+            task_id: {sample: spool.put(each) for sample, each in results_in(row).items()}
             for task_id, row in records.items()
         }
         for row in new_rows:
@@ -93,7 +93,7 @@ class ResultFiles:
             samples = results.setdefault(row["task_id"], {})
             for sample, result in results_in(row).items():
                 if _is_judged(result.verdict) or sample not in samples or not _is_judged(samples[sample].get().verdict):
-                    samples[sample] = shelf.put(result)
+                    samples[sample] = spool.put(result)
 
         def by_task(task_ids: Iterable[TaskId]) -> Iterator[tuple[TaskId, dict[int, Result]]]:
             return ((task_id, {at: each.get() for at, each in results[task_id].items()}) for task_id in task_ids)

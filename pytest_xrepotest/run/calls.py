@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from pytest_xrepotest.errors import BudgetSpent, Halted, RunRefused, StorageError, UsageError
 from pytest_xrepotest.records import Answer
-from pytest_xrepotest.store.shelf import Shelf, Shelved
+from pytest_xrepotest.store.spool import Spool, Spooled
 
 
 class CallLoop:
@@ -24,8 +24,8 @@ class CallLoop:
         #: Asked for before all that is merely ahead, in this order.
         self._urgent: dict[str, None] = {}
         self._in_flight: set[str] = set()
-        self._shelf = Shelf()
-        self._arrived: dict[str, Shelved[Answer] | Exception] = {}
+        self._spool = Spool()
+        self._arrived: dict[str, Spooled[Answer] | Exception] = {}
         #: Guards all of this, and is notified when an answer arrives or the loop halts.
         self.changed = threading.Condition()
         self.is_halted = False
@@ -98,9 +98,9 @@ class CallLoop:
 
     def _work(self) -> None:
         while name := self._claim():
-            arrived: Shelved[Answer] | Exception
+            arrived: Spooled[Answer] | Exception
             try:
-                arrived = self._shelf.put(self._ask(name))
+                arrived = self._spool.put(self._ask(name))
             except (RunRefused, StorageError, UsageError) as error:
                 self.halt(str(error))
                 arrived = Halted()

@@ -22,7 +22,7 @@ from pytest_xrepotest.run.calls import CallLoop
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.schedule import Schedule
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.store.shelf import ShelvedDict
+from pytest_xrepotest.store.spool import SpooledDict
 
 #: Answers that may wait to be judged, for each call in flight. More would waste money under `-x`.
 _WINDOW_PER_CALL = 2
@@ -50,7 +50,7 @@ class Controller:
         self._responses: dict[str, Responses] = {}
         self._files: dict[str, ResultFiles] = {}
         self._opened = ExitStack()
-        self.results = ShelvedDict[str, Result]()
+        self.results = SpooledDict[str, Result]()
 
     def start(self) -> None:
         """Make ready all that the items need. Only then do model calls begin."""

@@ -21,7 +21,7 @@ from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.code_digests import harness_version
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record
-from pytest_xrepotest.store.shelf import ShelvedDict
+from pytest_xrepotest.store.spool import SpooledDict
 from pytest_xrepotest.tasks import Entry, official
 from pytest_xrepotest.tasks.selection import Selection
 
@@ -65,9 +65,9 @@ class Plan(Selection):
         with closing(self.repositories):
             self.model.close()
 
-    def prompts(self, entries: Iterable[Entry], advance: Callable[[], object] = object) -> ShelvedDict[TaskId, Record]:
+    def prompts(self, entries: Iterable[Entry], advance: Callable[[], object] = object) -> SpooledDict[TaskId, Record]:
         """The rows for one language's tasks. They are all built first, so that a mode's fault costs no call."""
-        made = ShelvedDict[TaskId, Record]()
+        made = SpooledDict[TaskId, Record]()
         if self.prompter:
             with closing(self.prompter):
                 for task in map(self.task, entries):
@@ -76,7 +76,7 @@ class Plan(Selection):
                     advance()
         return made
 
-    def responses(self, language: str, prompts: ShelvedDict[TaskId, Record]) -> Responses:
+    def responses(self, language: str, prompts: SpooledDict[TaskId, Record]) -> Responses:
         settings = self.settings
         reuses = bool(self.model.cacheable and settings.cache and not settings.fresh)
         return Responses(self._output, settings, language, self.source(language), prompts, reuses=reuses)

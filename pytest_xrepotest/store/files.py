@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_xrepotest.errors import StorageError
-from pytest_xrepotest.store.nesting import parse_json
+from pytest_xrepotest.store.depth_limit import parse_json
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from typing import Any, TextIO
 import pydantic_core
 
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.store.depth_limit import parse_json, within_depth
 from pytest_xrepotest.store.files import write_atomically
-from pytest_xrepotest.store.nesting import parse_json, parsed
 from pytest_xrepotest.store.text import MOST_CHARACTERS, check_text, decode, open_text, read_text
 
 Record = dict[str, Any]
@@ -101,7 +101,7 @@ def _spread_records(text: str, number: int, path: Path) -> Iterator[tuple[int, R
             position, in_array = start + 1, not in_array
             continue
         try:
-            record, position = parsed(lambda: list(decoder.raw_decode(text, start)))  # noqa: B023 (called at once)
+            record, position = within_depth(lambda: list(decoder.raw_decode(text, start)))  # noqa: B023 (called at once)
         except json.JSONDecodeError as error:
             place = f"{path}:{first_line + error.lineno - 1}"
             raise UsageError(f"{place}: not valid JSON at column {error.colno}: {error.msg}") from error

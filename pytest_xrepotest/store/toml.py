@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.store.nesting import parsed
+from pytest_xrepotest.store.depth_limit import within_depth
 from pytest_xrepotest.store.text import read_text
 
 if sys.version_info >= (3, 11):
@@ -16,7 +16,7 @@ else:
 
 def parse_toml(text: str) -> dict[str, Any]:
     """Raise `ValueError`."""
-    return dict(parsed(lambda: tomllib.loads(text)))
+    return dict(within_depth(lambda: tomllib.loads(text)))
 
 
 def read_toml(path: Path, what: str) -> dict[str, Any]:

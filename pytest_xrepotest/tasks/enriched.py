@@ -8,7 +8,7 @@ from typing import Any
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.jsonl import Record, read_records
-from pytest_xrepotest.store.shelf import Shelf, Shelved
+from pytest_xrepotest.store.spool import Spool, Spooled
 from pytest_xrepotest.tasks import official
 from pytest_xrepotest.tasks.files import encodable_value
 
@@ -22,7 +22,7 @@ _Place = tuple[str, str]
 class _Context:
     task_id: str
     start_line: object
-    fields: Shelved[Record]
+    fields: Spooled[Record]
 
 
 _Index = tuple[Path, dict[_Place, list[_Context]]]
@@ -34,7 +34,7 @@ class Enrichment:
         self._retriever = _RETRIEVER_OF_MODE.get(mode)
         self._applies = self._retriever is not None or mode == "lsp_context"
         self._window = window or _DEFAULT_WINDOW
-        self._shelf = Shelf()
+        self._spool = Spool()
         self._lock = threading.Lock()
         self._indexes: dict[str, _Index | None] = {}
 
@@ -71,6 +71,6 @@ class Enrichment:
             fields = {key: encodable_value(source.get(key) or []) for key in keys}
             place = (str(record.get("file_path")).replace("\\", "/").lower(), str(record.get("function_name")))
             index.setdefault(place, []).append(
-                _Context(str(record.get("task_id")), component.get("start_line"), self._shelf.put(fields))
+                _Context(str(record.get("task_id")), component.get("start_line"), self._spool.put(fields))
             )
         return path, index

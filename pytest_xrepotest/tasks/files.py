@@ -15,7 +15,7 @@ from pytest_xrepotest.records import Task, TaskId, encodable, normal_id
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record, read_records
-from pytest_xrepotest.store.shelf import Shelf, Shelved
+from pytest_xrepotest.store.spool import Spool, Spooled
 from pytest_xrepotest.tasks import Entry, LoadingContext, TaskSet, faults_at
 
 FORMAT_VERSION = 1
@@ -33,8 +33,8 @@ class _Listed(NamedTuple):
     function_name: str
     origin: Origin
     #: The record without its `file_content`, which the tasks of one file share.
-    record: Shelved[Record]
-    file_content: Shelved[Any]
+    record: Spooled[Record]
+    file_content: Spooled[Any]
 
 
 def tasks_in_files(
@@ -111,15 +111,15 @@ def _listing(
     named = re.match(r"([a-z]+)_functions", file.name.lower())
     implied_language = named[1] if named else next(iter(wanted)) if len(wanted) == 1 else None
     with_ids = None
-    shelf, last_content = Shelf(), None
-    content = shelf.put(last_content)
+    spool, last_content = Spool(), None
+    content = spool.put(last_content)
     for position, (line, record) in enumerate(records):
         place = f"{file}:{line}"
         # XRepoTest's crawler writes no ids; its tools then number the records from 0.
         with_ids = "task_id" in record if with_ids is None else with_ids
         # A file's tasks follow each other, each with a copy of the file. One copy will do.
         if (own_content := record.pop("file_content", None)) != last_content:
-            last_content, content = own_content, shelf.put(own_content)
+            last_content, content = own_content, spool.put(own_content)
         with faults_at(place, ValueError):
             if not with_ids and "task_id" in record:
                 raise ValueError("this record has a task_id, but the first one has none")
@@ -134,7 +134,7 @@ def _listing(
                 _path_in_repos(_text(record, "file_path")),
                 _text(record, "function_name"),
                 origin_in(record),
-                shelf.put(record),
+                spool.put(record),
                 content,
             )
         yield listed

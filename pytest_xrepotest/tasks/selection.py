@@ -19,7 +19,7 @@ from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.digests import digest
-from pytest_xrepotest.store.shelf import ShelvedDict
+from pytest_xrepotest.store.spool import SpooledDict
 from pytest_xrepotest.tasks import Entry, LoadingContext
 from pytest_xrepotest.tasks.subsets import listed_in
 
@@ -61,8 +61,8 @@ class Selection:
         )
         self.repositories.hide(self.suite.files)
         self.items = select(self.suite.entries, settings, narrow)
-        self._tasks = ShelvedDict[tuple[str, TaskId], Task]()
-        #: These read their attachments through functions, which cannot be shelved.
+        self._tasks = SpooledDict[tuple[str, TaskId], Task]()
+        #: These read their attachments through functions, which cannot be spooled.
         self._live_tasks: dict[tuple[str, TaskId], Task] = {}
 
     @property

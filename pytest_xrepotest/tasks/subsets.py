@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import TaskId, normal_id
-from pytest_xrepotest.store.nesting import parse_json
+from pytest_xrepotest.store.depth_limit import parse_json
 from pytest_xrepotest.store.text import read_text
 from pytest_xrepotest.tasks import Entry
 

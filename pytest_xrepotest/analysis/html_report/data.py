@@ -12,7 +12,7 @@ from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import TaskId, Verdict, id_order, normal_id
 from pytest_xrepotest.results.reading import Result
 from pytest_xrepotest.store.jsonl import Record, read_records
-from pytest_xrepotest.store.shelf import ShelvedDict
+from pytest_xrepotest.store.spool import SpooledDict
 
 _Answered = list[tuple[int, ResultSet, TaskResult]]
 
@@ -130,7 +130,7 @@ def _files(result_set: ResultSet, round_number: int) -> tuple[Path, Path]:
 
 def _rows(path: Path) -> Mapping[TaskId, Record]:
     rows = (row for _, row in read_records(path, "file of replies")) if path.is_file() else ()
-    return ShelvedDict((normal_id(row["task_id"]), row) for row in rows if isinstance(row.get("task_id"), int | str))
+    return SpooledDict((normal_id(row["task_id"]), row) for row in rows if isinstance(row.get("task_id"), int | str))
 
 
 def _function(record: Record) -> Record:

@@ -1,11 +1,11 @@
-"""What is shelved comes back as it was, and takes no memory meanwhile."""
+"""What is spooled comes back as it was, and takes no memory meanwhile."""
 
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pytest_xrepotest.store import shelf
+from pytest_xrepotest.store import spool
 
 
 def text(number):
@@ -13,8 +13,8 @@ def text(number):
 
 
 def test_values_leave_memory_and_come_back_across_threads(own_home, monkeypatch):
-    monkeypatch.setattr(shelf, "IN_MEMORY_BYTES", 300_000)
-    kept = shelf.ShelvedDict()
+    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 300_000)
+    kept = spool.SpooledDict()
     tracemalloc.start()
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: kept.update({number: [text(number)]}), range(200)))
@@ -26,9 +26,9 @@ def test_values_leave_memory_and_come_back_across_threads(own_home, monkeypatch)
 
 @pytest.mark.parametrize("fault", ["no folder", "full disk"])
 def test_without_a_disk_memory_serves(own_home, monkeypatch, fault):
-    monkeypatch.setattr(shelf, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 0)
     if fault == "no folder":
         own_home.write_text("a file")
     else:
-        monkeypatch.setattr(shelf.tempfile, "TemporaryFile", lambda **_: open("/dev/full", "r+b", 0))  # noqa: PTH123, SIM115
-    assert shelf.Shelf().put(text(1)).get() == text(1)
+        monkeypatch.setattr(spool.tempfile, "TemporaryFile", lambda **_: open("/dev/full", "r+b", 0))  # noqa: PTH123, SIM115
+    assert spool.Spool().put(text(1)).get() == text(1)

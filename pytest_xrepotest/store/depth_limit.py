@@ -14,10 +14,10 @@ class TooDeep(ValueError):
 
 def parse_json(text: str | bytes) -> Any:
     """Raise `ValueError`."""
-    return parsed(lambda: json.loads(text))
+    return within_depth(lambda: json.loads(text))
 
 
-def parsed(parse: Callable[[], Any]) -> Any:
+def within_depth(parse: Callable[[], Any]) -> Any:
     """A parser can get through a document that the code after it cannot, so the result is measured too."""
     try:
         document = parse()

@@ -10,25 +10,25 @@ from typing import IO, Generic, TypeVar, cast
 
 from pytest_xrepotest.store.folders import user_cache
 
-#: A shelf's first bytes stay in memory, so that most runs never need its file.
+#: A spool's first bytes stay in memory, so that most runs never need its file.
 IN_MEMORY_BYTES = 4 * 1024 * 1024
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
 
-class Shelved(Generic[_Value]):
-    __slots__ = ("_place", "_shelf")
+class Spooled(Generic[_Value]):
+    __slots__ = ("_place", "_spool")
 
-    def __init__(self, shelf: "Shelf", place: bytes | tuple[int, int]) -> None:
-        self._shelf = shelf
+    def __init__(self, spool: "Spool", place: bytes | tuple[int, int]) -> None:
+        self._spool = spool
         self._place = place
 
     def get(self) -> _Value:
         """A new copy each time."""
-        return cast(_Value, pickle.loads(self._shelf.read(self._place)))
+        return cast(_Value, pickle.loads(self._spool.read(self._place)))
 
 
-class Shelf:
+class Spool:
     """Its file has no name, so even a killed run leaves nothing behind. Safe across threads."""
 
     def __init__(self) -> None:
@@ -36,7 +36,7 @@ class Shelf:
         self._room = IN_MEMORY_BYTES
         self._file: IO[bytes] | None = None
 
-    def put(self, value: _Value) -> Shelved[_Value]:
+    def put(self, value: _Value) -> Spooled[_Value]:
         content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
         with self._lock:
             self._room -= len(content)
@@ -46,8 +46,8 @@ class Shelf:
                     file = self._opened()
                     offset = file.seek(0, 2)
                     if file.write(content) == len(content):
-                        return Shelved(self, (offset, len(content)))
-        return Shelved(self, content)
+                        return Spooled(self, (offset, len(content)))
+        return Spooled(self, content)
 
     def read(self, place: bytes | tuple[int, int]) -> bytes:
         if isinstance(place, bytes):
@@ -65,18 +65,18 @@ class Shelf:
         return self._file
 
 
-class ShelvedDict(MutableMapping[_Key, _Value]):
+class SpooledDict(MutableMapping[_Key, _Value]):
     """A value is a copy, so a change to it must be stored again."""
 
     def __init__(self, items: Iterable[tuple[_Key, _Value]] = ()) -> None:
-        self._shelf = Shelf()
-        self._values = {key: self._shelf.put(value) for key, value in items}
+        self._spool = Spool()
+        self._values = {key: self._spool.put(value) for key, value in items}
 
     def __getitem__(self, key: _Key) -> _Value:
         return self._values[key].get()
 
     def __setitem__(self, key: _Key, value: _Value) -> None:
-        self._values[key] = self._shelf.put(value)
+        self._values[key] = self._spool.put(value)
 
     def __delitem__(self, key: _Key) -> None:
         del self._values[key]
