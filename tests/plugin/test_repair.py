@@ -1,22 +1,14 @@
 import json
 import re
-from collections import Counter
 
 import pytest
 
 from tests.support.cases import LANGUAGES, read_jsonl, write_jsonl
-from tests.support.endpoint import completion, failure
-from tests.support.project import spec, task_number
+from tests.support.project import NEVER_CALLS, round_of, spec
 from tests.support.shops import ANSWERS, copy_shop, crawl
 
 pytestmark = pytest.mark.docker
 PRICES = ("--xrepotest-input-price=1000", "--xrepotest-output-price=1000")
-NEVER_CALLS = '```ruby\nRSpec.describe("nothing") { it { expect(1).to eq(1) } }\n```'
-
-
-def round_of(request):
-    found = re.search(r"This is attempt (\d+)", request.prompt)
-    return int(found[1]) if found else 1
 
 
 def by_round(endpoint, *replies):
@@ -41,7 +33,7 @@ def test_a_broken_test_is_repaired_in_round_two_in_each_language_and_a_rerun_mak
     for second in (each.prompt for each in endpoint.requests if round_of(each) == 2):
         assert second.startswith(tuple(firsts))
         # The failure's own words, which name the right value.
-        assert "119" in second.partition("The attempt fell short: 1 of 1 tests failed")[2] or "```go" in second
+        assert "119" in second.partition("The attempt fell short: 1 of 1 tests failed")[2]
     assert {case["best_round"] for case in project.junit().values()} == {"2"}
     assert re.search(r"\n1 +6 +100.0 +100.0 +0.0 .* 600 +0.6000\n2 +6 +100.0 +100.0 +100.0 .*\n3 +0 ", ended.output)
     summaries = {file: file.read_text() for file in project.folder.rglob("summary.json")}
@@ -89,49 +81,3 @@ def test_lines_and_mutants_are_shown_only_where_a_gate_asks(project, served, end
     assert shown is None or re.search(shown, endpoint.requests[1].prompt)
     assert ("```diff" in endpoint.requests[-1].prompt) == ("not blind" in ended.output) == bool(labelled)
     assert project.summary()["mutants_as_feedback"] == labelled
-
-
-@pytest.mark.parametrize("obstacle", ["endpoint", "budget"])
-def test_an_item_whose_repair_is_cut_short_is_not_scored_and_goes_on_later(project, served, endpoint, obstacle):
-    project.write_tasks(1)
-    by_round(endpoint, NEVER_CALLS, failure(500, "oops"))
-    arguments = (served, "--xrepotest-repair=1", "--xrepotest-retries=0", "--xrepotest-fail-under=compiled_rate=0")
-    ended = project.run(*arguments, *["--xrepotest-budget-tokens=50"] * (obstacle == "budget"))
-    assert (ended.status != 0, "judged 0 of 1" in ended.output) == (True, True)
-    endpoint.requests.clear()
-    by_round(endpoint, None, spec(0))
-    assert (project.run(*arguments).status, len(endpoint.requests), project.outcomes()) == (0, 1, {0: "passed"})
-
-
-def test_each_sample_is_repaired_by_itself_and_a_reply_cut_short_is_asked_again(project, served, endpoint):
-    endpoint.respond = lambda request: (
-        spec(task_number(request)) if round_of(request) == 2 else completion(None, "length")
-    )
-    assert project.run(served, "--xrepotest-repair=1", "--xrepotest-samples=2", "-n2").status == 0
-    assert [(each["answers"], each["pass@2"]) for each in project.summary()["rounds"]] == [(6, 0), (6, 100)]
-
-
-@pytest.mark.parametrize(
-    ("least", "workers", "calls"), [(40, "-n0", [5]), (60, "-n2", [5, 3]), (80, "-n0", [5, 3, 2])], ids=str
-)
-@pytest.mark.exhaustive(40, 80)
-def test_rounds_end_once_enough_of_all_items_are_good(project, served, endpoint, least, workers, calls):
-    project.write_tasks(5)
-    # The items that fall short come first, so they must wait for the others.
-    good_from = {0: 9, 1: 3, 2: 2, 3: 1, 4: 1}
-
-    def respond(request):
-        number = task_number(request)
-        return spec(number) if round_of(request) >= good_from[number] else "I give up."
-
-    endpoint.respond = respond
-    project.run(served, "--xrepotest-repair=5", f"--xrepotest-min-valid={least}", workers)
-    assert list(Counter(map(round_of, endpoint.requests)).values()) == calls
-    assert (project.summary()["passed_rate"], project.summary()["judged"]) == (least, 5)
-
-
-def test_a_spent_budget_leaves_no_item_waiting_for_the_others(project, served, endpoint):
-    project.write_tasks(4)
-    options = ("--xrepotest-repair=2", "--xrepotest-min-valid=25", "--xrepotest-budget-tokens=150")
-    ended = project.run(served, *options, "--xrepotest-concurrency=1")
-    assert ("4 skipped" in ended.output, "the budget is spent" in ended.output) == (True, True)

@@ -16,6 +16,8 @@ from xml.etree import ElementTree
 
 from tests.support.cases import read_jsonl, write_jsonl
 
+NEVER_CALLS = '```ruby\nRSpec.describe("nothing") { it { expect(1).to eq(1) } }\n```'
+
 
 def function_source(number):
     return f"def self.add_{number}(value)\n    return 0 if value.negative?\n\n    value + {number}\n  end"
@@ -39,6 +41,11 @@ def spec(number, *, expected=None, before=""):
 
 def task_number(request):
     return int(re.search(r"add_(\d+)", request.prompt)[1])
+
+
+def round_of(request):
+    found = re.search(r"This is attempt (\d+)", request.prompt)
+    return int(found[1]) if found else 1
 
 
 def wait_until(condition, what):

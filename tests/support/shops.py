@@ -13,7 +13,7 @@ SHOPS = Path(__file__).parent.parent / "fixtures/crawl"
 #: A test of `total` that passes.
 ANSWERS = {
     "go": 'package shop\n\nimport "testing"\n\nfunc TestTotal(t *testing.T) {\n'
-    '\tif Total(Cart{[]int{100}}) != 119 {\n\t\tt.Fatal("wrong")\n\t}\n}',
+    '\tif got := Total(Cart{[]int{100}}); got != 119 {\n\t\tt.Fatal("got", got)\n\t}\n}',
     "julia": '@testset "total" begin\n    @test Shop.total(Shop.Cart([100])) == 119\nend',
     "php": "<?php\nclass TillTest extends PHPUnit\\Framework\\TestCase {\n    public function testTotal(): void {\n"
     "        $cart = new Shop\\Cart();\n        $cart->prices = [100];\n"
