@@ -5,7 +5,7 @@ import sys
 import weakref
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from os import PathLike, cpu_count, fspath
 from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
@@ -17,10 +17,10 @@ from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import InstallFailed, Unrunnable, UsageError
 from pytest_xrepotest.models.secrets import Secrets
+from pytest_xrepotest.options.arguments import checks_arguments, of_type
 from pytest_xrepotest.prompts.prompter import Prompter
 from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.run.arguments import checks_arguments, of_type
 from pytest_xrepotest.settings import Judging, Prompting, Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.folders import user_cache
@@ -41,7 +41,9 @@ def load_tasks(
     languages = tuple(name.strip().lower() for name in names if name.strip())
     folder = Path(repos) if repos else None
     settings = Settings(model="none", benchmark=benchmark, tasks=fspath(tasks), repos=folder, lang=languages)
-    return [entry.load() for entry in Selection(settings, _registry(), _report).suite.entries]
+    selection = Selection(settings, _registry(), _report)
+    with closing(selection.repositories):
+        return [entry.load() for entry in selection.suite.entries]
 
 
 @checks_arguments

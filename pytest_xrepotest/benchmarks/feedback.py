@@ -18,7 +18,9 @@ def shortfall(verdict: Verdict, gates: Gates, written: str) -> str | None:
     sections = {
         f"generated {written}": printable(verdict.test),
         "log": "" if verdict.tests_passed else verdict.log,
-        "surviving mutants": printable(_survivors(verdict.mutation)),
+        "surviving mutants": printable(_survivors(verdict.mutation))
+        if verdict.outcome is not Outcome.NOT_INVOKED
+        else "",
     }
     shown = (
         f"--- {title} ---\n{ends_of(text.strip(), _SHOWN_CHARACTERS)}"

@@ -64,12 +64,12 @@ class ControllingPlugin:
 
     def pytest_report_header(self) -> list[str]:
         plan = self._plan
-        tasks = len({(item.entry.language, item.entry.task_id) for item in plan.items.values()})
+        count = len(plan.entries())
         mode, benchmark = self._settings.mode_folder, self._settings.benchmark
         kind = "" if benchmark == "unit" else f"{benchmark} "
         return [
             f"xrepotest: model {variant_name(self._settings)} ({self._model.description})",
-            f"xrepotest: {tasks} {kind}tasks of {plan.suite.name}, mode {mode}, sandbox {plan.provider.name}",
+            f"xrepotest: {count} {kind}{'task' if count == 1 else 'tasks'} of {plan.suite.name}, mode {mode}, sandbox {plan.provider.name}",
         ]
 
     def pytest_sessionstart(self) -> None:
