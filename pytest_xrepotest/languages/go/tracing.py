@@ -90,7 +90,8 @@ class _Tracing:
         paths, module_path = self._sandbox.paths, listing["Module"]["Path"]
         folder = inside(module, "." + listing["ImportPath"].removeprefix(module_path))
         tests = self._tests_in([inside(folder, name) for name in sorted(names)])
-        script = shlex.join(["sh", f"{paths.tools}/trace.sh", binary, paths.out, _NO_TEST, *tests])
+        each_test = str(max(1, round(self._seconds_left / 4)))
+        script = shlex.join(["sh", f"{paths.tools}/trace.sh", binary, paths.out, each_test, _NO_TEST, *tests])
         if any(STARTS_GO.encode() in self._files.get(inside(folder, name), b"") for name in names):
             script = f"{SHELL_SETUP}\n{script}"
         run = self._sandbox.run(script, timeout=max(1, self._seconds_left), cwd=self._absolute(folder))

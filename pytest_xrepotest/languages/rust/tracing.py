@@ -107,7 +107,8 @@ class _Tracing:
         if built is None:
             return _Run({})
         paths, started = sandbox.paths, time.monotonic()
-        words = ["sh", f"{paths.tools}/trace.sh", paths.out, str(self._toolchain.llvm), built.path, paths.repo]
+        each_test, llvm = str(max(1, round(self._seconds_left / 4))), str(self._toolchain.llvm)
+        words = ["sh", f"{paths.tools}/trace.sh", paths.out, each_test, llvm, built.path, paths.repo]
         variables = variables_for(built, self._toolchain)
         command = shlex.join([*words, *built.objects])
         run = sandbox.run(command, timeout=max(1, self._seconds_left), cwd=target.package_folder, env=variables)
@@ -159,6 +160,8 @@ def _results(report: str, functions: Mapping[str, _Place]) -> list[tuple[str, _R
         if test := _RESULT.fullmatch(line):
             statuses: dict[tuple[str, str], Status] = {("0", "ok"): "passed", ("0", "ignored"): "skipped"}
             found.append((test[1], _Result(statuses.get((test[2], test[3]), "failed"))))
+        elif found and line == "started a build":
+            found[-1][1].status = "skipped"
         elif found and (place := functions.get(line.removeprefix("entered "))):
             found[-1][1].entered.add(place)
     return found
