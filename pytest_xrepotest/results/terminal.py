@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from tabulate import tabulate
+
 from pytest_xrepotest.records import Outcome, printable
 from pytest_xrepotest.results.totals import Totals
 from pytest_xrepotest.settings import Settings
@@ -59,7 +61,7 @@ def missed_thresholds(totals: Totals, settings: Settings) -> list[str]:
 
 def _first_line(totals: Totals) -> str:
     judged, faults = totals.overall["judged"], totals.overall["harness_errors"]
-    line = f"judged {judged} of {totals.selected}, {faults} harness error{'s' * (faults != 1)}"
+    line = f"judged {judged} of {totals.selected}, {faults} harness error{'' if faults == 1 else 's'}"
     line += " (left out of the rates)" if faults else ""
     if untested := totals.overall["outcomes"].get(Outcome.NO_OWN_TEST.value, 0):
         line += f", {untested} without a test of the repository's own (left out of the rates)"
@@ -83,12 +85,12 @@ def _table(totals: Totals, metrics: Sequence[str]) -> Iterator[str]:
 def _rounds(overall: Record, metrics: Sequence[str]) -> Iterator[str]:
     """The best result so far, and what each round added to the bill."""
     rounds = overall.get("rounds", ())
-    has_cost = "cost" in overall["usage"]
-    rows = [["round", "answers", *metrics, "tokens", *["cost"] * has_cost]]
+    rows = [["round", "answers", *metrics, "tokens", "cost"]]
     for each in rounds:
-        spent = [_count(each["usage"]["total_tokens"]), *[f"{each['usage'].get('cost', 0):.4f}"] * has_cost]
+        spent = [_count(each["usage"]["total_tokens"]), f"{each['usage'].get('cost', 0):.4f}"]
         rows.append([str(each["round"]), str(each["answers"]), *(_rate(each[metric]) for metric in metrics), *spent])
-    yield from _aligned(rows) if rounds else ()
+    if rounds:
+        yield from _aligned(rows if "cost" in overall["usage"] else [row[:-1] for row in rows])
 
 
 def _shown(totals: Totals) -> list[str]:
@@ -101,10 +103,9 @@ def _rate(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.1f}"
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for name, *cells in rows:
-        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    # The header goes in as a row, since tabulate would pad a real one.
+    return tabulate(rows, tablefmt="plain", stralign="right", colalign=["left"], disable_numparse=True).split("\n")
 
 
 def _counts(counts: Record) -> str:
