@@ -32,7 +32,7 @@ def activate(config: pytest.Config) -> None:
         if hasattr(config, "workerinput"):
             _as_worker(config, registry, config.workerinput[WORKER_INPUT])
         else:
-            with lasting_objects():
+            with lasting_objects(config):
                 plan = Plan(read_settings(config), registry, partial(_show_progress, config))
             _as_controller(config, plan)
 

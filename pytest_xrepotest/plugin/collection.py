@@ -46,6 +46,6 @@ class CollectionPlugin:
         path = session.config.rootpath
         module = BenchmarkModule.from_parent(session, path=path, name="xrepotest", nodeid=self._module_id)
         wanted = None if self._pasted is None else {f"test_task[{name}]" for name in self._pasted}
-        with lasting_objects():
+        with lasting_objects(session.config):
             items[:0] = [item for item in session.genitems(module) if wanted is None or item.name in wanted]
             return (yield)
