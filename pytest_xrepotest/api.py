@@ -57,8 +57,8 @@ def build_prompt(task: Task, mode: str | None = None, *, benchmark: str = "unit"
 class Judge:
     """Judges replies in sandboxes that it keeps warm until it is closed. Safe across threads.
 
-    `options` are the fields of `settings.Judging`, such as `benchmark`, `timeout` and `mutation`, as on the
-    command line. Verdicts are cached only in a folder named by `cache`.
+    `options` are the fields of `settings.Judging`, such as `benchmark`, `timeout` and `mutation`, and a benchmark's
+    own options for judging, as on the command line. Verdicts are cached only in a folder named by `cache`.
     """
 
     @checks_arguments
@@ -147,10 +147,16 @@ def _pair(name: str, given: object) -> tuple[Task, str]:
 
 
 def _checked(kind: type[_Options], benchmark: str, options: dict[str, Any]) -> _Options:
-    usual = _registry().defaults(benchmark)
-    values: dict[str, Any] = {**{name: usual[name] for name in usual if name in kind.model_fields}, **options}
+    registry = _registry()
+    known = set(kind.model_fields)
+    if kind is Judging:
+        own = (option for name, option in registry.options.items() if name not in Settings.model_fields)
+        known |= {option.name for option in own if option.is_for_judging}
+    if unknown := sorted(options.keys() - known):
+        raise UsageError(f"unknown option {unknown[0]!r}")
+    values = {name: value for name, value in {**registry.defaults(benchmark), **options}.items() if name in known}
     try:
-        return _registry().checked(kind, values) if issubclass(kind, Judging) else kind(**values)
+        return registry.checked(kind, values) if issubclass(kind, Judging) else kind(**values)
     except ValidationError as error:
         raise UsageError("; ".join(map(_described, error.errors()))) from error
 

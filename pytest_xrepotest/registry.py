@@ -48,10 +48,7 @@ class Registry:
         self._languages: dict[str, Language] = {Other.name: Other()}
 
     def benchmark(self, settings: Judging) -> Benchmark:
-        return self.benchmark_class(settings.benchmark)(settings)
-
-    def benchmark_class(self, name: str) -> type[Benchmark]:
-        return _choose("benchmark", name, self.benchmarks).load()
+        return _choose("benchmark", settings.benchmark, self.benchmarks).load()(settings)
 
     def settings(self, values: Mapping[str, Any], here: Path) -> Settings:
         """Check the values of a run's options, and fill in the defaults. `here` is the working folder."""
@@ -75,8 +72,6 @@ class Registry:
         for declaring in dict.fromkeys(spec.options for spec in self.benchmarks.values()):
             given = {option.name: values[option.name] for option in declaring.declared if option.name in values}
             own |= model_of(declaring)(**given).model_dump(mode="json")
-        if unknown := sorted(values.keys() - own.keys() - kind.model_fields.keys()):
-            raise UsageError(f"unknown option {unknown[0]!r}")
         weighed = (each for each in map(self.options.__getitem__, own) if each.decisive and each.is_for_judging)
         decisive = {option.name for option in weighed if option.name in values and own[option.name] != option.default}
         return kind(**{**values, **own, "incidental": sorted(own.keys() - decisive)})

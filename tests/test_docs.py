@@ -19,7 +19,8 @@ def test_the_table_of_options_is_current():
 def test_every_mentioned_flag_exists():
     names = {name.replace("_", "-") for name in Registry([]).options}
     mentioned = {name for page in PAGES for name in re.findall(r"--xrepotest-([a-z-]+)", page.read_text())}
-    assert mentioned <= {*names, "model"}
+    # The example of a benchmark adds `guesses`.
+    assert mentioned <= {*names, "model", "guesses"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -14,7 +14,7 @@ def write_reports(folders: Iterable[Path], targets: Mapping[str, Path], registry
     # SciPy takes a second to import, which no run without a report should pay.
     from pytest_xrepotest.analysis import html_report, leaderboard, result_sets, tables
 
-    boards = result_sets.leaderboards_of(result_sets.load(folders))
+    boards = result_sets.leaderboards_of(result_sets.load(folders, registry))
     ranked = [leaderboard.ranking(board) for board in boards]
     for kind, path in targets.items():
         chunks = (

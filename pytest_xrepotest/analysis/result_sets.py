@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.benchmarks.base import Benchmark
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import TaskId, Verdict
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.reading import Result, read_results, summary_beside
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.files import read_json
@@ -64,6 +64,7 @@ class ResultSet:
     model: str
     summary: Record
     tasks: list[TaskResult]
+    scored_by: Benchmark
 
     @property
     def evaluator(self) -> str:
@@ -97,9 +98,9 @@ class Leaderboard:
         kind = "Suite" if first.benchmark == "unit" else f"Benchmark {first.benchmark}, suite"
         return f"{kind} {first.suite.get('name')}{content}, judged by {first.evaluator}"
 
-    @cached_property
+    @property
     def benchmark(self) -> Benchmark:
-        return benchmark_for(Judging(benchmark=self.results[0].benchmark))
+        return self.results[0].scored_by
 
     @cached_property
     def languages(self) -> list[str]:
@@ -125,8 +126,9 @@ class Leaderboard:
         return is_same_suite and (peer.evaluator, peer.benchmark) == (result_set.evaluator, result_set.benchmark)
 
 
-def load(paths: Iterable[Path]) -> list[ResultSet]:
+def load(paths: Iterable[Path], registry: Registry | None = None) -> list[ResultSet]:
     """Files of results, and all that lie below folders, but for earlier experiments that were set aside."""
+    registry = registry or Registry()
     files: dict[Path, Path] = {}
     for path in paths:
         below = (
@@ -137,7 +139,7 @@ def load(paths: Iterable[Path]) -> list[ResultSet]:
         files |= {file.resolve(): path for file in found}
     loaded: dict[tuple[str, ...], ResultSet] = {}
     for file, path in files.items():
-        result_set = _load(file)
+        result_set = _load(file, registry)
         names = (result_set.model, f"{result_set.model} in {path}", f"{result_set.model} in {file}")
         place = (result_set.benchmark, result_set.language, result_set.mode)
         model = next(name for name in names if (*place, name) not in loaded)
@@ -161,7 +163,7 @@ def tasks_in(results: Iterable[ResultSet]) -> list[TaskResult]:
     return [task for result_set in results for task in result_set.tasks]
 
 
-def _load(file: Path) -> ResultSet:
+def _load(file: Path, registry: Registry) -> ResultSet:
     summary, spool = read_json(summary_beside(file)), Spool()
     rows = [
         TaskResult("", task_id, _naming_part(record), spool.put(record), spool.put(results), {})
@@ -172,8 +174,11 @@ def _load(file: Path) -> ResultSet:
     language = str(summary.get("language") or rows[0].record.get("language") or file.parent.parent.parent.name).lower()
     variant = file.stem.removeprefix(_RESULTS).strip("_")
     mutation = summary.get("mutation") or any(each.verdict.mutation for row in rows for each in row.results.values())
-    tasks = list(_scored(language, rows, Judging(benchmark=summary.get("benchmark", "unit"), mutation=bool(mutation))))
-    return ResultSet(file, language, file.parent.parent.name, f"{file.parent.name} {variant}".strip(), summary, tasks)
+    benchmark = registry.benchmark(Judging(benchmark=summary.get("benchmark", "unit"), mutation=bool(mutation)))
+    tasks = list(_scored(language, rows, benchmark))
+    return ResultSet(
+        file, language, file.parent.parent.name, f"{file.parent.name} {variant}".strip(), summary, tasks, benchmark
+    )
 
 
 def _naming_part(record: Record) -> Record:
@@ -181,8 +186,7 @@ def _naming_part(record: Record) -> Record:
     return {**named, "start_line": (record.get("function_component") or {}).get("start_line")}
 
 
-def _scored(language: str, tasks: Iterable[TaskResult], settings: Judging) -> Iterator[TaskResult]:
-    benchmark = benchmark_for(settings)
+def _scored(language: str, tasks: Iterable[TaskResult], benchmark: Benchmark) -> Iterator[TaskResult]:
     for task in tasks:
         found = benchmark.metrics([[each.verdict for each in task.results.values()]], 1)
         yield replace(task, language=language, scores={name: each for name, each in found.items() if each is not None})

@@ -68,13 +68,3 @@ def _in_words(value: Any) -> str:
     if isinstance(value, int | float | str | Path):
         return str(value).removesuffix(".0")
     return ", ".join(value or ())
-
-
-def benchmark_named(name: str) -> "type[Benchmark]":
-    if name not in (known := pytest_xrepotest_benchmarks()):
-        raise UsageError(f"unknown benchmark {name!r}; choose from {', '.join(known)}")
-    return known[name].load()
-
-
-def benchmark_for(judging: Any) -> "Benchmark":
-    return benchmark_named(judging.benchmark)(judging)

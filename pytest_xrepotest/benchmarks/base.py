@@ -95,6 +95,10 @@ class Benchmark(ABC):
         """Make a sandbox that holds the task's repository ready for an agent."""
         raise UsageError(f"an agent cannot take the {self.settings.benchmark} benchmark")
 
+    def agent_identity(self) -> Mapping[str, object]:
+        """Its own options that change what an agent works with, so that cached answers are kept apart."""
+        return {}
+
     @abstractmethod
     def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
         """What there is to judge in an answer, or its verdict if there is nothing."""

@@ -14,7 +14,7 @@ from pytest_xrepotest.judge.faults import UNRUNNABLE, abridged, unrunnable, verd
 from pytest_xrepotest.models.secrets import Secrets
 from pytest_xrepotest.records import Answer, Task, Verdict
 from pytest_xrepotest.settings import Judging
-from pytest_xrepotest.store.code_digests import judging_digest
+from pytest_xrepotest.store.code_digests import judging_digest, plugin_digest
 from pytest_xrepotest.store.digests import digest
 
 #: The waits before each new attempt, in seconds. The last ones outlast a restart of the engine.
@@ -150,4 +150,5 @@ class Judge:
         language_for = self._resources.language_for
         used = list(map(language_for, self._benchmark.toolchains(task)))
         identities = [self._environments.identity(each, task) for each in used]
-        return digest(judging_digest(language_for(task.language), *used), *identities)
+        code = judging_digest(language_for(task.language), *used), plugin_digest(type(self._benchmark))
+        return digest(*code, *identities)

@@ -14,7 +14,7 @@ from pytest_xrepotest.plugin.controlling import STOPPED, ControllingPlugin, usag
 from pytest_xrepotest.plugin.distribution import WORKER_INPUT, DistributionPlugin, exchange
 from pytest_xrepotest.plugin.fixtures import WORKING
 from pytest_xrepotest.plugin.garbage import collect_again_after, lasting_objects
-from pytest_xrepotest.plugin.options import read_settings
+from pytest_xrepotest.plugin.options import read_settings, registry_of
 from pytest_xrepotest.plugin.working import Collected, Setup, WorkingPlugin
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.registry import Registry
@@ -27,7 +27,7 @@ _LONGEST_NAME_IN_IDS = 48
 
 def activate(config: pytest.Config) -> None:
     collect_again_after(config)
-    registry = Registry([plugin for _, plugin in config.pluginmanager.list_name_plugin() if plugin is not None])
+    registry = registry_of(config)
     with usage_errors():
         if hasattr(config, "workerinput"):
             _as_worker(config, registry, config.workerinput[WORKER_INPUT])

@@ -14,10 +14,9 @@ from pytest_xrepotest.environments.own_tests import DEFAULT_SECONDS, Command, Fo
 from pytest_xrepotest.environments.patches import language_of
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.other import Other
-from pytest_xrepotest.plugin.options import read_settings
+from pytest_xrepotest.plugin.options import read_settings, registry_of
 from pytest_xrepotest.protocols import Language, SuiteRun
 from pytest_xrepotest.records import printable
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.sandbox.local.snapshot import remove
 from pytest_xrepotest.store import git
@@ -31,7 +30,7 @@ class Sandboxes:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self.registry = Registry([plugin for _, plugin in config.pluginmanager.list_name_plugin() if plugin])
+        self.registry = registry_of(config)
 
     @cached_property
     def folder_tests(self) -> FolderTests:

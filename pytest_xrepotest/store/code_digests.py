@@ -19,6 +19,7 @@ _DECIDES_NOTHING = re.compile(
     r"""
     (_data | analysis | cli | curation | options | plugin | results)/.*
     | models/(?!secrets\.py).*
+    | benchmarks/\w+/templates/.*
     | languages/\w+/(rules\.md | failures\.py)
     | api\.py | tasks/selection\.py | judge/validation\.py | run/(?!worker\.py | messages\.py).*
     """,
@@ -34,7 +35,7 @@ def harness_version() -> str:
 
 def judging_digest(*languages: Language) -> str:
     """Changes with all that can change a verdict in these languages."""
-    return digest(_own_code(with_prompts=False), [_plugin_code(type(each), each.drivers) for each in languages])
+    return digest(_own_code(with_prompts=False), [plugin_digest(type(each), each.drivers) for each in languages])
 
 
 def context_digest() -> str:
@@ -59,8 +60,9 @@ def _parser_versions() -> list[tuple[str, str]]:
 
 
 @functools.cache
-def _plugin_code(language: type, drivers: Path | None) -> str:
-    files = {file for each in language.__mro__ for file in _source_of(each.__module__)}
+def plugin_digest(kind: type, drivers: Path | None = None) -> str:
+    """Changes with the code of a language or a benchmark that comes from outside this package."""
+    files = {file for each in kind.__mro__ for file in _source_of(each.__module__)}
     files |= set(files_below(drivers) if drivers else ())
     return digest(sorted((file.name, _hash(file)) for file in files if not file.is_relative_to(_PACKAGE)))
 

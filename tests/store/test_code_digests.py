@@ -13,7 +13,7 @@ from pytest_xrepotest.store.toml import read_toml
 
 
 def forget():
-    for each in (code_digests._own_code, code_digests._parser_versions, code_digests._plugin_code):
+    for each in (code_digests._own_code, code_digests._parser_versions, code_digests.plugin_digest):
         each.cache_clear()
 
 
@@ -43,6 +43,7 @@ def test_the_harness(renews, tmp_path, monkeypatch):
         "cli/doctor.py": False,
         "models/endpoint.py": False,
         "prompts/templates/file.md.jinja": False,
+        "benchmarks/unit/templates/task.md.jinja": False,
         "languages/ruby/rules.md": False,
         "results/terminal.py": False,
         "languages/ruby/drivers/judge.rb": True,

@@ -75,6 +75,9 @@ class SpecificationBenchmark(Benchmark):
             runner.install(sandbox, program, 0)
         return ToolWorkspace(sandbox, setup_for(language), has_tool=has_tool)
 
+    def agent_identity(self) -> Mapping[str, object]:
+        return {"with_binary": True} if self._options.with_binary else {}
+
     def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
         if answer.form == "reply" and (refusal := replies.too_long(answer)):
             return refusal

@@ -49,7 +49,7 @@ class AgentModel(ModelBase):
             "agent": digest(self._agent.model_dump(exclude={"output"}), source_of(self._template))[:16],
             "endpoint": settings.api_base,
             "sampling": settings.model_dump(include={"reasoning_effort", "agent_timeout", "agent_turns"}),
-            **({"with_binary": True} if getattr(settings, "with_binary", False) else {}),
+            **benchmark.agent_identity(),
         }
 
     def open(self, selection: Selection) -> None:

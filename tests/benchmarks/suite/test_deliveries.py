@@ -6,17 +6,17 @@ import tarfile
 import pytest
 
 from pytest_xrepotest import UsageError
-from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.benchmarks.suite import submissions
 from pytest_xrepotest.benchmarks.suite.junit import BadReport, cases_in
 from pytest_xrepotest.benchmarks.suite.runner import branches_of
+from pytest_xrepotest.benchmarks.suite.tests import SuiteBenchmark
 from pytest_xrepotest.records import Answer, Task
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store import untrusted
 from pytest_xrepotest.store.trees import Executable, Link, is_file
 from tests.support.tools import archive, entry
 
-SUITE = benchmark_for(Judging(benchmark="suite"))
+SUITE = SuiteBenchmark(Judging(benchmark="suite"))
 TASK = Task(task_id="calc", function_name="calc", file_path="calc/spec.md", focal_code="It adds.", language="other")
 RUNS = entry("eval/run.sh", b"true")
 

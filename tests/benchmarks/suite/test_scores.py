@@ -5,12 +5,11 @@ from contextlib import nullcontext
 
 import pytest
 
-from pytest_xrepotest.benchmarks import benchmark_for
 from pytest_xrepotest.benchmarks.suite.runner import Run
 from pytest_xrepotest.benchmarks.suite.schedule import Schedule, order_of
 from pytest_xrepotest.benchmarks.suite.scoring import unskipped
 from pytest_xrepotest.benchmarks.suite.tasks.records import ToolMutant
-from pytest_xrepotest.benchmarks.suite.tests import verdict_of
+from pytest_xrepotest.benchmarks.suite.tests import SuiteBenchmark, verdict_of
 from pytest_xrepotest.records import Outcome, Verdict
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.cache import NoCache
@@ -72,7 +71,7 @@ def test_a_task_without_a_suite_lowers_validity_and_drops_out_of_the_published_s
         [Verdict(outcome=Outcome.NO_CODE)],
         [Verdict(outcome=Outcome.HARNESS_ERROR)],
     ]
-    metrics = benchmark_for(Judging(benchmark="suite")).metrics(tasks, 1)
+    metrics = SuiteBenchmark(Judging(benchmark="suite")).metrics(tasks, 1)
     assert (metrics["validity_rate"], metrics["mutation_score"], metrics["overall_mutation_score"]) == (
         37.5,
         25,
