@@ -2,7 +2,6 @@
 
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -61,7 +60,7 @@ class AnswerFile:
             for live in journal.live_journals(path):
                 if next(read_intact(live), {}).get("source") != source:
                     raise UsageError(f"another experiment is running in {path.parent}; add --xrepotest-label=NAME")
-            self._merge()
+            journal.merge(self._path, self._update)
             stored = SpooledDict((task_id, row) for task_id, row in read_rows(path).items() if rows.holds_answers(row))
             self._written = path.stat().st_mtime if stored else 0.0
             current = ((task_id, self._upgraded(row, origin.first)) for task_id, row in stored.items())
@@ -91,13 +90,7 @@ class AnswerFile:
     def close(self) -> None:
         with self._output.exclusive():
             self._journal.close()
-            self._merge()
-
-    def _merge(self) -> None:
-        with journal.draining(self._path) as events:
-            new_rows = (event["row"] for event in events if "row" in event)
-            if first := next(new_rows, None):
-                self._update(chain([first], new_rows))
+            journal.merge(self._path, self._update)
 
     def _update(self, new_rows: Iterable[Record]) -> None:
         stored, replaces = read_rows(self._path), False

@@ -1,7 +1,6 @@
 """One experiment's result files in one language."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 
 from pytest_xrepotest.benchmarks.base import Benchmark
@@ -44,7 +43,7 @@ class ResultFiles:
         self._about = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, **provenance}
         with output.exclusive():
             self._take_over()
-            self._merge()
+            journal.merge(self._detailed, self._update)
             self._journal = journal.Journal(detailed)
 
     def save(self, task: Task, sample: int, result: Result) -> None:
@@ -56,7 +55,7 @@ class ResultFiles:
     def close(self) -> None:
         with self._output.exclusive():
             self._journal.close()
-            self._merge()
+            journal.merge(self._detailed, self._update)
 
     def _take_over(self) -> None:
         folder = self._detailed.parent
@@ -75,12 +74,6 @@ class ResultFiles:
         if any(path.exists() for path in own):
             self._output.set_aside([*own, marker])
         write_json(marker, self._about)
-
-    def _merge(self) -> None:
-        with journal.draining(self._detailed) as events:
-            new_rows = (event["row"] for event in events if "row" in event)
-            if first := next(new_rows, None):
-                self._update(chain([first], new_rows))
 
     def _update(self, new_rows: Iterable[Record]) -> None:
         settings, spool, records = self._settings, Spool(), read_rows(self._detailed)

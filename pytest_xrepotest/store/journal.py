@@ -4,8 +4,8 @@ import glob
 import secrets
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -47,11 +47,12 @@ def abandoned_journals(target: Path) -> list[Path]:
     return [path for path in _journals(target) if not _is_live(path)]
 
 
-@contextmanager
-def draining(target: Path) -> Iterator[Iterator[Record]]:
-    """The events of runs that have ended. Their journals go only if the block that merges them succeeds."""
+def merge(target: Path, update: Callable[[Iterable[Record]], None]) -> None:
+    """Give `update` the rows that ended runs have left, if any. Their journals go only if it succeeds."""
     journals = abandoned_journals(target)
-    yield (event for path in journals for event in read_intact(path))
+    rows = (event["row"] for path in journals for event in read_intact(path) if "row" in event)
+    if first := next(rows, None):
+        update(chain([first], rows))
     for path in journals:
         path.unlink()
         path.with_suffix(".lock").unlink(missing_ok=True)
