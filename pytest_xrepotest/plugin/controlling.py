@@ -65,11 +65,12 @@ class ControllingPlugin:
     def pytest_report_header(self) -> list[str]:
         plan = self._plan
         count = len(plan.entries())
+        noun = "task" if count == 1 else "tasks"
         mode, benchmark = self._settings.mode_folder, self._settings.benchmark
         kind = "" if benchmark == "unit" else f"{benchmark} "
         return [
             f"xrepotest: model {variant_name(self._settings)} ({self._model.description})",
-            f"xrepotest: {count} {kind}{'task' if count == 1 else 'tasks'} of {plan.suite.name}, mode {mode}, sandbox {plan.provider.name}",
+            f"xrepotest: {count} {kind}{noun} of {plan.suite.name}, mode {mode}, sandbox {plan.provider.name}",
         ]
 
     def pytest_sessionstart(self) -> None:

@@ -60,7 +60,7 @@ class AnswerFile:
             for live in journal.live_journals(path):
                 if next(read_intact(live), {}).get("source") != source:
                     raise UsageError(f"another experiment is running in {path.parent}; add --xrepotest-label=NAME")
-            journal.merge(self._path, self._update)
+            journal.merge_rows(self._path, self._update)
             stored = SpooledDict((task_id, row) for task_id, row in read_rows(path).items() if rows.holds_answers(row))
             self._written = path.stat().st_mtime if stored else 0.0
             current = ((task_id, self._upgraded(row, origin.first)) for task_id, row in stored.items())
@@ -90,7 +90,7 @@ class AnswerFile:
     def close(self) -> None:
         with self._output.exclusive():
             self._journal.close()
-            journal.merge(self._path, self._update)
+            journal.merge_rows(self._path, self._update)
 
     def _update(self, new_rows: Iterable[Record]) -> None:
         stored, replaces = read_rows(self._path), False

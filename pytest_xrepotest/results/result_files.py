@@ -43,7 +43,7 @@ class ResultFiles:
         self._about = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, **provenance}
         with output.exclusive():
             self._take_over()
-            journal.merge(self._detailed, self._update)
+            journal.merge_rows(self._detailed, self._update)
             self._journal = journal.Journal(detailed)
 
     def save(self, task: Task, sample: int, result: Result) -> None:
@@ -55,7 +55,7 @@ class ResultFiles:
     def close(self) -> None:
         with self._output.exclusive():
             self._journal.close()
-            journal.merge(self._detailed, self._update)
+            journal.merge_rows(self._detailed, self._update)
 
     def _take_over(self) -> None:
         folder = self._detailed.parent

@@ -4,7 +4,8 @@ import glob
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -47,12 +48,19 @@ def abandoned_journals(target: Path) -> list[Path]:
     return [path for path in _journals(target) if not _is_live(path)]
 
 
-def merge(target: Path, update: Callable[[Iterable[Record]], None]) -> None:
-    """Give `update` the rows that ended runs have left, if any. Their journals go only if it succeeds."""
+def merge_rows(target: Path, update: Callable[[Iterable[Record]], None]) -> None:
+    """Give `update` the rows that ended runs have left, if there are any."""
+    with draining(target) as events:
+        rows = (event["row"] for event in events if "row" in event)
+        if first := next(rows, None):
+            update(chain([first], rows))
+
+
+@contextmanager
+def draining(target: Path) -> Iterator[Iterator[Record]]:
+    """The events of runs that have ended. Their journals go only if the block that merges them succeeds."""
     journals = abandoned_journals(target)
-    rows = (event["row"] for path in journals for event in read_intact(path) if "row" in event)
-    if first := next(rows, None):
-        update(chain([first], rows))
+    yield (event for path in journals for event in read_intact(path))
     for path in journals:
         path.unlink()
         path.with_suffix(".lock").unlink(missing_ok=True)
