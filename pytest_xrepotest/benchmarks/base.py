@@ -76,7 +76,7 @@ class Benchmark(ABC):
         """The prompt before a mode adds context."""
 
     def prompt_mode(self, prompting: Prompting) -> PromptMode | None:
-        """Its own meaning for the mode's name, where the usual one needs a focal function."""
+        """A mode of its own under the chosen name, or None for the usual one. It may also refuse the name."""
         return None
 
     def shown(self, task: Task) -> Task:

@@ -26,7 +26,7 @@ _MOST_LOOKS, _MOST_VAIN_LOOKS, _MOST_CHARACTERS_AHEAD = 30, 3, 30_000
 class Block:
     tag: str
     code: str
-    #: All that follows its opening fence, and the last line of prose before it.
+    #: `info` is all that follows the opening fence, and `above` is the last line of prose before it.
     info: str = ""
     above: str = ""
 
@@ -42,7 +42,7 @@ class _Opener:
 class _End:
     """A place where a block may end."""
 
-    #: The block's lines before this one.
+    #: How many of the block's lines come before this place.
     row: int
     #: What its line holds before and after the fence.
     code: str = ""
@@ -60,7 +60,7 @@ def split(reply: str, language: Language | None = None) -> tuple[list[Block], li
 
 
 def parse_block(code: str, language: Language) -> Node:
-    """Its rows are those of the block."""
+    """The tree has the same row numbers as the block."""
     opening = language.outline.opening if language.outline else ""
     whole = code if opening in code else f"{opening} {code}"
     return language.parse(f"{whole}\n".encode(errors="replace"))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pytest_xrepotest.cli import common, curating
 from pytest_xrepotest.cli.common import Commands, count, positive
-from pytest_xrepotest.curation.pulls.gates import Thresholds
+from pytest_xrepotest.curation.pulls.checks import Thresholds
 from pytest_xrepotest.curation.pulls.harvest import DEFAULT_CUTOFF
 from pytest_xrepotest.environments.own_tests import DEFAULT_SECONDS
 

@@ -16,7 +16,7 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import progress_bar, show
 from pytest_xrepotest.curation.pulls import scores
 from pytest_xrepotest.curation.pulls.candidates import Candidate, Opened, Opener, candidates_in
-from pytest_xrepotest.curation.pulls.gates import Thresholds
+from pytest_xrepotest.curation.pulls.checks import Thresholds
 from pytest_xrepotest.curation.pulls.harvest import Harvester, instance_id
 from pytest_xrepotest.curation.pulls.paths import Paths
 from pytest_xrepotest.curation.pulls.records import Drop, RawTask, ScoredRepo, read_all

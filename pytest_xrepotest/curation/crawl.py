@@ -33,7 +33,7 @@ _NAMES_SHOWN = 5
 
 @dataclass
 class Counts:
-    """Of one repository in one language."""
+    """What a crawl found in one repository and one language."""
 
     kept: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
@@ -67,7 +67,7 @@ class Crawl:
         self.counts: dict[str, Counts] = {}
 
     def files(self) -> list[tuple[str, Language, Outline]]:
-        """Those of a known language that are not private."""
+        """The files of a known language that are not private."""
         folder = self._source.folder
         ignored = set(map(folder.joinpath, private_files(folder, self._setup)))
         paths = (each for each in walk_folder(folder / self._source.subfolder, ignored) if not each.is_symlink())
@@ -149,7 +149,7 @@ def _trouble(root: Node, functions: Sequence[Function]) -> str | None:
 
 
 def _identity(repository: str, path: str, function: Function) -> str:
-    """Neither its lines nor its body are in it, so only renaming, moving or a new signature changes a task's id."""
+    """It leaves out the lines and the body, so only renaming, moving or a new signature changes a task's id."""
     holders = [each for each in ancestors(function.node) if each.child_by_field_name("body")]
     scope = [field_text(each, name) for each in holders for name in ("name", "trait", "type")]
     return digest(repository, path, list(filter(None, scope)), "".join(function.signature.split()))

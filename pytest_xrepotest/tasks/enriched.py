@@ -47,7 +47,7 @@ class Enrichment:
         if (published := self._indexes[task.language]) is None:
             return task
         path, index = published
-        # Not by id alone: retrieval records can have ids of their own, and a wrong match would go unnoticed.
+        # The id alone will not do: retrieval records can have ids of their own, and a wrong match would go unnoticed.
         namesakes = index.get((task.file_path.lower(), task.function_name), [])
         line = task.function_component.start_line
         same = [each for each in namesakes if each.task_id == str(task.task_id)]

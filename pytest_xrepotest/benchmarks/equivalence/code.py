@@ -31,7 +31,7 @@ _BORROWS = "the function uses the reference"
 class CodeBenchmark(Benchmark):
     written = "function"
     ranked = ("passed_rate", "compiled_rate")
-    note = "passed_rate counts functions that the harness cannot tell from the original."
+    note = "passed_rate counts functions that the test cannot tell from the original."
     stages = ("replied", "compiled", "passed the harness")
 
     def tasks(self, context: LoadingContext) -> TaskSet:

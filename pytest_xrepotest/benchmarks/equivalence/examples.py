@@ -9,7 +9,7 @@ _MOST = 12
 
 
 def chosen(calls: Sequence[Call]) -> list[Call]:
-    """In turns from each kind of call, so that a rare type or error is not lost among the usual ones."""
+    """Take one call of each kind in turn, so that a rare type or error is not lost among the usual ones."""
     kinds: dict[object, dict[str, Call]] = {}
     for call in calls:
         kind = (call.ending, call.result.type, *((name, value.type) for name, value in call.arguments.items()))

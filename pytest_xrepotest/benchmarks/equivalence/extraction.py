@@ -30,7 +30,7 @@ def extract_function(answer: Answer, task: Task) -> str | None:
 
 
 def extract_docstring(answer: Answer, task: Task) -> str | None:
-    """That of the function's last definition or, in a block of its own, a string alone."""
+    """The docstring of the function's last definition, or a string that is alone in its block."""
     for block in reversed(_code_in(answer.text)):
         functions = [each for each in syntax.functions(block.encode()) if each.name == task.function_name]
         found = syntax.docstring(syntax.definition_in(functions[-1].node)) if functions else None
@@ -52,5 +52,5 @@ def _code_in(reply: str) -> list[str]:
     start = _STARTS_CODE.search(unfenced)
     if start is None:
         return []
-    # A sentence at the left margin ends it.
+    # A sentence at the left margin ends the code.
     return [re.split(r"\n[A-Z][a-z]*,? [a-z`]", unfenced[start.start() :], maxsplit=1)[0].rstrip()]

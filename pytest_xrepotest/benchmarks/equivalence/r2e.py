@@ -42,7 +42,7 @@ class _Target(BaseModel):
 def records(
     file: Path, *, repos: Path | None, warn: Callable[[str], None], needs_test: bool
 ) -> Iterator[tuple[int, Record]]:
-    """Records of ours pass unchanged. Where a test is needed, R2E's that have none are left out."""
+    """Records in our own format pass unchanged. With `needs_test`, R2E's records without a test are left out."""
     functions_in, seen, left_out = cache(_functions_in), set(), 0
     languages: set[str] = set()
     for line, record in read_records(file, "task file"):
@@ -109,5 +109,5 @@ def _functions_in(file: Path) -> list[Function]:
 
 
 def _shape(tree: ast.AST | None) -> str | None:
-    """The margin inside a docstring does not count."""
+    """A tree as text that can be compared. White space is dropped, since a docstring's margin can differ."""
     return re.sub(r"\s|\\t", "", ast.dump(tree)) if tree else None

@@ -6,7 +6,7 @@ from pytest_xrepotest.records import FunctionComponent, Task
 
 
 def without_body(task: Task) -> Task:
-    """Built anew from what is known to be safe, since a task file can hold the body under any key."""
+    """The task is built anew from the fields that are safe, since a task file can hold the body under any key."""
     focal = shown_focal(task)
     function, source = focal.function, focal.source
     blank = stub(function, given(task, "specification"))

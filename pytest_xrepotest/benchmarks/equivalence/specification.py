@@ -1,4 +1,4 @@
-"""Asks for a docstring that is enough to write a function that passes its harness."""
+"""Asks for a docstring that says enough to write a function that passes its equivalence test."""
 
 import ast
 
@@ -11,18 +11,18 @@ from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
 
-#: Shorter lines, such as `return result`, are also plain English.
+#: A shorter line, such as `return result`, can occur in a docstring as plain English.
 _TELLING_CHARACTERS = 16
 
 
 class SpecificationPrompts(EquivalenceBenchmark):
-    """Lends its prompt to the prompt modes. Its tasks come from `with_test`."""
+    """It only lets the prompt modes add context to the prompt for a docstring. Its tasks come from `with_test`."""
 
     def prompt(self, task: Task, language: Language) -> Prompt:
-        harness, calls = given(task, "harness"), (task.model_extra or {})["calls"]
+        test, calls = given(task, "harness"), (task.model_extra or {})["calls"]
         return Prompt(
             system=render(TEMPLATES / "specify-system.md.jinja"),
-            user=render(TEMPLATES / "specify.md.jinja", task=task, harness=harness, calls=calls),
+            user=render(TEMPLATES / "specify.md.jinja", task=task, harness=test, calls=calls),
         )
 
 

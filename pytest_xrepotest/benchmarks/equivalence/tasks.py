@@ -1,4 +1,4 @@
-"""The tasks of both directions: the starter's, a task file's, or those in R2E's files."""
+"""The tasks of both benchmarks: the starter's, a task file's, or those in R2E's files."""
 
 from dataclasses import replace
 from functools import partial
@@ -52,7 +52,7 @@ def given(task: Task, key: str) -> str:
 
 
 def function_of(task: Task) -> Function:
-    """As it stands in the task's copy of its file. Raise `Unrunnable` if the grammar cannot read it."""
+    """The function in the task's copy of its file. Raise `Unrunnable` if the grammar cannot read it."""
     return _located(task).function
 
 
@@ -98,5 +98,5 @@ def _texts(pair: _Pair, home: Path) -> Record:
 
 
 def _as_answer(function: Function) -> str:
-    """Its first line gets the margin that the others have."""
+    """The function's text, with its first line indented as it is in the file."""
     return margin_of(function) + function.text

@@ -1,4 +1,4 @@
-"""The `equivalence` benchmark: write a harness, which compares a function with its reference."""
+"""The `equivalence` benchmark: write a test that compares a function with its reference."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ class EquivalenceBenchmark(UnitBenchmark):
     written = "harness"
     ranked = ("passed_rate", "line_coverage", "branch_coverage", "mutation_score")
     columns = (*ranked, "branch_coverage_at_pass", "mutation_score_at_pass")
-    note = "passed_rate counts valid harnesses: they pass, call both sides, and repeat."
+    note = "passed_rate counts valid tests: they pass, call both sides, and repeat."
     stages = ("replied", "compiled", "passed its tests", "called both sides", "repeated", KILLED)
     has_failure_kinds = False
     takes_own_tests = False
@@ -70,11 +70,11 @@ class EquivalenceBenchmark(UnitBenchmark):
                 update={**further, "mutation": judged.mutation(evidence, context.cache, context.scope)}
             )
 
-    def _repeat(self, comparison: Comparison, sandbox: Sandbox, harness: str) -> dict[str, object] | None:
-        """Each run seeds `random` differently, so a harness that sets no seed of its own meets other inputs."""
+    def _repeat(self, comparison: Comparison, sandbox: Sandbox, test: str) -> dict[str, object] | None:
+        """Each run seeds `random` differently, so a test that sets no seed of its own meets other inputs."""
         for seed in range(1, 1 + max(self.settings.reruns, _LEAST_REPEATS)):
             sandbox.reset()
-            again = comparison.runner(seed=seed).judge(comparison.original, harness, self.settings.timeout)
+            again = comparison.runner(seed=seed).judge(comparison.original, test, self.settings.timeout)
             outcome, cause = evaluation.classify(again)
             if outcome is not Outcome.PASSED:
                 reason = f"it passed once, but not on run {seed + 1}: {cause}"

@@ -18,11 +18,11 @@ _FENCE = re.compile(r"^(```|~~~)", re.MULTILINE)
 
 
 def extract_diff(reply: str) -> str | None:
-    """By its lines and not by its fences, since a diff's context can hold a fence of its own."""
+    """Find the diff by its lines and not by its fences, since a diff's context can hold a fence of its own."""
     text = reply.removeprefix("\ufeff")
     if "\n" not in text.replace("\r\n", ""):
         text = text.replace("\r\n", "\n")
-    # It can hold anything, such as binary data or a tag that closes reasoning.
+    # A bare diff can hold anything, such as binary data or a tag that closes reasoning, so it is taken whole.
     if text.startswith("diff --git ") and not _FENCE.search(text):
         return text
     return "".join(dict.fromkeys(_diffs_in(without_reasoning(text)))) or None

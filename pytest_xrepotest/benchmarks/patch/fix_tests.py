@@ -32,7 +32,7 @@ class Baseline:
 
     fail_to_pass: list[str]
     pass_to_pass: list[str]
-    #: False where a part of the repository does not build even with it.
+    #: False where a part of the repository does not build even with the real fix.
     compiled: bool
 
 

@@ -18,7 +18,7 @@ from pytest_xrepotest.settings import Prompting
 from pytest_xrepotest.store.archives import tree_of
 from pytest_xrepotest.store.trees import Link
 
-#: For the repository, where no budget is given.
+#: The tokens that the repository may take where no budget is given.
 _TOKENS = 24_000
 _LINES_IN_A_PART = 80
 _PATHS_FOR_A_PART, _MOST_PATHS = 40, 400
@@ -41,7 +41,7 @@ class _Part:
 
 
 def mode_for(prompting: Prompting) -> PromptMode | None:
-    """None for a plugin's mode."""
+    """Return None for a plugin's mode, which is then used as it is."""
     if prompting.mode in KEYS:
         raise UsageError(
             f"the mode {prompting.mode} needs a function; the benchmark patch has standard and file_context"
@@ -99,7 +99,7 @@ def _words(text: str) -> list[str]:
 
 
 def _joined(parts: Sequence[_Part]) -> Iterator[_Part]:
-    """In the order of the files, with neighbours made one."""
+    """Sort the parts by their place, and join those that follow each other in a file."""
     numbered = enumerate(sorted(parts))
     for _, group in itertools.groupby(numbered, lambda at: (at[1].path, at[1].start // _LINES_IN_A_PART - at[0])):
         run = [part for _, part in group]

@@ -30,7 +30,7 @@ class PullRequest(BaseModel):
     repo_url: _Word
     #: The commit before the fix.
     base_commit: _Word
-    #: Empty for the one that the fix is written in, or else one of `languages`.
+    #: Where this is empty, the language is that of the changed files, or else one of `languages`.
     language: str = ""
     languages: tuple[str, ...] = ()
     task_description: _Word
@@ -40,13 +40,13 @@ class PullRequest(BaseModel):
     #: Where `fail_to_pass` is empty or `pass_to_pass` is None, a run finds them by trying the real fix.
     fail_to_pass: tuple[str, ...] = ()
     pass_to_pass: tuple[str, ...] | None = None
-    #: What it takes to read in order to make the fix.
+    #: The files that one must read to make the fix.
     required_files: tuple[str, ...] = ()
-    #: In place of the language's own way. Without a JUnit file, its exit status is the only test.
+    #: Replaces the language's own way to run tests. Without a JUnit file, its exit status is the only test.
     test_command: str | None = None
     junit_file: str | None = None
     setup: Setup | None = None
-    #: Has all that the tests need, so nothing is installed on it.
+    #: This image has all that the tests need, so nothing is installed on it.
     docker_image: str | None = None
     #: In ISO 8601.
     validated_at: str | None = None

@@ -59,7 +59,7 @@ def _in_file(file: Path, context: LoadingContext) -> Iterator[Entry]:
 
 
 def _language(record: PullRequest, language_for: Callable[[str], Language]) -> Language:
-    """The one that is named, else that of the changed files, else one of `languages`."""
+    """The language that the record names, or else that of the changed files, or else one of its `languages`."""
     known = []
     for name in [record.language] if record.language else [*pytest_xrepotest_languages(), *record.languages]:
         with suppress(UsageError):

@@ -32,7 +32,7 @@ class PatchWorkspace:
         # What an install added is no part of the repository, even once it is changed.
         new = {path for path in touched - self._before.keys() if int(after[path][1]) <= _MOST_NEW_FILE_BYTES}
         wanted = (touched & base.keys()) | (new - ignored(base, new))
-        # Before the diff is made, where a file that is not text would hide a credential.
+        # Redact before the diff is made, because a diff encodes binary files and would hide a credential in one.
         edited = {path: type(each)(os.fsencode(redact(os.fsdecode(each)))) for path, each in self._read(wanted).items()}
         tree = changed(base, {**dict.fromkeys(self._before.keys() - after.keys()), **edited})
         while clash := file_in_the_way(tree):

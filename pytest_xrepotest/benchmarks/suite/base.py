@@ -70,7 +70,7 @@ class SpecificationBenchmark(Benchmark):
     def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
         assert isinstance(sandbox, ContainerSandbox)
         program = repositories.attachment(task, records.EXECUTABLE) if self._options.with_binary else b""
-        # A script cannot be run without being read.
+        # A script cannot be run without being read, so an agent gets only a compiled program.
         if has_tool := program.startswith(b"\x7fELF"):
             runner.install(sandbox, program, 0)
         return ToolWorkspace(sandbox, setup_for(language), has_tool=has_tool)
@@ -115,7 +115,7 @@ class SpecificationBenchmark(Benchmark):
         return Advice(text=text, shows_mutants=bool(survivors))
 
     def files(self, task: Task, sample: int, answer: Answer | None, verdict: Verdict) -> Mapping[str, bytes]:
-        """They make the results folder a run folder."""
+        """These files let TestSuiteBench and `replay:` read the results folder as a run folder."""
         if verdict.outcome is Outcome.HARNESS_ERROR:
             return {}
         files = self._result_files(str(task.task_id), verdict)
@@ -126,7 +126,7 @@ class SpecificationBenchmark(Benchmark):
 
     @abstractmethod
     def _judge(self, task: Task, files: Files, context: JudgingContext) -> Verdict:
-        """Raise `BadArchive` before anything runs."""
+        """Files that cannot be judged must raise `BadArchive` before anything runs."""
 
     @abstractmethod
     def _reference(self, task: Task, context: JudgingContext) -> Files: ...
@@ -167,7 +167,7 @@ def attached_bundle(task: Task, name: str, context: JudgingContext) -> Files:
 
 
 def reference_branches(task: Task, context: JudgingContext) -> runner.Branches:
-    """Those with a test that counts."""
+    """The branches of the reference tests that have a test which counts."""
     key = key_of(task, context)
     try:
         branches = runner.branches_of(attached_bundle(task, records.TESTS, context))

@@ -33,7 +33,7 @@ def only(functions: Mutated, ids: Collection[str]) -> Mutated:
 
 
 class ToolSource:
-    """In a sandbox. `program` chooses among several that the source builds."""
+    """A tool's source code in a sandbox. `program` chooses among several programs that it builds."""
 
     def __init__(self, sandbox: Sandbox, language: Language, program: str = "") -> None:
         assert language.tool_builder and language.outline
@@ -43,7 +43,7 @@ class ToolSource:
         sandbox.unpack(pack_folder(self._builder.scripts), self._scripts)
 
     def mutants(self) -> Mutated:
-        """Of every function outside tests. An id stays as long as its function does."""
+        """The mutants of every function outside tests. A mutant keeps its id while its function is unchanged."""
         files = SandboxFiles(self._sandbox)
         paths = (path for path in files if path.endswith(self._outline.suffixes))
         own = (path for path in paths if role_of(path, self._outline) == "code")
@@ -58,7 +58,7 @@ class ToolSource:
         return program
 
     def buildable(self, functions: Mutated) -> Mutated:
-        """Without the functions whose copies clash, as those of a body that declares a method do."""
+        """Leave out the functions whose mutated copies clash, as happens when a body declares a method."""
         if not functions or self._build(functions).ok:
             return functions
         half = len(functions) // 2

@@ -93,7 +93,7 @@ class ToolBenchmark(base.SpecificationBenchmark):
         return Verdict(outcome=outcome, reason=reason, log=run.log, compiled=True, invoked=run.invoked, details=details)
 
     def _compile(self, task: Task, files: Files, context: JudgingContext) -> bytes | Verdict:
-        """As the untrusted user, in a container that the tests never see."""
+        """Build the tool as the untrusted user, in a container that the tests never see."""
         limit, setup = self.settings.build_timeout, base.setup_for(context.language_for(task.language))
         with runner.empty_workspace(context, task, task.language) as sandbox:
             paths = sandbox.paths

@@ -17,14 +17,14 @@ _TOOL = "ground_truth"
 
 
 def matrix_of(trials: Sequence[Run], mutants: Mapping[str, Run]) -> Record:
-    """A run has a mark for each name."""
+    """List the tests' names once, and give each run a string with one character for each test."""
     names = sorted({name for run in (*trials, *mutants.values()) for name in run.statuses})
 
     def column(run: Run) -> Record:
         return {"marks": "".join(_MARKS[run.statuses.get(name)] for name in names), "errors": run.errors}
 
     runs = {"trials": list(map(column, trials)), "mutants": {name: column(run) for name, run in mutants.items()}}
-    # As it will be after the cache or a worker's channel.
+    # Going through JSON gives the same types that a verdict has when it comes from the cache or a worker.
     return dict(json.loads(json.dumps({"names": names, **runs})))
 
 

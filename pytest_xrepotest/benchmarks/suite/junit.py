@@ -32,7 +32,7 @@ class Case:
 
 
 def cases_in(report: bytes) -> dict[str, Case]:
-    """By name. Of two with one name, the later counts."""
+    """The report's tests by name. Where two have the same name, the later one counts."""
     # Entities can make a small file fill the memory.
     if b"<!ENTITY" in report.replace(b"\0", b""):
         raise BadReport("declares entities")

@@ -19,7 +19,7 @@ from pytest_xrepotest.protocols import Files, Language, Mutated
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.tasks.folders import write_folder
 
-#: Tried for each mutant that is wanted, since many do not build or are not killed.
+#: So many are tried for each mutant that is wanted, since many do not build or are not killed.
 _CANDIDATES = 3
 
 
@@ -28,7 +28,7 @@ class Recipe:
     name: str
     language: Language
     source: Path
-    #: Where the source builds several.
+    #: Chooses the program, where the source builds several.
     program: str
     specification: Mapping[str, bytes]
     tests: Files
@@ -83,7 +83,7 @@ def make_tool(
 
 
 def subtlest_first(killed: Mapping[str, frozenset[str]]) -> list[str]:
-    """Those that few tests notice. One that fails the same tests as another comes after all that differ."""
+    """Mutants that few tests notice come first. One that fails the same tests as an earlier one comes last."""
     seen: Counter[frozenset[str]] = Counter()
     ranks = {}
     for mutant in sorted(killed):
@@ -93,7 +93,7 @@ def subtlest_first(killed: Mapping[str, frozenset[str]]) -> list[str]:
 
 
 def _viable(environment: Environment, functions: Mutated, progress: Callable[[str], None]) -> set[str]:
-    """A file that the toolchain does not build, such as one for another system, has none."""
+    """The ids of the mutants that compile. A file that is not built, such as one for another system, has none."""
     viable, unbuilt = set(), set()
     for focal, mutants in functions:
         environment.sandbox.reset()

@@ -23,7 +23,7 @@ from pytest_xrepotest.store.trees import Executable, below, is_file, without
 DRIVERS = Path(__file__).with_name("drivers")
 RUN_SCRIPT = "eval/run.sh"
 TIMED_OUT = "run_tests_timeout"
-#: Suites that run one by one, each under its name. That of a lone one is empty.
+#: Suites that run one by one, by name. A suite that has no branches is one branch with an empty name.
 Branches = Mapping[str, Files]
 _FAILURES_SHOWN = 20
 
@@ -31,7 +31,7 @@ _FAILURES_SHOWN = 20
 class Run(BaseModel):
     """One suite on one program."""
 
-    #: By test, which has `branch/` before it.
+    #: Each test's status. A test's name starts with its branch's name and a slash.
     statuses: dict[str, str] = {}
     #: TestSuiteBench's code and our words, for each branch that left no report.
     errors: dict[str, tuple[str, str]] = {}
@@ -44,7 +44,7 @@ class Run(BaseModel):
 
 
 def branches_of(tree: Files) -> Branches:
-    """Each without a program or a report of its own."""
+    """Split a suite into its branches, and remove any program or report that came with them."""
     folders = (found[1] for path in sorted(tree) if (found := re.fullmatch(f"([^/]+)/{RUN_SCRIPT}", path)))
     branches = {"": tree} if RUN_SCRIPT in tree else {folder: below(tree, folder) for folder in folders}
     if not branches or not all(is_file(each[RUN_SCRIPT]) for each in branches.values()):
@@ -56,14 +56,14 @@ def branches_of(tree: Files) -> Branches:
 
 
 def _script(files: Files) -> Executable:
-    """With its other method, pytest-timeout ends pytest before there is a report."""
+    """pytest-timeout's method `thread` would end pytest before it writes a report, so `signal` replaces it."""
     return Executable(files[RUN_SCRIPT].replace(b"--timeout-method=thread", b"--timeout-method=signal"))
 
 
 def install(sandbox: ContainerSandbox, program: bytes, largest: int | None) -> None:
-    """With the size of the `largest` of its kind, the file says nothing of which one it is.
+    """Put the program in the workspace. Given the size of the `largest` mutant, hide which program it is.
 
-    Nobody can read it, and its size is drawn anew, whatever it was. A script has to stay readable.
+    The file then has a random size above that one, and cannot be read unless it is a script.
     """
     is_binary = program.startswith(b"\x7fELF")
     if largest is not None:
@@ -74,7 +74,7 @@ def install(sandbox: ContainerSandbox, program: bytes, largest: int | None) -> N
 
 @contextmanager
 def empty_workspace(context: JudgingContext, task: Task, language: str) -> Iterator[ContainerSandbox]:
-    """Without the specification, and with our drivers."""
+    """A sandbox that has our drivers, and whose workspace no longer holds the specification."""
     with context.environments.bare(context.language_for(language), task) as sandbox:
         assert isinstance(sandbox, ContainerSandbox)
         sandbox.unpack(pack_folder(DRIVERS), sandbox.paths.tools)
@@ -84,7 +84,7 @@ def empty_workspace(context: JudgingContext, task: Task, language: str) -> Itera
 
 
 class SuiteRunner:
-    """All that a run made is removed before the next."""
+    """Runs one suite on one program at a time. All that a run made is removed before the next."""
 
     def __init__(self, sandbox: ContainerSandbox, branches: Branches, timeout: float) -> None:
         self._sandbox, self._timeout = sandbox, timeout

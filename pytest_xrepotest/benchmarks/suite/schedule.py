@@ -18,7 +18,7 @@ NOT_RUN = Run(errors={"": ("not_run", "no test is valid, so none could kill it")
 
 
 def order_of(trials: int, mutants: Sequence[str]) -> list[Subject]:
-    """Each trial is in a stretch of its own, so that they meet the mutants' load, at a place that no suite knows."""
+    """Spread the trials among the mutants, so that they run under the same load, at places that no suite knows."""
     chance = random.SystemRandom()
     shuffled, order = chance.sample(mutants, len(mutants)), list[Subject]()
     for trial in range(trials):
@@ -43,7 +43,7 @@ class Schedule:
         self._opened: ExitStack | None = ExitStack()
 
     def runs(self, trials: int, mutants: Sequence[str], workers: int) -> tuple[list[Run], dict[str, Run]]:
-        """To be called once."""
+        """Return the trials, and the run on each mutant. This can be called only once."""
         pool = ThreadPoolExecutor(workers)
         try:
             if failed := self._failed_probes(trials):
@@ -62,7 +62,7 @@ class Schedule:
                 opened.close()
 
     def _failed_probes(self, trials: int) -> list[Run]:
-        """Finds out a suite that is broken or hangs. A probe that passes is no trial, since its place is known."""
+        """Notice a broken suite early. A probe that passes is no trial, since a suite can know that it runs first."""
         probes = []
         for number in range(trials):
             probes.append(self._run(-1 - number))

@@ -9,11 +9,11 @@ from pytest_xrepotest.benchmarks.suite.runner import Run
 
 @dataclass(frozen=True)
 class Validity:
-    #: Those of any usable trial.
+    #: The tests that any usable trial lists.
     tests: frozenset[str]
-    #: They passed in every usable trial.
+    #: The tests that passed in every usable trial.
     valid: frozenset[str]
-    #: They passed in some.
+    #: The tests that passed in only some.
     flaky: frozenset[str]
 
     @property
@@ -44,7 +44,7 @@ def killers(run: Run, validity: Validity) -> frozenset[str]:
 
 
 def function_of(test: str) -> str:
-    """Without its parameters or its xdist group."""
+    """A test's name without its parameters or its xdist group."""
     return re.split(r"\[| \(|@", test, maxsplit=1)[0]
 
 

@@ -30,7 +30,7 @@ _ABOVE = re.compile(
 
 
 def as_answer(archive: bytes | None) -> Answer:
-    """None stands for one that was too large to read."""
+    """An archive of None is one that was too large to read."""
     if archive is None or len(archive) > MOST_ARCHIVE_BYTES:
         return refusal(f"it is over {MOST_ARCHIVE_BYTES >> 20} MiB")
     return Answer(text=base64.b64encode(archive).decode(), form="archive")
@@ -61,7 +61,7 @@ def bundle_of(text: str) -> Files:
 
 
 def listing(text: str, files: Files) -> str:
-    """For people and for repair. Of an archive, as many text files as fit."""
+    """The submission as text, for people and for repair. It shows as many of an archive's text files as fit."""
     return text if text.startswith("```") else "\n\n".join(_listed(files))
 
 

@@ -23,7 +23,7 @@ class ToolWorkspace:
         self._given = set(SandboxFiles(sandbox))
 
     def delivery(self, redact: Callable[[str], str]) -> Answer:
-        """Without the specification and without build caches, such as Cargo's `target`."""
+        """Pack the agent's files, without the specification and without build caches such as Cargo's `target`."""
         packed = f"{self._sandbox.paths.stage}/delivery.tar.gz"
         left_out = shlex.join(f"--exclude={each}" for each in (*_LITTER, "./spec.md"))
         self._sandbox.build(f"rm -rf {packed}; tar -czf {packed} --exclude-caches-all {left_out} .")

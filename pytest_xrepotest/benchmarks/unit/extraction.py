@@ -65,13 +65,13 @@ def _under_other_tags(blocks: Sequence[Block], language: Language) -> list[Block
 
 
 def _test_in(block: Block, language: Language) -> Block | None:
-    """Under a tag that could be another language's it must parse, as tests in two languages can look alike."""
+    """A block whose tag could be another language's must parse, since tests in two languages can look alike."""
     if not language.defines_tests(block.code):
         return None
     is_plain = block.tag in ("text", "txt", "plaintext", "code")
     if is_plain or any(tag in block.info.lower() for tag in language.fence_tags) or is_whole(block.code, language):
         return block
-    # Such as a shell command that writes the file.
+    # The block can be a shell command that writes the test's file.
     inside = _unfenced(block.code.split("\n"), language)
     return next((each for each in inside if language.defines_tests(each.code) and is_whole(each.code, language)), None)
 

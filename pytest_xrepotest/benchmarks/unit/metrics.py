@@ -24,7 +24,7 @@ def branch_coverage(verdicts: Verdicts) -> dict[str, float]:
 
 
 def mutation_testing(verdicts: Verdicts) -> dict[str, object]:
-    """XRepoTest's block. Its average pools the mutants of passing tests, and is a fraction."""
+    """The block that XRepoTest's summary has. Its average pools the mutants of passing tests, and is a fraction."""
     every = [verdict for samples in verdicts for verdict in samples]
     scored = [verdict.mutation for verdict in every if verdict.mutation and verdict.mutation.mutants]
     if not scored:

@@ -30,7 +30,7 @@ def answer_behind(test: str) -> str:
 
 
 def united(verdicts: Mapping[str, Verdict]) -> Verdict:
-    """They pass if every file does. Lines and kills add up."""
+    """The tests pass if every file does. The files' covered lines and kills are added together."""
     every = list(verdicts.values())
     file = min(verdicts, key=lambda each: (verdicts[each].tests_passed, verdicts[each].outcome is not Outcome.PASSED))
     deciding = verdicts[file]
@@ -62,7 +62,7 @@ def _coverage(reports: Sequence[Coverage]) -> Coverage | None:
 def _split(
     reports: Sequence[tuple[Sequence[_Measured], Sequence[_Measured]]],
 ) -> tuple[tuple[_Measured, ...], tuple[_Measured, ...]]:
-    """What some report covered, and what all missed."""
+    """Return what any report covered, and what every report missed."""
     covered = {each for ran, _ in reports for each in ran}
     return tuple(sorted(covered)), tuple(sorted({each for _, missed in reports for each in missed} - covered))
 

@@ -45,7 +45,7 @@ class TestWorkspace:
         return [piece.decode(errors="replace") for piece in pieces]
 
     def _remove_tests(self, task: Task) -> None:
-        """For a language that cannot tell test cases from their support."""
+        """Remove tests with their support, for a language that cannot tell the two apart."""
         sandbox, outline, subfolder = self._sandbox, self._language.outline, origin_of(task).subfolder
         files = SandboxFiles(sandbox)
         own = [path for path in files if not is_vendored(path)]
@@ -60,7 +60,7 @@ class TestWorkspace:
             sandbox.unpack(pack_files(stripped), sandbox.paths.repo)
 
     def _inline_tests(self, source: bytes) -> list[tuple[int, int]]:
-        """Their bytes, in order. One that lies in another is left out."""
+        """The byte ranges of the tests in a source file, in order. A test inside another is left out."""
         outline = self._language.outline
         nodes = outline.inline_tests(self._language.parse(source)) if outline and b"test" in source.lower() else ()
         ranges: list[tuple[int, int]] = []

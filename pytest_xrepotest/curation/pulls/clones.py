@@ -61,7 +61,7 @@ class Clone:
         return names.split("\0")[:-1]
 
     def diff(self, base: str, fix: str) -> str:
-        """Made with git's plumbing, which no user's settings change."""
+        """The diff comes from git's plumbing, which a user's settings do not change."""
         diff = self._git("-c", "core.quotePath=true", "diff-tree", "-r", "-p", "--binary", "-M", base, fix)
         if _readable(diff) == diff:
             return diff

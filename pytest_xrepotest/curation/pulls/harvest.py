@@ -1,25 +1,25 @@
-"""Makes a raw task of a merged change, if it passes the gates."""
+"""Makes a raw task of a merged change, if it passes the checks."""
 
 import re
 from dataclasses import dataclass, replace
 from datetime import date
 
 from pytest_xrepotest.curation.pulls.candidates import Opened
-from pytest_xrepotest.curation.pulls.gates import Thresholds, issues_of, new_names
+from pytest_xrepotest.curation.pulls.checks import Thresholds, issues_of, new_names
 from pytest_xrepotest.curation.pulls.merges import Pull
 from pytest_xrepotest.curation.pulls.paths import Paths, modules_of
 from pytest_xrepotest.curation.pulls.records import Dropped, RawTask, TaskType
 
 DEFAULT_CUTOFF = date(2024, 4, 1)
-#: The first that fits.
+#: The first pattern that fits gives the type.
 _TYPES: dict[TaskType, str] = {
     "bugfix": r"\b(fix(e[sd]|ing)?|bug(s|fix)?|errors?|crash(e[sd])?|regressions?|incorrect(ly)?|wrong(ly)?)\b",
     "refactor": r"\b(refactor|clean|reorgani[sz]|restructur|simplif)",
     "architectural": r"\b(architect|redesign|migrat|overhaul|rewrit)",
 }
-#: An issue that says less is no description.
+#: A shorter issue is not used as a description.
 _LEAST_ISSUE_CHARACTERS = 50
-#: Release notes mention hundreds, and each costs a request.
+#: Release notes mention hundreds of issues, and each costs a request.
 _MOST_ISSUES_TRIED = 3
 _MOST_PATCH_CHARACTERS = 5_000_000
 
@@ -35,7 +35,7 @@ class Harvester:
     cutoff: date
 
     def task(self, repository: Opened, pull: Pull) -> RawTask:
-        """Raises `Dropped` at the first gate that it fails."""
+        """Raises `Dropped` at the first check that it fails."""
         clone, base = repository.clone, pull.base()
         changed = clone.changed(base, pull.fix)
         self.thresholds.check_files(changed)
@@ -76,7 +76,7 @@ class Harvester:
 
 
 def _described(pull: Pull, repository: str) -> tuple[int | None, str]:
-    """The linked issue, and its text. Where that cannot be had, the change's own."""
+    """The linked issue's number and its text. The pull request's own text stands in for a missing one."""
     own = f"{pull.title}\n\n{pull.body}".strip()
     numbers = issues_of(pull, repository)
     if pull.issue is None:

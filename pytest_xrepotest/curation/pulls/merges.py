@@ -8,7 +8,7 @@ from datetime import datetime
 from pytest_xrepotest.curation.pulls.clones import Clone, Commit
 from pytest_xrepotest.curation.pulls.records import Dropped
 
-#: GitHub's and Bitbucket's, then GitLab's.
+#: The message of a merge on GitHub or Bitbucket, or on GitLab.
 _MERGED = re.compile(r"\AMerge[^\n]*?(?:pull request|PR) #(\d{1,9})|^See merge request \S*!(\d{1,9})$", re.MULTILINE)
 _SQUASHED = re.compile(r"\(#(\d{1,9})\)$")
 _GIVEN_BY_GIT = re.compile(r"Merged? (pull request|PR|branch(es)?|remote|commit|in)\b")
@@ -19,7 +19,7 @@ _TRAILER = re.compile(r"^([\w-]+-by:|Change-Id:|See merge request |#?\s*Conflict
 
 @dataclass(frozen=True)
 class Pull:
-    """A merged change. What takes a request or a command to learn is a function."""
+    """A merged change. The fields that cost a request or a git command are functions."""
 
     number: int | None
     title: str
@@ -28,7 +28,7 @@ class Pull:
     created: datetime
     #: The commit that completed it.
     fix: str
-    #: The last commit without any of it. Raises `Dropped` if the history lacks that.
+    #: Gives the last commit before the change. Raises `Dropped` if the history lacks that.
     base: Callable[[], str]
     #: Gives an issue's title and text, or None if there is no such issue. A history alone cannot tell.
     issue: Callable[[int], tuple[str, str] | None] | None = None
@@ -92,7 +92,7 @@ def _pull_of(clone: Clone, commit: Commit, *, is_on_branch: bool, all_commits: b
 
 
 def _joined(messages: list[str], number: int | None) -> str:
-    """Its own number is no link to an issue, and its title mostly repeats the subject of its only commit."""
+    """Join messages without repeated paragraphs, and without the pull request's number, which is no issue's."""
     text = _TRAILER.sub("", "\n\n".join(messages))
     paragraphs = re.sub(rf"[ \t]*\(#{number}\)$", "", text, flags=re.MULTILINE).split("\n\n")
     return "\n\n".join(dict.fromkeys(filter(None, map(str.strip, paragraphs))))

@@ -63,7 +63,7 @@ class Paths:
         return self.role(path) == "code" and self.language_title(path) is not None
 
     def layer(self, path: str) -> Layer | None:
-        """Prose is in none: a changelog's line would otherwise pass for a change to the core."""
+        """Prose is in no layer: a changelog's line would otherwise pass for a change to the core."""
         if self.role(path) == "test":
             return "test"
         if _CONFIG.search(path):

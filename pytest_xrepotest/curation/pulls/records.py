@@ -109,7 +109,7 @@ class Drop(_Versioned):
 
 
 class Dropped(Exception):
-    """A gate's answer. Unlike an error, it would be the same on another try."""
+    """A check refused something. Unlike an error, this would happen again on another try."""
 
     def __init__(self, gate: str, reason: str) -> None:
         super().__init__(reason)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 
 from pytest_xrepotest.curation.pulls.candidates import Candidate, Opened
+from pytest_xrepotest.curation.pulls.checks import Thresholds
 from pytest_xrepotest.curation.pulls.clones import Tree
-from pytest_xrepotest.curation.pulls.gates import Thresholds
 from pytest_xrepotest.curation.pulls.imports import Imports
 from pytest_xrepotest.curation.pulls.paths import Paths
 from pytest_xrepotest.curation.pulls.records import Dropped, ScoredRepo, Scores
@@ -55,7 +55,7 @@ def _language_sizes(files: Tree, paths: Paths) -> Counter[str]:
 
 
 def selected(repos: Sequence[ScoredRepo], percentile: int) -> list[ScoredRepo]:
-    """All of them, each selected or with a reason. Those that have a reason already do not move the percentile."""
+    """Mark each repository as selected, or give a reason. Those already dropped do not move the percentile."""
     composites = sorted(repo.scores.composite for repo in repos if not repo.drop_reason)
     least = composites[min(len(composites) * percentile // 100, len(composites) - 1)] if composites else 0
 

@@ -75,7 +75,8 @@ class Stage:
             write_all(self._output, records)
             self._notify(f"wrote {len(records)} to {self._output}")
         else:
-            self._notify(f"nothing is left for {self._output}" + ", which stays as it was" * self._output.exists())
+            kept = ", which stays as it was" if self._output.exists() else ""
+            self._notify(f"nothing is left for {self._output}{kept}")
         self.close()
         if self.failures:
             self._notify(f"{self.failures} failed; the same command tries only those again")
@@ -88,7 +89,7 @@ class Stage:
         self._journal.close()
 
     def _keep_earlier_output(self) -> None:
-        """It may hold what failed this time."""
+        """The earlier output may hold records for the steps that failed this time."""
         names = (self._output.with_name(f"{self._output.name}.{number}") for number in itertools.count(1))
         copy = next(name for name in names if not name.exists())
         with storage_faults(copy):

@@ -25,7 +25,7 @@ from pytest_xrepotest.tasks.files import encodable_value
 
 _RUNS = 2
 _TESTS_NAMED = 3
-#: Among tests, files in these are data or helpers.
+#: Among tests, files in these languages are data or helpers.
 _NOT_RUN = ("CSS", "HTML", "Shell")
 _LOG_CHARACTERS = 1500
 #: What a validated task takes over from a raw one as it is.
@@ -59,7 +59,7 @@ class Validator:
         return repo.model_copy(update={"baseline_tests_pass": fault is None, "drop_reason": fault})
 
     def _baseline_fault(self, repository: Opened) -> str | None:
-        """None if the tests pass in each of two runs."""
+        """Say why the repository is not healthy, or return None if its tests pass in each of two runs."""
         clone = repository.clone
         folder = git.checkout(clone.folder.as_uri(), clone.head)[0] if repository.path else clone.folder
         try:
@@ -118,7 +118,7 @@ class Validator:
         return PullRequest.model_validate({**task.model_dump(), **found, **origin})
 
     def _language(self, changed: Sequence[str], everything: Sequence[str]) -> Language:
-        """That of the changed tests, else of the repository's tests, else of most of its files."""
+        """The language of the changed tests, or else of the repository's tests, or else of most of its files."""
         if self._testing.language:
             return self._testing.language
         tests = [[path for path in paths if self._paths.role(path) == "test"] for paths in (changed, everything)]

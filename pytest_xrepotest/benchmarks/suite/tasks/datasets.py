@@ -19,7 +19,7 @@ class DatasetFiles:
             raise UsageError(f"{location} is neither a folder nor {HUB}REPOSITORY")
 
     def file(self, name: str) -> Path:
-        """Fetched now, if need be."""
+        """The path of a file, which is downloaded now if need be."""
         if self._folder is None:
             return self._dataset.checked_file(self._inner(name))
         if not (path := self._folder / self._inner(name)).is_file():
@@ -30,12 +30,12 @@ class DatasetFiles:
         return self.file(name).read_bytes()
 
     def size(self, name: str) -> int | None:
-        """Of a file that a folder holds."""
+        """The size of a file in a local folder. It is None for a missing file, and for a dataset on the hub."""
         path = self._folder and self._folder / self._inner(name)
         return path.stat().st_size if path and path.is_file() else None
 
     def version(self, name: str, *, cheaply: bool = False) -> str | None:
-        """Changes with the file, which is not fetched. `cheaply`, a folder's file is not read either."""
+        """A text that changes with the file, without a download. With `cheaply`, a local file's size stands for it."""
         if self._folder is None:
             return self._dataset.commit(name)
         size = self.size(name)

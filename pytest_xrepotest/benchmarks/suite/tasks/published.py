@@ -166,7 +166,7 @@ class Checkout:
         )
 
     def _packages(self) -> list[str]:
-        """The published images lack them. TestSuiteBench adds them in a layer that it does not publish."""
+        """The Python packages that the published images lack. TestSuiteBench adds them in an unpublished layer."""
         if self._options.image_tag != PUBLISHED_TAG:
             return []
         file = self._root / _REQUIREMENTS
@@ -204,7 +204,7 @@ class Checkout:
         return tuple(f"{branch}/{test}" for branch, each in branches.items() if not each.ignored for test in each.tests)
 
     def _skipped_tests(self, name: str) -> list[str]:
-        """Those of `tests.json` never count, whichever list is given."""
+        """The tests that `tests.json` ignores never count, whichever list is given."""
         file = self._list(self._options.skipped_tests, "skipped-tests", name)
         listed = [each.name.strip() for each in _read(_SkippedTests, file, name).skipped_tests] if file else []
         if unqualified := [each for each in listed if "/" not in each]:
@@ -218,7 +218,7 @@ class Checkout:
         return sorted(each.id.strip() for each in _read(_SkippedMutants, file, name).skipped_mutants) if file else []
 
     def _list(self, given: str | None, usual: str, name: str) -> Path | None:
-        """One file is for the task that it names."""
+        """The skip list of a task, if it has one. A single file applies only to the task that it names."""
         if given == "off":
             return None
         path = Path(given) if given else self._root / "ground_truth" / usual

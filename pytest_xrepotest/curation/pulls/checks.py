@@ -1,4 +1,4 @@
-"""The four gates that a merged change passes to become a task. Each raises `Dropped` with its reason."""
+"""The four checks that a merged change must pass to become a task. Each raises `Dropped` with its reason."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -58,7 +58,7 @@ class Thresholds:
 
 
 def issues_of(pull: Pull, repository: str) -> list[int]:
-    """Those that it closes come first. A link to an issue of the same repository counts as its number."""
+    """The issues that a pull request names, by number or by link. Those that it closes come first."""
     link = rf"https?://[\w.:-]+/{re.escape(repository)}/(?:-/)?issues/(?=\d)"
     said = re.sub(link, "#", f"{pull.title}\n{pull.body}", flags=re.IGNORECASE)
     numbers = (int(each) for each in (*_CLOSING.findall(said), *_MENTION.findall(said)) if len(each) < 10)
