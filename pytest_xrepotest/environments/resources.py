@@ -27,11 +27,14 @@ class Resources:
     chosen: providers.Provider | None = None
     #: Whether a failed install is tried again. In a run it is not, so that all its tasks fare alike.
     lasting: bool = False
+    #: Whether all tests to be run ship with this package, so that they may run with no isolation.
+    trusted: bool = False
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def provider(self) -> providers.Provider:
         with self._lock:
-            self.chosen = self.chosen or providers.choose(self.settings, self.progress, lasting=self.lasting)
+            if self.chosen is None:
+                self.chosen = providers.choose(self.settings, self.progress, lasting=self.lasting, trusted=self.trusted)
             return self.chosen
 
     def environments(self) -> Environments:

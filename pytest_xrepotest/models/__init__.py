@@ -9,14 +9,23 @@ from pytest_xrepotest.models import own_tests
 from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.models.replay import ReplayModel
+from pytest_xrepotest.options.core import DEFAULT_BENCHMARK
 from pytest_xrepotest.protocols import Model
 from pytest_xrepotest.records import Answer, Prompt, Task
 from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.tasks import starter
+from pytest_xrepotest.tasks.selection import Selection
 
 
 class ReferenceModel(ModelBase):
     description = "each task's known-good answer"
     identity: Mapping[str, object] = {"model": "reference"}
+
+    def open(self, selection: Selection) -> None:
+        """The answers of the starter tasks are our own. Those of a task file or of a subclass could be anyone's."""
+        settings = selection.settings
+        if type(self) is ReferenceModel and (settings.tasks, settings.benchmark) == (starter.NAME, DEFAULT_BENCHMARK):
+            selection.resources.trusted = True
 
     def check(self, task: Task) -> None:
         if task.reference_answer is None:
