@@ -1,16 +1,12 @@
 """`xrepotest analyze`: the analyses of XRepoTest's paper, over any stored results."""
 
-from __future__ import annotations
-
 import argparse
-import sys
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from pytest_xrepotest.cli import common, reports
-from pytest_xrepotest.cli.common import Commands
+from pytest_xrepotest.analysis import breakdowns, comparison, failures, leakage, result_sets, spreadsheets, tables
+from pytest_xrepotest.cli import common, report_options
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models.likelihood import Likelihood
 from pytest_xrepotest.prompts.context.enricher import Enricher
@@ -19,10 +15,8 @@ from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.reading import suite_of
 from pytest_xrepotest.tasks.selection import Selection
 
-if TYPE_CHECKING:
-    from pytest_xrepotest.analysis.result_sets import Leaderboard, TaskResult
-    from pytest_xrepotest.analysis.tables import Table
-
+#: A stored task's function, with the task as its repository has it now.
+_Live = dict[tuple[object, ...], tuple[Selection, Task]]
 _ANALYSES = {
     "significance": "every pair of models, corrected for the number of pairs",
     "errors": "the kinds of failure",
@@ -37,14 +31,12 @@ _ANALYSES = {
 }
 
 
-def declare(commands: Commands) -> None:
-    analyses = commands.add_parser("analyze", help="statistics over stored results").add_subparsers(
-        metavar="ANALYSIS", required=True
-    )
+def declare(command: argparse.ArgumentParser) -> None:
+    analyses = command.add_subparsers(metavar="ANALYSIS", required=True)
     parsers = {name: analyses.add_parser(name, help=described) for name, described in _ANALYSES.items()}
     for name, parser in parsers.items():
-        reports.add_folders(parser)
-        reports.add_question(parser)
+        report_options.add_folders(parser)
+        report_options.add_question(parser)
         parser.set_defaults(command=_analyze, analysis=name)
     parsers["domains"].add_argument("--domains", type=Path, metavar="CSV", help="columns: repository, domain")
     parsers["correlation"].add_argument("--scores", type=Path, metavar="CSV", help="columns: model, then any scores")
@@ -63,22 +55,16 @@ def declare(commands: Commands) -> None:
 
 
 def _analyze(parsed: argparse.Namespace) -> int:
-    from pytest_xrepotest.analysis import result_sets, tables
-
     results = result_sets.load(parsed.folders)
     measured = {name for task in result_sets.tasks_in(results) for name in task.scores}
     if measured and parsed.metric not in measured:
         raise UsageError(f"these results have no {parsed.metric}; choose from {', '.join(sorted(measured))}")
-    print(
-        tables.formatted([_table(parsed, board) for board in result_sets.leaderboards_of(results)], parsed.format),
-        end="",
-    )
+    found = [_table(parsed, board) for board in result_sets.leaderboards_of(results)]
+    print(tables.formatted(found, parsed.format), end="")
     return 0
 
 
-def _table(parsed: argparse.Namespace, board: Leaderboard) -> Table:
-    from pytest_xrepotest.analysis import breakdowns, comparison, failures, leakage, spreadsheets
-
+def _table(parsed: argparse.Namespace, board: result_sets.Leaderboard) -> tables.Table:
     by_group = partial(breakdowns.by_group, board, parsed.metric)
     match parsed.analysis:
         case "significance":
@@ -86,11 +72,8 @@ def _table(parsed: argparse.Namespace, board: Leaderboard) -> Table:
         case "errors":
             return failures.failures(board, Registry().language)
         case "domains":
-            given = (
-                next(iter(spreadsheets.read_columns(parsed.domains, "list of domains").values()))
-                if parsed.domains
-                else {}
-            )
+            columns = spreadsheets.read_columns(parsed.domains, "list of domains") if parsed.domains else {}
+            given = next(iter(columns.values()), {})
             domains = {**breakdowns.DOMAINS, **{name.lower(): domain for name, domain in given.items()}}
             return by_group("domain", lambda task: domains.get(task.repository.lower()) or breakdowns.UNKNOWN)
         case "repositories":
@@ -110,55 +93,40 @@ def _table(parsed: argparse.Namespace, board: Leaderboard) -> Table:
     return by_group("dependencies", lambda task: kinds[task.function])
 
 
-def _live_tasks(parsed: argparse.Namespace, board: Leaderboard) -> dict[tuple[object, ...], tuple[Selection, Task]]:
-    found: dict[tuple[object, ...], tuple[Selection, Task]] = {}
-    for result_set in board.results:
-        missing: list[TaskResult] = [task for task in result_set.tasks if task.function not in found]
-        if missing:
-            suite = {"tasks": suite_of(result_set.file, has_repos=bool(parsed.xrepotest_repos))}
-            selection = common.select(common.settings_from(parsed, suite, lang=(result_set.language,)), _tell)
-            by_id = selection.suite_entries(result_set.language)
+def _live_tasks(parsed: argparse.Namespace, board: result_sets.Leaderboard) -> _Live:
+    found: _Live = {}
+    for run in board.results:
+        if missing := [task for task in run.tasks if task.function not in found]:
+            suite = {"tasks": suite_of(run.file, has_repos=bool(parsed.xrepotest_repos))}
+            selection = common.select(common.settings_from(parsed, suite, lang=(run.language,)), common.tell)
+            by_id = selection.suite_entries(run.language)
             if unknown := [task for task in missing if task.task_id not in by_id]:
-                raise UsageError(f"{result_set.file}: unknown task {unknown[0].name}; --tasks names the suite")
+                raise UsageError(f"{run.file}: unknown task {unknown[0].name}; --tasks names the suite")
             found |= {task.function: (selection, selection.task(by_id[task.task_id])) for task in missing}
     return found
 
 
-def _kinds_of_dependence(live: dict[tuple[object, ...], tuple[Selection, Task]]) -> dict[tuple[object, ...], str]:
+def _kinds_of_dependence(live: _Live) -> dict[tuple[object, ...], str]:
     """A function is self-contained if its slice is empty."""
     first, kinds = next(iter(live.values()))[0], {}
     with closing(Enricher(first.settings, first.resources)) as enricher:
-        for key, (selection, task) in sorted(
-            live.items(), key=lambda each: (each[1][1].language, each[1][1].repository)
-        ):
-            needed = (
-                enricher.enrich(task, selection.registry.language(task.language), "sliced").model_extra or {}
-            ).get("sliced_context")
+        for key, (_, task) in sorted(live.items(), key=lambda each: (each[1][1].language, each[1][1].repository)):
+            enriched = enricher.enrich(task, first.registry.language(task.language), "sliced")
+            needed = (enriched.model_extra or {}).get("sliced_context")
             kinds[key] = "unknown" if needed is None else "repository-level" if needed else "self-contained"
     return kinds
 
 
 def _own_tests(selection: Selection, task: Task) -> dict[str, str]:
-    from pytest_xrepotest.analysis.leakage import own_tests
-
     with selection.files(task) as files:
-        return own_tests(selection.registry.language(task.language), files)
+        return leakage.own_tests(selection.registry.language(task.language), files)
 
 
 def _perplexity(parsed: argparse.Namespace) -> int:
-    from pytest_xrepotest.analysis import leakage, tables
-
-    selection = common.select(common.settings_from(parsed, model=parsed.model), _tell)
+    selection = common.select(common.settings_from(parsed, model=parsed.model), common.tell)
     likelihood = Likelihood(selection.settings)
     entries = {f"{entry.language}/{entry.repository}": entry for entry in selection.suite.entries}
     tests = {name: list(_own_tests(selection, selection.task(entry)).values()) for name, entry in entries.items()}
-    print(
-        tables.formatted([leakage.perplexity(tests, likelihood, parsed.files, selection.settings.seed)], parsed.format),
-        end="",
-    )
+    table = leakage.perplexity(tests, likelihood, parsed.files, selection.settings.seed)
+    print(tables.formatted([table], parsed.format), end="")
     return 0
-
-
-def _tell(message: str) -> None:
-    """Standard output holds the tables alone."""
-    print(message, file=sys.stderr)

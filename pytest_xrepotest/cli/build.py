@@ -1,20 +1,18 @@
-"""`xrepotest build`: make the images that a suite's repositories run in."""
+"""`xrepotest build`: make the images that the tasks' repositories run in."""
 
 import argparse
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, show
+from pytest_xrepotest.cli.common import show
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("build", help="install each repository's dependencies now, rather than on first use")
+def declare(parser: argparse.ArgumentParser) -> None:
     common.add_task_file(parser)
     common.add_languages(parser)
     common.add_options(parser, (*common.SUITE, *common.SANDBOX))
-    parser.set_defaults(command=_build)
 
 
-def _build(parsed: argparse.Namespace) -> int:
+def run(parsed: argparse.Namespace) -> int:
     selection = common.select(common.settings_from(parsed, {"tasks": "starter"}))
     entries = {f"{entry.language}/{entry.repository}": entry for entry in selection.suite.entries}
     faults = selection.prepare(entries.values())

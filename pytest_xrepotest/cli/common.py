@@ -132,8 +132,8 @@ def tell(message: str) -> None:
 
 
 def progress_bar(what: str, total: int, unit: str = "task") -> "tqdm[Any]":
-    # In a log, a bar that redraws ten times a second would bury all else.
-    return tqdm(desc=what, total=total, unit=unit, mininterval=0.1 if sys.stderr.isatty() else 30)
+    """It is drawn only on a terminal."""
+    return tqdm(desc=what, total=total, unit=unit, disable=None)
 
 
 def select(settings: Settings, say: Progress = show) -> Selection:

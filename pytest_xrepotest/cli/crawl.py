@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.cli import common, enrich, validate
-from pytest_xrepotest.cli.common import Commands, positive, progress_bar, show
+from pytest_xrepotest.cli.common import positive, progress_bar, show
 from pytest_xrepotest.curation.crawl import Counts, Crawl
 from pytest_xrepotest.curation.filters import KINDS, Filters
 from pytest_xrepotest.curation.sources import open_sources
@@ -21,8 +21,7 @@ _FILES_SHOWN = 10
 _ALL_RULES = "all_filters"
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("crawl", help="make tasks of the functions in repositories")
+def declare(parser: argparse.ArgumentParser) -> None:
     described = "a folder, URL[@REVISION], or a file that lists them; #SUBFOLDER may follow"
     parser.add_argument("sources", metavar="SOURCE", nargs="+", help=described)
     parser.add_argument("--output", "-o", type=Path, required=True, help="the task file to write")
@@ -53,10 +52,9 @@ def declare(commands: Commands) -> None:
     validate.add_control_only(parser)
     common.add_workers(parser)
     common.add_options(parser, (*common.SANDBOX, *enrich.OPTIONS, "cache"))
-    parser.set_defaults(command=_crawl)
 
 
-def _crawl(parsed: argparse.Namespace) -> int:
+def run(parsed: argparse.Namespace) -> int:
     if parsed.preset:
         parsed.xrepotest_lang = parsed.xrepotest_lang or [Python.name]
     languages, filters = common.chosen_languages(parsed, mode="rag_dense"), _filters(parsed)

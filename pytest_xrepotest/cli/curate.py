@@ -21,8 +21,7 @@ _THRESHOLDS = {
 }
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("curate", help="make tasks of pull requests, for the patch benchmark")
+def declare(parser: argparse.ArgumentParser) -> None:
     stages = parser.add_subparsers(title="stages", metavar="STAGE", required=True)
 
     score = _stage(stages, curating.score, "rank repositories, and select the healthy best", "scored_repos", "repos")

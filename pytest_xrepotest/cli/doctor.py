@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from pytest_xrepotest.cli.common import Commands, add_languages, chosen_languages, show
+from pytest_xrepotest.cli.common import add_languages, chosen_languages, show
 from pytest_xrepotest.errors import XRepoTestError
 from pytest_xrepotest.models.address import find_address
 from pytest_xrepotest.protocols import Language
@@ -23,13 +23,11 @@ _Finding = tuple[Literal["ok", "note", "missing"], str]
 _ENOUGH_FREE_BYTES = 10**9
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("doctor", help="say what is missing for a run, and how to get it")
+def declare(parser: argparse.ArgumentParser) -> None:
     add_languages(parser)
-    parser.set_defaults(command=_doctor)
 
 
-def _doctor(parsed: argparse.Namespace) -> int:
+def run(parsed: argparse.Namespace) -> int:
     findings = [*_sandbox(chosen_languages(parsed)), _cache(), _endpoint()]
     for state, text in findings:
         show(f"{state:8} {text}")
@@ -60,6 +58,7 @@ def _without_docker(cause: str, languages: Sequence[Language]) -> Iterator[_Find
     yield "missing" if fault else "note", f"{cause}; start it, or see https://docs.docker.com/engine/install/"
     if fault:
         yield "missing", f"{fault}; on Linux, the package `bubblewrap` can stand in for Docker"
+        yield "note", "without both, only the model `reference` runs, on the starter tasks"
         return
     yield "ok", "bubblewrap: tests will run on this machine's toolchains"
     for language in languages:

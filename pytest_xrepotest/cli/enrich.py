@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, progress_bar, show
+from pytest_xrepotest.cli.common import progress_bar, show
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.prompts.context.enricher import KEYS, Enricher
 from pytest_xrepotest.store.jsonl import Record, write_records
@@ -16,18 +16,16 @@ MODES = tuple(KEYS)
 OPTIONS = ("context_size", "top_k", "embedder", "embedder_api_base", "language_server")
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("enrich", help="add the context of prompt modes to tasks")
+def declare(parser: argparse.ArgumentParser) -> None:
     common.add_task_file(parser)
     common.add_languages(parser)
     described = f"repeated or with commas (default: {', '.join(MODES)})"
     parser.add_argument("--mode", dest="modes", metavar="MODE", action="append", help=described)
     parser.add_argument("--output", "-o", type=Path, help="default: the task file itself")
     common.add_options(parser, (*common.TASKS, *common.SELECTION, *common.SANDBOX, *OPTIONS, "cache"))
-    parser.set_defaults(command=_enrich)
 
 
-def _enrich(parsed: argparse.Namespace) -> int:
+def run(parsed: argparse.Namespace) -> int:
     modes = [mode.strip() for each in parsed.modes or MODES for mode in each.split(",")]
     if unknown := [mode for mode in modes if mode not in MODES]:
         raise UsageError(f"the mode {unknown[0]!r} has no context to add; choose from {', '.join(MODES)}")

@@ -5,26 +5,24 @@ from pathlib import Path
 
 from pytest_xrepotest.benchmarks.unit.export import Change, changes, patch_of
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, show
-from pytest_xrepotest.cli.stored import best_passing
+from pytest_xrepotest.cli.best_answers import best_passing
+from pytest_xrepotest.cli.common import show
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.files import write_atomically
 from pytest_xrepotest.tasks.selection import Selection
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("export", help="write the passing tests in their usual places, or as a patch")
+def declare(parser: argparse.ArgumentParser) -> None:
     described = "folders that hold results (default: --out); of several tests for one task, the best is taken"
     parser.add_argument("folders", metavar="DIR", type=Path, nargs="*", help=described)
     parser.add_argument("--output", "-o", type=Path, metavar="DIR", help="gets a folder for each repository")
     parser.add_argument("--patch", type=Path, metavar="FILE", help="with one repository, it applies at its top")
     common.add_languages(parser)
     common.add_options(parser, (*common.TASKS, "min_coverage", "min_mutation", "out"))
-    parser.set_defaults(command=_export)
 
 
-def _export(parsed: argparse.Namespace) -> int:
+def run(parsed: argparse.Namespace) -> int:
     if not (parsed.output or parsed.patch):
         raise UsageError("add --output DIR or --patch FILE")
     best = best_passing(parsed, "unit")

@@ -2,13 +2,12 @@
 
 import argparse
 
-from pytest_xrepotest.cli.common import Commands, add_languages, settings_from, show
+from pytest_xrepotest.cli.common import add_languages, settings_from, show
 from pytest_xrepotest.store.hub import Dataset, NoSuchFile
 from pytest_xrepotest.tasks import official
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("fetch", help="download the official dataset, and pin its revision")
+def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--group", choices=(*official.GROUPS, "all"), default="all", help="default: all")
     add_languages(parser)
     parser.add_argument("--force", action="store_true", help="download again, from the newest revision")
@@ -16,10 +15,9 @@ def declare(commands: Commands) -> None:
         "--repo", help="a dataset on the Hugging Face Hub (default: XREPOTEST_HF_REPO, or the official one)"
     )
     parser.add_argument("--revision", help="a commit, tag or branch of it")
-    parser.set_defaults(command=_fetch)
 
 
-def _fetch(parsed: argparse.Namespace) -> int:
+def run(parsed: argparse.Namespace) -> int:
     languages = settings_from(parsed).lang or official.LANGUAGES
     official.check_languages(languages)
     groups = official.GROUPS if parsed.group == "all" else (parsed.group,)

@@ -2,15 +2,14 @@
 
 import argparse
 
-from pytest_xrepotest.cli.common import Commands, add_languages, chosen_languages, show
+from pytest_xrepotest.cli.common import add_languages, chosen_languages, show
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox.docker.engine import connect
 from pytest_xrepotest.sandbox.docker.images import Images, base_tag, bootstrap_tag, tag_for
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("images", help="build, list or prune the language images")
+def declare(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
     build = actions.add_parser("build", help="build the missing images now, rather than on first use")
     add_languages(build)

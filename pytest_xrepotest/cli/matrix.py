@@ -4,47 +4,42 @@ import argparse
 from pathlib import Path
 
 from pytest_xrepotest.analysis.reports import write_reports
-from pytest_xrepotest.cli import common, reports
-from pytest_xrepotest.cli.common import Commands, show
+from pytest_xrepotest.analysis.tables import Cell, Table, formatted, precise
+from pytest_xrepotest.cli import common, report_options
+from pytest_xrepotest.cli.common import show
+from pytest_xrepotest.cli.execution import execute
 from pytest_xrepotest.cli.matrix_file import ASSUMED_REPLY_TOKENS, forecast, read_matrix
-from pytest_xrepotest.cli.original.judging import judge
 from pytest_xrepotest.errors import XRepoTestError
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import DETAILED, place_of, variant_name
 from pytest_xrepotest.run.plan import Plan
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("matrix", help="run models, modes and languages from one TOML file")
+def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path)
-    parser.add_argument(
-        "--dry-run", action="store_true", help="only estimate the calls that are not cached, and their cost"
-    )
-    reports.add_report_files(parser)
+    parser.add_argument("--dry-run", action="store_true", help="only estimate the uncached calls and their cost")
+    report_options.add_report_files(parser)
     common.add_workers(parser)
-    parser.set_defaults(command=_matrix)
 
 
-def _matrix(parsed: argparse.Namespace) -> int:
+def run(parsed: argparse.Namespace) -> int:
     plans = [common.plan(settings) for settings in read_matrix(parsed.file)]
     # A mistake in the last model must not wait until the first is paid for.
     names = [f"{variant_name(plan.settings)}, {plan.settings.mode_folder} ({plan.model.description})" for plan in plans]
     if parsed.dry_run:
         return _show_forecast(plans)
     status, files = 0, []
-    targets = {"html": plans[0].settings.html or plans[0].settings.out / "report.html", **reports.report_files(parsed)}
+    targets = {"html": plans[0].settings.html or plans[0].settings.out / "report.html"}
+    targets |= report_options.report_files(parsed)
     for name in names:
         plan = plans.pop(0)
         show(f"== {name}")
         try:
-            status |= judge(plan, parsed.workers)
+            status |= execute(plan, parsed.workers)
         except XRepoTestError as error:
             show(f"error: {str(error).replace('--xrepotest-', '')}")
             status = 1
-        places = (
-            place_of(plan.settings, language)
-            for language in sorted({item.entry.language for item in plan.items.values()})
-        )
+        places = sorted({place_of(plan.settings, entry.language) for entry in plan.entries()})
         files += [file for place in places if (file := plan.settings.out / "results" / place / DETAILED).is_file()]
     if files:
         show(f"\n{write_reports(files, targets, Registry())}wrote {', '.join(map(str, targets.values()))}")
@@ -52,8 +47,6 @@ def _matrix(parsed: argparse.Namespace) -> int:
 
 
 def _show_forecast(plans: list[Plan]) -> int:
-    from pytest_xrepotest.analysis.tables import Cell, Table, formatted, precise
-
     rows: list[list[Cell]] = []
     calls, costs = 0, list[float | None]()
     for plan in plans:
@@ -62,18 +55,12 @@ def _show_forecast(plans: list[Plan]) -> int:
         calls, costs = calls + found.calls, [*costs, cost]
         tokens = (found.usage.prompt_tokens, found.usage.completion_tokens)
         rows.append([variant_name(settings), settings.mode_folder, found.items, found.calls, *tokens, precise(cost)])
+    unpriced = " and those without prices" if None in costs else ""
     note = (
-        f"{calls} calls, for about {sum(filter(None, costs)):.2f}{' and those without prices' * (None in costs)}. "
+        f"{calls} calls, for about {sum(filter(None, costs)):.2f}{unpriced}. "
         f"A reply is taken to be as long as the cached ones, or else {ASSUMED_REPLY_TOKENS:,} tokens. "
         "Reasoning, repair and agents can cost many times that."
     )
-    show(
-        formatted(
-            [
-                Table(
-                    "Not cached yet", ["model", "mode", "items", "calls", "tokens in", "tokens out", "cost"], rows, note
-                )
-            ]
-        ).rstrip()
-    )
+    columns = ["model", "mode", "items", "calls", "tokens in", "tokens out", "cost"]
+    show(formatted([Table("Not cached yet", columns, rows, note)]).rstrip())
     return 0

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, positive, tell
+from pytest_xrepotest.cli.common import positive, tell
 from pytest_xrepotest.environments.files import SandboxFiles, remove_test_cases
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.interactive import provide_runner
@@ -22,18 +22,16 @@ from pytest_xrepotest.tasks.selection import find_entry
 _SHELL = 'exec "$(command -v bash || echo sh)"'
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("shell", help="open a shell in a task's environment")
+def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", metavar="TASK", help="a task's id, LANG-ID, an item's name, or a function's name")
     parser.add_argument("--answer", help="reference, replay:FILE, or a file that holds a reply or a test")
     parser.add_argument("--sample", type=positive, default=1, help="which of a replayed task's answers (default: 1)")
     parser.add_argument("-c", "--command", dest="line", metavar="COMMAND", help="run this instead of a shell")
     common.add_languages(parser)
     common.add_options(parser, (*common.TASKS, "env", "install_secret", "build_timeout", "memory"))
-    parser.set_defaults(command=_shell)
 
 
-def _shell(parsed: argparse.Namespace) -> int:
+def run(parsed: argparse.Namespace) -> int:
     given = parsed.answer or "empty"
     is_model = given in ("reference", "empty") or given.startswith("replay:") or given.endswith(".jsonl")
     model = "empty" if not is_model else f"replay:{given.removeprefix('replay:')}" if "." in given else given

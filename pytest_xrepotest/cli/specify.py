@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, progress_bar, show
-from pytest_xrepotest.cli.stored import Passing, best_passing
+from pytest_xrepotest.cli.best_answers import Passing, best_passing
+from pytest_xrepotest.cli.common import progress_bar, show
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.prompts.prompter import Prompter
 from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, normal_id
@@ -23,8 +23,7 @@ from pytest_xrepotest.tasks.files import record_of
 _BENCHMARK = "equivalence"
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("specify", help="make tasks for equivalence-code: harnesses with new docstrings")
+def declare(parser: argparse.ArgumentParser) -> None:
     described = "folders that hold results (default: --out); of several harnesses for one function, the best is taken"
     parser.add_argument("folders", metavar="DIR", type=Path, nargs="*", help=described)
     parser.add_argument("--output", "-o", type=Path, required=True, help="the task file to write")
@@ -34,10 +33,9 @@ def declare(commands: Commands) -> None:
     calls = (*sampling, *common.CALLING, *common.PRICES, *common.BUDGET)
     usual = {name: str(Registry([]).defaults(_BENCHMARK)[name]) for name in ("mode", "min_branch_coverage")}
     common.add_options(parser, (*common.TASKS, *gates, *common.PROMPTING, *calls, "out", "cache"), **usual)
-    parser.set_defaults(command=_specify)
 
 
-def _specify(parsed: argparse.Namespace) -> int:
+def run(parsed: argparse.Namespace) -> int:
     from pytest_xrepotest.benchmarks.equivalence import specification
 
     if not reads_prompts(parsed.model) or parsed.model.startswith("agent:"):

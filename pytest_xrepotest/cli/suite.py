@@ -7,7 +7,7 @@ from pathlib import Path
 from pytest_xrepotest.benchmarks.base import JudgingContext
 from pytest_xrepotest.benchmarks.suite.tasks import records
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, show
+from pytest_xrepotest.cli.common import show
 from pytest_xrepotest.curation.sources import open_sources
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.privacy import private_files
@@ -21,9 +21,8 @@ from pytest_xrepotest.store.cache import NoCache
 from pytest_xrepotest.store.untrusted import unpack_checked
 
 
-def declare(commands: Commands) -> None:
-    group = commands.add_parser("suite", help="make a task of a command-line tool, for the benchmark suite")
-    parser = group.add_subparsers(metavar="ACTION", required=True).add_parser("make", help="build it and its mutants")
+def declare(command: argparse.ArgumentParser) -> None:
+    parser = command.add_subparsers(metavar="ACTION", required=True).add_parser("make", help="build it and its mutants")
     parser.add_argument("source", metavar="SOURCE", help="a folder or URL[@REVISION]; #SUBFOLDER may follow")
     parser.add_argument("--spec", type=Path, required=True, help="the specification, or a folder with spec.md and more")
     parser.add_argument("--tests", type=Path, required=True, help="a folder or archive that holds eval/run.sh")

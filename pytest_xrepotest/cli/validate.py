@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, progress_bar, show
+from pytest_xrepotest.cli.common import progress_bar, show
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.judge.validation import Validation, Validity
 from pytest_xrepotest.store.jsonl import write_records
@@ -15,8 +15,7 @@ from pytest_xrepotest.tasks.files import record_of
 _IDS_SHOWN = 8
 
 
-def declare(commands: Commands) -> None:
-    parser = commands.add_parser("validate", help="check that each task can be judged")
+def declare(parser: argparse.ArgumentParser) -> None:
     common.add_task_file(parser)
     common.add_languages(parser)
     described = "write the runnable tasks here, for --tasks or --subset; of other benchmarks than unit, for --subset"
@@ -24,7 +23,6 @@ def declare(commands: Commands) -> None:
     add_control_only(parser)
     common.add_workers(parser)
     common.add_options(parser, (*common.SUITE, *common.SELECTION, *common.SANDBOX, "cache"))
-    parser.set_defaults(command=_validate)
 
 
 def add_control_only(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +30,7 @@ def add_control_only(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--control-only", action="store_true", help=described)
 
 
-def _validate(parsed: argparse.Namespace) -> int:
+def run(parsed: argparse.Namespace) -> int:
     runnable, selected = keep_runnable(parsed)
     return int(runnable < selected)
 

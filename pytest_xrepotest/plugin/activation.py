@@ -18,11 +18,9 @@ from pytest_xrepotest.plugin.options import read_settings, registry_of
 from pytest_xrepotest.plugin.working import Collected, Setup, WorkingPlugin
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.results.layout import benchmark_folder, folder_name, variant_name
+from pytest_xrepotest.results.layout import module_id
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.worker import Worker
-
-_LONGEST_NAME_IN_IDS = 48
 
 
 def activate(config: pytest.Config) -> None:
@@ -39,11 +37,8 @@ def activate(config: pytest.Config) -> None:
 
 def _as_controller(config: pytest.Config, plan: Plan) -> None:
     settings = plan.settings
-    # With the variant in every id, `--lf` never takes one model's failures for another's.
-    parts = (*benchmark_folder(settings.benchmark).parts, variant_name(settings), settings.mode_folder)
-    module_id = "/".join(["xrepotest", *map(_id_part, parts)])
     setup = Setup(
-        module_id=module_id,
+        module_id=module_id(settings),
         names=list(plan.items),
         judging=settings.judging,
         gates=settings.gates,
@@ -54,7 +49,7 @@ def _as_controller(config: pytest.Config, plan: Plan) -> None:
             config, plan.registry, setup, Worker(lambda _: STOPPED, setup.judging, plan.registry), lambda _: None
         )
         return
-    controlling = ControllingPlugin(config, plan, module_id)
+    controlling = ControllingPlugin(config, plan, setup.module_id)
     # Workers must not choose a sandbox for themselves, or one experiment could mix two.
     setup.judging = setup.judging.model_copy(update={"sandbox": plan.provider.name})
     config.pluginmanager.register(controlling, "xrepotest-controlling")
@@ -84,10 +79,6 @@ def _add_items(
 def _only_lists(config: pytest.Config) -> bool:
     listings = ("collectonly", "setupplan", "showfixtures", "show_fixtures_per_test", "markers", "cacheshow")
     return any(config.getoption(name, None) for name in listings)
-
-
-def _id_part(name: str) -> str:
-    return folder_name("".join(char if char.isalnum() or char in "._-" else "_" for char in name), _LONGEST_NAME_IN_IDS)
 
 
 def _warn_of_a_moved_root(config: pytest.Config) -> None:

@@ -19,6 +19,7 @@ from pytest_xrepotest.store.spool import SpooledDict
 PROMPTS, RESPONSES = "prompts.jsonl", "prompts_responses.jsonl"
 PROCESSED, DETAILED = "processed.jsonl", "detailed_results.jsonl"
 _LONGEST_FOLDER_NAME = 200
+_LONGEST_NAME_IN_IDS = 48
 
 
 def folder_name(name: str, longest: int = _LONGEST_FOLDER_NAME) -> str:
@@ -43,6 +44,13 @@ def place_of(settings: Settings, language: str) -> Path:
     return benchmark_folder(settings.benchmark).joinpath(language, *folders)
 
 
+def module_id(settings: Settings) -> str:
+    """What all node ids of a run start with. It names the model, so `--lf` never takes another model's failures."""
+    names = settings.folders[::-1] if settings.folders else (variant_name(settings), settings.mode_folder)
+    plain = (re.sub(r"[^\w.-]", "_", name) for name in (*benchmark_folder(settings.benchmark).parts, *names))
+    return "/".join(["xrepotest", *(folder_name(name, _LONGEST_NAME_IN_IDS) for name in plain)])
+
+
 def root_above(path: Path) -> Path:
     """The output folder that a file or folder is in, or its own folder if it is in none."""
     roots = (folder.parent for folder in path.absolute().parents[:6] if folder.name in ("responses", "results"))
@@ -59,7 +67,10 @@ class Output:
     def exclusive(self) -> Iterator[None]:
         """Runs of several models share a mode's prompts, so one lock covers the whole folder."""
         with storage_faults(self.root):
-            self.root.mkdir(parents=True, exist_ok=True)
+            # A folder that is there already is the user's, who may want it in git.
+            if not self.root.is_dir():
+                self.root.mkdir(parents=True, exist_ok=True)
+                (self.root / ".gitignore").write_text("# Made by xrepotest. Delete it to commit your results.\n*\n")
             with FileLock(self.root / ".xrepotest.lock"):
                 yield
 

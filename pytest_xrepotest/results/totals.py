@@ -54,6 +54,8 @@ class Totals:
     reuse: Reuse = field(default_factory=Reuse)
     #: Why the run ended early, if it did.
     stop_reason: str | None = None
+    #: By the items' names.
+    results: Mapping[str, Result] = field(default_factory=dict)
 
     @property
     def is_complete(self) -> bool:
@@ -78,4 +80,5 @@ def totals_of(items: Sequence[Item], results: Mapping[str, Result], settings: Se
         return summarise(({at: results[name] for at, name in each.items()} for each in tasks), settings, benchmark)
 
     by_language = {language: summary_of(language) for language in sorted(names)}
-    return Totals(benchmark, by_language, summary_of(*names), len(items), sorted(flaky), list(faults)[:_FAULTS_SHOWN])
+    causes = list(faults)[:_FAULTS_SHOWN]
+    return Totals(benchmark, by_language, summary_of(*names), len(items), sorted(flaky), causes, results=results)

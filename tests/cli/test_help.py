@@ -2,10 +2,13 @@
 
 import re
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
+from pytest_xrepotest import cli
 from pytest_xrepotest.cli import main
+from pytest_xrepotest.cli.original import DECLARATIONS
 from pytest_xrepotest.registry import Registry
 
 
@@ -55,3 +58,30 @@ def test_the_benchmarks_own_defaults_are_in_the_help(capsys, monkeypatch):
     assert "(default: 60; 900 in patch; 3600 in suite and suite-code)" in shown
     assert "(default: standard; sliced in equivalence and equivalence-code)" in shown
     assert "(default: off; on in suite)" in shown
+
+
+def documented():
+    """Each group of the page of commands, with its commands and their examples."""
+    _, *sections = (Path(__file__).parents[2] / "docs/commands.md").read_text().split("\n## ")
+    row = re.compile(r"^\| \[?`([\w-]+)`.* \| `xrepotest (.*)` \|$", re.MULTILINE)
+    return {section.partition("\n")[0]: dict(row.findall(section)) for section in sections}
+
+
+def test_the_help_and_the_page_of_commands_have_every_command_in_the_same_groups(capsys):
+    with suppress(SystemExit):
+        main(["--help"])
+    groups = re.findall(r"^([A-Z].*):\n((?:  .*\n)+)", capsys.readouterr().out, re.MULTILINE)
+    listed = {title: re.findall(r"^  (\S+)", rows, re.MULTILINE) for title, rows in groups}
+    assert listed == {title: list(examples) for title, examples in documented().items()}
+    modules = (file for file in Path(cli.__file__).parent.glob("*.py") if "\ndef declare(" in file.read_text())
+    assert {name for names in listed.values() for name in names} == {*(each.stem for each in modules), *DECLARATIONS}
+
+
+@pytest.mark.parametrize(("name", "example"), [row for rows in documented().values() for row in rows.items()])
+def test_each_example_is_a_valid_use_of_its_command(name, example):
+    assert example.split()[0] == name
+    assert callable(cli.parse(example.split()).command)
+
+
+def test_eval_has_its_other_name():
+    assert cli.parse(["evaluate", "--lang", "go"]) == cli.parse(["eval", "--lang", "go"])

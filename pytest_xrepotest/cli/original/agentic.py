@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, show
-from pytest_xrepotest.cli.original.judging import judge
+from pytest_xrepotest.cli.common import show
+from pytest_xrepotest.cli.execution import execute
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import FORMAT_VERSION, Outcome, TaskId, id_order, normal_id
 from pytest_xrepotest.registry import Registry
@@ -23,8 +23,7 @@ from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.tasks import Entry
 
 
-def declare(commands: Commands) -> None:
-    agentic = commands.add_parser("agentic", help="let a coding agent write the tests of a subset, and judge them")
+def declare_agentic(agentic: argparse.ArgumentParser) -> None:
     _add_baseline(agentic)
     agentic.add_argument("--agent", default="claude-code", help="default: %(default)s")
     agentic.add_argument("--model", help="default: the agent's own")
@@ -38,9 +37,8 @@ def declare(commands: Commands) -> None:
     common.add_options(agentic, (*common.TASKS, *common.SELECTION, *reach, *judging, "out", "cache"))
     agentic.set_defaults(command=_agentic)
 
-    subset = commands.add_parser(
-        "subset", help="choose easy and hard tasks of each repository, by a baseline's results"
-    )
+
+def declare_subset(subset: argparse.ArgumentParser) -> None:
     _add_baseline(subset)
     for kind in ("easy", "hard"):
         subset.add_argument(f"--{kind}-per-repo", f"--{kind}_per_repo", type=common.count, default=5, help="default: 5")
@@ -126,7 +124,7 @@ def _agentic(parsed: argparse.Namespace) -> int:
     }
     plan = common.plan(common.settings_from(parsed, **fixed), narrow=partial(_narrowed, parsed))
     show(f"model {plan.settings.model} ({plan.model.description})")
-    status = judge(plan, parsed.workers)
+    status = execute(plan, parsed.workers)
     folder = plan.settings.out / "results" / place_of(plan.settings, usual.lang[0])
     task_ids = [item.entry.task_id for item in plan.items.values()]
     label = f"{parsed.baseline_mode}/{parsed.baseline_model}"

@@ -1,17 +1,16 @@
 """The commands that judge: `run` and `eval`."""
 
 import argparse
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import demand_language, progress_bar, settings_from, show
+from pytest_xrepotest.cli.common import demand_language, settings_from, show
+from pytest_xrepotest.cli.execution import RunReports, execute, run_reports
 from pytest_xrepotest.cli.original.generating import extract_tests, model_settings
 from pytest_xrepotest.cli.original.preprocessing import samples_in
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.results import terminal
 from pytest_xrepotest.results.layout import (
     DETAILED,
     PROCESSED,
@@ -21,8 +20,6 @@ from pytest_xrepotest.results.layout import (
     place_of,
     variant_name,
 )
-from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.run.threads import run_items
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import read_records
 
@@ -42,7 +39,8 @@ def run(parsed: argparse.Namespace) -> int:
         detailed = settings.out / "results" / place_of(settings, settings.lang[0]) / parsed.output_file
     plan = common.plan(settings, detailed=detailed)
     show(f"model {variant_name(settings)} ({plan.model.description})")
-    return judge(plan, parsed.workers)
+    with run_reports(parsed, settings) as reports:
+        return execute(plan, parsed.workers, reports)
 
 
 def evaluate(parsed: argparse.Namespace) -> int:
@@ -59,15 +57,16 @@ def evaluate(parsed: argparse.Namespace) -> int:
             f"there is nothing to judge: no {wanted / parsed.input_file}, and no replies to make it from"
         )
     status = 0
-    for place in places:
-        show(f"== {place}")
-        try:
-            status |= _evaluate(place, settings, registry, parsed)
-        except XRepoTestError as error:
-            if len(places) == 1:
-                raise
-            show(f"error: {str(error).replace('--xrepotest-', '--')}")
-            status = 1
+    with run_reports(parsed, settings) as reports:
+        for place in places:
+            show(f"== {place}")
+            try:
+                status |= _evaluate(place, settings, registry, parsed, reports)
+            except XRepoTestError as error:
+                if len(places) == 1:
+                    raise
+                show(f"error: {str(error).replace('--xrepotest-', '--')}")
+                status = 1
     return status
 
 
@@ -88,8 +87,10 @@ def _places(settings: Settings, parsed: argparse.Namespace) -> Iterator[Path]:
         )
 
 
-def _evaluate(place: Path, settings: Settings, registry: Registry, parsed: argparse.Namespace) -> int:
-    *_, language, mode, _ = place.parts
+def _evaluate(
+    place: Path, settings: Settings, registry: Registry, parsed: argparse.Namespace, reports: RunReports
+) -> int:
+    *_, language, mode, model = place.parts
     settings = settings.model_copy(update={"lang": (language,), "mode": mode})
     tests, replies = (
         settings.out / "results" / place / parsed.input_file,
@@ -98,30 +99,9 @@ def _evaluate(place: Path, settings: Settings, registry: Registry, parsed: argpa
     if not tests.is_file():
         extract_tests(replies, tests, settings, registry, None)
     samples = max((samples_in(record) for _, record in read_records(tests, "answers file")), default=1) or 1
-    stored = settings.model_copy(update={"model": f"replay:{tests}", "samples": samples})
-    return judge(common.plan(stored, asks=False, detailed=tests.with_name(parsed.output_file)), parsed.workers)
-
-
-def judge(plan: Plan, workers: int) -> int:
-    """As in XRepoTest, a test that fails is a result and no failure of the command."""
-    settings = plan.settings
-    with ExitStack() as shown:
-
-        def ready() -> Callable[[], object]:
-            show(f"{len(plan.entries())} tasks of {plan.suite.name}, sandbox {plan.provider.name}")
-            return shown.enter_context(progress_bar("judging", len(plan.items))).update
-
-        totals = run_items(plan, workers, ready)
-    for line in terminal.summary_lines(totals, settings):
-        show(line)
-    for cause in totals.faults:
-        show(f"harness error: {cause}")
-    if totals.stop_reason:
-        raise XRepoTestError(f"stopped early: {totals.stop_reason}")
-    missed = terminal.missed_thresholds(totals, settings) if settings.fail_under else []
-    if settings.fail_under:
-        show(f"fail-under: {'; '.join(missed) or 'met'}")
-    return int(bool(missed) or not totals.overall["judged"])
+    stored = settings.model_copy(update={"model": f"replay:{tests}", "samples": samples, "folders": (mode, model)})
+    plan = common.plan(stored, asks=False, detailed=tests.with_name(parsed.output_file))
+    return execute(plan, parsed.workers, reports)
 
 
 def _check_file_name(output: str, input_file: str) -> None:

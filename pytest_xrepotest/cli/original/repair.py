@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, positive, progress_bar, show
+from pytest_xrepotest.cli.common import positive, progress_bar, show
 from pytest_xrepotest.cli.original.generating import extract_tests, language_in_fences, language_in_path, model_settings
 from pytest_xrepotest.cli.original.prompt_files import read_prompts
 from pytest_xrepotest.environments.origins import checked
@@ -27,8 +27,7 @@ _PROCESSED = "processed_iterative_repair_attempt{}.jsonl"
 _RESULTS = ("detailed_results_repair_attempt_{}.jsonl", "detailed_results_repair_attempt{}.jsonl")
 
 
-def declare(commands: Commands) -> None:
-    repair = commands.add_parser("repair", help="ask a model to mend the stored tests that fell short, once")
+def declare_repair(repair: argparse.ArgumentParser) -> None:
     common.add_languages(repair, required=True)
     _add_place(repair)
     repair.add_argument("--max_attempts", "--max-attempts", type=positive, default=3, help="only recorded")
@@ -43,7 +42,8 @@ def declare(commands: Commands) -> None:
     common.add_options(repair, (*calling, "out", "cache"), **common.CALL_DEFAULTS)
     repair.set_defaults(command=_repair, no_multithreading=False)
 
-    preprocess = commands.add_parser("repair-preprocess", help="take the tests out of a round of repairs")
+
+def declare_preprocess(preprocess: argparse.ArgumentParser) -> None:
     preprocess.add_argument("--input", type=Path, help="a file of replies, instead of --lang and --mode")
     preprocess.add_argument("--output", type=Path, help="default: its twin in results/")
     common.add_languages(preprocess)

@@ -4,15 +4,14 @@ import argparse
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, add_languages, add_options, add_workers, positive
+from pytest_xrepotest.cli.common import add_languages, add_options, add_workers, positive
 from pytest_xrepotest.cli.original import generating, judging
 from pytest_xrepotest.results.layout import DETAILED, PROCESSED
 
 _LANGUAGES = "all, but the benchmark unit requires it"
 
 
-def declare(commands: Commands) -> None:
-    run = commands.add_parser("run", help="ask a model and judge its tests: the four stages in one")
+def declare_run(run: argparse.ArgumentParser) -> None:
     add_languages(run, default=_LANGUAGES)
     _add_model(run)
     _add_split(run)
@@ -21,20 +20,23 @@ def declare(commands: Commands) -> None:
     add_options(run, (*common.SUITE, *common.SELECTION, *common.PROMPTING, *common.REPAIR, *common.AGENTS))
     run.set_defaults(command=judging.run)
 
-    prompts = commands.add_parser("prompts", help="stage 1: write a prompt for each task")
+
+def declare_prompts(prompts: argparse.ArgumentParser) -> None:
     add_languages(prompts, default=_LANGUAGES)
     _add_split(prompts)
     prompts.add_argument("--output_dir", "--output-dir", type=Path, help="default: the mode's folder below --out")
     add_options(prompts, (*common.SUITE, *common.SELECTION, *common.PROMPTING, "out", "cache"))
     prompts.set_defaults(command=generating.prompts)
 
-    responses = commands.add_parser("responses", help="stage 2: get a model's replies to files of prompts")
+
+def declare_responses(responses: argparse.ArgumentParser) -> None:
     _add_model(responses)
     responses.add_argument("--input_dir", "--input-dir", type=Path, help="searched for *prompts.jsonl")
     add_options(responses, (*common.SUITE, *common.PRICES, "out", "cache"))
     responses.set_defaults(command=generating.responses)
 
-    preprocess = commands.add_parser("preprocess", help="stage 3: take the tests out of the replies")
+
+def declare_preprocess(preprocess: argparse.ArgumentParser) -> None:
     preprocess.add_argument("--input_directory", "--input", type=Path, required=True, help="a file of replies")
     preprocess.add_argument("--output_directory", "--output", type=Path, help="a file (default: its twin in results/)")
     preprocess.add_argument("--lang", dest="language", help="default: the language in the file's path or fences")
@@ -42,7 +44,8 @@ def declare(commands: Commands) -> None:
     add_options(preprocess, common.SUITE)
     preprocess.set_defaults(command=generating.preprocess_file)
 
-    evaluate = commands.add_parser("eval", aliases=["evaluate"], help="stage 4: judge stored tests, in parallel")
+
+def declare_eval(evaluate: argparse.ArgumentParser) -> None:
     add_languages(evaluate, default=_LANGUAGES)
     evaluate.add_argument("--mode", dest="mode_folder", help="a mode's folder (default: all)")
     evaluate.add_argument("--model", help="a model or its folder (default: all)")
@@ -62,7 +65,9 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
 
 def _add_judging(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output_file", "--output-file", default=DETAILED, help="default: %(default)s")
+    parser.add_argument("--junitxml", "--junit-xml", type=Path, metavar="FILE", help="write a JUnit report")
     add_workers(parser)
+    add_options(parser, ("html",))
     add_options(parser, (*common.SANDBOX, *common.SCORING, *common.PRICES, "out", "cache"))
 
 

@@ -1,4 +1,4 @@
-"""For the commands that go on from a run's results."""
+"""Finds the best passing answer to each function in stored results."""
 
 import argparse
 from collections.abc import Iterator, Sequence

@@ -1,12 +1,12 @@
-"""`xrepotest list` and `xrepotest show`: a suite's tasks, and all that is stored about one."""
+"""`xrepotest show`: one task, and all that is stored about it."""
 
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
-from pytest_xrepotest.cli.common import Commands, show
-from pytest_xrepotest.cli.stored import result_files
+from pytest_xrepotest.cli.best_answers import result_files
+from pytest_xrepotest.cli.common import show
 from pytest_xrepotest.records import Task, normal_id
 from pytest_xrepotest.results.reading import Result, read_results
 from pytest_xrepotest.store.jsonl import read_records
@@ -20,49 +20,30 @@ _PARTS = {
 }
 
 
-def declare(commands: Commands) -> None:
-    listing = commands.add_parser("list", help="list a suite's tasks")
-    common.add_task_file(listing)
-    listing.add_argument("--detailed", action="store_true", help="with each task's code")
-    common.add_options(listing, common.SELECTION)
-    listing.set_defaults(command=_list)
-    showing = commands.add_parser("show", help="show a task and its stored results")
-    showing.add_argument("task", metavar="TASK", help="a task's id, LANG-ID, an item's name, or a function's name")
-    parts = showing.add_argument_group("what to show (default: all but the chat)")
+def declare(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", metavar="TASK", help="a task's id, LANG-ID, an item's name, or a function's name")
+    parts = parser.add_argument_group("what to show (default: all but the chat)")
     for part, described in _PARTS.items():
         parts.add_argument(f"--{part}", dest="parts", action="append_const", const=part, help=described)
-    common.add_options(showing, ("out",))
-    showing.set_defaults(command=_show)
-    for parser in (listing, showing):
-        common.add_languages(parser)
-        common.add_options(parser, common.SUITE)
+    common.add_languages(parser)
+    common.add_options(parser, (*common.SUITE, "out"))
 
 
-def _selection(parsed: argparse.Namespace) -> Selection:
-    return common.select(common.settings_from(parsed, {"tasks": "starter"}), common.tell)
-
-
-def _list(parsed: argparse.Namespace) -> int:
-    tasks = _selection(parsed).tasks()
-    for task in sorted(tasks, key=lambda each: (each.language, each.file_path, each.function_component.start_line)):
-        show(_heading(task) + (f"\n{task.focal_code}\n" if parsed.detailed else ""))
-    return 0
-
-
-def _show(parsed: argparse.Namespace) -> int:
-    selection, parts = _selection(parsed), parsed.parts or ("code", "result", "test")
+def run(parsed: argparse.Namespace) -> int:
+    selection = common.select(common.settings_from(parsed, {"tasks": "starter"}), common.tell)
     task, root = selection.task(find_entry(selection.items, parsed.task)), selection.settings.out
-    show(_heading(task) + (f"\n{task.focal_code}" if "code" in parts else ""))
+    parts = set(parsed.parts or ("code", "result", "test"))
+    show(f"{heading(task)}\n{task.focal_code}" if "code" in parts else heading(task))
     stored = list(_stored(selection, task))
-    for file, results in stored if set(parts) != {"code"} else ():
+    for file, results in stored if parts != {"code"} else ():
         place = file.parent.relative_to(root / "results")
         for sample, result in results.items():
             verdict = result.verdict
-            show(f"\n== {place}" + f", sample {sample + 1}" * (len(results) > 1))
+            show(f"\n== {place}, sample {sample + 1}" if len(results) > 1 else f"\n== {place}")
             if "result" in parts:
                 measures = {"outcome": verdict.outcome, **selection.benchmark.measures(verdict)}
                 show(", ".join(f"{name}: {value}" for name, value in measures.items() if value is not None))
-                show("\n".join(filter(None, [verdict.reason, verdict.log * (not verdict.tests_passed)])))
+                show(verdict.reason if verdict.tests_passed else f"{verdict.reason}\n{verdict.log}".strip("\n"))
             if "test" in parts:
                 show(verdict.test)
         for text in _chat(root / "responses" / place, task) if "chat" in parts else ():
@@ -72,13 +53,14 @@ def _show(parsed: argparse.Namespace) -> int:
     return 0
 
 
-def _heading(task: Task) -> str:
+def heading(task: Task) -> str:
     line = task.function_component.start_line
-    return f"{task.language}-{task.task_id}  {task.function_name}  {task.file_path}" + f":{line}" * bool(line)
+    place = f"{task.file_path}:{line}" if line else task.file_path
+    return f"{task.language}-{task.task_id}  {task.function_name}  {place}"
 
 
 def _stored(selection: Selection, task: Task) -> Iterator[tuple[Path, dict[int, Result]]]:
-    """Suites number their tasks alike, so the file must match too."""
+    """Task sets number their tasks alike, so the file must match too."""
     for file in result_files([selection.settings.out / "results"], selection.settings.benchmark):
         for task_id, record, results in read_results(file):
             if (task_id, record.get("file_path")) == (task.task_id, task.file_path):
