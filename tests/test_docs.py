@@ -8,7 +8,7 @@ import pytest
 from docs import options_table
 from pytest_xrepotest.registry import Registry
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
@@ -23,10 +23,36 @@ def test_every_mentioned_flag_exists():
     assert mentioned <= {*names, "model", "guesses"}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose_of(page):
+    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text())
+
+
+def anchors_in(page):
+    """As GitHub makes them of headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", prose_of(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links_in(page):
+    """Each link within the project, as its file and its anchor."""
+    for link in re.findall(r"\]\((?!http)([^)]+)\)", prose_of(page)):
+        path, _, anchor = link.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    broken = [
+        f"{file.name}#{anchor}"
+        for file, anchor in links_in(page)
+        if not file.exists() or (anchor and anchor not in anchors_in(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_to_every_page():
+    linked = {file for file, _ in links_in(ROOT / "README.md")}
+    assert [page.name for page in PAGES[1:] if page not in linked] == []
 
 
 @pytest.mark.docker
