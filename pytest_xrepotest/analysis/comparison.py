@@ -108,7 +108,7 @@ def warnings(first: Sequence[ResultSet], second: Sequence[ResultSet]) -> Iterato
 def _conditions(result_set: ResultSet) -> dict[str, object]:
     return {
         "evaluators": result_set.evaluator,
-        "suites": str(result_set.suite.get("digest") or result_set.suite.get("name")),
+        "task sets": str(result_set.suite.get("digest") or result_set.suite.get("name")),
         "images": result_set.summary.get("image"),
         "time limits": result_set.summary.get("timeout"),
     }

@@ -87,7 +87,7 @@ class ResultSet:
 
 @dataclass
 class Leaderboard:
-    """Results of one evaluator on one suite of one benchmark. Only these are ever ranked or pooled together."""
+    """Results of one evaluator on one task set of one benchmark. Only these are ever ranked or pooled together."""
 
     results: list[ResultSet]
 
@@ -95,7 +95,7 @@ class Leaderboard:
     def title(self) -> str:
         first = self.results[0]
         content = f" ({first.suite['digest'][:8]})" if first.suite.get("digest") else ""
-        kind = "Suite" if first.benchmark == "unit" else f"Benchmark {first.benchmark}, suite"
+        kind = "Task set" if first.benchmark == "unit" else f"Benchmark {first.benchmark}, task set"
         return f"{kind} {first.suite.get('name')}{content}, judged by {first.evaluator}"
 
     @property
@@ -119,7 +119,7 @@ class Leaderboard:
         return [(entrant, each) for entrant, results in self.entrants.items() for each in results]
 
     def takes(self, result_set: ResultSet) -> bool:
-        """A suite has a hash in each language, so in a new language only its name can be compared."""
+        """A task set has a hash in each language, so in a new language only its name can be compared."""
         peer = next((each for each in self.results if each.language == result_set.language), self.results[0])
         key = "digest" if peer.language == result_set.language else "name"
         is_same_suite = peer.suite.get(key) == result_set.suite.get(key)
@@ -148,7 +148,7 @@ def load(paths: Iterable[Path], registry: Registry | None = None) -> list[Result
 
 
 def leaderboards_of(results: Sequence[ResultSet]) -> list[Leaderboard]:
-    """A suite has a hash in each language, so the commonest ones of each make the first board."""
+    """A task set has a hash in each language, so the commonest ones of each make the first board."""
     boards: list[Leaderboard] = []
     uses = Counter((each.evaluator, each.language, each.suite.get("digest")) for each in results)
     for result_set in sorted(results, key=lambda each: -uses[each.evaluator, each.language, each.suite.get("digest")]):

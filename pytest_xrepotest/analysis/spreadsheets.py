@@ -32,6 +32,9 @@ class Scores:
                 self.remarks.append(title)
         if not self._columns:
             raise UsageError(f"{path}: no column holds scores; write each as a plain number, such as 12.5")
+        # Where a comma marks decimals, a point may mark thousands.
+        has_commas = any("," in text for cells in self._columns.values() for text in cells.values())
+        self._thousands_mark = "[.,]" if has_commas else ","
 
     def of(self, models: Mapping[str, str]) -> dict[str, dict[str, float]]:
         """By column, then by the keys of `models`, whose values are the names of the models' folders."""
@@ -53,9 +56,13 @@ class Scores:
 
     def _number(self, text: str, row: str, column: str) -> float:
         bare = text.removesuffix("%").strip().replace("\u2212", "-")
-        could_be_thousands = re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", bare)
+        if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}{self._thousands_mark}\d{{3}}", bare):
+            raise UsageError(
+                f"{self._path}: the score {text!r} in the column {column} could hold thousands or decimals, in the "
+                f"row of {row}; write it as 1234 or as 1.2340"
+            )
         try:
-            number = float(bare if could_be_thousands else bare.replace(",", "."))
+            number = float(bare.replace(",", "."))
         except ValueError:
             number = math.nan
         if not math.isfinite(number):
@@ -68,7 +75,7 @@ class Scores:
 
 def read_columns(path: Path, what: str) -> dict[str, dict[str, str]]:
     """A CSV file with a header: each column, by the names in that of models or repositories, or else the first."""
-    lines = [line for line in read_text(path, what).splitlines() if line.strip(" \t,;\x1a")]
+    lines = [line for line in read_text(path, what).splitlines(keepends=True) if line.strip(" \t\n,;\x1a")]
     mark = max(",;\t", key=lambda each: sum(each in line for line in lines))
     try:
         rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=mark, skipinitialspace=True)]

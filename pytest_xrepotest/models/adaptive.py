@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from pytest_xrepotest.models.client import Client
-from pytest_xrepotest.models.failures import RequestFailure
+from pytest_xrepotest.models.request_failures import RequestFailure
 from pytest_xrepotest.models.request_style import RequestStyle
 from pytest_xrepotest.models.token_limits import MODEST, Step, TokenLimits
 from pytest_xrepotest.records import Answer, Prompt, Usage, tokens_in

@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any
 
 from pytest_xrepotest.models.address import Address
-from pytest_xrepotest.models.failures import NO_CONNECTION, NO_REPLY, UNFINISHED, RequestFailure, failure_in
 from pytest_xrepotest.models.replies import Reply
+from pytest_xrepotest.models.request_failures import NO_CONNECTION, NO_REPLY, UNFINISHED, RequestFailure, failure_in
 from pytest_xrepotest.models.request_style import RequestStyle
 from pytest_xrepotest.records import Answer, Prompt, Usage, encodable, tokens_in
 from pytest_xrepotest.settings import Settings

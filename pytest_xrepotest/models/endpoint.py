@@ -9,7 +9,7 @@ from pytest_xrepotest.models.adaptive import AdaptiveClient, Call
 from pytest_xrepotest.models.address import find_address
 from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.models.client import Client
-from pytest_xrepotest.models.failures import NO_CONNECTION, UNFINISHED, RequestFailure
+from pytest_xrepotest.models.request_failures import NO_CONNECTION, UNFINISHED, RequestFailure
 from pytest_xrepotest.models.request_style import RequestStyle
 from pytest_xrepotest.models.secrets import Secrets, routing_of, without_secrets
 from pytest_xrepotest.records import Answer, Prompt, Task

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any, Literal
 
-from pytest_xrepotest.models.failures import UNFINISHED, RequestFailure, failure_in
+from pytest_xrepotest.models.request_failures import UNFINISHED, RequestFailure, failure_in
 from pytest_xrepotest.records import Answer, Usage, encodable, tokens_for
 
 #: The endings that are the model's own. Any other, such as `abort`, is the server's.

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from pytest_xrepotest.models.failures import RequestFailure
+from pytest_xrepotest.models.request_failures import RequestFailure
 from pytest_xrepotest.records import Prompt
 
 Change = Literal["limit_name", "temperature", "system_message", "stream_options", "stream", "responses"]

@@ -97,7 +97,7 @@ def test_compare_warns_of_what_else_differs_and_pairs_renumbered_rows(tmp_path, 
     ours = store(tmp_path, "a", "ppff", language="julia")
     other = store(tmp_path, "b", "ppff", language="julia", image="two", suite={"digest": "new"})
     said = say(f"compare {ours} {other}")
-    assert "the suites differ (julia and new)" in said and "the images differ (one and two)" in said
+    assert "the task sets differ (julia and new)" in said and "the images differ (one and two)" in said
     said = say(f"compare {ours} {store_original(tmp_path, 'old', [1, 1, 0, 0], 'julia', order=-1)}")
     assert "the evaluators differ" in said and "won 0 tasks and lost 0" in said
     assert "several results in a language" in say(f"compare {ours} {tmp_path}", 2)
@@ -167,7 +167,8 @@ def test_outside_scores_go_to_the_right_models_past_remarks_and_gaps(tmp_path, r
         ("model,SWE\na,1\nb,2\norg/c,5O\n", "'5O' in the column SWE is no number, in the row of org/c"),
         ("model,SWE\nOrg C,1\norg-c,2\n", "both 'Org C' and 'org-c' can mean org_c"),
         ("model,remarks\na,good\n", "no column holds scores"),
-        ('model,SWE\na,"1,234"\n', "'1,234' in the column SWE is no number"),
+        ('model,SWE\na,"1,234"\n', "'1,234' in the column SWE could hold thousands or decimals"),
+        ("model;SWE\na;1.200\nb;37,5\n", "'1.200' in the column SWE could hold thousands or decimals"),
         ("model,SWE,SWE\na,1,2\n", "more than one column named 'SWE'"),
         ("model,Coding,\n,SWE,HE\na,1,2\n", "the row ',SWE,HE' has no name"),
     ],

@@ -89,7 +89,7 @@ def test_repair_curves_both_colour_schemes_and_another_evaluators_board(tmp_path
     page = open_report()
     expect(page.locator("section", has_text="Repair").locator("circle title")).to_contain_text([": 0.0", ": 100.0"])
     expect(page.locator("main")).not_to_contain_text("old")
-    page.get_by_label("suite and evaluator").select_option(label="Suite official, judged by XRepoTest")
+    page.get_by_label("task set and evaluator").select_option(label="Task set official, judged by XRepoTest")
     expect(page.locator("tbody tr").first).to_contain_text("old (standard)2 / 250.0")
     for scheme, colour in (("light", "rgb(246, 247, 249)"), ("dark", "rgb(17, 21, 28)")):
         page.emulate_media(color_scheme=scheme)
