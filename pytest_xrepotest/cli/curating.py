@@ -103,7 +103,7 @@ def harvest(parsed: argparse.Namespace) -> int:
                             task = stage.step(candidate.name, name, inputs, partial(harvester.task, repository, pull))
                             tasks += [task] if task else []
                         bar.update()
-                hint = "; --all-commits takes direct commits too" * (not pulls and candidate.history == "git")
+                hint = "; --all-commits takes direct commits too" if not pulls and candidate.history == "git" else ""
                 show(f"{candidate.name}: found {len(pulls)} merged, kept {len(tasks) - before}{hint}")
         stage.finish(tasks)
         return int(bool(stage.failures) or not tasks)

@@ -32,6 +32,17 @@ def locate(language: Language, task: Task, source: bytes | None) -> Focal:
     return Focal(task.path_in_repository, source, min(matches, key=lambda function: abs(function.start_line - near)))
 
 
+def was_edited(language: Language, task: Task, source: bytes) -> bool:
+    """Whether the function is in the task's copy of the file and not in `source`. `locate` would let it grow a bit."""
+    if not task.file_content or task.file_content == source.decode(errors="replace"):
+        return False
+    before, now = (
+        {_squeezed(function.text) for function in language.functions(each)}
+        for each in (task.file_content.encode(), source)
+    )
+    return _squeezed(task.focal_code) in before - now
+
+
 def _overlaps(function: Function, task: Task, wanted: str) -> bool:
     if function.name not in task.function_name and task.function_name not in function.name:
         return False

@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pytest_xrepotest.environments.focal import locate
+from pytest_xrepotest.environments.focal import locate, was_edited
 from pytest_xrepotest.environments.origins import Origin, checked, origin_in
 from pytest_xrepotest.errors import HarnessError, Unrunnable, UsageError
 from pytest_xrepotest.protocols import Function, Language
@@ -19,6 +19,7 @@ from pytest_xrepotest.store.spool import Spool, Spooled
 from pytest_xrepotest.tasks import Entry, LoadingContext, TaskSet, faults_at
 
 FORMAT_VERSION = 1
+_CRAWL_AGAIN = "run `xrepotest crawl` again"
 _LEAVES_REPOSITORY = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)|[\x00-\x1f]")
 _READ = partial(read_records, what="task file")
 
@@ -206,10 +207,14 @@ def _fitted(task: Task, folder: Path, language: Language) -> Task:
     file = folder / task.path_in_repository
     if not file.resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"file_path {task.file_path!r} leaves its repository through a link")
+    is_crawled = "origin" in (task.model_extra or {})
     try:
         source = file.read_bytes()
     except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}") from error
+        hint = f"; if it was moved or removed, {_CRAWL_AGAIN}" if is_crawled else ""
+        raise UsageError(f"cannot read {file}: {error.strerror}{hint}") from error
+    if is_crawled and was_edited(language, task, source):
+        raise UsageError(f"{task.function_name} in {file} was edited or removed since the crawl; {_CRAWL_AGAIN}")
     try:
         found = locate(language, task, source).function.metadata
     except Unrunnable:
