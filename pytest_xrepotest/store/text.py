@@ -13,8 +13,9 @@ from pytest_xrepotest.errors import UsageError
 
 #: The largest record in the official retrieval files is under a hundredth of this.
 MOST_CHARACTERS = 64 * 1024 * 1024
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
-_WRONG_ENCODING = "this is not UTF-8 text, or it holds a NUL; save it as UTF-8, or as UTF-16 with a byte order mark"
+#: Bytes that could not be decoded, or the NUL that a wider encoding has in its first character.
+_NOT_TEXT = re.compile("[\udc80-\udcff]|\\A.?\0", re.DOTALL)
+_WRONG_ENCODING = "this is not UTF-8 text, nor UTF-16 with a byte order mark; save it as UTF-8"
 
 
 def decode(content: bytes, errors: str = "replace") -> str:
