@@ -11,7 +11,6 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models.likelihood import Likelihood
 from pytest_xrepotest.prompts.context.enricher import Enricher
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.reading import suite_of
 from pytest_xrepotest.tasks.selection import Selection
 
@@ -46,7 +45,6 @@ def declare(command: argparse.ArgumentParser) -> None:
 
     perplexity = analyses.add_parser("perplexity", help="how familiar a model finds the repositories' own tests")
     common.add_task_file(perplexity)
-    common.add_languages(perplexity)
     perplexity.add_argument("--model", required=True, help="at an endpoint whose completions echo log-probabilities")
     perplexity.add_argument("--files", type=common.positive, default=10, help="of each repository (default: 10)")
     perplexity.add_argument("--format", choices=("text", "markdown", "latex", "csv"), default="text")
@@ -70,7 +68,7 @@ def _table(parsed: argparse.Namespace, board: result_sets.Leaderboard) -> tables
         case "significance":
             return comparison.significance(board, comparison.Question(parsed.metric, parsed.alpha, parsed.seed))
         case "errors":
-            return failures.failures(board, Registry().language)
+            return failures.failures(board, common.registry().language)
         case "domains":
             columns = spreadsheets.read_columns(parsed.domains, "list of domains") if parsed.domains else {}
             given = next(iter(columns.values()), {})

@@ -8,7 +8,6 @@ from pytest_xrepotest.cli.common import show
 
 def declare(parser: argparse.ArgumentParser) -> None:
     common.add_task_file(parser)
-    common.add_languages(parser)
     common.add_options(parser, (*common.SUITE, *common.SANDBOX))
 
 

@@ -46,7 +46,7 @@ _ALIASES = {"mutation": ["--enable_mutation"], "concurrency": ["--max_workers"]}
 
 
 @cache
-def _registry() -> Registry:
+def registry() -> Registry:
     return Registry()
 
 
@@ -55,7 +55,7 @@ def add_options(parser: argparse.ArgumentParser, wanted: Iterable[Group | str], 
 
     Each option is taken in our spelling and in XRepoTest's, which has underscores.
     """
-    options = _registry().options
+    options = registry().options
     for each in wanted:
         for option in [options[each]] if isinstance(each, str) else [o for o in options.values() if o.group is each]:
             name = option.name
@@ -72,7 +72,9 @@ def add_languages(parser: argparse.ArgumentParser, *, required: bool = False, de
 
 
 def add_task_file(parser: argparse.ArgumentParser) -> None:
+    """With `--lang`, to choose among its tasks."""
     parser.add_argument("task_file", metavar="TASKS", nargs="?", help="the same as --tasks")
+    add_languages(parser)
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
@@ -100,14 +102,14 @@ def day(text: str) -> date:
 
 def settings_from(parsed: argparse.Namespace, defaults: dict[str, Any] | None = None, **fixed: Any) -> Settings:
     """As in XRepoTest, the suite of `unit` is the official one unless another is named."""
-    registry, here = _registry(), Path.cwd()
-    given = {name: getattr(parsed, option.key, None) for name, option in registry.options.items()}
+    options, here = registry().options, Path.cwd()
+    given = {name: getattr(parsed, option.key, None) for name, option in options.items()}
     given["tasks"] = getattr(parsed, "task_file", None) or given["tasks"]
-    values = {name: registry.options[name].parsed(each, here) for name, each in given.items() if each not in (None, "")}
+    values = {name: options[name].parsed(each, here) for name, each in given.items() if each not in (None, "")}
     values = {"model": "none", **(defaults or {}), **values, **fixed}
     if values.get("benchmark", DEFAULT_BENCHMARK) == DEFAULT_BENCHMARK:
         values.setdefault("tasks", "official")
-    return registry.settings(values, here)
+    return registry().settings(values, here)
 
 
 def demand_language(settings: Settings) -> None:
@@ -117,8 +119,7 @@ def demand_language(settings: Settings) -> None:
 
 
 def chosen_languages(parsed: argparse.Namespace, **fixed: Any) -> list[Language]:
-    registry = _registry()
-    return [registry.language(name) for name in settings_from(parsed, **fixed).lang or registry.language_names]
+    return list(map(registry().language, settings_from(parsed, **fixed).lang or registry().language_names))
 
 
 def show(message: str) -> None:
@@ -137,8 +138,8 @@ def progress_bar(what: str, total: int, unit: str = "task") -> "tqdm[Any]":
 
 
 def select(settings: Settings, say: Progress = show) -> Selection:
-    return Selection(settings, Registry(), say)
+    return Selection(settings, registry(), say)
 
 
 def plan(settings: Settings, say: Progress = show, **more: Any) -> Plan:
-    return Plan(settings, Registry(), say, **more)
+    return Plan(settings, registry(), say, **more)

@@ -73,7 +73,7 @@ def run(parsed: argparse.Namespace) -> int:
             files = crawl.files()
             with progress_bar(source.name, len(files), "file") as bar:
                 for file in files:
-                    for record in crawl.records(*file, dropped.append if parsed.dropped else id):
+                    for record in crawl.records(*file, dropped.append if parsed.dropped else lambda _: None):
                         # Two sources can be a folder and its subfolder.
                         if record["task_id"] not in seen:
                             seen.add(record["task_id"])
@@ -94,9 +94,8 @@ def run(parsed: argparse.Namespace) -> int:
 
 
 def _filters(parsed: argparse.Namespace) -> Filters:
-    usual = (
-        Filters(0, None, public_only=False, include=tuple(KINDS)) if parsed.no_filters or parsed.preset else Filters()
-    )
+    keep_all = Filters(0, None, public_only=False, include=tuple(KINDS))
+    usual = keep_all if parsed.no_filters or parsed.preset else Filters()
     if parsed.preset:
         disabled = r2e_rules.RULES if parsed.no_filters or _ALL_RULES in (parsed.disabled or ()) else parsed.disabled
         usual = replace(usual, preset=partial(r2e_rules.fault, disabled=disabled or ()))

@@ -18,7 +18,6 @@ OPTIONS = ("context_size", "top_k", "embedder", "embedder_api_base", "language_s
 
 def declare(parser: argparse.ArgumentParser) -> None:
     common.add_task_file(parser)
-    common.add_languages(parser)
     described = f"repeated or with commas (default: {', '.join(MODES)})"
     parser.add_argument("--mode", dest="modes", metavar="MODE", action="append", help=described)
     parser.add_argument("--output", "-o", type=Path, help="default: the task file itself")

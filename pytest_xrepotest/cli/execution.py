@@ -8,9 +8,8 @@ from pathlib import Path
 from junitparser import TestCase
 
 from pytest_xrepotest.analysis.reports import write_reports
-from pytest_xrepotest.cli.common import progress_bar, show
+from pytest_xrepotest.cli.common import progress_bar, registry, show
 from pytest_xrepotest.errors import UsageError, XRepoTestError
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results import junit, terminal
 from pytest_xrepotest.results.totals import Totals
 from pytest_xrepotest.run.plan import Plan
@@ -46,7 +45,7 @@ def run_reports(parsed: argparse.Namespace, settings: Settings) -> Iterator[RunR
             junit.write(parsed.junitxml, reports.cases)
             show(f"JUnit: {parsed.junitxml}")
         if settings.html and reports.result_files:
-            write_reports(reports.result_files, {"html": settings.html}, Registry())
+            write_reports(reports.result_files, {"html": settings.html}, registry())
             show(f"report: {settings.html}")
 
 

@@ -2,9 +2,8 @@
 
 import argparse
 
-from pytest_xrepotest.cli.common import add_languages, chosen_languages, show
+from pytest_xrepotest.cli.common import add_languages, chosen_languages, registry, show
 from pytest_xrepotest.languages.other import Other
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox.docker.engine import connect
 from pytest_xrepotest.sandbox.docker.images import Images, base_tag, bootstrap_tag, tag_for
 
@@ -31,10 +30,14 @@ def _build(parsed: argparse.Namespace) -> int:
 def _list(parsed: argparse.Namespace) -> int:
     built = {image.tag: image for image in Images(connect(), show).ours()}
     current = _current_tags()
-    for tag in sorted({*built, *current} - ({bootstrap_tag(), tag_for(Other.name, Other.recipe)} - built.keys())):
-        state = "not built" if tag not in built else "current" if tag in current else "outdated"
-        state = "layer" if tag.startswith("xrepotest-layer-") else state
-        show(f"{tag:32} {state:10} {f'{built[tag].size / 1e6:6.0f} MB' if tag in built else ''}".rstrip())
+    # These two are built only on some machines, so their absence is no news.
+    usual = current - {bootstrap_tag(), tag_for(Other.name, Other.recipe)}
+    for tag in sorted({*built, *usual}):
+        if tag not in built:
+            show(f"{tag:32} not built")
+            continue
+        state = "current" if tag in current else "layer" if tag.startswith("xrepotest-layer-") else "outdated"
+        show(f"{tag:32} {state:10} {built[tag].size / 1e6:6.0f} MB")
     return 0
 
 
@@ -45,6 +48,5 @@ def _prune(parsed: argparse.Namespace) -> int:
 
 
 def _current_tags() -> set[str]:
-    registry = Registry()
-    languages = map(registry.language, (*registry.language_names, Other.name))
+    languages = map(registry().language, (*registry().language_names, Other.name))
     return {bootstrap_tag(), base_tag(), *(tag_for(language.name, language.recipe) for language in languages)}

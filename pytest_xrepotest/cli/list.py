@@ -9,7 +9,6 @@ from pytest_xrepotest.cli.show import heading
 def declare(parser: argparse.ArgumentParser) -> None:
     common.add_task_file(parser)
     parser.add_argument("--detailed", action="store_true", help="with each task's code")
-    common.add_languages(parser)
     common.add_options(parser, (*common.SUITE, *common.SELECTION))
 
 

@@ -10,7 +10,6 @@ from pytest_xrepotest.cli.common import show
 from pytest_xrepotest.cli.execution import execute
 from pytest_xrepotest.cli.matrix_file import ASSUMED_REPLY_TOKENS, forecast, read_matrix
 from pytest_xrepotest.errors import XRepoTestError
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import DETAILED, place_of, variant_name
 from pytest_xrepotest.run.plan import Plan
 
@@ -42,7 +41,7 @@ def run(parsed: argparse.Namespace) -> int:
         places = sorted({place_of(plan.settings, entry.language) for entry in plan.entries()})
         files += [file for place in places if (file := plan.settings.out / "results" / place / DETAILED).is_file()]
     if files:
-        show(f"\n{write_reports(files, targets, Registry())}wrote {', '.join(map(str, targets.values()))}")
+        show(f"\n{write_reports(files, targets, common.registry())}wrote {', '.join(map(str, targets.values()))}")
     return status
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from pytest_xrepotest.cli.common import registry
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import TaskId, Usage, tokens_in
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import RESPONSES, place_of, read_rows
 from pytest_xrepotest.results.rows import answers_in
 from pytest_xrepotest.run.answers import Answers, Question
@@ -38,11 +38,8 @@ def read_matrix(path: Path) -> list[Settings]:
     if shared.pop("format_version", 1) != 1:
         raise UsageError(f"{path}: its format_version needs a newer pytest-xrepotest")
     models = shared.pop("models", None)
-    if (
-        not models
-        or not isinstance(models, list)
-        or not all(isinstance(each, dict) and each.get("model") for each in models)
-    ):
+    is_listed = isinstance(models, list) and all(isinstance(each, dict) and each.get("model") for each in models)
+    if not (models and is_listed):
         raise UsageError(f"{path}: list the models as [[models]] tables, each with a `model`")
     runs: dict[tuple[Path, ...], Settings] = {}
     for number, own in enumerate(models, 1):
@@ -89,7 +86,6 @@ def _spelled(table: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _settings(given: dict[str, Any], base: Path) -> Iterator[Settings]:
-    registry = Registry()
     values: dict[str, Any] = {"model": given.pop("model")}
     if str(values["model"]).startswith("replay:"):
         values["model"] = f"replay:{base / values['model'].removeprefix('replay:')}"
@@ -99,13 +95,10 @@ def _settings(given: dict[str, Any], base: Path) -> Iterator[Settings]:
         values["api_key"] = os.environ[str(variable)]
     modes = given.pop("mode", "standard")
     for name, value in given.items():
-        if name not in registry.options:
+        if name not in registry().options:
             raise UsageError(f"unknown key {name!r}; the keys are the names of the options")
-        values[name] = registry.options[name].parsed(value, base)
+        values[name] = registry().options[name].parsed(value, base)
     for mode in modes if isinstance(modes, list) else [modes]:
-        own = {
-            name: value
-            for name, value in values.items()
-            if name not in _RETRIEVAL_OPTIONS or str(mode).startswith("rag_")
-        }
-        yield registry.settings({**own, "mode": mode}, base)
+        unused = () if str(mode).startswith("rag_") else _RETRIEVAL_OPTIONS
+        own = {name: value for name, value in values.items() if name not in unused}
+        yield registry().settings({**own, "mode": mode}, base)

@@ -7,7 +7,6 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import show
 from pytest_xrepotest.cli.execution import show_summary
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results import junit
 from pytest_xrepotest.results.layout import Output
 from pytest_xrepotest.results.shards import merge
@@ -23,7 +22,7 @@ def run(parsed: argparse.Namespace) -> int:
     thresholds, status = common.settings_from(parsed).fail_under, 0
     found = {file for folder in parsed.folders for file in folder.rglob("*.xml")}
     reports = sorted(file for file in found if parsed.target.resolve() not in file.resolve().parents)
-    for merged in merge(parsed.folders, Output(parsed.target, show), Registry()):
+    for merged in merge(parsed.folders, Output(parsed.target, show), common.registry()):
         show(f"== {merged.settings.model}")
         if not show_summary(merged.totals, merged.settings.model_copy(update={"fail_under": thresholds}), merged.gaps):
             status = 1

@@ -3,9 +3,8 @@
 import argparse
 
 from pytest_xrepotest.analysis.reports import write_reports
-from pytest_xrepotest.cli.common import show
+from pytest_xrepotest.cli.common import registry, show
 from pytest_xrepotest.cli.report_options import add_folders, add_report_files, report_files
-from pytest_xrepotest.registry import Registry
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +13,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(parsed: argparse.Namespace) -> int:
-    show(write_reports(parsed.folders, report_files(parsed), Registry()).rstrip())
+    show(write_reports(parsed.folders, report_files(parsed), registry()).rstrip())
     for path in report_files(parsed).values():
         show(f"wrote {path}")
     return 0

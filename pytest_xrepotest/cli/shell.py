@@ -34,7 +34,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def run(parsed: argparse.Namespace) -> int:
     given = parsed.answer or "empty"
     is_model = given in ("reference", "empty") or given.startswith("replay:") or given.endswith(".jsonl")
-    model = "empty" if not is_model else f"replay:{given.removeprefix('replay:')}" if "." in given else given
+    model = given if is_model else "empty"
+    if model.endswith(".jsonl"):
+        model = f"replay:{model.removeprefix('replay:')}"
     settings = common.settings_from(parsed, {"tasks": "starter"}, model=model, sandbox="docker")
     plan = common.plan(settings, tell, asks=False)
     task = plan.task(find_entry(plan.items, parsed.task))

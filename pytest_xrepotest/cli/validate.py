@@ -17,7 +17,6 @@ _IDS_SHOWN = 8
 
 def declare(parser: argparse.ArgumentParser) -> None:
     common.add_task_file(parser)
-    common.add_languages(parser)
     described = "write the runnable tasks here, for --tasks or --subset; of other benchmarks than unit, for --subset"
     parser.add_argument("--output", "-o", type=Path, help=described)
     add_control_only(parser)
