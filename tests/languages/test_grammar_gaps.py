@@ -43,6 +43,7 @@ KNOWN = {
         "y = [f(x) ~ 1, x ~ 2]",
         "open(x) do io end",
         "y = Int[;;]",
+        "if x == 1\n        f(x)\n    elseif x == 2\n        ;\n    else\n        f(1)\n    end",
     ],
     "php": ["(void) f($x)", "exit(status: 1)"],
     "python": ["y = (x +\n  1)", "y = (x and\nx)", "type B[T = int] = list[T]", "y = *(x), *[1]"],

@@ -2,8 +2,10 @@
 
 import pytest
 
+from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.julia import language
 from tests.support.cases import case_named, repos_of, task_record, write_jsonl
+from tests.support.rebuilding import environments
 
 JULIA = language()
 KILN = repos_of("julia") / "Kiln"
@@ -96,3 +98,13 @@ def test_own_tests_are_judged_where_their_file_stood(project):
     cone = project.rows()[0]
     assert ('"too hot"' in cone["test"][0], '"warmer"' in cone["test"][0]) == (True, False)
     assert cone["mutation_scores"][0]["killed_count"] > 0
+
+
+@pytest.mark.docker
+@pytest.mark.exhaustive
+def test_a_trace_that_is_cut_short_is_an_error(task_for):
+    task = task_for("julia", case_named("julia", "the-set-up-and-its-helpers-apply"))
+    with environments() as pool, pool.whole(JULIA, task) as (sandbox, files):
+        endless = {**files, "test/runtests.jl": files["test/runtests.jl"] + b"\nsleep(600)\n"}
+        with pytest.raises(HarnessError, match="over --xrepotest-build-timeout"):
+            JULIA.own_tests.tracer.trace(sandbox, endless, 5)

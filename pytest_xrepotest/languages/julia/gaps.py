@@ -97,6 +97,8 @@ REWRITES = (
     swap(r" \.?(~) ", "|"),
     # Separators with nothing between them, and an assignment as the value of a broadcast one.
     swap(r"\[(;+)\]|(,)\s{0,200};(?!;)|\w(,) += | (\.)= \w+ = ", ""),
+    # A block that holds only a semicolon.
+    swap(r"^[ \t]*(?:if|elseif|else|for|while|try|catch)\b.*\n[ \t]*(;)[ \t\r]*$", ""),
     _with_plain_ranges,
     _with_plain_signs,
 )

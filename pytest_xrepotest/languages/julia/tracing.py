@@ -71,7 +71,11 @@ def _trace(sandbox: Sandbox, files: Files, timeout: float) -> Sequence[TracedTes
     for entry in filter(is_entry_file, tests.sources):
         folder = posixpath.dirname(f"{paths.repo}/{entry}")
         command = suite_command(paths, project_of(sandbox, entry), folder, traced=True)
-        output += sandbox.run(command, timeout=timeout).output
+        run = sandbox.run(command, timeout=timeout)
+        if run.timed_out:
+            # Half a trace would be kept, and its other functions would seem to have no tests.
+            raise HarnessError("they ran over --xrepotest-build-timeout")
+        output += run.output
         for number, status, ran in json_lines(sandbox.read(f"{paths.out}/trace")):
             statuses[number] += [status] if status else []
             for file, numbers in ran.items():
