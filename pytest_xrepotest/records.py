@@ -245,7 +245,9 @@ class Coverage(_Record):
         if self.covered_branches is None or self.missed_branches is None:
             return None
         total = len(self.covered_branches) + len(self.missed_branches)
-        return 100 * len(self.covered_branches) / total if total else 100.0 * bool(self.covered)
+        if total:
+            return 100 * len(self.covered_branches) / total
+        return 100.0 if self.covered else 0.0
 
     @property
     def total_lines(self) -> int:

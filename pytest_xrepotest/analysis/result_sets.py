@@ -1,7 +1,7 @@
 """Finds stored results, and sorts them into those that can be ranked together."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -175,18 +175,14 @@ def _load(file: Path, registry: Registry) -> ResultSet:
     variant = file.stem.removeprefix(_RESULTS).strip("_")
     mutation = summary.get("mutation") or any(each.verdict.mutation for row in rows for each in row.results.values())
     benchmark = registry.benchmark(Judging(benchmark=summary.get("benchmark", "unit"), mutation=bool(mutation)))
-    tasks = list(_scored(language, rows, benchmark))
-    return ResultSet(
-        file, language, file.parent.parent.name, f"{file.parent.name} {variant}".strip(), summary, tasks, benchmark
-    )
+    tasks = []
+    for row in rows:
+        found = benchmark.metrics([[each.verdict for each in row.results.values()]], 1)
+        tasks.append(replace(row, language=language, scores={k: each for k, each in found.items() if each is not None}))
+    model = f"{file.parent.name} {variant}".strip()
+    return ResultSet(file, language, file.parent.parent.name, model, summary, tasks, benchmark)
 
 
 def _naming_part(record: Record) -> Record:
     named: Record = {key: record[key] for key in ("language", "file_path", "function_name", "origin") if key in record}
     return {**named, "start_line": (record.get("function_component") or {}).get("start_line")}
-
-
-def _scored(language: str, tasks: Iterable[TaskResult], benchmark: Benchmark) -> Iterator[TaskResult]:
-    for task in tasks:
-        found = benchmark.metrics([[each.verdict for each in task.results.values()]], 1)
-        yield replace(task, language=language, scores={name: each for name, each in found.items() if each is not None})

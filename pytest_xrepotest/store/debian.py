@@ -61,38 +61,30 @@ class DebianArchive:
         package = self.packages.get(name)
         if package is None:
             raise HarnessError(f"Debian {SUITE} has no package {name} for {self._architecture}")
-        content = self._get(package.filename)
-        if hashlib.sha256(content).hexdigest() != package.sha256:
-            raise HarnessError(f"{package.filename} does not match the hash in Debian's index")
-        return content
+        return self._get(package.filename, package.sha256)
 
     def pinned(self, pin: Pin) -> bytes:
         """Mirrors drop a version once a point release replaces it. The snapshot archive keeps them all."""
+        return self._get(pin.file, pin.sha256, pin.sha1)
+
+    def _get(self, path: str, sha256: str | None = None, snapshot: str | None = None) -> bytes:
+        sources = {"Debian": f"{self.mirror}/{path}"}
+        if snapshot:
+            sources["its snapshots"] = f"{self._snapshots}/file/{snapshot}"
         faults = []
-        for url in (f"{self.mirror}/{pin.file}", f"{self._snapshots}/file/{pin.sha1}"):
+        for name, url in sources.items():
             try:
-                if hashlib.sha256(content := self._content_at(url)).hexdigest() == pin.sha256:
-                    return content
-                faults.append("it does not match its hash")
+                reply = self._session.get(url, timeout=60)
+                reply.raise_for_status()
+                if sha256 in (None, hashlib.sha256(reply.content).hexdigest()):
+                    return reply.content
+                faults.append(f"from {name} (it does not match its hash)")
             except requests.RequestException as error:
-                faults.append(str(error))
+                faults.append(f"from {name} ({error})")
         raise HarnessError(
-            f"cannot download {pin.file} from Debian ({faults[0]}) or from its snapshots ({faults[1]}); "
+            f"cannot download {path} {' or '.join(faults)}; "
             "XREPOTEST_DEBIAN_MIRROR and XREPOTEST_DEBIAN_SNAPSHOTS name other servers"
         )
-
-    def _get(self, path: str) -> bytes:
-        try:
-            return self._content_at(f"{self.mirror}/{path}")
-        except requests.RequestException as error:
-            raise HarnessError(
-                f"cannot download {path} from Debian ({error}); XREPOTEST_DEBIAN_MIRROR names another mirror"
-            ) from error
-
-    def _content_at(self, url: str) -> bytes:
-        reply = self._session.get(url, timeout=60)
-        reply.raise_for_status()
-        return reply.content
 
 
 def data_archive(deb: bytes) -> bytes:

@@ -5,11 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 MOST_LEVELS = 100
-
-
-class TooDeep(ValueError):
-    def __init__(self) -> None:
-        super().__init__(f"it is nested more than {MOST_LEVELS} levels deep")
+_TOO_DEEP = f"it is nested more than {MOST_LEVELS} levels deep"
 
 
 def parse_json(text: str | bytes) -> Any:
@@ -22,11 +18,11 @@ def within_depth(parse: Callable[[], Any]) -> Any:
     try:
         document = parse()
     except RecursionError:
-        raise TooDeep from None
+        raise ValueError(_TOO_DEEP) from None
     level = [document]
     for _ in range(MOST_LEVELS + 1):
         holders = [each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)]
         if not holders:
             return document
         level = [inner for each in holders for inner in each]
-    raise TooDeep
+    raise ValueError(_TOO_DEEP)

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from pytest_xrepotest import HarnessError, UsageError, load_tasks
-from pytest_xrepotest.models.replay import ReplayModel
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.settings import Settings
@@ -187,9 +186,11 @@ def test_a_recorded_failure_is_never_judged_as_a_test(project, status):
     assert replayed(project)[0].text == "retried"
 
 
-def test_an_id_that_two_languages_have_must_be_told_apart(tmp_path):
+def test_an_id_that_two_languages_have_must_be_told_apart(project):
+    folder = project.folder
+    write_jsonl(folder / "tasks.jsonl", [{**TASKS[0], "language": name} for name in ("go", "php")])
     for name in ("go", "php"):
-        write_jsonl(tmp_path / f"{name}.jsonl", [{"task_id": 0, "response": name}])
+        write_jsonl(folder / f"{name}.jsonl", [{"task_id": 0, "response": name}])
     with pytest.raises(UsageError, match="exists in go and php"):
-        ReplayModel(str(tmp_path / "go.jsonl")).load({"go": {0}, "php": {0}})
-    assert len(ReplayModel(str(tmp_path / "{lang}.jsonl")).load({"go": {0}, "php": {0}})) == 2
+        _ = plan_for(project, f"replay:{folder}/go.jsonl").model
+    assert plan_for(project, f"replay:{folder}/{{lang}}.jsonl").model.description.startswith("answers to 2 of 2 tasks")

@@ -20,7 +20,7 @@ from .watching import Credit, Notes, watch_function
 def main(job: Job) -> None:
     report = Notes(job.report)
     try:
-        for file in map(Path, [job.answer, *[job.focal] * job.is_rewritten]):
+        for file in map(Path, [job.answer, job.focal] if job.is_rewritten else [job.answer]):
             compile(file.read_bytes(), file.name, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         report.add("syntax-error")

@@ -90,7 +90,8 @@ class CallRecorder:
         items: list[Any] = []
         try:
             for item in generator:
-                items += [item] * (len(items) < _MOST_YIELDS)
+                if len(items) < _MOST_YIELDS:
+                    items.append(item)
                 yield item
         except Exception as error:
             self._note({**call, "ending": "raises", "result": _described(error)})
