@@ -172,7 +172,7 @@ def _validator(parsed: argparse.Namespace, paths: Paths, testing: Testing | None
     if testing is None:
         yield None
         return
-    with FolderTests(providers.choose(common.settings_from(parsed), show)) as folder_tests:
+    with closing(FolderTests(providers.choose(common.settings_from(parsed), show))) as folder_tests:
         yield Validator(folder_tests, paths, testing)
 
 

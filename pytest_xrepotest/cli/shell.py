@@ -13,8 +13,7 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Placement, Sandbox
 from pytest_xrepotest.records import Answer, Prompt, Task
 from pytest_xrepotest.run.plan import Plan
-from pytest_xrepotest.sandbox.docker import terminal
-from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
+from pytest_xrepotest.sandbox import terminal
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.text import read_text
 from pytest_xrepotest.tasks.selection import find_entry
@@ -48,7 +47,6 @@ def run(parsed: argparse.Namespace) -> int:
     if parsed.answer and not isinstance(code, str):
         raise UsageError(f"{parsed.answer} gives task {task.task_id} no test: {code.reason}")
     with plan.resources.environments().bare(language, task) as sandbox:
-        assert isinstance(sandbox, ContainerSandbox)
         placed = _place(plan, sandbox, task, code) if isinstance(code, str) else Placement({}, ".", "")
         tell(f"{task.function_name} is in {sandbox.paths.repo}/{task.path_in_repository}. Changes end with the shell.")
         if placed.files:

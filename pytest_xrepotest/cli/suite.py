@@ -50,11 +50,11 @@ def _make(parsed: argparse.Namespace) -> int:
         raise UsageError(f"{folder} already exists; remove it, or give another --name")
     language = _language(source, common.chosen_languages(parsed))
     given = _specification(parsed.spec), _tests(parsed.tests)
-    recipe = Recipe(name, language, source, parsed.program, *given, parsed.mutants)
     with (
         closing(RepositoryFolders([parsed.output])) as repositories,
         closing(Environments(providers.choose(settings, show), repositories)) as environments,
     ):
+        recipe = Recipe(name, language, repositories.in_folder(name, source), parsed.program, *given, parsed.mutants)
         context = JudgingContext(environments, repositories, Registry().language, NoCache(), name)
         kept = make_tool(recipe, folder, settings, context, show)
     show(

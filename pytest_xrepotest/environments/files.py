@@ -37,14 +37,14 @@ class SandboxFiles(Mapping[str, bytes]):
 
 
 def remove_files(sandbox: Sandbox, paths: Iterable[str]) -> None:
-    """For good. The paths are relative to the repository."""
+    """Unlike with `write`, a reset does not undo this. The paths are relative to the repository."""
     listing = f"{sandbox.paths.stage}/unwanted"
     sandbox.write({listing: "".join(f"./{path}\0" for path in paths).encode(errors="surrogateescape")})
     sandbox.build(f"xargs -0 rm -rf -- <{shlex.quote(listing)}")
 
 
 def remove_test_cases(sandbox: Sandbox, language: Language, files: Files) -> None:
-    """Fixtures, helpers and settings stay."""
+    """Take the test cases out for good. Fixtures, helpers and settings stay."""
     left = language.support.without_cases(files) if language.support else {}
     if gone := [path for path, content in left.items() if content is None]:
         remove_files(sandbox, gone)

@@ -13,7 +13,7 @@ def focal_in(sandbox: Sandbox, language: Language, task: Task) -> Focal:
 
 
 def locate(language: Language, task: Task, source: bytes | None) -> Focal:
-    """By its text, since some records count lines from 0. Line numbers only tell twins apart.
+    """Search by its text, since some records count lines from 0. Line numbers only tell equal functions apart.
 
     Raise `Unrunnable` if the text is there, but no function is found in it.
     """
@@ -24,7 +24,8 @@ def locate(language: Language, task: Task, source: bytes | None) -> Focal:
     matches = [function for function in functions if _squeezed(function.text) == wanted]
     # A record cut by lines can hold a little more or less: an attribute, a modifier, a comment.
     matches = matches or [function for function in functions if _overlaps(function, task, wanted)]
-    if not matches and task.function_name.rpartition(".")[2] in wanted and _holds(source, wanted):
+    is_there = not matches and wanted in _squeezed(source.decode(errors="replace"))
+    if is_there and task.function_name.rpartition(".")[2] in wanted:
         raise Unrunnable(f"the {language.title} grammar cannot read {task.function_name} in {task.file_path}")
     if not matches:
         raise HarnessError(f"{task.file_path} does not hold the task's text of {task.function_name}")
@@ -48,10 +49,6 @@ def _overlaps(function: Function, task: Task, wanted: str) -> bool:
         return False
     text = _squeezed(function.text)
     return text in wanted or (wanted in text and 2 * len(wanted) > len(text))
-
-
-def _holds(source: bytes, wanted: str) -> bool:
-    return wanted in _squeezed(source.decode(errors="replace"))
 
 
 def _squeezed(code: str) -> str:

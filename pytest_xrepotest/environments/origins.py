@@ -60,14 +60,14 @@ class Origin(BaseModel):
     at_workspace: bool = False
 
 
-_NO_ORIGIN = Origin()
+NO_ORIGIN = Origin()
 
 
 def origin_in(record: Mapping[str, Any]) -> Origin:
     """Someone else's records may use the key for something else."""
     origin = record.get("origin")
     if not isinstance(origin, dict):
-        return _NO_ORIGIN
+        return NO_ORIGIN
     return checked(Origin, {key: value for key, value in origin.items() if value is not None}, "origin")
 
 

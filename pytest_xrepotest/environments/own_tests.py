@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_xrepotest.environments.files import remove_files
-from pytest_xrepotest.environments.origins import Setup, own_setup
+from pytest_xrepotest.environments.origins import Origin, Setup, own_setup
 from pytest_xrepotest.environments.patches import with_tests
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.kit.reports import junit_results
 from pytest_xrepotest.protocols import Files, Language, Sandbox, SuiteRun
-from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.store.archives import pack_files, pack_folder, tree_in
 from pytest_xrepotest.store.diffs import apply_diff
@@ -81,47 +80,54 @@ class FolderTests:
         name: str,
         patch: str = "",
         test_patch: str = "",
+        tree: Files | None = None,
         command: Command | None = None,
         setup: Setup | None = None,
         image: str | None = None,
         timeout: float = DEFAULT_SECONDS,
     ) -> SuiteRun:
-        """As a task is judged: both diffs are against the folder, and what `patch` does to tests is dropped."""
+        """Run the tests of `tree`, or else of the folder after both diffs, with the dependencies of the folder.
 
-        def tree(base: Files) -> Files:
-            return with_tests(apply_diff(base, patch), base, apply_diff(base, test_patch), language)
-
-        return self.run_tree(
-            folder, language, tree, name=name, command=command, setup=setup, image=image, timeout=timeout
-        )
-
-    def run_tree(
-        self,
-        folder: Path,
-        language: Language,
-        edit: Callable[[Files], Files],
-        *,
-        name: str,
-        command: Command | None = None,
-        setup: Setup | None = None,
-        image: str | None = None,
-        timeout: float = DEFAULT_SECONDS,
-    ) -> SuiteRun:
-        """`name` is the repository's folder in the sandbox. Dependencies are those of the folder before `edit`."""
-        named = {"task_id": name, "function_name": name, "file_path": f"{name}/", "focal_code": name}
-        task = Task.model_validate({**named, "language": language.name, "repository_folder": folder})
-        base = tree_in(self._repositories.archive(task))
-        task = task.model_copy(update={"origin": origin_for_tests(base, name, setup, image)})
-        tree = edit(base)
-        with self._environments.bare(language, task) as sandbox:
+        `name` is the repository's folder in the sandbox. As for a task, what `patch` does to tests is dropped.
+        """
+        repository = self._repositories.in_folder(name, folder, Origin(setup=setup, image=image))
+        base = tree_in(repository.archive()) if repository.archive else {}
+        if tree is None:
+            tree = with_tests(apply_diff(base, patch), base, apply_diff(base, test_patch), language)
+        with self._environments.bare(language, repository) as sandbox:
             return run_own_tests(sandbox, language, base, tree, command, timeout)
 
     def close(self) -> None:
         self._environments.close()
         self._repositories.close()
 
-    def __enter__(self) -> "FolderTests":
-        return self
 
-    def __exit__(self, *_exception: object) -> None:
-        self.close()
+@dataclass(frozen=True)
+class FailToPass:
+    """The tests that a fix makes pass, and those that pass with and without it."""
+
+    fail_to_pass: tuple[str, ...] = ()
+    pass_to_pass: tuple[str, ...] = ()
+    #: Why the fix makes no task, if it makes none, and the output of the run that shows it.
+    problem: str = ""
+    log: str = ""
+
+
+def find_fail_to_pass(before: Callable[[], SuiteRun], after: Callable[[], SuiteRun], times: int = 2) -> FailToPass:
+    """`before` and `after` run the fix's tests without and with its source part. A flaky test is in neither list."""
+    turned: set[str] | None = None
+    kept: set[str] | None = None
+    for _ in range(times):
+        fixed = after()
+        green = fixed.named("passed")
+        if fixed.timed_out or not green:
+            problem = "the tests run over their time limit" if fixed.timed_out else "no test passes"
+            return FailToPass(problem=f"{problem} with the fix", log=fixed.output)
+        broken = before()
+        # A test that is missing from the report did not build, load or end, and so counts as failed.
+        red = green - broken.named("passed") - broken.named("skipped")
+        turned = red if turned is None else turned & red
+        kept = (green if kept is None else kept & green) & broken.named("passed")
+        if not turned:
+            return FailToPass(problem="no test fails before the fix and passes with it every time", log=fixed.output)
+    return FailToPass(tuple(sorted(turned or ())), tuple(sorted(kept or ())))

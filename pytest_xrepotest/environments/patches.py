@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pytest_xrepotest.environments.origins import SETUP_FILE
 from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
 from pytest_xrepotest.protocols import Files, Language
-from pytest_xrepotest.store.diffs import apply_diff, make_diff
+from pytest_xrepotest.store.diffs import make_diff
 from pytest_xrepotest.store.trees import Link, changed, changes_between, file_in_the_way
 
 _ANY_LANGUAGE = rf"^{re.escape(SETUP_FILE)}$|(^|/)(__snapshots__/|(GNU)?[Mm]akefile$)"
@@ -28,21 +28,17 @@ class Fix:
     source_files: tuple[str, ...]
 
 
-def is_test_path(path: str, language: Language) -> bool:
-    """By its name alone: a test, its data or its configuration. Manifests count as configuration."""
-    own = language.own_tests.configuration if language.own_tests else _UNKNOWN_LANGUAGE
-    return role_of(path, language.outline) == "test" or re.search(f"{_ANY_LANGUAGE}|{own}", path) is not None
-
-
 def belongs_to_tests(language: Language, tree: Files) -> Callable[[str], bool]:
-    """As `is_test_path`, but also for what the repository itself declares to be tests."""
-    declared = tuple(f"{each}/" for each in language.own_tests.declared(tree)) if language.own_tests else ()
-    return lambda path: is_test_path(path, language) or f"{path}/".startswith(declared)
+    """Tells whether a path is a test, its data or its configuration, such as a manifest, or is declared to be one."""
+    tests = language.own_tests
+    configuration = re.compile(f"{_ANY_LANGUAGE}|{tests.configuration if tests else _UNKNOWN_LANGUAGE}")
+    declared = tuple(f"{each}/" for each in tests.declared(tree)) if tests else ()
 
+    def is_test(path: str) -> bool:
+        is_named = role_of(path, language.outline) == "test" or configuration.search(path) is not None
+        return is_named or f"{path}/".startswith(declared)
 
-def split_fix(base: Files, diff: str, language: Language) -> Fix:
-    """Raise `NotApplied` unless the diff fits."""
-    return fix_between(base, apply_diff(base, diff), language)
+    return is_test
 
 
 def fix_between(base: Files, fixed: Files, language: Language) -> Fix:

@@ -4,47 +4,56 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pytest_xrepotest.environments.files import SandboxFiles, remove_test_cases
-from pytest_xrepotest.environments.specs import SandboxSpecs
+from pytest_xrepotest.environments.repositories import Repository
+from pytest_xrepotest.environments.specs import spec_for
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Files, Language, Repositories, Runner, Sandbox
 from pytest_xrepotest.records import Task
+from pytest_xrepotest.sandbox.once import OncePerKey
 from pytest_xrepotest.sandbox.providers import Provider
-from pytest_xrepotest.sandbox.spec import AgentNetwork, Layer
+from pytest_xrepotest.sandbox.spec import AgentNetwork, SandboxSpec
 from pytest_xrepotest.store.archives import pack_folder, unpack_files
 from pytest_xrepotest.store.digests import digest
 
-#: Kept warm beyond one for each thread. Each holds its repository in memory.
+#: How many sandboxes stay warm beyond one for each thread. Each holds its repository in memory.
 _SPARE = 6
-_Key = tuple[str, str, Layer | None, str]
 
 
 @dataclass(frozen=True)
 class Environment:
-    #: Where its repository runs, and that repository's content.
-    key: _Key
+    spec: SandboxSpec
     sandbox: Sandbox
     runner: Runner
 
 
 class Environments:
+    """Where a method takes a `target`, that is a task or, for a folder that is no task's, a `Repository`."""
+
     def __init__(self, provider: Provider, repositories: Repositories) -> None:
         self._provider = provider
         self._repositories = repositories
-        self.specs = SandboxSpecs(repositories)
+        self._specs = OncePerKey[SandboxSpec]()
         self._lock = threading.Lock()
         self._idle: list[Environment] = []
         self._open: set[Sandbox] = set()
         self._most_lent = 0
         self._closed = False
-        self._latest: tuple[str, Files] = "", {}
+
+    def spec(self, language: Language, target: Task | Repository) -> SandboxSpec:
+        """The same object for the same content and set-up."""
+        repository = self._repository(target)
+        origin = repository.origin.model_dump_json(exclude={"path", "url", "commit"})
+        key = (language.name, repository.name, repository.digest, origin)
+        return self._specs.get(key, partial(spec_for, language, repository))
 
     @contextmanager
-    def lend(self, language: Language, task: Task) -> Iterator[Environment]:
+    def lend(self, language: Language, target: Task | Repository) -> Iterator[Environment]:
         """After any exception the sandbox is in an unknown state, and is never lent again."""
-        key = (language.name, task.repository, self.specs.of(language, task).layer, self._repositories.digest(task))
-        environment = self._take_idle(key) or self._create(key, language, task)
+        spec = self.spec(language, target)
+        environment = self._take_idle(spec) or self._create(spec, target)
         try:
             yield environment
             environment.sandbox.reset()
@@ -59,13 +68,13 @@ class Environments:
             self._discard(oldest.sandbox)
 
     @contextmanager
-    def bare(self, language: Language, task: Task, network: AgentNetwork | None = None) -> Iterator[Sandbox]:
+    def bare(
+        self, language: Language, target: Task | Repository, network: AgentNetwork | None = None
+    ) -> Iterator[Sandbox]:
         """A sandbox with the repository and no runner, which no verdict will ever use."""
-        sandbox = self._open_sandbox(language, task, network)
-        try:
+        with self._opening(replace(self.spec(language, target), network=network), target) as sandbox:
             yield sandbox
-        finally:
-            self._discard(sandbox)
+        self._discard(sandbox)
 
     @contextmanager
     def whole(self, language: Language, task: Task) -> Iterator[tuple[Sandbox, Files]]:
@@ -80,11 +89,11 @@ class Environments:
             with self.bare(language, task) as sandbox:
                 yield SandboxFiles(sandbox)
         else:
-            yield self._archived(task)
+            yield self._repositories.files(task)
 
     def identity(self, language: Language, task: Task) -> str:
-        """Tells a repository in its toolchain from every other. It makes that toolchain ready."""
-        toolchain = self._provider.toolchain(self.specs.of(language, task))
+        """Make the repository's toolchain ready, and return a digest of the two."""
+        toolchain = self._provider.toolchain(self.spec(language, task))
         return digest(toolchain, language.name, task.repository, self._repositories.digest(task))
 
     def drop_idle(self) -> None:
@@ -104,40 +113,35 @@ class Environments:
         for thread in closing:
             thread.join()
 
-    def _take_idle(self, key: _Key) -> Environment | None:
+    def _take_idle(self, spec: SandboxSpec) -> Environment | None:
         with self._lock:
             if self._closed:
                 raise HarnessError("the judge was closed")
             for index in reversed(range(len(self._idle))):
-                if self._idle[index].key == key:
+                if self._idle[index].spec is spec:
                     return self._idle.pop(index)
         return None
 
-    def _create(self, key: _Key, language: Language, task: Task) -> Environment:
-        sandbox = self._open_sandbox(language, task)
-        try:
-            remove_test_cases(sandbox, language, self._equip(sandbox, language, task))
-            return Environment(key, sandbox, language.runner(sandbox))
-        except BaseException:
-            self._discard(sandbox)
-            raise
+    def _create(self, spec: SandboxSpec, target: Task | Repository) -> Environment:
+        with self._opening(spec, target) as sandbox:
+            remove_test_cases(sandbox, spec.language, self._equip(sandbox, spec.language, target))
+            return Environment(spec, sandbox, spec.language.runner(sandbox))
 
-    def _equip(self, sandbox: Sandbox, language: Language, task: Task) -> Files:
+    def _equip(self, sandbox: Sandbox, language: Language, target: Task | Repository) -> Files:
         """Add the drivers, and return the repository's files."""
         if language.drivers:
             sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
-        return SandboxFiles(sandbox) if task.repository_in_image else self._archived(task)
+        archive = self._repository(target).archive
+        return unpack_files(archive()) if archive else SandboxFiles(sandbox)
 
-    def _archived(self, task: Task) -> Files:
-        """Tasks come repository by repository, so the latest is worth keeping."""
-        latest, content = self._latest, self._repositories.digest(task)
-        if latest[0] != content:
-            latest = self._latest = content, unpack_files(self._repositories.archive(task))
-        return latest[1]
+    def _repository(self, target: Task | Repository) -> Repository:
+        return Repository.of(target, self._repositories) if isinstance(target, Task) else target
 
-    def _open_sandbox(self, language: Language, task: Task, network: AgentNetwork | None = None) -> Sandbox:
-        archive = b"" if task.repository_in_image else self._repositories.archive(task)
-        sandbox = self._provider.open(replace(self.specs.of(language, task), network=network), len(archive))
+    @contextmanager
+    def _opening(self, spec: SandboxSpec, target: Task | Repository) -> Iterator[Sandbox]:
+        """A new sandbox with the repository. It stays open, unless the block raises."""
+        archive = (self._repository(target).archive or bytes)()
+        sandbox = self._provider.open(spec, len(archive))
         try:
             with self._lock:
                 if self._closed:
@@ -145,7 +149,7 @@ class Environments:
                 self._open.add(sandbox)
             if archive:
                 sandbox.unpack(archive, sandbox.paths.repo)
-            return sandbox
+            yield sandbox
         except BaseException:
             self._discard(sandbox)
             raise

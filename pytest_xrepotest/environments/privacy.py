@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from pytest_xrepotest.environments.origins import SETUP_FILE, Setup, origin_of, own_setup
+from pytest_xrepotest.environments.origins import SETUP_FILE, Setup, own_setup
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store import git
@@ -42,10 +42,6 @@ def private_files(folder: Path, setup: Setup | None = None) -> set[str]:
     return set(_without(kept, folder, found))
 
 
-def private_files_of(task: Task) -> set[str]:
-    return private_files(task.repository_folder, origin_of(task).setup) if task.repository_folder else set()
-
-
 def check_shareable(task: Task, private: set[str]) -> None:
     path = PurePosixPath(task.path_in_repository)
     if private.intersection(map(str, (path, *path.parents))):
@@ -53,19 +49,17 @@ def check_shareable(task: Task, private: set[str]) -> None:
 
 
 def hint(private: Iterable[str], log: str) -> str:
-    """For the message of a build that failed. The files that its log seems to name come first."""
+    """A sentence to add to the message of a failed build. It lists first the files that the log seems to name."""
     names = sorted(private, key=lambda path: (PurePosixPath(path).name.lstrip(".").split(".")[0] not in log, path))
+    if not names:
+        return ""
     shown = ", ".join(names[:_NAMES_SHOWN]) + (" and more" if len(names) > _NAMES_SHOWN else "")
-    return (
-        f". What git ignores, or looks like a secret, was left out ({shown}); "
-        f"name any that is needed in `keep_ignored` in {SETUP_FILE}."
-        if names
-        else ""
-    )
+    remedy = f"name any that is needed in `keep_ignored` in {SETUP_FILE}"
+    return f". What git ignores, or looks like a secret, was left out ({shown}); {remedy}."
 
 
 def _is_in_git(folder: Path) -> bool:
-    """A folder that merely lies inside another project is not, since that project's rules were not written for it."""
+    """False for a folder that merely lies inside another project, whose ignore rules were not written for it."""
     if shutil.which("git"):
         return git.is_work_tree(folder)
     if (folder / ".git").exists():

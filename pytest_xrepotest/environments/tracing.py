@@ -1,8 +1,8 @@
 """Finds the tests of a repository that reach each of its functions."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -12,6 +12,7 @@ from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import HarnessError, Unrunnable, UsageError
 from pytest_xrepotest.protocols import Cache, Files, Language, Status, TracedTest, Tracer
 from pytest_xrepotest.records import Task
+from pytest_xrepotest.sandbox.once import OncePerKey
 from pytest_xrepotest.sandbox.progress import Progress, heartbeat
 from pytest_xrepotest.store.digests import digest
 
@@ -45,17 +46,12 @@ class Traces:
         self._version = version
         self._timeout = timeout
         self._progress = progress
-        self._locks: dict[str, threading.Lock] = {}
-        self._known: dict[str, Trace | str] = {}
+        self._known = OncePerKey[Trace | str]()
 
     def of(self, language: Language, task: Task) -> Trace:
         """Raise `Unrunnable` if the repository's tests cannot run at all."""
         key = digest(self._version, self._environments.identity(language, task))
-        with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._known:
-                kept = self._cache.get("traces", key)
-                self._known[key] = Trace.model_validate_json(kept) if kept else self._trace(language, task, key)
-        known = self._known[key]
+        known = self._known.get(key, partial(self._trace, language, task, key))
         if isinstance(known, str):
             raise Unrunnable(known)
         return known
@@ -76,11 +72,14 @@ class Traces:
             return {file: _demand_tracer(language).excerpt(files, file, names[file]) for file in ordered}
 
     def _trace(self, language: Language, task: Task, key: str) -> Trace | str:
+        """The trace, or why there is none."""
+        if kept := self._cache.get("traces", key):
+            return Trace.model_validate_json(kept)
         tracer = _demand_tracer(language)
         with self._environments.whole(language, task) as (sandbox, files):
             self._progress(f"running the tests of {task.repository}, to see which functions they reach")
             try:
-                with heartbeat(self._progress, f"running the tests of {task.repository}"):
+                with heartbeat(f"running the tests of {task.repository}"):
                     tests = tracer.trace(sandbox, files, self._timeout)
             except HarnessError as error:
                 if error.transient:

@@ -18,10 +18,10 @@ from pytest_xrepotest.plugin.options import read_settings, registry_of
 from pytest_xrepotest.protocols import Language, SuiteRun
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.sandbox import providers
-from pytest_xrepotest.sandbox.local.snapshot import remove
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import tree_of
 from pytest_xrepotest.store.diffs import apply_diff
+from pytest_xrepotest.store.files import remove
 from pytest_xrepotest.store.trees import changes_between, write_changes
 
 
@@ -85,8 +85,8 @@ class ExternalRepos:
             _report(f"keeping {copy}")
 
         def run(command: Command | None, timeout: float) -> SuiteRun:
-            return self._sandboxes.folder_tests.run_tree(
-                pinned, language, lambda _: tree_of(copy), name=name, command=command, image=image, timeout=timeout
+            return self._sandboxes.folder_tests.run(
+                pinned, language, name=name, tree=tree_of(copy), command=command, image=image, timeout=timeout
             )
 
         return ExternalRepo(copy, resolved, run)

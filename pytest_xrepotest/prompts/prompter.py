@@ -3,10 +3,9 @@
 import inspect
 import weakref
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_xrepotest.environments.privacy import check_shareable, private_files_of
+from pytest_xrepotest.environments.privacy import check_shareable
 from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.prompts import support
@@ -42,15 +41,13 @@ class Prompter:
         self._enrichment = Enrichment(files, settings.mode, settings.context_size) if files else None
         self._enricher = Enricher(settings, resources)
         self._support = support.SupportNotes(resources, settings.prompt_budget)
-        self._private: dict[Path | None, set[str]] = {}
+        self._repositories = resources.repositories
         # A language server's container cannot be removed once Python has begun to shut down.
         weakref.finalize(self, self._enricher.close)
         registry.check_languages(dict(settings.language_server))
 
     def prompt(self, task: Task) -> Prompt:
-        if task.repository_folder not in self._private:
-            self._private[task.repository_folder] = private_files_of(task)
-        check_shareable(task, self._private[task.repository_folder])
+        check_shareable(task, self._repositories.private_files(task))
         language = self._registry.language(task.language)
         standard = self._benchmark.prompt(task, language)
         if self._benchmark.tests_a_function:
@@ -74,7 +71,6 @@ class Prompter:
     def close(self) -> None:
         """Let go of indexes and servers. A later prompt makes them again."""
         self._enricher.close()
-        self._support.close()
 
     def template_digest(self, probe: Task) -> str:
         """A mode is any function, so it is known by its source and by its prompt for one fixed task."""

@@ -10,9 +10,8 @@ from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import HarnessError, InstallFailed, StorageError, UsageError
 from pytest_xrepotest.prompts.budget import most_within
 from pytest_xrepotest.prompts.rendering import render
-from pytest_xrepotest.protocols import Files, Inventory, Language, Support
+from pytest_xrepotest.protocols import Inventory, Language, Support
 from pytest_xrepotest.records import Prompt, Task
-from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.code_digests import context_digest
 from pytest_xrepotest.store.digests import digest
 
@@ -27,7 +26,6 @@ class SupportNotes:
     def __init__(self, resources: Resources, budget: int | None) -> None:
         self._resources = resources
         self._budget = budget
-        self._latest: tuple[str, Files] = "", {}
         self._inventories: dict[str, Inventory] = {}
 
     def added_to(self, standard: Prompt, task: Task, language: Language) -> Prompt:
@@ -36,7 +34,7 @@ class SupportNotes:
             return standard
         inventory = self._inventory(task, language, language.support)
         libraries = inventory.libraries[:_MOST_LIBRARIES]
-        named = language.support.helpers(self._files(task), task.path_in_repository)
+        named = language.support.helpers(self._resources.repositories.files(task), task.path_in_repository)
         usable = [each for each in named if each not in inventory.unusable]
         helpers = [" ".join(each.split())[:_HELPER_CHARACTERS] for each in usable[:_MOST_HELPERS]]
 
@@ -47,9 +45,6 @@ class SupportNotes:
 
         return most_within(self._budget, with_facts, 1 + len(libraries) + len(helpers))
 
-    def close(self) -> None:
-        self._latest = "", {}
-
     @cached_property
     def _environments(self) -> Environments | None:
         """None on a machine that only writes prompts."""
@@ -57,12 +52,6 @@ class SupportNotes:
             return self._resources.environments()
         except UsageError:
             return None
-
-    def _files(self, task: Task) -> Files:
-        repositories, latest = self._resources.repositories, self._latest
-        if latest[0] != repositories.digest(task):
-            latest = self._latest = repositories.digest(task), unpack_files(repositories.archive(task))
-        return latest[1]
 
     def _inventory(self, task: Task, language: Language, support: Support) -> Inventory:
         environments, cache = self._environments, self._resources.cache

@@ -8,12 +8,13 @@ from pytest_xrepotest.protocols.languages import Language, Placement
 from pytest_xrepotest.protocols.outlines import Declaration, LanguageServer, Outline
 from pytest_xrepotest.protocols.own_tests import OwnTests, Status, SuiteRun, TracedTest, Tracer
 from pytest_xrepotest.protocols.runs import Cache, Model, PromptMode, Repositories
-from pytest_xrepotest.protocols.sandboxes import Completed, Paths, Sandbox
+from pytest_xrepotest.protocols.sandboxes import STDOUT, Completed, Paths, Process, Sandbox
 from pytest_xrepotest.protocols.support import Inventory, Support
 from pytest_xrepotest.protocols.tools import SWITCH, Mutated, ToolBuilder
 
 __all__ = [
     "DEPENDENCIES",
+    "STDOUT",
     "SWITCH",
     "Agent",
     "AgentCredential",
@@ -38,6 +39,7 @@ __all__ = [
     "OwnTests",
     "Paths",
     "Placement",
+    "Process",
     "PromptMode",
     "Repositories",
     "Runner",

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
+from pytest_xrepotest.protocols.installing import Files
 from pytest_xrepotest.protocols.languages import Language
 from pytest_xrepotest.records import Answer, Prompt, Task
 
@@ -40,3 +41,9 @@ class Repositories(Protocol):
     def archive(self, task: Task) -> bytes: ...
 
     def attachment(self, task: Task, name: str) -> bytes: ...
+
+    def files(self, task: Task) -> Files:
+        """The regular files in its archive."""
+
+    def private_files(self, task: Task) -> set[str]:
+        """The paths in its folder that its archive leaves out, because git ignores them or they look like secrets."""

@@ -1,8 +1,13 @@
 """Where tests are built and run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Protocol
+
+from pytest_xrepotest.errors import UsageError
+
+#: The number of a process's standard output. All its other output is standard error.
+STDOUT = 1
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,24 @@ class Completed:
         return self.status == 0 and not self.timed_out
 
 
+class Process(Protocol):
+    """A command that is running in a sandbox."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def end_input(self) -> None: ...
+
+    def output(self) -> Iterator[tuple[int, bytes]]:
+        """Chunks with the number of their stream, until the process ends or is closed."""
+
+    def resize(self, columns: int, lines: int) -> None: ...
+
+    def status(self) -> int:
+        """Its exit status, once its output has ended."""
+
+    def close(self) -> None: ...
+
+
 class Sandbox(Protocol):
     """A warm place to build and run tests for one repository. Faults raise `HarnessError`."""
 
@@ -66,6 +89,16 @@ class Sandbox(Protocol):
         `$XREPOTEST_TIDY` holds a shell command that undoes its changes to files earlier, for a driver
         that runs a test several times.
         """
+
+    def start(
+        self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None, terminal: bool = False
+    ) -> Process:
+        """Start a shell command as the builder, to talk to. It ends with the sandbox or with the next `build`."""
+        raise UsageError("an interactive program runs in a container, so it needs Docker")
+
+    def lock_program(self, path: str, content: bytes, *, readable: bool) -> None:
+        """Add a program that all can run and not even the builder can change. Its access time is 0."""
+        raise UsageError("a tool and its tests run in a container, so they need Docker")
 
     def reset(self) -> None:
         """Undo `write`, and empty `paths.stage` and `paths.out`."""

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Literal
 
+from pytest_xrepotest.environments.repositories import BaseRepositories
 from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import BudgetSpent, Halted, HarnessError
 from pytest_xrepotest.judge import Judge
@@ -27,10 +28,11 @@ from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.settings import Judging
 
 
-class Connection:
+class Connection(BaseRepositories):
     """A worker's way to the controller. It is also the worker's cache and its source of repositories."""
 
     def __init__(self, exchange: Callable[[str], bytes]) -> None:
+        super().__init__()
         self._exchange = exchange
         self._one_at_a_time = threading.Lock()
         self._unsent: list[tuple[str, str, str]] = []

@@ -1,15 +1,13 @@
 """What every sandbox does the same way."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 
-from pytest_xrepotest.protocols import Paths
+from pytest_xrepotest.protocols import Sandbox
 
 
-class RestoringSandbox(ABC):
+class BaseSandbox(Sandbox):
     """Remembers what `write` replaced, so that `reset` can put it back."""
-
-    paths: Paths
 
     def __init__(self) -> None:
         self._replaced: dict[str, bytes | None] = {}
@@ -28,14 +26,14 @@ class RestoringSandbox(ABC):
         # Restored files get a new time stamp, or build tools would keep what they made of the replaced ones.
         self._store(self._replaced)
         self._replaced = {}
-        self._empty_folders()
+        self._empty(self.paths.stage, self.paths.out)
 
-    @abstractmethod
-    def read(self, path: str) -> bytes | None: ...
+    @property
+    def _builder_variables(self) -> dict[str, str]:
+        return {"HOME": f"{self.paths.cache}/home", "TMPDIR": f"{self.paths.cache}/tmp"}
 
     @abstractmethod
     def _store(self, files: Mapping[str, bytes | None]) -> None: ...
 
     @abstractmethod
-    def _empty_folders(self) -> None:
-        """Empty `paths.stage` and `paths.out`."""
+    def _empty(self, *folders: str) -> None: ...

@@ -6,7 +6,6 @@ through a memory map changes neither the modification time nor the change time.
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 #: Folders that are large and not the repository's own. They are not copied, and stay read-only.
@@ -17,31 +16,20 @@ IS_DEPENDENCY = ("(", *[word for name in DEPENDENCY_FOLDERS for word in ("-path"
 _SCRIPT = Path(__file__).with_name("checkout.sh").read_text(encoding="utf-8")
 
 
-@dataclass(frozen=True)
 class Checkout:
-    repo: str
-    #: Holds `originals` and `stamp` during a run.
-    folder: str
-
-    @property
-    def originals(self) -> str:
-        return f"{self.folder}/originals"
-
-    @property
-    def stamp(self) -> str:
-        """A file that is made right after the copy."""
-        return f"{self.folder}/stamp"
+    def __init__(self, repo: str, folder: str) -> None:
+        """During a run, `folder` holds the builder's files, and a stamp that is made right after the copy."""
+        self.repo, self.folder = repo, folder
+        self.originals, self.stamp = f"{folder}/originals", f"{folder}/stamp"
+        self._script = ["sh", "-c", _SCRIPT, "sh", repo, self.originals]
 
     def fill_command(self) -> str:
         """Copies all that the repository's folder does not hold yet."""
-        return shlex.join([*self._script(), self.repo])
+        return shlex.join([*self._script, self.repo])
 
     def tidy_command(self, scratch: Sequence[str]) -> str:
         """Undoes what was changed since the copy. `scratch` has the other writable folders, `$TMPDIR` first."""
-        changed = ["-cnewer", self.stamp, "!", "-samefile", scratch[0], "-exec", *self._script(), "{}", "+"]
+        changed = ["-cnewer", self.stamp, "!", "-samefile", scratch[0], "-exec", *self._script, "{}", "+"]
         # The pattern of a dependency folder must not match the repository's own.
         skipped = [*IS_DEPENDENCY, "!", "-samefile", self.repo, "-prune"]
         return f"LC_ALL=C {shlex.join(['find', self.repo, *scratch, '-xdev', *changed, '-o', *skipped])} 2>/dev/null"
-
-    def _script(self) -> list[str]:
-        return ["sh", "-c", _SCRIPT, "sh", self.repo, self.originals]

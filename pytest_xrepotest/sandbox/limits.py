@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 MIB = 1024 * 1024
-#: For each of the temp directory, the working directory and the report folder.
+#: For each of the temp directory, the repository's new files and the report folder.
 DISK_BYTES = 512 * MIB
 #: Processes and threads together.
 PROCESSES = 512
@@ -28,11 +28,6 @@ class Limits:
     build_timeout: float
     #: Every time limit is multiplied by this.
     stretch: float = 1
-
-
-def room_for(archive_bytes: int) -> int:
-    """The size of a tmpfs for a repository and a test's own files. Small files take whole pages."""
-    return DISK_BYTES + 3 * archive_bytes
 
 
 def parse_schedstat(line: str) -> tuple[float, float]:

@@ -1,28 +1,31 @@
-"""Shows that a long step is still alive."""
+"""Tells the user what is going on."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-Progress = Callable[[str], None]
+from tqdm import tqdm
 
-_BEAT_SECONDS = 20.0
-_SHOWN_CHARACTERS = 100
+#: Shows one line.
+Progress = Callable[[str], None]
+_QUIET_SECONDS = 5.0
 
 
 @contextmanager
-def heartbeat(progress: Progress, doing: str, latest: Callable[[], str] = str) -> Iterator[None]:
-    """`latest` gives the step's last line of output."""
-    ended, started = threading.Event(), time.monotonic()
+def heartbeat(doing: str, latest: Callable[[], str] = str) -> Iterator[None]:
+    """On a terminal, show for how long a slow step has run, and its `latest` line of output."""
+    ended = threading.Event()
 
     def beat() -> None:
-        while not ended.wait(_BEAT_SECONDS):
-            line, words = f"  still {doing} ({time.monotonic() - started:.0f} s)", " ".join(latest().split())
-            progress(f"{line}: {words[:_SHOWN_CHARACTERS]}" if words else line)
+        while not ended.wait(1):
+            bar.set_postfix_str(" ".join(latest().split()), refresh=False)
+            bar.update()
 
-    threading.Thread(target=beat, name="xrepotest-heartbeat", daemon=True).start()
-    try:
-        yield
-    finally:
-        ended.set()
+    with tqdm(
+        desc=doing, bar_format="{desc}: {elapsed}{postfix}", disable=None, leave=False, delay=_QUIET_SECONDS
+    ) as bar:
+        threading.Thread(target=beat, name="xrepotest-heartbeat", daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()

@@ -3,57 +3,63 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.store.archives import pack_files
 
 #: Where XRepoTest's images keep their repositories.
 IMAGE_REPOSITORIES = "/app/repo_data"
 _OFFICIAL_IMAGES = "dungxg502/xrepotest-{lang}:latest"
 WORKSPACE = "/workspace"
-#: In memory while a layer is made, so that the credentials there never reach it.
+#: A tmpfs in the container that makes a layer, so that the credentials there never reach the image.
 INSTALL_HOME = "/run/install"
 INSTALL_SCRIPT = f"{INSTALL_HOME}/install"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Layer:
     """What is installed on top of a language's image for one repository."""
 
-    #: A hash of the repository's files that decide it.
-    manifests: str
     #: Shell commands, one of which may run `script` as `INSTALL_SCRIPT`.
-    steps: tuple[str, ...]
-    script: bytes
-    variables: Mapping[str, str]
-    host_variables: str
-    archive: Callable[[], bytes]
+    steps: tuple[str, ...] = ()
+    script: bytes = b""
+    #: A hash of the repository's files that decide what is installed.
+    manifests: str = ""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    #: Matches the host's variables that the steps may see.
+    host_variables: str = ""
+    #: Gives the repository, in which the steps run.
+    archive: Callable[[], bytes] = field(default=partial(pack_files, {}))
     #: More files, by their path from the script's folder.
     companions: Mapping[str, bytes] = field(default_factory=dict)
-    #: What it adds, where it goes on someone else's image instead.
+    #: For a layer on someone else's image, the name of the tools that it adds.
     supplement: str = ""
 
 
 @dataclass(frozen=True)
 class AgentNetwork:
-    """What an agent's container has and a judging one has not."""
+    """The internal network of an agent's container. A container that judges has none."""
 
     name: str
-    #: A container whose volumes it can read.
-    lender: str
-    #: They name the proxy.
+    #: The proxy's container, whose volume holds the agent's program.
+    proxy: str
+    #: Environment variables that send requests through the proxy.
     variables: Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class SandboxSpec:
+    """What a provider needs to know to open a sandbox."""
+
     language: Language
     repository: str = ""
     #: The repository comes with the image, rather than from the user's machine.
     in_image: bool = False
     layer: Layer | None = None
     network: AgentNetwork | None = None
-    #: The one that the task names.
+    #: The image that the task names.
     own_image: str | None = None
     #: The repository's folder is `WORKSPACE`, which hides what the image has there.
     at_workspace: bool = False
@@ -69,5 +75,5 @@ class SandboxSpec:
         return {name: value for scope in self._scopes() for name, value in settings.env.get(scope, {}).items()}
 
     def _scopes(self) -> tuple[str, str]:
-        """The narrower one last."""
+        """What an option can name: the language, and then the repository, which takes precedence."""
         return self.language.name, f"{self.language.name}/{self.repository.lower()}"

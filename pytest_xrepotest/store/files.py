@@ -49,3 +49,14 @@ def read_json(path: Path) -> dict[str, Any]:
     except (OSError, ValueError):
         return {}
     return content if isinstance(content, dict) else {}
+
+
+def remove(folder: Path) -> None:
+    """Remove a folder if it exists, whatever modes a test gave the folders in it."""
+    if folder.is_symlink() or not folder.is_dir():
+        folder.unlink(missing_ok=True)
+        return
+    folder.chmod(0o700)
+    for path in list(folder.iterdir()):
+        remove(path)
+    folder.rmdir()

@@ -16,7 +16,6 @@ from pytest_xrepotest.sandbox import credentials
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.settings import Settings
-from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.spool import SpooledDict
@@ -94,7 +93,7 @@ class Selection:
         """Those of its repository. Only one that comes with its image needs the engine."""
         if task.repository_in_image:
             return self.resources.environments().files(self.registry.language(task.language), task)
-        return nullcontext(unpack_files(self.repositories.archive(task)))
+        return nullcontext(self.repositories.files(task))
 
     def prepare(self, entries: Iterable[Entry]) -> dict[str, str]:
         """Make each image and layer. Return why dependencies could not be installed, by `language/repository`."""

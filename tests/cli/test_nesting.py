@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from pytest_xrepotest.cli import main
-from pytest_xrepotest.environments.specs import own_setup
+from pytest_xrepotest.environments.origins import own_setup
 from pytest_xrepotest.errors import UsageError
 from tests.support.project import task_record
 

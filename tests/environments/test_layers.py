@@ -1,7 +1,6 @@
 """Dependencies are installed once, by each language's own package manager, and no credential outlives that."""
 
 import json
-import re
 import secrets
 
 import docker
@@ -9,10 +8,10 @@ import pytest
 
 from pytest_xrepotest import Judge, Outcome, UsageError, build_prompt, load_tasks
 from pytest_xrepotest.cli import main
-from pytest_xrepotest.environments.repositories import RepositoryFolders
-from pytest_xrepotest.environments.specs import SandboxSpecs
+from pytest_xrepotest.environments.repositories import Repository, RepositoryFolders
+from pytest_xrepotest.environments.specs import spec_for
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.sandbox import credentials, progress
+from pytest_xrepotest.sandbox import credentials
 from pytest_xrepotest.sandbox.docker.engine import connect
 from pytest_xrepotest.sandbox.docker.images import Images
 from tests.support import packages
@@ -124,16 +123,15 @@ def test_a_failed_install_names_its_cause_and_costs_only_its_own_tasks(project, 
 
 
 @pytest.mark.docker
-def test_an_install_shows_that_it_is_alive_and_its_notices_outlive_it(repository, monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_BEAT_SECONDS", 0.2)
-    config = "before_install = 'echo xrepotest: went on without abacus; echo counting beads; sleep 2'\n"
+def test_notices_outlive_an_install_that_is_repeated_only_once(repository, capsys):
+    config = "before_install = 'echo xrepotest: went on without abacus'\n"
     tasks_of(write_files(repository, {"xrepotest.toml": config, "till.rb": "def price\n  1\nend\n"}))
     said = []
     for _ in range(3):
         assert main(["build", str(repository.with_suffix(".jsonl"))]) == 0
         said.append("".join(capsys.readouterr()))
     assert [f"{repository.name}: went on without abacus" in each for each in said] == [True, True, True]
-    assert [bool(re.search("still installing.*counting beads", each)) for each in said] == [True, True, False]
+    assert ["installing the dependencies" in each for each in said] == [True, True, False]
     assert len(layers_of(repository)) == 1
 
 
@@ -184,7 +182,7 @@ def test_validation_drops_the_tasks_that_cannot_run(tmp_path, capsys):
 
 def layer_for(language, folder):
     task = total_task(folder, folder / "shop")
-    return SandboxSpecs(RepositoryFolders()).of(Registry([]).language(language), task).layer
+    return spec_for(Registry([]).language(language), Repository.of(task, RepositoryFolders())).layer
 
 
 @pytest.mark.parametrize("language", ANSWERS)
@@ -210,7 +208,7 @@ def test_a_bad_config_is_named(tmp_path, config, message):
     task = total_task(tmp_path, copy_shop("go", tmp_path))
     write_files(tmp_path / "shop", {"xrepotest.toml": config})
     with pytest.raises(UsageError, match=f"shop/xrepotest.toml: {message}"):
-        SandboxSpecs(RepositoryFolders()).of(Registry([]).language("go"), task)
+        spec_for(Registry([]).language("go"), Repository.of(task, RepositoryFolders()))
 
 
 @pytest.mark.parametrize(

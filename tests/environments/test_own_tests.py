@@ -1,9 +1,10 @@
 """A repository's own tests get a status each in every language, and are told from its source."""
 
+from contextlib import closing
+
 import pytest
 
-from pytest_xrepotest.environments.fail_to_pass import find_fail_to_pass
-from pytest_xrepotest.environments.own_tests import FolderTests
+from pytest_xrepotest.environments.own_tests import FolderTests, find_fail_to_pass
 from pytest_xrepotest.environments.patches import fix_between, with_tests
 from pytest_xrepotest.protocols import SuiteRun
 from pytest_xrepotest.registry import Registry
@@ -127,7 +128,7 @@ SUITES = {
 @pytest.mark.parametrize("kind", SUITES)
 def test_each_test_has_its_own_status_whatever_the_others_do(kind, tmp_path):
     files, statuses = SUITES[kind]
-    with FolderTests(providers.choose(Judging(sandbox="docker"), print)) as folder_tests:
+    with closing(FolderTests(providers.choose(Judging(sandbox="docker"), print))) as folder_tests:
         run = folder_tests.run(write_files(tmp_path, files), language_named(kind.split()[0]), name="till")
     assert (run.tests, run.passed, run.status != 0) == (statuses, False, True), run.output
     assert run.compiled == (kind not in ("go", "rust"))
@@ -149,7 +150,7 @@ def test_what_only_the_tests_need_is_installed(
     for name, value in customer.variables.items():
         monkeypatch.setenv(name, value)
     files = {**customer.files, manifest: customer.files[manifest].replace(usual, for_tests), test: customer.answer}
-    with FolderTests(providers.choose(Judging(sandbox="docker"), print)) as folder_tests:
+    with closing(FolderTests(providers.choose(Judging(sandbox="docker"), print))) as folder_tests:
         run = folder_tests.run(write_files(repository, files), language_named(language), name=repository.name)
     assert run.passed, run.output
 

@@ -18,7 +18,7 @@ from pytest_xrepotest.models.agents.transcript import Transcript
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox.docker.engine import connect
 from pytest_xrepotest.sandbox.docker.images import Images
-from pytest_xrepotest.sandbox.providers import DockerProvider
+from pytest_xrepotest.sandbox.docker.provider import DockerProvider
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Settings
 from tests.support.cases import read_jsonl

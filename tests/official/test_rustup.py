@@ -11,7 +11,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from pytest_xrepotest import Task
-from pytest_xrepotest.environments.specs import SandboxSpecs
+from pytest_xrepotest.environments.repositories import Repository
+from pytest_xrepotest.environments.specs import spec_for
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.sandbox.docker.engine import connect
@@ -55,7 +56,7 @@ def test_each_toolchain_gets_its_own_tools_and_a_failure_is_not_kept(project, mo
     client, said = connect(patience=600), []
     host = {"amd64": "x86_64", "arm64": "aarch64"}[client.version()["Arch"]] + "-unknown-linux-gnu"
     task = Task(**official.base_records("rust")[0] | {"file_path": "shop/a.rs"}, repository_in_image=True)
-    spec, images = SandboxSpecs(None).of(Registry([]).language("rust"), task), Images(client, print)
+    spec, images = spec_for(Registry([]).language("rust"), Repository.of(task, None)), Images(client, print)
 
     def tools_from(server):
         monkeypatch.setenv("RUSTUP_DIST_SERVER", server)

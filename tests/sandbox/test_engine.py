@@ -3,18 +3,20 @@
 import json
 import os
 import secrets
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from docker.auth import get_config_header
+from docker.auth import AuthConfig, get_config_header
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.sandbox.docker import reaper
+from pytest_xrepotest.sandbox import owners
 from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
-from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.engine import OWNER_LABEL, connect, create_container, reap, remove_container
 from pytest_xrepotest.sandbox.docker.images import Images, tag_for
+from pytest_xrepotest.sandbox.docker.streams import Streams
 from pytest_xrepotest.sandbox.limits import Limits
 
 pytestmark = pytest.mark.docker
@@ -59,6 +61,19 @@ def test_a_failed_build_shows_its_cause(client, base, tmp_path):
         Images(client, print).ensure("toy", write_recipe(tmp_path, "echo no space for $((6 * 7)); exit 1"))
 
 
+def test_the_private_parts_of_docker_py_that_we_use_are_there(client, base):
+    assert isinstance(client._auth_configs, AuthConfig)
+    assert callable(AuthConfig._get_store_instance)
+    container = create_container(client, base, {}, command=["cat"], stdin_open=True)
+    try:
+        streams = Streams.of_new(client, container)
+        assert isinstance(streams.socket, socket.socket)
+        streams.close()
+        assert streams._attached._response.raw.closed
+    finally:
+        remove_container(client, container)
+
+
 def test_a_stalled_engine_is_a_harness_error(base, relay, monkeypatch):
     monkeypatch.setenv("DOCKER_HOST", relay.url)
     sandbox = ContainerSandbox(connect(patience=8), base, "repo", 0, Limits(512, 60))
@@ -72,16 +87,15 @@ def test_a_stalled_engine_is_a_harness_error(base, relay, monkeypatch):
 def test_the_reaper_removes_a_dead_runs_container_and_never_a_live_runs(client, base):
     ended = subprocess.Popen([sys.executable, "-c", ""])
     ended.wait()
-    owners = {
-        "dead": f"{reaper.process_space()}/{ended.pid}",
-        "live": reaper.owner(),
+    labels = {
+        "dead": f"{owners.process_space()}/{ended.pid}",
+        "live": owners.current(),
         "remote": f"elsewhere/{ended.pid}",
     }
     made = {
-        name: client.create_container(base, "true", labels={reaper.OWNER_LABEL: owner})["Id"]
-        for name, owner in owners.items()
+        name: client.create_container(base, "true", labels={OWNER_LABEL: owner})["Id"] for name, owner in labels.items()
     }
-    reaper.reap(client)
+    reap(client)
     left = [name for name, container in made.items() if client.containers(all=True, filters={"id": container})]
     for name in left:
         client.remove_container(made[name], force=True)

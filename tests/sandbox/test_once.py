@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from pytest_xrepotest.errors import InstallFailed
-from pytest_xrepotest.sandbox.docker import once
+from pytest_xrepotest.sandbox import once
 
 
 @pytest.mark.parametrize(("retries", "tried_at"), [(False, [0]), (True, [0, 10, 40, 160, 760, 1360])])

@@ -2,7 +2,8 @@
 
 import os
 
-from pytest_xrepotest.sandbox.docker import reaper, retries
+from pytest_xrepotest.sandbox import owners
+from pytest_xrepotest.sandbox.docker import retries
 from pytest_xrepotest.sandbox.docker.retries import Attempts
 
 
@@ -18,5 +19,5 @@ def test_the_waits_between_attempts_grow(monkeypatch, tmp_path):
 
 
 def test_a_worker_does_not_repeat_the_attempt_of_its_controller():
-    assert not Attempts(count=1, owner=f"{reaper.process_space()}/{os.getppid()}").is_due()
+    assert not Attempts(count=1, owner=f"{owners.process_space()}/{os.getppid()}").is_due()
     assert Attempts(count=1, owner="another machine/1").is_due()

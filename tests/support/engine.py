@@ -6,12 +6,12 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_xrepotest.sandbox.docker import reaper
-from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox import owners
+from pytest_xrepotest.sandbox.docker.engine import OWNER_LABEL, connect
 
 
 def containers_of(*pids):
-    labels = [f"{reaper.OWNER_LABEL}={reaper.process_space()}/{pid}" for pid in pids]
+    labels = [f"{OWNER_LABEL}={owners.process_space()}/{pid}" for pid in pids]
     with connect() as client:
         return [found["Id"] for label in labels for found in client.containers(all=True, filters={"label": label})]
 

@@ -47,7 +47,8 @@ class _Handler(BaseHTTPRequestHandler):
         content = self.server.files.get(self.path)
         status = 401 if self.headers["Authorization"] not in _ACCEPTED else 404 if content is None else 200
         body = b"" if status != 200 else content if isinstance(content, bytes) else content.encode()
-        self.server.served += [self.path] * (status == 200)
+        if status == 200:
+            self.server.served.append(self.path)
         self.send_response(status)
         self.send_header("Content-Type", "text/html")
         self.send_header("Content-Length", len(body))

@@ -39,6 +39,7 @@ class MemorySandbox:
 
 class MemoryProvider(Provider):
     name = "local"
+    has_images = False
 
     def describe(self, spec):
         return "memory"

@@ -10,8 +10,7 @@ from pytest_xrepotest.benchmarks.feedback import ends_of
 from pytest_xrepotest.benchmarks.patch.extraction import applied
 from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.benchmarks.patch.tasks import FIX
-from pytest_xrepotest.environments.fail_to_pass import find_fail_to_pass
-from pytest_xrepotest.environments.own_tests import run_own_tests
+from pytest_xrepotest.environments.own_tests import find_fail_to_pass, run_own_tests
 from pytest_xrepotest.environments.patches import with_tests
 from pytest_xrepotest.errors import HarnessError, NotApplied
 from pytest_xrepotest.protocols import Files, Language, SuiteRun

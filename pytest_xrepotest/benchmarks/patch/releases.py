@@ -11,7 +11,7 @@ from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.environments.origins import Setup
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.sandbox.spec import INSTALL_SCRIPT, Layer, SandboxSpec
-from pytest_xrepotest.store.archives import pack_files, tree_in, tree_of
+from pytest_xrepotest.store.archives import tree_in, tree_of
 from pytest_xrepotest.store.diffs import make_diff
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
@@ -78,18 +78,15 @@ def as_pull_request(fix: ReleasedFix, context: LoadingContext) -> tuple[PullRequ
 def _download(fixes: Sequence[ReleasedFix], context: LoadingContext) -> dict[str, bytes]:
     """The language's own client downloads them in a layer, so it uses the user's mirrors and runs off the host."""
     provider, language = context.provider(), context.language_for(fixes[0].language)
-    if provider.name != "docker" or language.name in context.settings.image:
+    if not provider.has_images or language.name in context.settings.image:
         raise UsageError("it is downloaded in one of our images, so its first use needs Docker and no other image")
     # A client takes one version of a package at a time.
     earlier = [word for each in fixes for word in (each.package, each.before.version, each.before.sha256)]
     later = [word for each in fixes for word in (each.package, each.after.version, each.after.sha256)]
     layer = Layer(
-        manifests="",
         steps=tuple(shlex.join([INSTALL_SCRIPT, *words]) for words in (earlier, later)),
         script=LISTING.with_name(f"download-{language.name}.sh").read_bytes(),
-        variables={},
         host_variables=language.installer.host_variables if language.installer else "",
-        archive=lambda: pack_files({}),
     )
     releases = {name: release for each in fixes for name, release in each.releases.items()}
     with closing(provider.open(SandboxSpec(language, "starter-fixes", layer=layer), 0)) as sandbox:

@@ -23,7 +23,6 @@ from pytest_xrepotest.prompts.context.enricher import KEYS
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Files, Language, Model, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
-from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.settings import Gates, Judging, Prompting
 from pytest_xrepotest.store.archives import pack_compressed, walk_folder
 from pytest_xrepotest.store.trees import Executable
@@ -68,7 +67,6 @@ class SpecificationBenchmark(Benchmark):
         return RunFolder(path, self.archive, self.script) if path.is_dir() else None
 
     def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
-        assert isinstance(sandbox, ContainerSandbox)
         program = repositories.attachment(task, records.EXECUTABLE) if self._options.with_binary else b""
         # A script cannot be run without being read, so an agent gets only a compiled program.
         if has_tool := program.startswith(b"\x7fELF"):

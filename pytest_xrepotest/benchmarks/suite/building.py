@@ -3,24 +3,16 @@
 import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from pytest_xrepotest.environments.files import SandboxFiles
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.protocols import SWITCH, Completed, Files, Focal, Language, Mutant, Mutated, Sandbox
-from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.archives import pack_folder
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.trees import Executable
 from pytest_xrepotest.store.untrusted import unpack_checked
-
-
-def source_task(name: str, language: Language, folder: Path) -> Task:
-    """What it takes to open a sandbox with a tool's source and its dependencies."""
-    named = {"task_id": name, "function_name": name, "focal_code": name, "file_path": f"{name}/."}
-    return Task.model_validate({**named, "language": language.name, "repository_folder": folder})
 
 
 def switched_to(program: bytes, mutant_id: str) -> bytes:

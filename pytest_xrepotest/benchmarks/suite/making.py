@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.benchmarks.base import JudgingContext
 from pytest_xrepotest.benchmarks.suite import runner, scoring
-from pytest_xrepotest.benchmarks.suite.building import ToolSource, only, source_task, switched_to
+from pytest_xrepotest.benchmarks.suite.building import ToolSource, only, switched_to
 from pytest_xrepotest.benchmarks.suite.options import SuiteOptions
 from pytest_xrepotest.benchmarks.suite.schedule import Schedule, Subject
 from pytest_xrepotest.benchmarks.suite.tasks import folders
 from pytest_xrepotest.benchmarks.suite.tests import some_of
+from pytest_xrepotest.environments.origins import Origin
 from pytest_xrepotest.environments.pool import Environment
+from pytest_xrepotest.environments.repositories import Repository
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Files, Language, Mutated
 from pytest_xrepotest.settings import Judging
@@ -27,7 +29,7 @@ _CANDIDATES = 3
 class Recipe:
     name: str
     language: Language
-    source: Path
+    source: Repository
     #: Chooses the program, where the source builds several.
     program: str
     specification: Mapping[str, bytes]
@@ -39,8 +41,8 @@ def make_tool(
     recipe: Recipe, folder: Path, settings: Judging, context: JudgingContext, progress: Callable[[str], None]
 ) -> int:
     """Return how many mutants were kept."""
-    task, branches = source_task(recipe.name, recipe.language, recipe.source), runner.branches_of(recipe.tests)
-    with context.environments.lend(recipe.language, task) as environment:
+    branches = runner.branches_of(recipe.tests)
+    with context.environments.lend(recipe.language, recipe.source) as environment:
         source = ToolSource(environment.sandbox, recipe.language, recipe.program)
         source.build([])
         found = source.mutants()
@@ -56,7 +58,7 @@ def make_tool(
     def run_on(suite_runner: runner.SuiteRunner, subject: Subject) -> runner.Run:
         return suite_runner.run(program if isinstance(subject, int) else switched_to(program, subject), len(program))
 
-    at_workspace = task.model_copy(update={"origin": {"at_workspace": True}})
+    at_workspace = replace(recipe.source, origin=Origin(at_workspace=True))
     open_runner = partial(runner.open_runner, context, at_workspace, branches, settings.timeout)
     options = settings.options(SuiteOptions)
     schedule = Schedule(open_runner, run_on, context.cache, context.scope)

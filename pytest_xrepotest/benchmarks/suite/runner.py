@@ -11,11 +11,11 @@ from pydantic import BaseModel
 from pytest_xrepotest.benchmarks.base import JudgingContext
 from pytest_xrepotest.benchmarks.feedback import ends_of
 from pytest_xrepotest.benchmarks.suite.junit import BadReport, cases_in
+from pytest_xrepotest.environments.repositories import Repository
 from pytest_xrepotest.errors import BadArchive, HarnessError
 from pytest_xrepotest.languages.other import Other
-from pytest_xrepotest.protocols import Files
+from pytest_xrepotest.protocols import Files, Sandbox
 from pytest_xrepotest.records import Task, printable
-from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.sandbox.limits import MIB, READ_BYTES
 from pytest_xrepotest.store.archives import pack_files, pack_folder
 from pytest_xrepotest.store.trees import Executable, below, is_file, without
@@ -60,7 +60,7 @@ def _script(files: Files) -> Executable:
     return Executable(files[RUN_SCRIPT].replace(b"--timeout-method=thread", b"--timeout-method=signal"))
 
 
-def install(sandbox: ContainerSandbox, program: bytes, largest: int | None) -> None:
+def install(sandbox: Sandbox, program: bytes, largest: int | None) -> None:
     """Put the program in the workspace. Given the size of the `largest` mutant, hide which program it is.
 
     The file then has a random size above that one, and cannot be read unless it is a script.
@@ -73,10 +73,9 @@ def install(sandbox: ContainerSandbox, program: bytes, largest: int | None) -> N
 
 
 @contextmanager
-def empty_workspace(context: JudgingContext, task: Task, language: str) -> Iterator[ContainerSandbox]:
+def empty_workspace(context: JudgingContext, task: Task | Repository, language: str) -> Iterator[Sandbox]:
     """A sandbox that has our drivers, and whose workspace no longer holds the specification."""
     with context.environments.bare(context.language_for(language), task) as sandbox:
-        assert isinstance(sandbox, ContainerSandbox)
         sandbox.unpack(pack_folder(DRIVERS), sandbox.paths.tools)
         if not (done := sandbox.build("find . -mindepth 1 -delete")).ok:
             raise HarnessError(f"the workspace cannot be emptied: {done.output.strip()}")
@@ -86,7 +85,7 @@ def empty_workspace(context: JudgingContext, task: Task, language: str) -> Itera
 class SuiteRunner:
     """Runs one suite on one program at a time. All that a run made is removed before the next."""
 
-    def __init__(self, sandbox: ContainerSandbox, branches: Branches, timeout: float) -> None:
+    def __init__(self, sandbox: Sandbox, branches: Branches, timeout: float) -> None:
         self._sandbox, self._timeout = sandbox, timeout
         self._archives = {name: f"{sandbox.paths.stage}/{number}.tar" for number, name in enumerate(branches)}
         for name, files in branches.items():
@@ -129,6 +128,8 @@ class SuiteRunner:
 
 
 @contextmanager
-def open_runner(context: JudgingContext, task: Task, branches: Branches, timeout: float) -> Iterator[SuiteRunner]:
+def open_runner(
+    context: JudgingContext, task: Task | Repository, branches: Branches, timeout: float
+) -> Iterator[SuiteRunner]:
     with empty_workspace(context, task, Other.name) as sandbox:
         yield SuiteRunner(sandbox, branches, timeout)

@@ -12,15 +12,15 @@ from pytest_xrepotest.curation.pulls.candidates import Opened, clone_of, if_here
 from pytest_xrepotest.curation.pulls.imports import Imports, reading_for
 from pytest_xrepotest.curation.pulls.paths import Paths
 from pytest_xrepotest.curation.pulls.records import Dropped, RawTask, ScoredRepo, now
-from pytest_xrepotest.environments.fail_to_pass import find_fail_to_pass
 from pytest_xrepotest.environments.origins import Setup
-from pytest_xrepotest.environments.own_tests import Command, FolderTests
-from pytest_xrepotest.environments.patches import split_fix
+from pytest_xrepotest.environments.own_tests import Command, FolderTests, find_fail_to_pass
+from pytest_xrepotest.environments.patches import fix_between
 from pytest_xrepotest.errors import InstallFailed, NotApplied
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.protocols import Language, SuiteRun
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import tree_of
+from pytest_xrepotest.store.diffs import apply_diff
 from pytest_xrepotest.tasks.files import encodable_value
 
 _RUNS = 2
@@ -85,7 +85,7 @@ class Validator:
         language = self._language(raw.changed_files, list(files))
         try:
             diff = clone.diff(base, fix_commit) if fix_commit and not raw.fix_commit else raw.gold_patch
-            fix = split_fix(files, diff, language)
+            fix = fix_between(files, apply_diff(files, diff), language)
         except NotApplied as error:
             raise Dropped("base", f"the diff does not apply to {base[:12]}: {error}") from error
         if not fix.source:

@@ -12,12 +12,10 @@ from pytest_xrepotest.models.agents.launch import PROMPT_FILE, Launch
 from pytest_xrepotest.models.agents.transcript import Transcript
 from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.prompts.rendering import render, source_of
-from pytest_xrepotest.protocols import Agent
+from pytest_xrepotest.protocols import STDOUT, Agent, Process
 from pytest_xrepotest.records import AgentSession, Answer, Prompt, Task
-from pytest_xrepotest.sandbox.docker.container import HOME, ContainerSandbox
+from pytest_xrepotest.sandbox.docker.container import HOME
 from pytest_xrepotest.sandbox.docker.gateway import AGENT_FOLDER, Gateway
-from pytest_xrepotest.sandbox.docker.streams import STDOUT, Process
-from pytest_xrepotest.sandbox.providers import DockerProvider
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.digests import digest
@@ -59,10 +57,7 @@ class AgentModel(ModelBase):
         """Nothing is installed or started until an answer is missing from the cache."""
         if self._gateway:
             return
-        provider = self._resources.provider()
-        if not isinstance(provider, DockerProvider):
-            raise UsageError("an agent works in a container, so it needs Docker")
-        self._gateway = provider.gateway(
+        self._gateway = self._resources.provider().gateway(
             self._agent.packages, self._agent.install, self._launch.hosts, self._settings.agent_network
         )
         self._environments = self._resources.environments()
@@ -72,7 +67,6 @@ class AgentModel(ModelBase):
             raise UsageError("an agent needs the tasks' repositories; use `xrepotest run` or pytest")
         language = self._resources.language_for(self._benchmark.toolchains(task)[0])
         with self._gateway.network() as network, self._environments.bare(language, task, network) as sandbox:
-            assert isinstance(sandbox, ContainerSandbox)
             workspace = self._benchmark.workspace(sandbox, language, task, self._resources.repositories)
             asked = render(self._template, prompt=prompt, repo=sandbox.paths.repo, workspace=workspace)
             sandbox.unpack(pack_files({**self._launch.files, PROMPT_FILE: asked.encode()}, mode=0o600), HOME)

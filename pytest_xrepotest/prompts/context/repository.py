@@ -18,7 +18,6 @@ from pytest_xrepotest.prompts.context.slicing import slice_of
 from pytest_xrepotest.prompts.context.symbols import Symbols
 from pytest_xrepotest.protocols import Files, Language, LanguageServer
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.settings import Prompting
 from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.jsonl import Record
@@ -79,7 +78,7 @@ class OpenRepository:
 
     def _read_files(self, suffixes: tuple[str, ...]) -> Files:
         if not self._task.repository_in_image:
-            files = unpack_files(self._resources.repositories.archive(self._task))
+            files = self._resources.repositories.files(self._task)
             return {path: files[path] for path in files if path.endswith(suffixes)}
         with self._environments.bare(self._language, self._task) as sandbox:
             archive, names = (
@@ -109,10 +108,10 @@ class OpenRepository:
         server = None if named == "none" else LanguageServer(named) if named else self._language.server
         if server is None:
             return None
-        provider, spec = self._resources.provider(), self._environments.specs.of(self._language, self._task)
-        if provider.name != "docker" and named:
+        provider, spec = self._resources.provider(), self._environments.spec(self._language, self._task)
+        if not provider.has_images and named:
             raise UsageError("a language server runs in a container, so --xrepotest-language-server needs Docker")
-        if provider.name == "docker" and (named or provider.describe(spec).startswith("xrepotest-")):
+        if provider.has_images and (named or provider.describe(spec).startswith("xrepotest-")):
             with suppress(InstallFailed):
                 return server, provider.toolchain(spec)
         self._resources.progress(f"{spec.repository} has no {self._language.title} server here; an index stands in")
@@ -126,5 +125,4 @@ class OpenRepository:
 
         self._resources.progress(f"starting the {self._language.title} language server in {self._task.repository}")
         sandbox = self._opened.enter_context(self._environments.bare(self._language, self._task))
-        assert isinstance(sandbox, ContainerSandbox)
         return self._opened.enter_context(closing(ServerResolver(sandbox, self._server[0], self._corpus)))

@@ -21,9 +21,7 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.prompts.context.corpus import Corpus
 from pytest_xrepotest.prompts.context.definitions import Definition, SourceFile, Use
 from pytest_xrepotest.prompts.context.lsp_records import Location
-from pytest_xrepotest.protocols import DEPENDENCIES, LanguageServer
-from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
-from pytest_xrepotest.sandbox.docker.streams import STDOUT
+from pytest_xrepotest.protocols import DEPENDENCIES, STDOUT, LanguageServer, Sandbox
 
 #: A first request can wait for the whole project to be read.
 _PATIENCE = 300.0
@@ -43,7 +41,7 @@ class _UntypedReplies(LanguageServerProtocol):
 
 
 class ServerResolver:
-    def __init__(self, sandbox: ContainerSandbox, server: LanguageServer, corpus: Corpus) -> None:
+    def __init__(self, sandbox: Sandbox, server: LanguageServer, corpus: Corpus) -> None:
         self._sandbox, self._server, self._corpus = sandbox, server, corpus
         self._process = sandbox.start(server.command)
         self._client = LanguageClient("pytest-xrepotest", "1", _UntypedReplies)

@@ -14,11 +14,9 @@ _BEYOND_ESSENTIAL = ("apt", "mawk", "debconf", "tzdata")
 _DEBIAN_NAME_OF = {"386": "i386", "arm": "armhf", "ppc64le": "ppc64el"}
 
 
-def archive_for(engine_architecture: str) -> DebianArchive:
-    return DebianArchive(_DEBIAN_NAME_OF.get(engine_architecture, engine_architecture))
-
-
-def root_file_system(debian: DebianArchive) -> bytes:
+def root_file_system(engine_architecture: str) -> tuple[bytes, str]:
+    """A tar archive, and the address of the mirror that its packages came from."""
+    debian = DebianArchive(_DEBIAN_NAME_OF.get(engine_architecture, engine_architecture))
     names = _smallest_system(debian)
     with ThreadPoolExecutor(8) as pool:
         debs = dict(zip(names, pool.map(debian.download, names), strict=True))
@@ -31,7 +29,7 @@ def root_file_system(debian: DebianArchive) -> bytes:
             copy = tarfile.TarInfo(f"debs/{name}.deb")
             copy.size = len(deb)
             root.addfile(copy, io.BytesIO(deb))
-    return buffer.getvalue()
+    return buffer.getvalue(), debian.mirror
 
 
 def _smallest_system(debian: DebianArchive) -> list[str]:

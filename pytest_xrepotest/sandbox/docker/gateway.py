@@ -6,20 +6,20 @@ import re
 import secrets
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from ipaddress import IPv4Network, ip_network
 from pathlib import Path
 from typing import Any
 
 import docker
 import docker.errors
-import docker.utils.socket
 from docker.types import IPAMConfig, IPAMPool, LogConfig
 
 from pytest_xrepotest.errors import HarnessError, RunRefused, SandboxError, UsageError
-from pytest_xrepotest.sandbox.docker import reaper
-from pytest_xrepotest.sandbox.docker.engine import engine_faults
+from pytest_xrepotest.sandbox import owners
+from pytest_xrepotest.sandbox.docker.engine import OWNER_LABEL, create_container, engine_faults, remove_container
 from pytest_xrepotest.sandbox.docker.images import Image
+from pytest_xrepotest.sandbox.docker.streams import Streams
 from pytest_xrepotest.sandbox.spec import AgentNetwork
 
 AGENT_FOLDER = "/opt/agent"
@@ -64,13 +64,22 @@ class Gateway:
         self._networks.close()
 
     def _start(self, image: Image) -> str:
-        client = self._client
-        proxy = self._create_proxy(image, {reaper.OWNER_LABEL: reaper.owner()})
-        self._resources.callback(_quietly, client.remove_container, proxy, force=True, v=True)
-        attached = client.attach_socket(proxy, {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1})
-        self._resources.callback(_quietly, attached.close)
-        client.start(proxy)
-        said = next(docker.utils.socket.frames_iter(attached, False), (0, b""))[1]  # type: ignore[no-untyped-call]
+        host = {
+            "network_mode": self._uplink,
+            "read_only": True,
+            "cap_drop": ["ALL"],
+            "sysctls": {"net.ipv4.ip_forward": "0"},
+            "log_config": LogConfig(type="none"),
+            "tmpfs": {"/tmp": "mode=1777"},
+        }
+        command = ["/bin/sh", "-c", Path(__file__).with_name("proxy.sh").read_text(), "proxy", *self._places]
+        # The engine copies the folder into the volume, which the agents' containers then share.
+        options = {"entrypoint": command, "user": "65534:65534", "stdin_open": True, "volumes": [AGENT_FOLDER]}
+        proxy, said = create_container(self._client, image.id, host, **options), b""
+        self._resources.callback(remove_container, self._client, proxy)
+        streams = self._resources.enter_context(closing(Streams.of_new(self._client, proxy)))
+        with suppress(EOFError):
+            said = streams.read()[1]
         if said.strip() != b"ready":
             raise SandboxError(f"the agents' proxy did not start: {said.decode(errors='replace')}")
         return proxy
@@ -86,9 +95,9 @@ class Gateway:
             ipam=IPAMConfig(pool_configs=[IPAMPool(subnet=str(each)) for each in itertools.islice(free, 1)]),
             # With an address on this network, the host's own services would be within an agent's reach.
             options={"com.docker.network.bridge.inhibit_ipv4": "true"},
-            labels={reaper.OWNER_LABEL: reaper.owner()},
+            labels={OWNER_LABEL: owners.current()},
         )
-        self._networks.callback(_quietly, client.remove_network, network)
+        self._networks.callback(self._remove_network, network)
         client.connect_container_to_network(proxy, network)
         address = client.inspect_container(proxy)["NetworkSettings"]["Networks"][network]["IPAddress"]
         variables = {
@@ -97,38 +106,13 @@ class Gateway:
         }
         return AgentNetwork(network, proxy, {**variables, **{name.upper(): value for name, value in variables.items()}})
 
-    def _create_proxy(self, image: Image, labels: dict[str, str]) -> str:
-        script = Path(__file__).with_name("proxy.sh").read_text()
-        created = self._client.create_container(
-            image.id,
-            entrypoint=["/bin/sh", "-c", script, "proxy", *self._places],
-            user="65534:65534",
-            stdin_open=True,
-            labels=labels,
-            # The engine copies the folder into the volume, which the agents' containers then share.
-            volumes=[AGENT_FOLDER],
-            use_config_proxy=False,
-            host_config=self._client.create_host_config(
-                auto_remove=True,
-                network_mode=self._uplink,
-                read_only=True,
-                cap_drop=["ALL"],
-                security_opt=["no-new-privileges"],
-                sysctls={"net.ipv4.ip_forward": "0"},
-                log_config=LogConfig(type="none"),
-                tmpfs={"/tmp": "mode=1777"},
-            ),
-        )
-        return str(created["Id"])
+    def _remove_network(self, network: str) -> None:
+        """One that cannot be removed now is left to the next run."""
+        with suppress(SandboxError), engine_faults("removing an agent's network"):
+            self._client.remove_network(network)
 
 
 def _subnets() -> list[IPv4Network]:
     """Small ones from the range for network tests, as the engine's own pool is spent after some thirty networks."""
     # At random, so that two runs do not choose the same one at the same time.
     return random.sample(list(IPv4Network("198.19.0.0/16").subnets(new_prefix=29)), 100)
-
-
-def _quietly(action: Callable[..., object], *arguments: object, **options: object) -> None:
-    """What cannot be removed now is left to the next run."""
-    with suppress(SandboxError), engine_faults("removing the agents' proxy"):
-        action(*arguments, **options)

@@ -4,8 +4,10 @@ import io
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import certifi
@@ -55,13 +57,18 @@ def lock_for(tag: str) -> BaseFileLock:
 
 class Images:
     def __init__(self, client: docker.APIClient, progress: Progress) -> None:
-        self._client = client
-        self._progress = progress
+        self.client = client
+        self.progress = progress
+
+    @cached_property
+    def architecture(self) -> str:
+        with engine_faults("asking for its architecture"):
+            return str(self.client.version()["Arch"])
 
     def find(self, tag: str) -> Image | None:
         with engine_faults(f"looking for {tag}"):
             try:
-                details = self._client.inspect_image(tag)  # type: ignore[no-untyped-call]
+                details = self.client.inspect_image(tag)  # type: ignore[no-untyped-call]
             except docker.errors.ImageNotFound:
                 return None
         labels = (details.get("Config") or {}).get("Labels") or {}
@@ -74,31 +81,22 @@ class Images:
     def pulled(self, tag: str) -> Image:
         return self.once(tag, lambda: self._pull(tag))
 
-    def opened(self, image: Image, folders: Sequence[str]) -> Image:
-        recipe = shipped("images") / "opened"
-        tag = f"xrepotest-opened:{digest(image.id, folders, folder_digest(recipe))[:12]}"
-        arguments = {"IMAGE": image.id, "FOLDERS": " ".join(folders)}
-        return self.once(tag, lambda: self._build(tag, recipe, arguments))
-
-    def with_hidden(self, image: Image, folder: str) -> Image:
-        """Only root can enter the folder."""
-        recipe = shipped("images") / "hidden"
-        tag = f"xrepotest-hidden:{digest(image.id, folder, folder_digest(recipe))[:12]}"
-        return self.once(tag, lambda: self._build(tag, recipe, {"IMAGE": image.id, "FOLDER": folder}))
-
-    def agent(self, packages: Sequence[str], install: Sequence[str]) -> Image:
-        recipe, arguments = shipped("images") / "agent", {"PACKAGES": " ".join(packages), "INSTALL": "\n".join(install)}
-        tag = f"xrepotest-agent:{digest(base_tag(), folder_digest(recipe), arguments)[:12]}"
+    def derived(self, name: str, **arguments: str) -> Image:
+        """Built by one of our recipes, on the image that the argument `IMAGE` names or else on our base."""
+        recipe = shipped("images") / name
+        tag = f"xrepotest-{name}:{digest(base_tag(), folder_digest(recipe), arguments)[:12]}"
+        if "IMAGE" in arguments:
+            return self.once(tag, lambda: self._build(tag, recipe, arguments))
         return self.once(tag, lambda: self._build(tag, recipe, {"BASE": self.ensure_base().tag, **arguments}))
 
     def retag(self, image: Image, tag: str) -> None:
         with engine_faults(f"tagging {tag}"):
             repository, _, version = tag.partition(":")
-            self._client.tag(image.id, repository, version, force=True)
+            self.client.tag(image.id, repository, version, force=True)
 
     def ours(self) -> list[Image]:
         with engine_faults("listing images"):
-            listed = self._client.images(filters={"label": _LABEL})
+            listed = self.client.images(filters={"label": _LABEL})
         images = (Image(tag, image["Id"], image["Size"]) for image in listed for tag in image["RepoTags"] or ())
         # Labels are inherited, so users' images built on ours carry one too.
         return sorted((image for image in images if image.tag.startswith("xrepotest-")), key=lambda image: image.tag)
@@ -110,15 +108,13 @@ class Images:
                 continue
             with engine_faults(f"removing {image.tag}"):
                 try:
-                    self._client.remove_image(image.tag)
-                    self._progress(f"removed {image.tag}")
+                    self.client.remove_image(image.tag)
+                    self.progress(f"removed {image.tag}")
                 except docker.errors.APIError as error:
-                    self._progress(f"kept {image.tag}: {error.explanation}")
+                    self.progress(f"kept {image.tag}: {error.explanation}")
 
     def once(self, tag: str, build: Callable[[], None]) -> Image:
         """Other processes that want the same image wait for it."""
-        if image := self.find(tag):
-            return image
         with lock_for(tag):
             return self.find(tag) or self.made(tag, build)
 
@@ -133,32 +129,24 @@ class Images:
         return self.once(tag, lambda: self._build(tag, shipped("images") / "base", {"DEBIAN": self._debian()}))
 
     def _debian(self) -> str:
-        if self.find(_OFFICIAL_DEBIAN):
-            return _OFFICIAL_DEBIAN
-        try:
-            self._pull(_OFFICIAL_DEBIAN)
-        except HarnessError:
-            self._progress("no image registry answers: making the base from Debian's packages")
-        if self.find(_OFFICIAL_DEBIAN):
-            return _OFFICIAL_DEBIAN
-        with engine_faults("asking for the architecture"):
-            debian = bootstrap.archive_for(self._client.version()["Arch"])
-        tag = bootstrap_tag()
+        with suppress(HarnessError):
+            return self.pulled(_OFFICIAL_DEBIAN).tag
+        self.progress("no image registry answers: making the base from Debian's packages")
+        tag, (root, mirror) = bootstrap_tag(), bootstrap.root_file_system(self.architecture)
         # apt checks signatures itself, and has no certificates until the base installs them.
-        mirror = debian.mirror.replace("https://", "http://")
-        root = {"rootfs.tar": bootstrap.root_file_system(debian)}
-        self._build(tag, shipped("images") / "bootstrap", {"MIRROR": mirror}, root)
+        arguments = {"MIRROR": mirror.replace("https://", "http://")}
+        self._build(tag, shipped("images") / "bootstrap", arguments, {"rootfs.tar": root})
         return tag
 
     def _pull(self, tag: str, platform: str | None = None) -> None:
-        self._progress(f"pulling {tag}")
+        self.progress(f"pulling {tag}")
         try:
             with engine_faults(f"pulling {tag}"):
-                for event in self._client.pull(tag, stream=True, decode=True, platform=platform):
+                for event in self.client.pull(tag, stream=True, decode=True, platform=platform):
                     if "error" in event:
                         raise HarnessError(f"pulling {tag} failed: {event['error']}")
                     if event.get("status") == "Pull complete":
-                        self._progress(f"  {tag}: layer {event.get('id')} is ready")
+                        self.progress(f"  {tag}: layer {event.get('id')} is ready")
         except HarnessError as error:
             if platform or "no matching manifest" not in str(error):
                 raise
@@ -168,13 +156,13 @@ class Images:
     def _build(
         self, tag: str, recipe: Path, arguments: Mapping[str, str], extra: Mapping[str, bytes] | None = None
     ) -> None:
-        self._progress(f"building {tag} (only on first use)")
+        self.progress(f"building {tag} (only on first use)")
         started = time.monotonic()
         context = {**unpack_files(pack_folder(recipe)), "host-ca.crt": host_certificates(), **(extra or {})}
         proxies = {name: os.environ[name] for name in _PROXY_VARIABLES if name in os.environ}
         recent: deque[str] = deque([""], maxlen=25)
-        with engine_faults(f"building {tag}"), heartbeat(self._progress, f"building {tag}", lambda: recent[-1]):
-            for event in self._client.build(
+        with engine_faults(f"building {tag}"), heartbeat(f"building {tag}", lambda: recent[-1]):
+            for event in self.client.build(
                 fileobj=io.BytesIO(pack_files(context)),
                 custom_context=True,
                 tag=tag,
@@ -188,10 +176,10 @@ class Images:
             ):
                 recent.extend(event.get("stream", "").splitlines())
                 if event.get("stream", "").startswith("Step "):
-                    self._progress(f"  {tag}: {' '.join(event['stream'].split())[:90]}")
+                    self.progress(f"  {tag}: {' '.join(event['stream'].split())[:90]}")
                 if "error" in event:
                     raise HarnessError("\n".join([f"building {tag} failed: {event['error']}", *filter(None, recent)]))
-        self._progress(f"built {tag} in {time.monotonic() - started:.0f} s")
+        self.progress(f"built {tag} in {time.monotonic() - started:.0f} s")
 
 
 def host_certificates() -> bytes:

@@ -7,7 +7,7 @@ import time
 
 from pydantic import BaseModel
 
-from pytest_xrepotest.sandbox.docker import reaper
+from pytest_xrepotest.sandbox import owners
 from pytest_xrepotest.store.cache import FolderCache
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import user_cache
@@ -31,10 +31,10 @@ class Attempts(BaseModel):
 
     def is_due(self) -> bool:
         """A run's workers do not repeat what its controller has just tried."""
-        is_of_this_run = self.count == 1 and self.owner != reaper.owner() and reaper.is_running(self.owner)
+        is_of_this_run = self.count == 1 and self.owner != owners.current() and owners.is_running(self.owner)
         return time.time() >= self.retry_at and not is_of_this_run
 
     def record_another(self, image_id: str) -> None:
         retry_at = time.time() + _WAITS[min(self.count, len(_WAITS) - 1)]
-        latest = Attempts(count=self.count + 1, retry_at=retry_at, owner=reaper.owner())
+        latest = Attempts(count=self.count + 1, retry_at=retry_at, owner=owners.current())
         FolderCache(user_cache()).put("installs", digest(image_id), latest.model_dump_json())

@@ -94,6 +94,8 @@ send() {
 # Dependencies and the protected file are moved rather than copied. The folders above them are
 # root's and sticky, so the runner can change its own entries there but cannot move these.
 lend_repo() {
+    # A workspace is a mount point, which cannot be set aside. It holds nothing but a locked program.
+    if [ "$repo" = /workspace ]; then chmod 1777 "$repo" && : >"$checkout/stamp"; return; fi
     fill=$1 protected=$2
     shift 2
     [ ! -e "$protected" ] || set -- "$@" -o -samefile "$protected"
@@ -110,6 +112,7 @@ lend_repo() {
 }
 
 take_repo_back() {
+    if [ "$repo" = /workspace ]; then find "$repo" -user "$runner" -prune -exec rm -rf {} +; return; fi
     move_listed "$repo" "$originals" && rm -rf "$repo" && mv "$originals" "$repo"
 }
 
@@ -118,15 +121,6 @@ move_listed() {
     while IFS= read -r path; do
         mv -T "$1/$path" "$2/$path" || return
     done <"$control/moved"
-}
-
-# A workspace is a mount point, which cannot be set aside. It holds nothing but a locked program.
-lend_workspace() {
-    chmod 1777 "$repo" && : >"$checkout/stamp"
-}
-
-take_workspace_back() {
-    find "$repo" -mindepth 1 -user "$runner" -prune -exec rm -rf {} +
 }
 
 # A signal to -1 reaches all of a user's processes at once, so none can fork away from it.

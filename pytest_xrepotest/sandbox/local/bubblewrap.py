@@ -26,13 +26,13 @@ def fault() -> str | None:
 
 
 def wrap(mounts: Sequence[str], cwd: str, user: int, command: Sequence[str]) -> list[str]:
-    """`user` is who root becomes. Anyone else stays who they are, in a user namespace."""
+    """If we are root, the command runs as `user`. Otherwise it runs as ourselves, in a user namespace."""
     line = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     line += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "sandbox"]
     for folder in map(Path, _SYSTEM):
-        line += ["--symlink", str(folder.readlink()), str(folder)] if folder.is_symlink() else read_only(folder)
+        line += ["--symlink", str(folder.readlink()), str(folder)] if folder.is_symlink() else bind(folder)
     for name in _SYSTEM_SETTINGS:
-        line += read_only(Path("/etc", name))
+        line += bind(Path("/etc", name))
     line += ["--proc", "/proc", "--dev", "/dev", *scratch("/dev/shm"), "--remount-ro", "/dev", *scratch("/tmp")]
     line += [*mounts, "--remount-ro", "/", "--chdir", cwd]
     if os.geteuid():
@@ -43,21 +43,18 @@ def wrap(mounts: Sequence[str], cwd: str, user: int, command: Sequence[str]) -> 
 
 
 def accounts(folder: Path, user: int) -> list[str]:
-    """Ordinary code asks who is running it. The host's own list of users stays hidden."""
+    """Mounts that give the user a name, which ordinary code asks for. The host's list of users stays hidden."""
     uid, gid = (os.getuid(), os.getgid()) if os.geteuid() else (user, user)
     folder.mkdir()
     for name, entry in {"passwd": f"tester:x:{uid}:{gid}:tester:/tmp:/bin/sh", "group": f"tester:x:{gid}:"}.items():
         (folder / name).write_text(f"{entry}\n", encoding="utf-8")
         (folder / name).chmod(0o644)
-    return [word for name in ("passwd", "group") for word in read_only(folder / name, f"/etc/{name}")]
+    return [word for name in ("passwd", "group") for word in bind(folder / name, f"/etc/{name}")]
 
 
-def read_only(source: Path, target: str | None = None) -> list[str]:
-    return [*_parents(target or str(source)), "--ro-bind-try", str(source), target or str(source)]
-
-
-def writable(source: Path, target: str) -> list[str]:
-    return [*_parents(target), "--bind", str(source), target]
+def bind(source: Path, target: str | None = None, *, writable: bool = False) -> list[str]:
+    target = target or str(source)
+    return [*_parents(target), "--bind" if writable else "--ro-bind-try", str(source), target]
 
 
 def scratch(target: str, size: int = DISK_BYTES) -> list[str]:

@@ -10,28 +10,39 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, replace
 from pathlib import Path
+from typing import NoReturn
 
 from pytest_xrepotest.errors import SandboxError, UsageError
 from pytest_xrepotest.protocols import Completed, Paths, Sandbox
-from pytest_xrepotest.sandbox import limits
-from pytest_xrepotest.sandbox.base import RestoringSandbox
+from pytest_xrepotest.sandbox import limits, owners
+from pytest_xrepotest.sandbox.base import BaseSandbox
 from pytest_xrepotest.sandbox.checkout import DEPENDENCY_FOLDERS, Checkout
-from pytest_xrepotest.sandbox.docker import reaper
 from pytest_xrepotest.sandbox.local import bubblewrap
 from pytest_xrepotest.sandbox.local.processes import Job
-from pytest_xrepotest.sandbox.local.snapshot import Snapshot, remove
 from pytest_xrepotest.sandbox.local.toolchain import HostToolchain, find_toolchain
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.store.archives import tree_of
 from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.files import remove
+from pytest_xrepotest.store.trees import changes_between, write_changes
 
 _USERS_FOR_ROOT = range(20000, 60000)
 _ULIMIT_BLOCK = 512
 _NO_COPY, _NO_COPY_MESSAGE = 125, "the repository could not be copied for the test"
 
 
+@contextmanager
+def _host_faults() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SandboxError(f"the local sandbox failed: {error}") from error
+
+
 class LocalProvider:
     name = "local"
+    has_images = False
 
     def __init__(self, settings: Judging, *, isolated: bool, why: str = "") -> None:
         self._settings = settings
@@ -39,8 +50,8 @@ class LocalProvider:
         self._why = why
         self._toolchains: dict[str, HostToolchain] = {}
         for folder in Path(tempfile.gettempdir()).glob(f"{_folder_prefix()}*"):
-            owner = folder.name.removeprefix(_folder_prefix()).partition("-")[0]
-            if owner.isdigit() and not reaper.is_alive(int(owner)):
+            pid = folder.name.removeprefix(_folder_prefix()).partition("-")[0]
+            if owners.is_running(f"{owners.process_space()}/{pid}") is False:
                 with suppress(OSError):
                     remove(folder)
 
@@ -55,16 +66,14 @@ class LocalProvider:
         toolchain = replace(self._host(spec), variables=spec.variables(self._settings))
         return LocalSandbox(toolchain, spec.repository, allowed, isolated=self._isolated)
 
+    def gateway(self, packages: Sequence[str], install: Sequence[str], hosts: Sequence[str], uplink: str) -> NoReturn:
+        raise UsageError("an agent works in a container, so it needs Docker")
+
     def _host(self, spec: SandboxSpec) -> HostToolchain:
-        language = spec.language
-        if image := spec.image(self._settings):
-            raise UsageError(
-                f"these tasks run in the image {image}, which needs Docker{self._why and f': {self._why}'}"
-            )
-        if spec.at_workspace:
-            raise UsageError(
-                f"a tool and its tests run in a container, which needs Docker{self._why and f': {self._why}'}"
-            )
+        language, image = spec.language, spec.image(self._settings)
+        if image or spec.at_workspace:
+            need = f"these tasks run in the image {image}" if image else "a tool and its tests run in a container"
+            raise UsageError(f"{need}, which needs Docker{self._why and f': {self._why}'}")
         if language.name not in self._toolchains:
             try:
                 self._toolchains[language.name] = find_toolchain(language)
@@ -73,7 +82,7 @@ class LocalProvider:
         return self._toolchains[language.name]
 
 
-class LocalSandbox(RestoringSandbox):
+class LocalSandbox(BaseSandbox):
     def __init__(self, toolchain: HostToolchain, repository: str, allowed: limits.Limits, *, isolated: bool) -> None:
         super().__init__()
         self._toolchain = toolchain
@@ -89,11 +98,10 @@ class LocalSandbox(RestoringSandbox):
                 *(f"{seen_as}/{name}" for name in (f"work/{repository}", "cache", "tools", "stage", "out"))
             )
             self._seen_as = seen_as
-            for folder in (*astuple(self.paths), f"{self.paths.cache}/home", f"{self.paths.cache}/tmp"):
+            for folder in (*astuple(self.paths), *self._builder_variables.values()):
                 self._make_folder(self._on_host(folder))
             self._accounts = bubblewrap.accounts(self._root / "etc", self._user) if isolated else []
         self._checkout = Checkout(self.paths.repo, f"{seen_as}/checkout")
-        self._tools = Snapshot(self._on_host(self.paths.tools))
 
     def unpack(self, archive: bytes, folder: str) -> None:
         with _host_faults():
@@ -113,7 +121,7 @@ class LocalSandbox(RestoringSandbox):
         return None
 
     def build(self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None) -> Completed:
-        variables = {"HOME": f"{self.paths.cache}/home", "TMPDIR": f"{self.paths.cache}/tmp", **(env or {})}
+        variables = {**self._builder_variables, **(env or {})}
         with _host_faults():
             return self._finish(self._builder_mounts(), cwd, command, variables, self._allowed.build_timeout)
 
@@ -123,14 +131,14 @@ class LocalSandbox(RestoringSandbox):
         cwd = cwd or self.paths.repo
         scratch = "/tmp" if self._isolated else str(self._root / "tmp")
         with _host_faults():
-            self._renew(self.paths.out)
+            self._empty(self.paths.out)
             tidy = self._checkout.tidy_command([scratch, "/dev/shm"] if self._isolated else [scratch])
             variables = {"HOME": scratch, "TMPDIR": scratch, "XREPOTEST_TIDY": tidy, **(env or {})}
             script = f"{self._preamble(cwd)}\n{command}"
             if self._isolated:
                 done = self._finish(self._runner_mounts(), self.paths.repo, script, variables, timeout)
             else:
-                self._renew(scratch)
+                self._empty(scratch, self._checkout.folder)
                 done = self._run_unconfined(script, variables, timeout)
             if done.status == _NO_COPY and done.output.endswith(_NO_COPY_MESSAGE + "\n"):
                 raise SandboxError(done.output.strip())
@@ -159,10 +167,11 @@ class LocalSandbox(RestoringSandbox):
                     file.write_bytes(content)
                     self._hand_over(file)
 
-    def _empty_folders(self) -> None:
+    def _empty(self, *folders: str) -> None:
         with _host_faults():
-            self._renew(self.paths.stage)
-            self._renew(self.paths.out)
+            for folder in map(self._on_host, folders):
+                remove(folder)
+                self._make_folder(folder)
 
     def _finish(
         self, mounts: Sequence[str], cwd: str | None, command: str, variables: Mapping[str, str], limit: float
@@ -182,23 +191,23 @@ class LocalSandbox(RestoringSandbox):
     def _wrapped(self, mounts: Sequence[str], cwd: str, command: list[str]) -> list[str]:
         if not self._isolated:
             return command
-        toolchain = [word for place in self._toolchain.places for word in bubblewrap.read_only(place)]
+        toolchain = [word for place in self._toolchain.places for word in bubblewrap.bind(place)]
         return bubblewrap.wrap([*toolchain, *self._accounts, *mounts], cwd, self._user, command)
 
     def _builder_mounts(self) -> list[str]:
-        return [word for path in astuple(self.paths) for word in bubblewrap.writable(self._on_host(path), path)]
+        return [
+            word for path in astuple(self.paths) for word in bubblewrap.bind(self._on_host(path), path, writable=True)
+        ]
 
     def _runner_mounts(self) -> list[str]:
         paths, checkout, repo = self.paths, self._checkout, self._on_host(self.paths.repo)
         kept, size = self._survey()
-        mounts = [
-            word for path in (paths.tools, paths.stage) for word in bubblewrap.read_only(self._on_host(path), path)
-        ]
-        mounts += [*bubblewrap.scratch(checkout.folder, limits.MIB), *bubblewrap.read_only(repo, checkout.originals)]
+        mounts = [word for path in (paths.tools, paths.stage) for word in bubblewrap.bind(self._on_host(path), path)]
+        mounts += [*bubblewrap.scratch(checkout.folder, limits.MIB), *bubblewrap.bind(repo, checkout.originals)]
         mounts += bubblewrap.scratch(paths.repo, limits.DISK_BYTES + size)
         for path in kept:
             mounts += bubblewrap.read_only_within(repo, paths.repo, path)
-        return [*mounts, *bubblewrap.writable(self._on_host(paths.out), paths.out)]
+        return [*mounts, *bubblewrap.bind(self._on_host(paths.out), paths.out, writable=True)]
 
     def _survey(self) -> tuple[list[Path], int]:
         """The repository's paths that stay read-only, and the bytes that a copy of the others takes."""
@@ -218,17 +227,16 @@ class LocalSandbox(RestoringSandbox):
 
     def _run_unconfined(self, script: str, variables: Mapping[str, str], timeout: float) -> Completed:
         """Nothing keeps the test from the protected file or the drivers, so a change to them is reported."""
-        repo, originals = Path(self.paths.repo), Path(self._checkout.originals)
-        protected = self._protected and self.read(self._protected)
-        self._tools.take()
-        self._renew(self._checkout.folder)
+        repo, originals, tools = map(Path, (self.paths.repo, self._checkout.originals, self.paths.tools))
+        protected, drivers = self._protected and self.read(self._protected), tree_of(tools)
         repo.rename(originals)
         repo.mkdir()
         done = self._finish([], self.paths.repo, script, variables, timeout)
-        tampered = self._tools.restore() or protected != (self._protected and self.read(self._protected))
+        write_changes(tools, undoing := changes_between(tree_of(tools), drivers))
+        is_intact = protected == (self._protected and self.read(self._protected)) and drivers.keys().isdisjoint(undoing)
         remove(repo)
         originals.rename(repo)
-        return replace(done, tampered=tampered)
+        return replace(done, tampered=not is_intact)
 
     def _preamble(self, cwd: str) -> str:
         """Shell commands that make the test's copy of the repository, and then set its limits."""
@@ -256,10 +264,6 @@ class LocalSandbox(RestoringSandbox):
             raise SandboxError("the sandbox was closed")
         return self._root / os.path.relpath(path, self._seen_as)
 
-    def _renew(self, folder: str) -> None:
-        remove(self._on_host(folder))
-        self._make_folder(self._on_host(folder))
-
     def _make_folder(self, folder: Path) -> None:
         if not folder.is_dir():
             self._make_folder(folder.parent)
@@ -272,12 +276,4 @@ class LocalSandbox(RestoringSandbox):
 
 
 def _folder_prefix() -> str:
-    return f"xrepotest-sandbox-{reaper.process_space()}-"
-
-
-@contextmanager
-def _host_faults() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SandboxError(f"the local sandbox failed: {error}") from error
+    return f"xrepotest-sandbox-{owners.process_space()}-"

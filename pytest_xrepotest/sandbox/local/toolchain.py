@@ -12,6 +12,7 @@ from pathlib import Path
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Language
 
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib")
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 
 
@@ -44,15 +45,12 @@ def _found_on(search_path: str, language: Language) -> HostToolchain:
     homes = [home for home in homes if home.is_dir() and not Path.home().is_relative_to(home)]
     folders = (*(str(home / "bin") for home in homes), *(str(program.parent) for program in programs), *_SYSTEM_PATH)
     outside_homes = (program for program in programs if not any(map(program.is_relative_to, homes)))
+    places = dict.fromkeys((*homes, *outside_homes))
     return HostToolchain(
         version=" ".join(_output(language.version_command, search_path).split()),
-        places=tuple(place for place in dict.fromkeys((*homes, *outside_homes)) if not _is_system(place)),
+        places=tuple(place for place in places if not any(map(place.is_relative_to, _SYSTEM))),
         search_path=os.pathsep.join(dict.fromkeys(folders)),
     )
-
-
-def _is_system(place: Path) -> bool:
-    return any(map(place.is_relative_to, ("/usr", "/bin", "/sbin", "/lib")))
 
 
 def _output(command: str, search_path: str) -> str:

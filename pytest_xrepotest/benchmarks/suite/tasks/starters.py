@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from pytest_xrepotest.benchmarks.suite.building import ToolSource, only, source_task
+from pytest_xrepotest.benchmarks.suite.building import ToolSource, only
 from pytest_xrepotest.benchmarks.suite.tasks import folders
 from pytest_xrepotest.benchmarks.suite.tasks.records import SPECIFICATION, tool_entry
 from pytest_xrepotest.environments.pool import Environments
@@ -53,10 +53,11 @@ def _load(folder: Path, starter: _Starter, context: LoadingContext) -> Task:
 
 def _build(folder: Path, starter: _Starter, language: Language, context: LoadingContext) -> Files:
     context.progress(f"building {folder.name} {starter.version} with its mutants (only on first use)")
-    task = source_task(folder.name, language, folder / "source")
     with (
         closing(RepositoryFolders()) as repositories,
-        Environments(context.provider(), repositories).bare(language, task) as sandbox,
+        Environments(context.provider(), repositories).bare(
+            language, repositories.in_folder(folder.name, folder / "source")
+        ) as sandbox,
     ):
         source = ToolSource(sandbox, language)
         functions = only(source.mutants(), starter.mutants)

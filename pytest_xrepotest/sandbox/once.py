@@ -1,4 +1,4 @@
-"""Makes slow things, such as images, once for all threads."""
+"""Makes each slow thing, such as an image, once for all threads."""
 
 import threading
 import time
@@ -31,7 +31,7 @@ class OncePerKey(Generic[_Made]):
         self._entries: dict[Hashable, _Entry[_Made]] = {}
 
     def get(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
-        """Those who waited for an install share its failure."""
+        """If an install fails, the threads that waited for it get the same error."""
         asked_at = time.monotonic()
         entry = self._entries.setdefault(key, _Entry())
         with entry.lock:

@@ -1,4 +1,4 @@
-"""Joins this process's standard streams to those of a process in a container."""
+"""Joins this process's standard streams to those of a process in a sandbox."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
-from pytest_xrepotest.sandbox.docker.streams import STDERR, Process
+from pytest_xrepotest.protocols import STDOUT, Process
 
 
 def is_interactive() -> bool:
@@ -16,11 +16,11 @@ def is_interactive() -> bool:
 
 
 def converse(process: Process) -> int:
-    """Return its exit status."""
+    """Relay its input and output until it ends, and return its exit status."""
     threading.Thread(target=_send_input, args=(process,), daemon=True).start()
     with _raw_terminal(process) if is_interactive() else nullcontext():
         for stream, chunk in process.output():
-            target = sys.stderr if stream == STDERR else sys.stdout
+            target = sys.stdout if stream == STDOUT else sys.stderr
             target.buffer.write(chunk)
             target.flush()
     return process.status()
