@@ -3,11 +3,11 @@
 import secrets
 
 import pytest
-from pytest_xrepotest.sandbox.images import Images
 
 from pytest_xrepotest import Judge, Outcome, build_prompt, load_tasks
 from pytest_xrepotest.languages.go.installing import INSTALLER
 from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.images import Images
 from tests.support.shops import crawl, write_files
 
 SOURCE = """package till
