@@ -43,7 +43,7 @@ def load_tasks(
     settings = Settings(model="none", benchmark=benchmark, tasks=fspath(tasks), repos=folder, lang=languages)
     selection = Selection(settings, _registry(), _report)
     with closing(selection.repositories):
-        return [entry.load() for entry in selection.suite.entries]
+        return [entry.load() for entry in selection.task_set.entries]
 
 
 @checks_arguments

@@ -9,6 +9,7 @@ from pytest_xrepotest.analysis import breakdowns, comparison, failures, leakage,
 from pytest_xrepotest.cli import common, report_options
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models.likelihood import Likelihood
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.prompts.context.enricher import Enricher
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.results.reading import suite_of
@@ -41,14 +42,14 @@ def declare(command: argparse.ArgumentParser) -> None:
     parsers["correlation"].add_argument("--scores", type=Path, metavar="CSV", help="columns: model, then any scores")
     parsers["cutoff"].add_argument("--date", type=common.day, required=True, help="such as a model's training cutoff")
     for name in ("dependencies", "similarity"):
-        common.add_options(parsers[name], (*common.TASKS, "cache"))
+        common.add_options(parsers[name], Group.TASKS, "cache")
 
     perplexity = analyses.add_parser("perplexity", help="how familiar a model finds the repositories' own tests")
     common.add_task_file(perplexity)
     perplexity.add_argument("--model", required=True, help="at an endpoint whose completions echo log-probabilities")
     perplexity.add_argument("--files", type=common.positive, default=10, help="of each repository (default: 10)")
     perplexity.add_argument("--format", choices=("text", "markdown", "latex", "csv"), default="text")
-    common.add_options(perplexity, (*common.TASKS, "seed", "api_base", "api_key_file", "header", "retries"))
+    common.add_options(perplexity, Group.TASKS, "seed", "api_base", "api_key_file", "header", "retries")
     perplexity.set_defaults(command=_perplexity)
 
 
@@ -97,7 +98,7 @@ def _live_tasks(parsed: argparse.Namespace, board: result_sets.Leaderboard) -> _
         if missing := [task for task in run.tasks if task.function not in found]:
             suite = {"tasks": suite_of(run.file, has_repos=bool(parsed.xrepotest_repos))}
             selection = common.select(common.settings_from(parsed, suite, lang=(run.language,)), common.tell)
-            by_id = selection.suite_entries(run.language)
+            by_id = selection.entries_in(run.language)
             if unknown := [task for task in missing if task.task_id not in by_id]:
                 raise UsageError(f"{run.file}: unknown task {unknown[0].name}; --tasks names the suite")
             found |= {task.function: (selection, selection.task(by_id[task.task_id])) for task in missing}
@@ -123,7 +124,7 @@ def _own_tests(selection: Selection, task: Task) -> dict[str, str]:
 def _perplexity(parsed: argparse.Namespace) -> int:
     selection = common.select(common.settings_from(parsed, model=parsed.model), common.tell)
     likelihood = Likelihood(selection.settings)
-    entries = {f"{entry.language}/{entry.repository}": entry for entry in selection.suite.entries}
+    entries = {f"{entry.language}/{entry.repository}": entry for entry in selection.task_set.entries}
     tests = {name: list(_own_tests(selection, selection.task(entry)).values()) for name, entry in entries.items()}
     table = leakage.perplexity(tests, likelihood, parsed.files, selection.settings.seed)
     print(tables.formatted([table], parsed.format), end="")

@@ -51,7 +51,7 @@ def _passing(parsed: argparse.Namespace, file: Path, benchmark: str) -> Iterator
     default = {"tasks": suite_of(file, has_repos=bool(parsed.xrepotest_repos))}
     settings = common.settings_from(parsed, default, lang=(language.lower(),), mutation=True, benchmark=benchmark)
     selection = common.select(settings)
-    entries = selection.suite_entries(language.lower())
+    entries = selection.entries_in(language.lower())
     for task_id, result in ((task_id, each) for task_id, _, results in rows for each in results.values()):
         verdict = result.verdict
         # The repository has its own tests already.

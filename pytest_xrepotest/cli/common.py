@@ -3,7 +3,6 @@
 import argparse
 import os
 import sys
-from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from functools import cache
@@ -25,22 +24,8 @@ from pytest_xrepotest.tasks.selection import Selection
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-TASKS = ("tasks", "repos", "image")
-#: For the commands that serve every benchmark.
-SUITE = (Group.TASKS, Group.BENCHMARK)
-SELECTION = ("subset", "function", "limit", "seed", "shard")
-PROMPTING = ("mode", "context_size", "top_k", "prompt_budget", "embedder", "embedder_api_base", "language_server")
-SAMPLING = ("samples", "label", "temperature", "max_tokens", "reasoning_effort", "extra_body")
-CALLING = ("api_base", "api_key_file", "header", "concurrency", "request_timeout", "retries", "retry_delay", "delay")
-#: XRepoTest's, for the commands that it has too.
+#: XRepoTest's defaults, for the commands that it has too.
 CALL_DEFAULTS = {"retries": "2", "retry_delay": "5"}
-PRICES = ("input_price", "cached_input_price", "output_price")
-BUDGET = ("budget_tokens", "budget_cost", "fresh")
-SANDBOX = ("sandbox", "env", "install_secret", "timeout", "build_timeout", "memory")
-REPAIR = ("repair", "min_valid", "min_coverage", "min_branch_coverage", "min_mutation")
-AGENTS = (Group.AGENTS,)
-SCORING = (Group.SCORING,)
-
 #: XRepoTest's names for two of our options.
 _ALIASES = {"mutation": ["--enable_mutation"], "concurrency": ["--max_workers"]}
 
@@ -50,15 +35,13 @@ def registry() -> Registry:
     return Registry()
 
 
-def add_options(parser: argparse.ArgumentParser, wanted: Iterable[Group | str], **defaults: str) -> None:
+def add_options(parser: argparse.ArgumentParser, *wanted: Group | str, without: str = "", **defaults: str) -> None:
     """Add groups of options, and single ones by name. `defaults` are the command's own.
 
     Each option is taken in our spelling and in XRepoTest's, which has underscores.
     """
-    options = registry().options
-    for each in wanted:
-        for option in [options[each]] if isinstance(each, str) else [o for o in options.values() if o.group is each]:
-            name = option.name
+    for name, option in registry().options.items():
+        if (name in wanted or option.group in wanted) and name != without:
             flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}", *_ALIASES.get(name, ())])
             shown = replace(option, default_text=defaults.get(name, option.default_text))
             parser.add_argument(*flags, **{**shown.argparse_keywords(), "default": defaults.get(name)})

@@ -14,6 +14,7 @@ from pytest_xrepotest.curation.sources import open_sources
 from pytest_xrepotest.environments.origins import Setup, checked
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.languages.python import Python, r2e_rules
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.store.jsonl import Record, write_records
 from pytest_xrepotest.store.toml import read_toml
 
@@ -51,7 +52,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     further.add_argument("--enrich", action="store_true", help="add the context of every prompt mode")
     validate.add_control_only(parser)
     common.add_workers(parser)
-    common.add_options(parser, (*common.SANDBOX, *enrich.OPTIONS, "cache"))
+    common.add_options(parser, Group.SANDBOX, *enrich.OPTIONS, "cache")
 
 
 def run(parsed: argparse.Namespace) -> int:

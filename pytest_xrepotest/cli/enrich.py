@@ -8,6 +8,7 @@ from pathlib import Path
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import progress_bar, show
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.prompts.context.enricher import KEYS, Enricher
 from pytest_xrepotest.store.jsonl import Record, write_records
 from pytest_xrepotest.tasks.files import record_of
@@ -21,7 +22,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     described = f"repeated or with commas (default: {', '.join(MODES)})"
     parser.add_argument("--mode", dest="modes", metavar="MODE", action="append", help=described)
     parser.add_argument("--output", "-o", type=Path, help="default: the task file itself")
-    common.add_options(parser, (*common.TASKS, *common.SELECTION, *common.SANDBOX, *OPTIONS, "cache"))
+    common.add_options(parser, Group.TASKS, Group.SELECTION, Group.SANDBOX, *OPTIONS, "cache")
 
 
 def run(parsed: argparse.Namespace) -> int:

@@ -54,7 +54,7 @@ def execute(plan: Plan, workers: int, reports: RunReports | None = None) -> int:
     with ExitStack() as shown:
 
         def ready() -> Callable[[], object]:
-            show(f"{len(plan.entries())} tasks of {plan.suite.name}, sandbox {plan.provider.name}")
+            show(f"{len(plan.entries())} tasks of {plan.task_set.name}, sandbox {plan.provider.name}")
             return shown.enter_context(progress_bar("judging", len(plan.items))).update
 
         totals = run_items(plan, workers, ready)

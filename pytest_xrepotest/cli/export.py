@@ -8,6 +8,7 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.best_answers import best_passing
 from pytest_xrepotest.cli.common import show
 from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.files import write_atomically
 from pytest_xrepotest.tasks.selection import Selection
@@ -19,7 +20,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", "-o", type=Path, metavar="DIR", help="gets a folder for each repository")
     parser.add_argument("--patch", type=Path, metavar="FILE", help="with one repository, it applies at its top")
     common.add_languages(parser)
-    common.add_options(parser, (*common.TASKS, "min_coverage", "min_mutation", "out"))
+    common.add_options(parser, Group.TASKS, "min_coverage", "min_mutation", "out")
 
 
 def run(parsed: argparse.Namespace) -> int:

@@ -4,12 +4,13 @@ import argparse
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.show import heading
+from pytest_xrepotest.options import Group
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
     common.add_task_file(parser)
     parser.add_argument("--detailed", action="store_true", help="with each task's code")
-    common.add_options(parser, (*common.SUITE, *common.SELECTION))
+    common.add_options(parser, Group.BENCHMARK, Group.TASKS, Group.SELECTION)
 
 
 def run(parsed: argparse.Namespace) -> int:

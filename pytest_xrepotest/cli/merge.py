@@ -15,7 +15,7 @@ from pytest_xrepotest.results.shards import merge
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folders", metavar="DIR", type=Path, nargs="+", help="holds the output of one or more shards")
     parser.add_argument("--out", dest="target", metavar="DIR", type=Path, required=True, help="gets the merged files")
-    common.add_options(parser, ("fail_under",))
+    common.add_options(parser, "fail_under")
 
 
 def run(parsed: argparse.Namespace) -> int:

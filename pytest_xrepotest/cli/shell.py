@@ -10,6 +10,7 @@ from pytest_xrepotest.environments.files import SandboxFiles, remove_test_cases
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.environments.interactive import provide_runner
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.protocols import Placement, Sandbox
 from pytest_xrepotest.records import Answer, Prompt, Task
 from pytest_xrepotest.run.plan import Plan
@@ -27,7 +28,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sample", type=positive, default=1, help="which of a replayed task's answers (default: 1)")
     parser.add_argument("-c", "--command", dest="line", metavar="COMMAND", help="run this instead of a shell")
     common.add_languages(parser)
-    common.add_options(parser, (*common.TASKS, "env", "install_secret", "build_timeout", "memory"))
+    common.add_options(parser, Group.TASKS, "env", "install_secret", "build_timeout", "memory")
 
 
 def run(parsed: argparse.Namespace) -> int:

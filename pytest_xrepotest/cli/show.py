@@ -7,6 +7,7 @@ from pathlib import Path
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.best_answers import result_files
 from pytest_xrepotest.cli.common import show
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.records import Task, normal_id
 from pytest_xrepotest.results.reading import Result, read_results
 from pytest_xrepotest.store.jsonl import read_records
@@ -26,7 +27,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     for part, described in _PARTS.items():
         parts.add_argument(f"--{part}", dest="parts", action="append_const", const=part, help=described)
     common.add_languages(parser)
-    common.add_options(parser, (*common.SUITE, "out"))
+    common.add_options(parser, Group.BENCHMARK, Group.TASKS, "out")
 
 
 def run(parsed: argparse.Namespace) -> int:

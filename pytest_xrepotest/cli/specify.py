@@ -1,4 +1,4 @@
-"""`xrepotest specify`: make tasks for `equivalence-code` of a run's valid harnesses."""
+"""`xrepotest specify`: make tasks for `equivalence-code` of a run's valid equivalence tests."""
 
 import argparse
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.best_answers import Passing, best_passing
 from pytest_xrepotest.cli.common import progress_bar, show
 from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.prompts.prompter import Prompter
 from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, normal_id
 from pytest_xrepotest.registry import Registry
@@ -24,15 +25,14 @@ _BENCHMARK = "equivalence"
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    described = "folders that hold results (default: --out); of several harnesses for one function, the best is taken"
+    described = "folders that hold results (default: --out); of several tests for one function, the best is taken"
     parser.add_argument("folders", metavar="DIR", type=Path, nargs="*", help=described)
     parser.add_argument("--output", "-o", type=Path, required=True, help="the task file to write")
     parser.add_argument("--model", required=True, help="the model that writes the docstrings")
     gates = ("min_coverage", "min_branch_coverage", "min_mutation")
-    sampling = (each for each in common.SAMPLING if each != "samples")
-    calls = (*sampling, *common.CALLING, *common.PRICES, *common.BUDGET)
-    usual = {name: str(Registry([]).defaults(_BENCHMARK)[name]) for name in ("mode", "min_branch_coverage")}
-    common.add_options(parser, (*common.TASKS, *gates, *common.PROMPTING, *calls, "out", "cache"), **usual)
+    calls = (Group.SAMPLING, Group.CALLING, Group.PRICES, Group.BUDGET)
+    usual = {name: str(common.registry().defaults(_BENCHMARK)[name]) for name in ("mode", "min_branch_coverage")}
+    common.add_options(parser, Group.TASKS, *gates, Group.PROMPTING, *calls, Group.FOLDERS, without="samples", **usual)
 
 
 def run(parsed: argparse.Namespace) -> int:
@@ -44,7 +44,7 @@ def run(parsed: argparse.Namespace) -> int:
     good = best_passing(parsed, _BENCHMARK)
     _check(good, parsed.output)
     tasks = {each.task.task_id: specification.with_test(each.task, each.verdict) for each in good}
-    registry = Registry()
+    registry = common.registry()
     prompter = Prompter(
         settings, specification.SpecificationPrompts(settings), registry, None, good[0].selection.resources
     )
@@ -70,10 +70,10 @@ def run(parsed: argparse.Namespace) -> int:
 
 def _check(good: Sequence[Passing], output: Path) -> None:
     if not good:
-        raise XRepoTestError("no harness is valid and meets the gates; see --min-branch-coverage")
+        raise XRepoTestError("no equivalence test is valid and meets the gates; see --min-branch-coverage")
     if len({each.task.task_id for each in good}) < len(good):
-        raise UsageError("these results are of several suites whose task ids overlap; name the folder of one")
-    if output.resolve() in {file.resolve() for each in good for file in each.selection.suite.files}:
+        raise UsageError("these results are of several task sets whose task ids overlap; name the folder of one")
+    if output.resolve() in {file.resolve() for each in good for file in each.selection.task_set.files}:
         raise UsageError(f"--output would replace {output}, which holds the run's tasks")
 
 

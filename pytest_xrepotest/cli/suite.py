@@ -13,8 +13,8 @@ from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.errors import BadArchive, UsageError
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.protocols import Files, Language
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox import providers
 from pytest_xrepotest.store.archives import pack_folder, unpack_files
 from pytest_xrepotest.store.cache import NoCache
@@ -31,7 +31,7 @@ def declare(command: argparse.ArgumentParser) -> None:
     parser.add_argument("--program", default="", help="which one, where the source builds several")
     parser.add_argument("--mutants", type=common.positive, default=50, help="the most to keep (default: 50)")
     common.add_languages(parser)
-    common.add_options(parser, (*common.SANDBOX, "reference_trials", "mutant_workers"))
+    common.add_options(parser, Group.SANDBOX, "reference_trials", "mutant_workers")
     parser.set_defaults(command=_make)
 
 
@@ -55,7 +55,7 @@ def _make(parsed: argparse.Namespace) -> int:
         closing(Environments(providers.choose(settings, show), repositories)) as environments,
     ):
         recipe = Recipe(name, language, repositories.in_folder(name, source), parsed.program, *given, parsed.mutants)
-        context = JudgingContext(environments, repositories, Registry().language, NoCache(), name)
+        context = JudgingContext(environments, repositories, common.registry().language, NoCache(), name)
         kept = make_tool(recipe, folder, settings, context, show)
     show(
         f"wrote {folder} with {kept} mutants; run it with --xrepotest-benchmark=suite --xrepotest-tasks={parsed.output}"

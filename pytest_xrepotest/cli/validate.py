@@ -8,6 +8,7 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import progress_bar, show
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.judge.validation import Validation, Validity
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.store.jsonl import write_records
 from pytest_xrepotest.tasks import Entry
 from pytest_xrepotest.tasks.files import record_of
@@ -21,7 +22,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", "-o", type=Path, help=described)
     add_control_only(parser)
     common.add_workers(parser)
-    common.add_options(parser, (*common.SUITE, *common.SELECTION, *common.SANDBOX, "cache"))
+    common.add_options(parser, Group.BENCHMARK, Group.TASKS, Group.SELECTION, Group.SANDBOX, "cache")
 
 
 def add_control_only(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +40,11 @@ def keep_runnable(parsed: argparse.Namespace) -> tuple[int, int]:
     selection = common.select(common.settings_from(parsed, mode="rag_dense"))
     # Other benchmarks' files hold answer keys, which a task's record lacks.
     has_whole_records = selection.settings.benchmark == "unit"
-    if parsed.output and not has_whole_records and parsed.output.resolve() in map(Path.resolve, selection.suite.files):
+    if (
+        parsed.output
+        and not has_whole_records
+        and parsed.output.resolve() in map(Path.resolve, selection.task_set.files)
+    ):
         raise UsageError(f"--output lists only ids here, so it must not replace {parsed.output}")
     entries = selection.entries()
     by_repository: dict[str, list[Entry]] = {}

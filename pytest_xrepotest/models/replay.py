@@ -43,7 +43,7 @@ class ReplayModel(ModelBase):
 
     def open(self, selection: Selection) -> None:
         task_ids: dict[str, set[TaskId]] = {}
-        for entry in selection.suite.entries:
+        for entry in selection.task_set.entries:
             task_ids.setdefault(entry.language, set()).add(entry.task_id)
         languages_of: dict[Path, list[str]] = {}
         for language in task_ids:

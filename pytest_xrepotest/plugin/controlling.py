@@ -70,7 +70,7 @@ class ControllingPlugin:
         kind = "" if benchmark == "unit" else f"{benchmark} "
         return [
             f"xrepotest: model {variant_name(self._settings)} ({self._model.description})",
-            f"xrepotest: {count} {kind}{noun} of {plan.suite.name}, mode {mode}, sandbox {plan.provider.name}",
+            f"xrepotest: {count} {kind}{noun} of {plan.task_set.name}, mode {mode}, sandbox {plan.provider.name}",
         ]
 
     def pytest_sessionstart(self) -> None:

@@ -94,20 +94,20 @@ class Plan(Selection):
 
     def _template(self, language: str) -> str | None:
         if self.prompter and language not in self._templates:
-            first = min(self.suite_entries(language).values(), key=lambda entry: id_order(entry.task_id))
+            first = min(self.entries_in(language).values(), key=lambda entry: id_order(entry.task_id))
             self._templates[language] = self.prompter.template_digest(self.task(first))
         return self._templates.get(language)
 
     def _provenance(self, language: str) -> Record:
         """All that makes one experiment in a language differ from another. Which tasks were chosen does not."""
-        settings, suite = self.settings, self.suite
-        size = {"tasks": len(self.suite_entries(language)), "digest": suite.digest(language)[:16]}
+        settings, task_set = self.settings, self.task_set
+        size = {"tasks": len(self.entries_in(language)), "digest": task_set.digest(language)[:16]}
         own = [scope for scope in sorted({*settings.image, *settings.env}) if scope.partition("/")[0] == language]
         told = {**settings.gates.model_dump(), "min_valid": settings.min_valid}
         return {
             "evaluator": f"pytest-xrepotest {harness_version()}",
             "language": language,
-            "suite": {"name": suite.name, **size, **suite.origin(language)},
+            "suite": {"name": task_set.name, **size, **task_set.origin(language)},
             "mode": settings.folders[0] if settings.folders else settings.mode_folder,
             **self.source(language).record,
             "samples": settings.samples,
@@ -115,7 +115,7 @@ class Plan(Selection):
             **({"repair": {"rounds": settings.repair, **told}} if settings.repair else {}),
             **settings.decisive(),
             "sandbox": self.provider.name,
-            "image": self.provider.describe(SandboxSpec(self.registry.language(language), in_image=suite.in_image)),
+            "image": self.provider.describe(SandboxSpec(self.registry.language(language), in_image=task_set.in_image)),
             "repository_images": {
                 scope: settings.image[scope] for scope in own if "/" in scope and scope in settings.image
             },

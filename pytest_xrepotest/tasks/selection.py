@@ -55,11 +55,11 @@ class Selection:
         )
         self.repositories = RepositoryFolders(_private_paths(settings))
         self.resources = Resources(settings, registry.language, self.repositories, cache_in(settings.cache), progress)
-        self.suite = self.benchmark.tasks(
+        self.task_set = self.benchmark.tasks(
             LoadingContext(settings, registry.language, self.resources.provider, progress)
         )
-        self.repositories.hide(self.suite.files)
-        self.items = select(self.suite.entries, settings, narrow)
+        self.repositories.hide(self.task_set.files)
+        self.items = select(self.task_set.entries, settings, narrow)
         self._tasks = SpooledDict[tuple[str, TaskId], Task]()
         #: These read their attachments through functions, which cannot be spooled.
         self._live_tasks: dict[tuple[str, TaskId], Task] = {}
@@ -71,9 +71,9 @@ class Selection:
     def entries(self) -> list[Entry]:
         return [item.entry for item in self.items.values() if item.sample == 0]
 
-    def suite_entries(self, language: str) -> dict[TaskId, Entry]:
+    def entries_in(self, language: str) -> dict[TaskId, Entry]:
         """All of one language, selected or not."""
-        return {entry.task_id: entry for entry in self.suite.entries if entry.language == language}
+        return {entry.task_id: entry for entry in self.task_set.entries if entry.language == language}
 
     def task(self, entry: Entry) -> Task:
         key = (entry.language, entry.task_id)
@@ -113,7 +113,7 @@ class Selection:
 
     def digest(self) -> str:
         """The same in every shard of a run."""
-        return digest(list(select(self.suite.entries, self.settings.model_copy(update={"shard": None}))))[:16]
+        return digest(list(select(self.task_set.entries, self.settings.model_copy(update={"shard": None}))))[:16]
 
 
 def _private_paths(settings: Settings) -> list[Path]:

@@ -60,7 +60,7 @@ def replayed(project):
 def test_a_task_file_gives_the_same_experiment(project, save):
     def seen():
         plan = plan_for(project)
-        return plan.suite.digest("ruby"), {
+        return plan.task_set.digest("ruby"), {
             name: plan.prompter.prompt(plan.task(item.entry)) for name, item in plan.items.items()
         }
 
@@ -149,7 +149,7 @@ def test_records_without_ids_are_numbered_as_the_original_does(project):
     write_jsonl(
         project.folder / "tasks.jsonl", [{key: task[key] for key in task.keys() - {"task_id"}} for task in TASKS]
     )
-    assert [entry.task_id for entry in plan_for(project).suite.entries] == [0, 1, 2]
+    assert [entry.task_id for entry in plan_for(project).task_set.entries] == [0, 1, 2]
 
 
 @pytest.mark.parametrize(

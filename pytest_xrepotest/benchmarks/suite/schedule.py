@@ -3,12 +3,13 @@
 import random
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 
 from pytest_xrepotest.benchmarks.suite.runner import Run, SuiteRunner
 from pytest_xrepotest.benchmarks.suite.scoring import validity_of
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.parallel import in_parallel
 from pytest_xrepotest.protocols import Cache
 from pytest_xrepotest.store.digests import digest
 
@@ -44,18 +45,13 @@ class Schedule:
 
     def runs(self, trials: int, mutants: Sequence[str], workers: int) -> tuple[list[Run], dict[str, Run]]:
         """Return the trials, and the run on each mutant. This can be called only once."""
-        pool = ThreadPoolExecutor(workers)
         try:
             if failed := self._failed_probes(trials):
                 return failed, dict.fromkeys(mutants, NOT_RUN)
-            futures = {subject: pool.submit(self._run, subject) for subject in order_of(trials, mutants)}
-            for future in as_completed(futures.values()):
-                future.result()
-            return [futures[trial].result() for trial in range(trials)], {
-                each: futures[each].result() for each in mutants
-            }
+            order = order_of(trials, mutants)
+            runs = dict(zip(order, in_parallel((partial(self._run, each) for each in order), workers), strict=True))
+            return [runs[trial] for trial in range(trials)], {mutant: runs[mutant] for mutant in mutants}
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
             with self._lock:
                 opened, self._opened = self._opened, None
             if opened:

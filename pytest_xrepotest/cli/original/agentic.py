@@ -10,6 +10,7 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import show
 from pytest_xrepotest.cli.execution import execute
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.records import FORMAT_VERSION, Outcome, TaskId, id_order, normal_id
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import DETAILED, folder_name, place_of
@@ -33,8 +34,8 @@ def declare_agentic(agentic: argparse.ArgumentParser) -> None:
     agentic.add_argument("--task_id", "--task-id", help="only these tasks, with commas")
     common.add_workers(agentic)
     reach = ("api_base", "api_key_file", "concurrency", "reasoning_effort", "agents", "agent_turns", "agent_network")
-    judging = ("env", "install_secret", "build_timeout", "memory", *common.SCORING, *common.PRICES, *common.BUDGET)
-    common.add_options(agentic, (*common.TASKS, *common.SELECTION, *reach, *judging, "out", "cache"))
+    judging = ("env", "install_secret", "build_timeout", "memory", Group.SCORING, Group.PRICES, Group.BUDGET)
+    common.add_options(agentic, Group.TASKS, Group.SELECTION, *reach, *judging, Group.FOLDERS)
     agentic.set_defaults(command=_agentic)
 
 
@@ -44,7 +45,7 @@ def declare_subset(subset: argparse.ArgumentParser) -> None:
         subset.add_argument(f"--{kind}-per-repo", f"--{kind}_per_repo", type=common.count, default=5, help="default: 5")
     subset.add_argument("--seed", type=int, default=42, help="default: 42")
     subset.add_argument("--output", "-o", type=Path, help="default: where `agentic` looks for it")
-    common.add_options(subset, ("out",))
+    common.add_options(subset, "out")
     subset.set_defaults(command=_subset)
 
 

@@ -127,7 +127,7 @@ def _questions(asked: PromptFile, settings: Settings, registry: Registry) -> tup
             )
         selection = common.select(settings.model_copy(update={"lang": (language,)}))
         model.open(selection)
-        entries = selection.suite_entries(language)
+        entries = selection.entries_in(language)
         for task_id in asked.prompts:
             if task_id not in entries:
                 raise UsageError(f"{asked.path}: unknown task_id {task_id!r}; --tasks names the suite")

@@ -27,7 +27,7 @@ def preprocess(
     """Return the number of rows. Where a task is not at hand, its prompt shows the code that a reply may echo."""
     if processed.resolve() == responses.resolve():
         raise UsageError(f"the tests would replace the replies in {responses}; name another --output_directory")
-    entries = selection.suite_entries(language.name) if selection else {}
+    entries = selection.entries_in(language.name) if selection else {}
     found: dict[TaskId, tuple[str, Record]] = {}
     for line, record in read_records(responses, "answers file"):
         place = f"{responses}:{line}"

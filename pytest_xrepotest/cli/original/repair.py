@@ -10,6 +10,7 @@ from pytest_xrepotest.cli.original.generating import extract_tests, language_in_
 from pytest_xrepotest.cli.original.prompt_files import read_prompts
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.records import Answer, Outcome, Task, TaskId
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import DETAILED, PROMPTS, folder_name
@@ -38,8 +39,8 @@ def declare_repair(repair: argparse.ArgumentParser) -> None:
     repair.add_argument("--input_results", "--input-results", type=Path, help="default: the last attempt's results")
     repair.add_argument("--max_retries", "--max-retries", type=positive, help="attempts at a call, the first included")
     sampling = ("temperature", "max_tokens", "reasoning_effort", "extra_body")
-    calling = (*sampling, *common.CALLING, *common.PRICES, *common.BUDGET)
-    common.add_options(repair, (*calling, "out", "cache"), **common.CALL_DEFAULTS)
+    calling = (*sampling, Group.CALLING, Group.PRICES, Group.BUDGET)
+    common.add_options(repair, *calling, Group.FOLDERS, **common.CALL_DEFAULTS)
     repair.set_defaults(command=_repair, no_multithreading=False)
 
 
@@ -49,7 +50,7 @@ def declare_preprocess(preprocess: argparse.ArgumentParser) -> None:
     common.add_languages(preprocess)
     _add_place(preprocess)
     preprocess.add_argument("--quiet", action="store_true")
-    common.add_options(preprocess, (*common.TASKS, "out"))
+    common.add_options(preprocess, Group.TASKS, "out")
     preprocess.set_defaults(command=_preprocess)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import add_languages, add_options, add_workers, positive
 from pytest_xrepotest.cli.original import generating, judging
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.results.layout import DETAILED, PROCESSED
 
 _LANGUAGES = "all, but the benchmark unit requires it"
@@ -17,7 +18,7 @@ def declare_run(run: argparse.ArgumentParser) -> None:
     _add_split(run)
     _add_max_tests(run)
     _add_judging(run)
-    add_options(run, (*common.SUITE, *common.SELECTION, *common.PROMPTING, *common.REPAIR, *common.AGENTS))
+    add_options(run, Group.BENCHMARK, Group.TASKS, Group.SELECTION, Group.PROMPTING, Group.REPAIR, Group.AGENTS)
     run.set_defaults(command=judging.run)
 
 
@@ -25,14 +26,14 @@ def declare_prompts(prompts: argparse.ArgumentParser) -> None:
     add_languages(prompts, default=_LANGUAGES)
     _add_split(prompts)
     prompts.add_argument("--output_dir", "--output-dir", type=Path, help="default: the mode's folder below --out")
-    add_options(prompts, (*common.SUITE, *common.SELECTION, *common.PROMPTING, "out", "cache"))
+    add_options(prompts, Group.BENCHMARK, Group.TASKS, Group.SELECTION, Group.PROMPTING, Group.FOLDERS)
     prompts.set_defaults(command=generating.prompts)
 
 
 def declare_responses(responses: argparse.ArgumentParser) -> None:
     _add_model(responses)
     responses.add_argument("--input_dir", "--input-dir", type=Path, help="searched for *prompts.jsonl")
-    add_options(responses, (*common.SUITE, *common.PRICES, "out", "cache"))
+    add_options(responses, Group.BENCHMARK, Group.TASKS, Group.PRICES, Group.FOLDERS)
     responses.set_defaults(command=generating.responses)
 
 
@@ -41,7 +42,7 @@ def declare_preprocess(preprocess: argparse.ArgumentParser) -> None:
     preprocess.add_argument("--output_directory", "--output", type=Path, help="a file (default: its twin in results/)")
     preprocess.add_argument("--lang", dest="language", help="default: the language in the file's path or fences")
     _add_max_tests(preprocess)
-    add_options(preprocess, common.SUITE)
+    add_options(preprocess, Group.BENCHMARK, Group.TASKS)
     preprocess.set_defaults(command=generating.preprocess_file)
 
 
@@ -51,7 +52,7 @@ def declare_eval(evaluate: argparse.ArgumentParser) -> None:
     evaluate.add_argument("--model", help="a model or its folder (default: all)")
     evaluate.add_argument("--input_file", "--input-file", default=PROCESSED, help="default: %(default)s")
     _add_judging(evaluate)
-    add_options(evaluate, (*common.SUITE, *common.SELECTION))
+    add_options(evaluate, Group.BENCHMARK, Group.TASKS, Group.SELECTION)
     evaluate.set_defaults(command=judging.evaluate)
 
 
@@ -60,15 +61,15 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--api_key", "--api-key", help="other users can read this; prefer --api-key-file")
     parser.add_argument("--max_retries", "--max-retries", type=positive, help="attempts at a call, the first included")
     parser.add_argument("--no_multithreading", "--no-multithreading", action="store_true", help="one call at a time")
-    add_options(parser, (*common.SAMPLING, *common.CALLING, *common.BUDGET), **common.CALL_DEFAULTS)
+    add_options(parser, Group.SAMPLING, Group.CALLING, Group.BUDGET, **common.CALL_DEFAULTS)
 
 
 def _add_judging(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output_file", "--output-file", default=DETAILED, help="default: %(default)s")
     parser.add_argument("--junitxml", "--junit-xml", type=Path, metavar="FILE", help="write a JUnit report")
     add_workers(parser)
-    add_options(parser, ("html",))
-    add_options(parser, (*common.SANDBOX, *common.SCORING, *common.PRICES, "out", "cache"))
+    add_options(parser, "html")
+    add_options(parser, Group.SANDBOX, Group.SCORING, Group.PRICES, Group.FOLDERS)
 
 
 def _add_split(parser: argparse.ArgumentParser) -> None:

@@ -37,22 +37,24 @@ class Stage:
         return sum(drop.gate == FAILED for drop in self.drops)
 
     def step(self, repo: str, instance_id: str | None, inputs: object, work: Callable[[], BaseModel]) -> Record | None:
-        """None if a gate drops it. `inputs` are all that the result depends on."""
+        """Return None if a check drops it or it fails. `inputs` are all that the result depends on."""
         key = digest(repo, instance_id, inputs)
-        if (event := self._done.get(key)) is None:
-            try:
-                event = {"key": key, "kept": work().model_dump(mode="json")}
-            except Dropped as dropped:
-                drop = Drop(repo=repo, instance_id=instance_id, gate=dropped.gate, reason=dropped.reason)
-                event = {"key": key, "drop": drop.model_dump(mode="json")}
-            self._journal.append(event)
+        event = self._done.get(key, {})
+        if not event:
+            with self.recording_faults(repo, instance_id):
+                try:
+                    event = {"key": key, "kept": work().model_dump(mode="json")}
+                except Dropped as dropped:
+                    drop = Drop(repo=repo, instance_id=instance_id, gate=dropped.gate, reason=dropped.reason)
+                    event = {"key": key, "drop": drop.model_dump(mode="json")}
+                self._journal.append(event)
         if "drop" in event:
             self.drops.append(Drop.model_validate(event["drop"]))
         return event.get("kept")
 
     @contextmanager
-    def sparing_the_rest(self, repo: str, instance_id: str | None = None) -> Iterator[None]:
-        """A fault here is noted, and left for the next run to try again."""
+    def recording_faults(self, repo: str, instance_id: str | None = None) -> Iterator[None]:
+        """A fault in the block is recorded and left for the next run to try again, and the other work goes on."""
         try:
             yield
         except (RunRefused, StorageError):

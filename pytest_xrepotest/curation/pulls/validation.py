@@ -52,7 +52,7 @@ class Testing:
 
 class Validator:
     def __init__(self, folder_tests: FolderTests, paths: Paths, testing: Testing) -> None:
-        self._folder_tests, self._paths, self._testing = folder_tests, paths, testing
+        self._folder_tests, self._paths, self.testing = folder_tests, paths, testing
 
     def with_baseline(self, repository: Opened, repo: ScoredRepo) -> ScoredRepo:
         fault = self._baseline_fault(repository)
@@ -90,7 +90,7 @@ class Validator:
             raise Dropped("base", f"the diff does not apply to {base[:12]}: {error}") from error
         if not fix.source:
             raise Dropped("source", "it changes only tests and their configuration")
-        testing = self._testing
+        testing = self.testing
         task = PullRequest(
             **encodable_value(raw.model_dump(include=_CARRIED)),
             repo_url=str(clone.folder) if path else raw.repo_url,
@@ -119,21 +119,21 @@ class Validator:
 
     def _language(self, changed: Sequence[str], everything: Sequence[str]) -> Language:
         """The language of the changed tests, or else of the repository's tests, or else of most of its files."""
-        if self._testing.language:
-            return self._testing.language
+        if self.testing.language:
+            return self.testing.language
         tests = [[path for path in paths if self._paths.role(path) == "test"] for paths in (changed, everything)]
         counts = (Counter(filter(None, map(self._paths.language_title, paths))) for paths in (*tests, everything))
         by_title = {each.title: each for each in self._paths.languages}
         titles = [title for count in counts for title, _ in count.most_common() if title not in _NOT_RUN]
         if titles and titles[0] in by_title:
             return by_title[titles[0]]
-        if self._testing.command:
+        if self.testing.command:
             return Other()
         written_in = f" in {titles[0]}" if titles else ""
         raise Dropped("language", f"no plugin runs its tests{written_in}; pass --lang, or --test-command and --image")
 
     def _run(self, folder: Path, language: Language, name: str, test_patch: str = "", patch: str = "") -> SuiteRun:
-        testing = self._testing
+        testing = self.testing
         try:
             return self._folder_tests.run(
                 folder,
