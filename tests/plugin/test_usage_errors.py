@@ -31,7 +31,7 @@ def assert_refused(ended, endpoint, message):
         ),
         ("--xrepotest-budget-cost=5", "needs --xrepotest-input-price"),
         ("--xrepotest-api-base=localhost:8000", "must be a URL"),
-        ("xrepotest/x/standard::test_task[ruby-9]", "not found: ruby-9"),
+        pytest.param("xrepotest/x/standard::test_task[ruby-9]", "not found: ruby-9", marks=pytest.mark.docker),
     ],
 )
 def test_a_wrong_argument(project, served, endpoint, argument, message):
