@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from bench.native.checkout import Checkout
 from pytest_xrepotest.environments.tracing import OwnTest
 from pytest_xrepotest.languages.go.modules import own_modules
-from pytest_xrepotest.languages.kit.reports import json_lines
+from pytest_xrepotest.store.jsonl import json_lines
 
 _STATUSES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 

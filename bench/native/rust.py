@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from bench.native.checkout import Checkout
 from pytest_xrepotest.environments.tracing import OwnTest
 from pytest_xrepotest.languages.kit.manifests import inside, table_of
-from pytest_xrepotest.languages.kit.reports import json_lines
 from pytest_xrepotest.languages.rust.cases import Cases
 from pytest_xrepotest.languages.rust.targets import manifest_folders
+from pytest_xrepotest.store.jsonl import json_lines
 
 _TEST = "CARGO_NET_OFFLINE=true cargo test --tests --no-fail-fast --ignore-rust-version"
 _PROGRAM = re.compile(r"^ +Running (?:unittests )?(\S+) \((\S+)\)$", re.MULTILINE)

@@ -11,6 +11,7 @@ from pytest_xrepotest.protocols.runs import Cache, Model, PromptMode, Repositori
 from pytest_xrepotest.protocols.sandboxes import STDOUT, Completed, Paths, Process, Sandbox
 from pytest_xrepotest.protocols.support import Inventory, Support
 from pytest_xrepotest.protocols.tools import SWITCH, Mutated, ToolBuilder
+from pytest_xrepotest.records import Fate
 
 __all__ = [
     "DEPENDENCIES",
@@ -25,6 +26,7 @@ __all__ = [
     "Edit",
     "Evidence",
     "Failure",
+    "Fate",
     "Files",
     "Focal",
     "Function",

@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 from pytest_xrepotest import HarnessError, build_prompt, load_tasks
 from pytest_xrepotest.languages.go import answers, coverage, language, mutation
 from pytest_xrepotest.languages.go.command import COMPILE_FLAG
-from pytest_xrepotest.languages.go.reports import Report, parse_fates
+from pytest_xrepotest.languages.go.reports import outcome_of, tally_of
+from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.protocols import Focal, Tally
 from pytest_xrepotest.records import Fate, Outcome
 from tests.support.cases import case_named, write_jsonl
 from tests.support.rebuilding import disagreements, environments, mutants_of_task
+from tests.support.reports import ENDED, jsonl, report_of
 
 GO = language()
 seeded = settings(derandomize=True, database=None, deadline=None)
@@ -29,8 +31,13 @@ def mutated(function, operator):
     return [mutant.focal.function.text for mutant in mutants if mutant.edit.operator == operator]
 
 
-def report_of(ends):
-    return f"tests {len(ends)}\n" + "".join(f"{end} {number}\n" for number, end in enumerate(ends))
+def events(text):
+    """The probe's records, from `KEY NUMBER` for each."""
+    return [{key: int(number)} for key, number in map(str.split, text.splitlines())]
+
+
+def whole_run(ends):
+    return [{"tests": len(ends)}, *({end: number} for number, end in enumerate(ends))]
 
 
 def test_functions_know_their_receiver_and_package():
@@ -103,38 +110,39 @@ def test_splitting_into_files_loses_nothing(pieces):
 @given(results)
 def test_report_round_trip(ends):
     expected = Tally(ends.count("passed"), ends.count("failed"), ends.count("skipped"))
-    assert Report.parse(report_of(ends).encode()).tally() == expected
+    assert tally_of(report_of(*whole_run(ends))) == expected
 
 
 @seeded
 @given(results, st.data())
 def test_cut_report_is_incomplete(ends, data):
-    whole = report_of(ends).encode()
-    assert Report.parse(whole[: data.draw(st.integers(0, len(whole) - 1))]).tally() is None
+    whole = jsonl(*whole_run(ends)).strip()
+    assert tally_of(Report.parse(ENDED, whole[: data.draw(st.integers(0, len(whole) - 1))])) is None
 
 
 @pytest.mark.parametrize(
     ("content", "tally"),
     [
-        (b"tests 3\npassed 0\npanicked 1\n", Tally(1, 1, 1)),
-        (b"tests 1\nfailed 0\npassed 0\n", Tally(0, 1, 0)),
-        (b"tests 2\nreturned 0\n", Tally(0, 0, 2)),
-        (b"tests 1\npassed 1\n", None),
-        (b"tests 2\ntests 1\npassed 0\n", None),
-        (b"tests " + b"9" * 5000 + b"\n", None),
+        ("tests 3\npassed 0\npanicked 1\n", Tally(1, 1, 1)),
+        ("tests 1\nfailed 0\npassed 0\n", Tally(0, 1, 0)),
+        ("tests 2\nreturned 0\n", Tally(0, 0, 2)),
+        ("tests 1\npassed 1\n", None),
+        ("tests 2\ntests 1\npassed 0\n", None),
+        (f"tests {10**30}", None),
     ],
     ids=["panic", "run-twice", "never-run", "unknown-test", "two-totals", "huge-number"],
 )
 def test_unusual_reports(content, tally):
-    assert Report.parse(content).tally() == tally
+    assert tally_of(report_of(*events(content))) == tally
 
 
 @seeded
-@given(st.lists(st.binary(max_size=9) | st.sampled_from([b"passed 0\n", b"exit 0\n", b"0m0.0s 0m0.0s\n", b"\n"])))
+@given(st.lists(st.binary(max_size=9) | st.sampled_from([jsonl({"passed": 0}), jsonl({"mutant": "a", "status": 0})])))
 def test_garbage_is_no_pass_no_survivor_and_no_coverage(pieces):
     garbage = b"".join(pieces)
-    assert Report.parse(garbage).tally() is None
-    assert Fate.SURVIVED not in parse_fates(garbage, 1)
+    report = Report.parse(ENDED, garbage)
+    assert tally_of(report) is None
+    assert Fate.SURVIVED not in [outcome_of(each, 1) for each in report.by_mutant().values()]
     assert coverage.read_instrumented(focal_of("func f() {}").function, garbage, "probe") is None
 
 
@@ -153,12 +161,14 @@ RUNS = [
 
 @seeded
 @given(st.lists(st.sampled_from(RUNS)))
-def test_fates_round_trip(runs):
-    content, used = "", 55
-    for events, seconds, status, _ in [(RUNS[0][0], 0, 0, None), *runs]:
+def test_each_mutant_gets_the_outcome_of_its_own_run(runs):
+    records, used = [], 55
+    for number, (text, seconds, status, _) in enumerate(runs):
+        before, after = (f"{each // 60}m{each % 60}.000000s 0m0.000s" for each in (used, used + seconds))
+        records += [*events(text), {"mutant": str(number), "status": status, "cpu_before": before, "cpu_after": after}]
         used += seconds
-        content += f"{events}0m0.00s 0m0.00s\n{used // 60}m{used % 60}.000000s 0m0.000s\nexit {status}\n"
-    assert parse_fates(f"{content}tests 1\n".encode(), 2)[1:] == [fate for *_, fate in runs]
+    found = report_of(*records, {"tests": 1}).by_mutant().values()
+    assert [outcome_of(each, 2) for each in found] == [outcome for *_, outcome in runs]
 
 
 positions = st.tuples(st.integers(1, 10**6), st.integers(1, 0xFFFF))

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from pytest_xrepotest import Outcome, load_tasks
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.julia import language, reports
+from pytest_xrepotest.languages.julia import coverage, language
 from pytest_xrepotest.mutation.mutants import mutants_of
-from pytest_xrepotest.protocols import Edit, Focal, Mutant, Tally
+from pytest_xrepotest.protocols import Edit, Focal, Mutant
 from pytest_xrepotest.records import Fate
 from tests.support.cases import case_named, repos_of, task_record, write_jsonl
 from tests.support.rebuilding import environments
@@ -18,7 +18,6 @@ from tests.support.rebuilding import environments
 JULIA = language()
 WIND = case_named("julia", "one-branch-gives-partial-coverage")
 seeded = settings(derandomize=True, database=None)
-counts = st.integers(0, 10**12)
 
 
 def focal_of(source):
@@ -110,41 +109,19 @@ def test_mutants_keep_every_line_in_place():
 
 
 @seeded
-@given(counts, counts, counts, st.data())
-def test_a_report_counts_only_when_it_is_whole(passed, failed, skipped, data):
-    report = f"passed={passed} failed={failed} skipped={skipped} doubtful=0 may_blame_probes=0\n".encode()
-    assert reports.parse_report(report) == reports.Report(Tally(passed, failed, skipped))
-    assert reports.parse_report(report[: data.draw(st.integers(0, len(report) - 1))]).tally is None
-
-
-@seeded
 @given(st.booleans(), st.integers(1, 9999), st.lists(st.sampled_from([None, False, True]), max_size=60))
 def test_marks_round_trip(entered, first, rest):
     ran = [entered, *rest]
     content = bytes([1 + entered, *(0 if line is None else 1 + line for line in ran)])
     lines = {number: line for number, line in enumerate(ran, first) if line is not None}
-    assert reports.parse_marks(content, first, first + len(rest)) == reports.Marks(entered, lines)
-    assert reports.parse_marks(content + b"\2", first, first + len(rest)) is None
-
-
-def test_a_doubt_about_a_mutant_is_read_from_among_the_fates():
-    assert reports.parse_doubts(b"a1 crash\nb2 doubtful\nb2 crash\nc3 doubt") == {"b2"}
-
-
-@seeded
-@given(st.lists(st.booleans()))
-def test_viability_round_trips(lowers):
-    content = b"".join(b"viable\n" if each else b"unviable\n" for each in lowers)
-    assert reports.parse_viable(content, len(lowers)) == lowers
-    assert reports.parse_viable(content, len(lowers) + 1) is None
+    assert coverage.parse_marks(content, first, first + len(rest)) == coverage.Marks(entered, lines)
+    assert coverage.parse_marks(content + b"\2", first, first + len(rest)) is None
 
 
 @seeded
 @given(st.none() | st.binary() | st.text().map(str.encode))
-def test_garbage_gives_no_pass_no_kill_and_no_stray_line(content):
-    assert reports.parse_report(content).tally is None
-    assert reports.parse_viable(content, 1) is None
-    marks = reports.parse_marks(content, 5, 6)
+def test_garbage_gives_no_stray_line(content):
+    marks = coverage.parse_marks(content, 5, 6)
     assert marks is None or marks.lines.keys() <= {5, 6}
 
 

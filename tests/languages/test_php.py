@@ -1,6 +1,5 @@
 """PHP beyond the contract: its parsers, its operators, and the other toolchains and repositories that it meets."""
 
-import json
 import shutil
 from base64 import b64decode
 from contextlib import contextmanager
@@ -15,24 +14,14 @@ from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.php import answers, language, probes
 from pytest_xrepotest.languages.php.coverage import covered_lines
-from pytest_xrepotest.languages.php.report import Report, parse_fates, parse_report
 from pytest_xrepotest.mutation.mutants import mutants_of
-from pytest_xrepotest.protocols import Edit, Focal, Mutant, Tally
+from pytest_xrepotest.protocols import Edit, Focal, Mutant
 from pytest_xrepotest.records import Fate, Outcome
 from tests.support.cases import case_named, repos_of, task_record, write_jsonl
 from tests.support.rebuilding import environments
 
 PHP = language()
 seeded = settings(derandomize=True, database=None, deadline=None)
-counts = st.integers(0, 10**6)
-any_json = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
-    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
-)
-
-
-def jsonl(*records):
-    return "".join(json.dumps(record) + "\n" for record in records).encode()
 
 
 def focal_of(code):
@@ -46,50 +35,6 @@ def mutated(code):
 
 def a_test(name, body="", head="<?php\n"):
     return f"{head}class {name} extends TestCase {{ function testIt() {{ {body} }} }}"
-
-
-@seeded
-@given(st.tuples(counts, counts, counts), st.lists(st.lists(counts), min_size=1), st.booleans())
-def test_a_report_round_trips(tally, processes, entered):
-    content = jsonl({"loaded": True}, {"entered": entered}, {"tally": tally}, *({"lines": each} for each in processes))
-    hits = frozenset().union(*processes)
-    assert parse_report(content) == Report(loaded=True, entered=entered, hits=hits, tally=Tally(*tally))
-
-
-@seeded
-@given(st.binary() | st.text().map(str.encode))
-def test_garbage_is_no_report(content):
-    assert parse_report(content + b"\n") == Report()
-    assert parse_fates(content + b"\n") == {}
-
-
-@seeded
-@given(any_json)
-def test_values_of_the_wrong_type_give_no_tally_and_no_fate(value):
-    content = jsonl({"tally": [1, 0, [value]], "lines": value, "mutant": value, "fate": value})
-    assert parse_report(content).tally is None
-    assert set(parse_fates(content).values()) <= set(Fate)
-
-
-@seeded
-@given(st.tuples(counts, counts, counts), st.data())
-def test_a_tally_that_was_cut_short_does_not_count(tally, data):
-    content = jsonl({"loaded": True}, {"tally": tally})
-    assert parse_report(content[: data.draw(st.integers(0, len(content) - 1))]).tally is None
-
-
-def test_a_second_tally_voids_the_report():
-    assert parse_report(jsonl({"tally": [1, 0, 0]}, {"tally": [0, 1, 0]})).tally is None
-
-
-def test_a_report_nested_too_deeply_is_ignored():
-    assert parse_report(b'{"tally":' + b"[" * 200_000 + b"\n") == Report()
-
-
-@seeded
-@given(st.dictionaries(st.text(), st.sampled_from([fate for fate in Fate if fate is not Fate.UNREACHED])))
-def test_fates_round_trip(fates):
-    assert parse_fates(jsonl(*({"mutant": name, "fate": fate.value} for name, fate in fates.items()))) == fates
 
 
 BRANCHES = """function f($x) {

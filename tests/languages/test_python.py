@@ -3,51 +3,21 @@
 import ast
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.python import language
 from pytest_xrepotest.languages.python.layout import layout_of
-from pytest_xrepotest.languages.python.reports import parse_report
 from pytest_xrepotest.mutation.mutants import mutants_of
-from pytest_xrepotest.protocols import Focal, Tally
+from pytest_xrepotest.protocols import Focal
 from pytest_xrepotest.records import Fate
 from tests.support.cases import case_named
 from tests.support.rebuilding import disagreements, environments, mutants_of_task
 from tests.support.shops import ANSWERS, copy_shop, total_task, write_files
 
-seeded = settings(derandomize=True, database=None, deadline=None)
-own_lines = st.integers(10, 20)
-
 
 def mutated(source):
     focal = Focal("a.py", source.encode(), language().functions(source.encode())[0])
     return [(mutant.edit.operator, mutant.focal.source.decode()) for mutant in mutants_of(language(), focal)]
-
-
-@seeded
-@given(
-    st.dictionaries(own_lines, st.booleans()), st.dictionaries(st.tuples(own_lines, st.integers(-9, 20)), st.booleans())
-)
-def test_a_report_round_trips(lines, branches):
-    words = [
-        *(f"{line}:{ran:d}" for line, ran in lines.items()),
-        *(f"{a}>{b}:{ran:d}" for (a, b), ran in branches.items()),
-    ]
-    report = parse_report(f"entered\ntally 3 2 1\ncoverage 9:1 {' '.join(words)}\n".encode(), 10, 20)
-    assert (report.entered, report.tally, report.lines, report.branches) == (True, Tally(3, 2, 1), lines, branches)
-
-
-@seeded
-@given(
-    st.binary()
-    | st.lists(st.sampled_from([b"coverage ", b"tally ", b"\n", b":", b">", b"7", b"9" * 5000])).map(b"".join)
-)
-def test_garbage_gives_no_pass_and_no_foreign_line(content):
-    report = parse_report(content, 10, 20)
-    assert report.tally is None
-    assert set(report.lines or ()) <= set(range(10, 21))
 
 
 @pytest.mark.parametrize(

@@ -1,66 +1,25 @@
 """What is particular to Ruby. The contract cases cover the verdicts."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import settings
 
 from pytest_xrepotest import Outcome, load_tasks
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.kit.mutants import parse_fates
 from pytest_xrepotest.languages.ruby import answers, language
-from pytest_xrepotest.languages.ruby.reports import parse_report
 from pytest_xrepotest.mutation.mutants import mutants_of
-from pytest_xrepotest.protocols import Focal, Tally
+from pytest_xrepotest.protocols import Focal
 from pytest_xrepotest.records import Fate
 from tests.support.cases import case_named, write_jsonl
 from tests.support.rebuilding import disagreements, environments, mutants_of_task
 
 RUBY = language()
 seeded = settings(derandomize=True, database=None, deadline=None)
-counts = st.integers(0, 10**6)
-run_fates = st.sampled_from([fate for fate in Fate if fate is not Fate.UNREACHED])
-near_misses = st.lists(
-    st.sampled_from([b"lines", b"entered", b"tally", b"syntax-error", b" ", b"\n", b":", b"7", b"9" * 5000, b"\xff"])
-).map(b"".join)
 
 
 def mutated(source):
     """Each mutant of the first method, as its operator and its text."""
     focal = Focal("a.rb", source.encode(), RUBY.functions(source.encode())[0])
     return {(mutant.edit.operator, mutant.focal.function.text) for mutant in mutants_of(language(), focal)}
-
-
-class TestReports:
-    @seeded
-    @given(counts, counts, counts, st.booleans(), st.dictionaries(st.integers(11, 20), counts))
-    def test_round_trip(self, passed, failed, skipped, entered, hits):
-        pairs = "".join(f" {line}:{count}" for line, count in hits.items())
-        content = "entered\n" * entered + f"tally {passed} {failed} {skipped}\nlines 10:1{pairs} 21:1\n"
-        report = parse_report(content.encode(), 10, 20)
-        assert (report.compiled, report.entered, report.tally) == (True, entered, Tally(passed, failed, skipped))
-        assert report.lines == {10: entered, **{line: count > 0 for line, count in hits.items()}}
-
-    @seeded
-    @given(st.binary() | near_misses)
-    def test_garbage_gives_no_pass_and_no_foreign_line(self, content):
-        report = parse_report(content, 10, 20)
-        assert report.tally is None or report.tally.failed or not report.tally.passed
-        assert set(report.lines or ()) <= set(range(10, 21))
-
-    @pytest.mark.parametrize("content", [b"tally 1 0 0", b"tally 1 0\n", b"tally 0 1 0\ntally 1 0 0\n"])
-    def test_a_torn_or_doubled_tally_is_none(self, content):
-        assert parse_report(content, 1, 2).tally is None
-
-    @seeded
-    @given(st.dictionaries(st.text("0123456789abcdef", min_size=1), run_fates))
-    def test_fates_round_trip(self, fates):
-        content = "".join(f"{name} {fate.value}\n" for name, fate in fates.items())
-        assert parse_fates(f"{content}stranger crash\n".encode(), fates) == fates
-
-    @seeded
-    @given(st.binary() | near_misses)
-    def test_garbage_gives_no_fate(self, content):
-        assert parse_fates(content, {"7", "lines"}) == {}
 
 
 class TestSyntax:

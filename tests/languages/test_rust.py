@@ -14,6 +14,7 @@ from pytest_xrepotest.protocols import Focal, Tally
 from pytest_xrepotest.records import Fate
 from tests.support.cases import case_named
 from tests.support.rebuilding import disagreements, environments, mutants_of_task
+from tests.support.reports import report_of
 
 RUST = language()
 seeded = settings(derandomize=True, database=None, deadline=None)
@@ -175,24 +176,31 @@ def test_line_counts_come_from_the_file_with_the_whole_path(counts):
     assert reports.line_hits(lcov, "/a/lib.rs") == {line: count > 0 for line, count in counts.items()}
 
 
+def panic_at(line):
+    return {"panic": {"test": "t::a", "line": line, "file": "my src/lib.rs"}}
+
+
 RUNS = [
-    ("log ok t::a\n", 0, Fate.SURVIVED),
-    ("", 0, Fate.CRASH),
-    ("", 134, Fate.CRASH),
-    ("", 152, Fate.TIMEOUT),
-    ("note over-budget\n", 1, Fate.TIMEOUT),
-    ("log failed t::a\nnote panic t::a 12 my src/lib.rs\n", 101, Fate.ASSERTION),
-    ("log failed t::a\nnote panic t::a 3 my src/lib.rs\n", 101, Fate.CRASH),
-    ("log failed (did not panic) t::a\n", 101, Fate.ASSERTION),
+    ([{"log": "ok t::a"}], 0, Fate.SURVIVED),
+    ([], 0, Fate.CRASH),
+    ([], 134, Fate.CRASH),
+    ([], 152, Fate.TIMEOUT),
+    ([{"exhausted": True}], 1, Fate.TIMEOUT),
+    ([panic_at(12), {"log": "failed t::a"}], 101, Fate.ASSERTION),
+    ([panic_at(3), {"log": "failed t::a"}], 101, Fate.CRASH),
+    ([{"log": "failed (did not panic) t::a"}], 101, Fate.ASSERTION),
 ]
 
 
 @seeded
-@given(st.dictionaries(st.integers(1, 2**62), st.sampled_from(RUNS)))
-def test_each_mutant_gets_the_fate_of_its_own_run(runs):
-    report = "".join(f"{lines}end {number} {status}\n" for number, (lines, status, _) in runs.items())
-    expected = {number: fate for number, (_, _, fate) in runs.items()}
-    assert reports.fates(report, ["t::a"], lambda file, line: (file, line) == ("my src/lib.rs", 12)) == expected
+@given(st.dictionaries(st.integers(1, 2**62).map(str), st.sampled_from(RUNS)))
+def test_each_mutant_gets_the_outcome_of_its_own_run(runs):
+    records = (each for name, (own, status, _) in runs.items() for each in (*own, {"mutant": name, "status": status}))
+    found = {
+        name: reports.outcome_of(run, ["t::a"], lambda file, line: (file, line) == ("my src/lib.rs", 12))
+        for name, run in report_of(*records).by_mutant().items()
+    }
+    assert found == {name: outcome for name, (_, _, outcome) in runs.items()}
 
 
 @seeded
@@ -226,7 +234,8 @@ def test_cargo_mutants_outcomes_count_inside_the_function_only(outcomes):
 def test_garbage_shows_nothing(junk):
     assert reports.tally(junk, ["t::a"]) is None
     assert reports.line_hits(junk, "/a/lib.rs") == {}
-    assert reports.fates(junk, ["t::a"], lambda file, line: True) == {}
+    run = report_of({"log": junk, "panic": junk, "mutant": "1", "status": 0})
+    assert reports.outcome_of(run, ["t::a"], lambda file, line: True) is Fate.CRASH
     assert reports.errors(junk) == []
     outcomes = cargo_mutants.parse_outcomes(junk.encode(), focal_of("fn f() {}").function)
     assert outcomes is None or not outcomes.mutants

@@ -8,6 +8,7 @@ from typing import Any
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.go.constraints import Build, choices, constraint_of
+from pytest_xrepotest.languages.kit.reports import require_success
 from pytest_xrepotest.protocols import Completed, Sandbox
 
 DRIVERS = Path(__file__).with_name("drivers")
@@ -36,9 +37,7 @@ class GoCommand:
             "GOPROXY": "off",
             "GOTOOLCHAIN": "local",
         }
-        prepared = self.shell(f"{self._cache('seed')} && go version")
-        if not prepared.ok:
-            raise HarnessError(f"the Go toolchain does not work: {prepared.output.strip()}")
+        prepared = require_success(self.shell(f"{self._cache('seed')} && go version"), "the Go toolchain does not work")
         self.version_line = prepared.output.strip()
 
     def shell(self, command: str, cwd: str | None = None) -> Completed:

@@ -7,9 +7,9 @@ from typing import Any
 from pytest_xrepotest.languages.go.command import SHELL_SETUP
 from pytest_xrepotest.languages.go.tracing import TRACER
 from pytest_xrepotest.languages.kit.manifests import folders_with
-from pytest_xrepotest.languages.kit.reports import json_lines
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, Status, SuiteRun
+from pytest_xrepotest.store.jsonl import json_lines
 
 _STATUSES: dict[object, Status] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 # Vet's checks change with Go's version, and would stop the tests of older commits.

@@ -4,15 +4,18 @@ import math
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from string import Template
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.go import mutation
 from pytest_xrepotest.languages.go.command import DRIVERS, SHELL_SETUP, STARTS_GO
 from pytest_xrepotest.languages.go.coverage import Instrumented
-from pytest_xrepotest.languages.go.reports import Report, parse_fates
+from pytest_xrepotest.languages.go.reports import outcome_of, tally_of
 from pytest_xrepotest.languages.go.toolchain import Toolchain
-from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
+from pytest_xrepotest.languages.kit.mutants import run_in_batches
+from pytest_xrepotest.languages.kit.reports import Report
+from pytest_xrepotest.protocols import Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 
 #: A mutant may take this many steps, and so many more for each step of the original.
@@ -41,13 +44,13 @@ class GoRunner(Runner):
         if not built.ok:
             self._go.demand_sound(focal, instrumented.text)
             return Evidence(compiled=False, log=built.output)
-        run, report = self._run(focal, code, timeout)
+        report = self._run(focal, code, timeout)
         blocks = set(report.numbers("block"))
-        runs_again = not run.tampered and self._may_see_the_probe(focal, code, report)
+        runs_again = not report.run.tampered and self._may_see_the_probe(focal, code, report)
         if runs_again and self._go.build_test(focal, None, code, vet=False).ok:
-            run, report = self._run(focal, code, timeout)
+            report = self._run(focal, code, timeout)
         lines = instrumented.lines(focal.function, blocks)
-        return Evidence(compiled=True, log=run.output, run=run, tally=report.tally(), invoked=bool(blocks), lines=lines)
+        return Evidence(True, report.run.output, report.run, tally_of(report), bool(blocks), lines)
 
     def control(self, focal: Focal, timeout: float) -> Evidence:
         test = Template((DRIVERS / "control.go.in").read_text(encoding="utf-8"))
@@ -74,19 +77,18 @@ class GoRunner(Runner):
             # All the copies together can be too much for the compiler's time or memory.
             halves = mutants[: len(mutants) // 2], mutants[len(mutants) // 2 :]
             parts = (self.run_mutants(focal, code, half, clean, timeout) for half in halves)
-            return {name: fate for part in parts for name, fate in part.items()}
+            return {name: outcome for part in parts for name, outcome in part.items()}
         clean_seconds = clean.run.seconds if clean.run else timeout
         cpu_limit = max(1, math.ceil(min(timeout, _TIME_FACTOR * clean_seconds)))
-        self._run_each(focal, ["original"], 0, cpu_limit)
-        original = Report.parse(self._report())
+        original = self._run_each(focal, ["original"], 0, cpu_limit)
         if self._may_see_the_probe(focal, code, original):
             return {mutant.id: self._built_alone(focal, code, mutant, cpu_limit) for mutant in mutants}
         budget = _SPARE_STEPS + _STEPS_FACTOR * max(original.numbers("steps"), default=0)
-        return self._fates(focal, mutants, budget, cpu_limit)
+        return self._outcomes(focal, mutants, budget, cpu_limit)
 
     def _may_see_the_probe(self, focal: Focal, code: str, report: Report) -> bool:
         """Calls to the probe can keep a function from being inlined, and so make it allocate."""
-        return bool(report.numbers("failed")) and any(self._mentions(focal, code, word) for word in _COUNTS_ALLOCATIONS)
+        return report.has("failed") and any(self._mentions(focal, code, word) for word in _COUNTS_ALLOCATIONS)
 
     def _mentions(self, focal: Focal, code: str, word: str) -> bool:
         return word in code or self._go.mentions(focal, word)
@@ -94,31 +96,25 @@ class GoRunner(Runner):
     def _built_alone(self, focal: Focal, code: str, mutant: Mutant, cpu_limit: int) -> Fate:
         if not self._go.build_test(replace(focal, source=mutant.focal.source), None, code, vet=False).ok:
             return Fate.SURVIVED
-        return self._fates(focal, [mutant], 0, cpu_limit)[mutant.id]
+        return self._outcomes(focal, [mutant], 0, cpu_limit)[mutant.id]
 
-    def _fates(self, focal: Focal, mutants: Sequence[Mutant], budget: int, cpu_limit: int) -> dict[str, Fate]:
-        fates: dict[str, Fate] = {}
-        while waiting := [mutant.id for mutant in mutants if mutant.id not in fates]:
-            run = self._run_each(focal, waiting, budget, cpu_limit)
-            # The sandbox's clock allows for load. A mutant that it stops is blamed only if it had all the time.
-            ended = parse_fates(self._report(), cpu_limit) or [Fate.TIMEOUT if run.timed_out else Fate.CRASH]
-            fates.update(zip(waiting, ended, strict=False))
-        return fates
+    def _outcomes(self, focal: Focal, mutants: Sequence[Mutant], budget: int, cpu_limit: int) -> dict[str, Fate]:
+        def start(waiting: Sequence[Mutant]) -> Report:
+            return self._run_each(focal, [mutant.id for mutant in waiting], budget, cpu_limit)
 
-    def _run(self, focal: Focal, code: str, timeout: float) -> tuple[Completed, Report]:
+        return run_in_batches(mutants, start, partial(outcome_of, cpu_limit=cpu_limit))
+
+    def _run(self, focal: Focal, code: str, timeout: float) -> Report:
         # The flags that `go test -v` gives, with a limit that ours always comes before.
         flags = ["-test.v", "-test.paniconexit0", f"-test.timeout={max(600, math.ceil(20 * timeout))}s"]
         command = f"XREPOTEST_FIRST=1 exec {shlex.join([self._go.binary, *flags])}"
         if self._mentions(focal, code, STARTS_GO):
             command = f"{SHELL_SETUP}\n{command}"
-        run = self._sandbox.run(command, timeout=timeout, cwd=self._go.folder(focal))
-        return run, Report.parse(self._report())
+        return Report.read(self._sandbox, self._sandbox.run(command, timeout=timeout, cwd=self._go.folder(focal)))
 
-    def _run_each(self, focal: Focal, ids: Sequence[str], budget: int, cpu_limit: int) -> Completed:
+    def _run_each(self, focal: Focal, ids: Sequence[str], budget: int, cpu_limit: int) -> Report:
         paths = self._sandbox.paths
         arguments = [f"{paths.tools}/run-mutants.sh", self._go.binary, paths.out, str(cpu_limit), str(budget), *ids]
-        command = f"exec sh {shlex.join(arguments)}"
-        return self._sandbox.run(command, timeout=cpu_limit + _SPARE_SECONDS, cwd=self._go.folder(focal))
-
-    def _report(self) -> bytes:
-        return self._sandbox.read(f"{self._sandbox.paths.out}/report") or b""
+        # The driver has no clock of its own, so a batch gets the time of one mutant and is started again if need be.
+        command, limit = f"exec sh {shlex.join(arguments)}", cpu_limit + _SPARE_SECONDS
+        return Report.read(self._sandbox, self._sandbox.run(command, timeout=limit, cwd=self._go.folder(focal)))

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Sequence
 
-from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.julia.projects import Project
+from pytest_xrepotest.languages.kit.reports import require_success
 from pytest_xrepotest.protocols import Focal, Paths, Sandbox
 
 #: Where XRepoTest has an agent write its test. `include` and `@__DIR__` start from there.
@@ -37,9 +37,7 @@ def suite_command(paths: Paths, project: Project, folder: str, *, traced: bool) 
 class Commands:
     def __init__(self, sandbox: Sandbox) -> None:
         self._paths = sandbox.paths
-        described = sandbox.build(_DESCRIBE)
-        if not described.ok:
-            raise HarnessError(f"Julia does not start: {described.output.strip()}")
+        described = require_success(sandbox.build(_DESCRIBE), "Julia does not start")
         installed = [line for line in described.output.splitlines() if line.startswith("/")]
         self._depots = ":".join([f"{sandbox.paths.tools}/depot", *installed])
         # From 1.11 on, Julia can load what is not precompiled from source, which is quicker for a single use.

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.julia import reports
 from pytest_xrepotest.languages.julia.command import Commands
+from pytest_xrepotest.languages.julia.coverage import Marks, parse_marks
 from pytest_xrepotest.languages.julia.projects import Project, project_of
-from pytest_xrepotest.languages.kit.mutants import run_in_turns
-from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
+from pytest_xrepotest.languages.kit.mutants import batch_limit, run_in_batches
+from pytest_xrepotest.languages.kit.reports import Report
+from pytest_xrepotest.protocols import Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 
 #: Most tests end sooner in the interpreter than they would compile. One that needs more time is run again.
@@ -29,24 +30,23 @@ _SPARE_SECONDS, _SECONDS_PER_CLEAN_SECOND = 2.0, 4
 
 
 @dataclass(frozen=True)
-class _Way:
+class _Mode:
     compiler: bool = False
     probes: bool = True
 
 
-_INTERPRETED, _COMPILED, _UNPROBED = _Way(), _Way(compiler=True), _Way(compiler=True, probes=False)
+_INTERPRETED, _COMPILED, _UNPROBED = _Mode(), _Mode(compiler=True), _Mode(compiler=True, probes=False)
 
 
 @dataclass(frozen=True)
 class _Run:
-    process: Completed
-    report: reports.Report
-    marks: reports.Marks | None
+    report: Report
+    marks: Marks | None
 
     @property
     def holds_for_compiled_code(self) -> bool:
-        is_whole = self.report.tally is not None and not self.report.doubtful
-        return self.report.bad_syntax or (is_whole and _OVERFLOW not in self.process.output)
+        is_whole = self.report.tally is not None and not self.report.has("doubtful")
+        return self.report.has("syntax_error") or (is_whole and _OVERFLOW not in self.report.run.output)
 
 
 class JuliaRunner(Runner):
@@ -56,7 +56,7 @@ class JuliaRunner(Runner):
         self._projects: dict[PurePosixPath, Project] = {}
         #: What starting Julia, loading the package and the test set-up take. Tests are not charged them.
         self._load_seconds: dict[Project, float] = {}
-        #: The last answer, and the way in which it got its verdict. Its mutants run in that way too.
+        #: The last answer, and the mode in which it got its verdict. Its mutants run in that mode too.
         self._latest = "", _INTERPRETED
 
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
@@ -67,35 +67,31 @@ class JuliaRunner(Runner):
 
     def _judge(self, action: str, focal: Focal, code: str, timeout: float) -> Evidence:
         project = self._project(focal)
-        run, way = self._deciding_run(action, project, focal, code, timeout)
-        self._latest = code, way
+        run, mode = self._deciding_run(action, project, focal, code, timeout)
+        self._latest = code, mode
+        evidence = run.report.evidence(focal.function)
         if run.marks is None and not self._compiles_without_answer(project, focal, timeout):
-            return Evidence(compiled=False, log=run.process.output)
-        if run.report.bad_syntax:
-            return Evidence(compiled=False, log=run.process.output)
-        tally = run.report.tally
-        summary = f"{tally.passed} passed, {tally.failed} failed, {tally.skipped} skipped or broken\n" if tally else ""
-        return Evidence(
-            compiled=True,
-            log=run.process.output + summary,
-            run=run.process,
-            tally=tally,
-            invoked=run.marks is not None and run.marks.entered,
-            lines=run.marks.lines if run.marks else None,
-        )
+            return Evidence(compiled=False, log=evidence.log)
+        if tally := evidence.tally:
+            summary = f"{tally.passed} passed, {tally.failed} failed, {tally.skipped} skipped or broken\n"
+            evidence = replace(evidence, log=evidence.log + summary)
+        if run.marks and evidence.compiled:
+            return replace(evidence, invoked=run.marks.entered, lines=run.marks.lines)
+        return replace(evidence, invoked=False, lines=None)
 
     def _deciding_run(
         self, action: str, project: Project, focal: Focal, code: str, timeout: float
-    ) -> tuple[_Run, _Way]:
+    ) -> tuple[_Run, _Mode]:
         """The quickest one whose result is that of a plain run."""
-        way = _COMPILED if _NEEDS_COMPILER.search(code) else _INTERPRETED
-        run = self._run(action, project, focal, code, timeout, compiler=way.compiler)
-        if not way.compiler and not run.holds_for_compiled_code:
-            way, run = _COMPILED, self._run(action, project, focal, code, timeout, compiler=True)
-        if run.report.may_blame_probes or (way.compiler and run.report.tally and _REORDERS.search(focal.function.text)):
+        mode = _COMPILED if _NEEDS_COMPILER.search(code) else _INTERPRETED
+        run = self._run(action, project, focal, code, timeout, compiler=mode.compiler)
+        if not mode.compiler and not run.holds_for_compiled_code:
+            mode, run = _COMPILED, self._run(action, project, focal, code, timeout, compiler=True)
+        may_reorder = mode.compiler and run.report.tally and _REORDERS.search(focal.function.text)
+        if may_reorder or run.report.has("may_blame_probes"):
             plain = self._run("unprobed", project, focal, code, timeout, compiler=True)
             return replace(plain, marks=run.marks), _UNPROBED
-        return run, way
+        return run, mode
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
         project = self._project(focal)
@@ -104,45 +100,45 @@ class JuliaRunner(Runner):
             self._commands.drive("viable", project, focal, (), compiler=False),
             timeout=self._load_seconds[project] + 60 + len(mutants),
         )
-        lowers = reports.parse_viable(self._read("viable"), len(mutants))
-        if lowers is None:
+        report = Report.read(self._sandbox, listed)
+        if not report.has("viable"):
             raise HarnessError(f"Julia could not check the mutants of {focal.path}:\n{listed.output}")
-        return {mutant.id for mutant, viable in zip(mutants, lowers, strict=True) if viable}
+        return set(report.strings("viable"))
 
     def run_mutants(
         self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
     ) -> dict[str, Fate]:
         cpu = _SPARE_SECONDS + _SECONDS_PER_CLEAN_SECOND * (clean.run.seconds if clean.run else timeout)
-        way = self._latest[1] if code == self._latest[0] else _COMPILED
-        fates, doubts = self._fates(focal, code, mutants, way, cpu, timeout)
+        mode = self._latest[1] if code == self._latest[0] else _COMPILED
+        outcomes, doubts = self._outcomes(focal, code, mutants, mode, cpu, timeout)
         if doubtful := [mutant for mutant in mutants if mutant.id in doubts]:
-            fates |= self._fates(focal, code, doubtful, _COMPILED, cpu + timeout, timeout)[0]
-        return fates
+            outcomes |= self._outcomes(focal, code, doubtful, _COMPILED, cpu + timeout, timeout)[0]
+        return outcomes
 
-    def _fates(
-        self, focal: Focal, code: str, mutants: Sequence[Mutant], way: _Way, cpu: float, timeout: float
+    def _outcomes(
+        self, focal: Focal, code: str, mutants: Sequence[Mutant], mode: _Mode, cpu: float, timeout: float
     ) -> tuple[dict[str, Fate], set[str]]:
-        """Also the ids of those whose fate the interpreter may have changed."""
+        """Also the ids of those whose outcome the interpreter may have changed."""
         # Wall time only ends a mutant that waits for ever, so it leaves room for a busy machine.
         wall = max(timeout, 10 * cpu)
-        action = "mutants" if way.probes else "unprobed-mutants"
-        command = self._commands.drive(action, self._project(focal), focal, (cpu, wall), compiler=way.compiler)
+        action = "mutants" if mode.probes else "unprobed-mutants"
+        command = self._commands.drive(action, self._project(focal), focal, (cpu, wall), compiler=mode.compiler)
         doubts: set[str] = set()
 
-        def fork_each(answer: str, waiting: Sequence[Mutant]) -> tuple[Completed, bytes | None]:
+        def fork_each(answer: str, waiting: Sequence[Mutant]) -> Report:
             self._stage("answer.jl", answer.encode())
             self._stage("mutants", _methods(waiting))
-            ended = self._sandbox.run(f"exec >/dev/null 2>&1; {command}", timeout=(len(waiting) + 2) * wall)
-            return ended, self._read("fates")
+            run = self._sandbox.run(f"exec >/dev/null 2>&1; {command}", timeout=batch_limit(waiting, wall))
+            return Report.read(self._sandbox, run)
 
-        def run(waiting: Sequence[Mutant]) -> tuple[Completed, bytes]:
-            ended, written = fork_each(code, waiting)
-            if written is None and fork_each("", waiting[:1])[1] is None:
+        def start(waiting: Sequence[Mutant]) -> Report:
+            report = fork_each(code, waiting)
+            if not report.has("ready") and not fork_each("", waiting[:1]).has("ready"):
                 raise HarnessError(f"Julia could not run the mutants of {focal.path}")
-            doubts.update(reports.parse_doubts(written or b""))
-            return ended, written or b""
+            doubts.update(name for name, run in report.by_mutant().items() if run.has("doubtful"))
+            return report
 
-        return run_in_turns(mutants, run), doubts
+        return run_in_batches(mutants, start), doubts
 
     def _project(self, focal: Focal) -> Project:
         """One of the repository's own tests runs in its own package, which may hold the focal file's."""
@@ -174,23 +170,20 @@ class JuliaRunner(Runner):
         self._stage("answer.jl", code.encode())
         command = self._commands.drive(action, project, focal, (cpu,), compiler=compiler)
         process = self._sandbox.run(command, timeout=loading + wall)
-        marks = reports.parse_marks(self._read("marks"), focal.function.start_line, focal.function.end_line)
-        return _Run(process, reports.parse_report(self._read("report")), marks)
+        marks, function = self._sandbox.read(f"{self._sandbox.paths.out}/marks"), focal.function
+        return _Run(Report.read(self._sandbox, process), parse_marks(marks, function.start_line, function.end_line))
 
     def _compiles_without_answer(self, project: Project, focal: Focal, timeout: float) -> bool:
         """The driver's files are missing. Either the test removed them, or the driver never got as far as the test."""
         run = self._run("judge", project, focal, "", timeout + 60, compiler=True)
         if run.marks is not None:
             return True
-        if focal.is_mutant and _BAD_SYNTAX.search(run.process.output):
+        if focal.is_mutant and _BAD_SYNTAX.search(run.report.run.output):
             return False
-        raise HarnessError(f"{focal.function.name} in {focal.path} cannot be measured:\n{run.process.output}")
+        raise HarnessError(f"{focal.function.name} in {focal.path} cannot be measured:\n{run.report.run.output}")
 
     def _stage(self, name: str, content: bytes) -> None:
         self._sandbox.write({f"{self._sandbox.paths.stage}/{name}": content})
-
-    def _read(self, name: str) -> bytes | None:
-        return self._sandbox.read(f"{self._sandbox.paths.out}/{name}")
 
 
 def _methods(mutants: Sequence[Mutant]) -> bytes:

@@ -12,9 +12,9 @@ from pytest_xrepotest.languages.julia.cases import TestFiles, erased, is_entry_f
 from pytest_xrepotest.languages.julia.command import suite_command
 from pytest_xrepotest.languages.julia.projects import project_of
 from pytest_xrepotest.languages.julia.syntax import as_function, functions, recover
-from pytest_xrepotest.languages.kit.reports import json_lines
 from pytest_xrepotest.languages.kit.syntax import ancestors, text, walk
 from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Tracer
+from pytest_xrepotest.store.jsonl import json_lines
 
 _WHOLE_FILE = "the whole file"
 

@@ -1,28 +1,62 @@
-"""For drivers that run one mutant after another, and write a line with the id and the fate of each."""
+"""Runs a test against a function's mutants: many in one driver, or each by itself in place of the focal file."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
-from pytest_xrepotest.protocols import Completed, Mutant
-from pytest_xrepotest.records import Fate
+from pytest_xrepotest.languages.kit.reports import Report
+from pytest_xrepotest.protocols import Evidence, Fate, Focal, Mutant, Sandbox
 
-_FATES = {fate.value.encode(): fate for fate in Fate if fate is not Fate.UNREACHED}
+_SPARE_SECONDS = 5
 
 
-def run_in_turns(
-    mutants: Sequence[Mutant], run: Callable[[Sequence[Mutant]], tuple[Completed, bytes]]
+def run_in_batches(
+    mutants: Sequence[Mutant],
+    start: Callable[[Sequence[Mutant]], Report],
+    outcome_of: Callable[[Report], Fate] = Report.outcome,
 ) -> dict[str, Fate]:
-    """`run` starts a driver, and returns how it ended and what it wrote."""
-    fates: dict[str, Fate] = {}
-    while waiting := [mutant for mutant in mutants if mutant.id not in fates]:
-        ended, written = run(waiting)
-        fates |= parse_fates(written, {mutant.id for mutant in waiting})
-        # The mutant in whose turn the driver ended took it down. The others get a new one.
-        if culprit := next((mutant for mutant in waiting if mutant.id not in fates), None):
-            fates[culprit.id] = Fate.TIMEOUT if ended.timed_out else Fate.CRASH
-    return fates
+    """`start` has a driver run the given mutants in order. If it ends early, a new one gets those that are left."""
+    outcomes: dict[str, Fate] = {}
+    while waiting := [mutant for mutant in mutants if mutant.id not in outcomes]:
+        report = start(waiting)
+        runs = report.by_mutant()
+        outcomes |= {mutant.id: outcome_of(runs[mutant.id]) for mutant in waiting if mutant.id in runs}
+        # Only the first mutant is blamed for the driver's end, since a later one did not have all of the time.
+        outcomes.setdefault(waiting[0].id, Fate.TIMEOUT if report.run.timed_out else Fate.CRASH)
+    return outcomes
 
 
-def parse_fates(content: bytes, ids: Collection[str]) -> dict[str, Fate]:
-    pairs = (record.partition(b" ") for record in content.split(b"\n")[:-1])
-    fates = {name.decode(errors="replace"): _FATES[fate] for name, _, fate in pairs if fate in _FATES}
-    return {name: fate for name, fate in fates.items() if name in ids}
+def run_on_disk(
+    sandbox: Sandbox,
+    focal: Focal,
+    mutants: Sequence[Mutant],
+    start: Callable[[], Report],
+    source_of: Callable[[Focal], bytes] = lambda version: version.source,
+) -> dict[str, Fate]:
+    """`start` runs the test once against whatever the focal file holds."""
+    path = f"{sandbox.paths.repo}/{focal.path}"
+    outcomes = dict.fromkeys((mutant.id for mutant in mutants), Fate.CRASH)
+    for mutant in mutants:
+        sandbox.write({path: source_of(mutant.focal)})
+        outcomes[mutant.id] = start().outcome()
+        # A test that fails where nothing has changed earns no kills, so the other mutants need no run.
+        if outcomes[mutant.id].is_kill and mutant.focal.source == focal.source:
+            break
+    sandbox.write({path: focal.source})
+    return outcomes
+
+
+def batch_limit(mutants: Sequence[Mutant], seconds_each: float) -> float:
+    """The time for a driver, which also has to start and to run the test without a mutant."""
+    return (len(mutants) + 2) * seconds_each
+
+
+def mutant_limit(clean: Evidence, timeout: float, slowdown: float = 10) -> float:
+    """The time for a process that runs one mutant."""
+    return min(timeout, slowdown * clean.run.seconds + _SPARE_SECONDS) if clean.run else timeout
+
+
+def stage_edits(sandbox: Sandbox, focal: Focal, mutants: Sequence[Mutant]) -> str:
+    """Returns a file with a line for each mutant: its id, the function's start and end, and the new bytes in hex."""
+    (start, end), path = focal.function.node.byte_range, f"{sandbox.paths.stage}/edits"
+    texts = ((each.id, each.focal.source[start:].removesuffix(focal.source[end:])) for each in mutants)
+    sandbox.write({path: "".join(f"{name} {start} {end} {text.hex()}\n" for name, text in texts).encode()})
+    return path

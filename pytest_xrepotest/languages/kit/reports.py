@@ -1,24 +1,103 @@
-"""Reads the reports of test runs."""
+"""Reads the reports of test runs.
 
-import json
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+Every language's drivers append JSON objects, one a line, to the file at `report_path`. They write each as soon as they
+know it, so that it outlives a crash. `docs/writing-a-language.md` lists the keys.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, get_args
 from xml.etree import ElementTree
 
-from pytest_xrepotest.protocols import Status, Tally
+from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.protocols import Completed, Evidence, Fate, Function, Sandbox, Status, Tally
+from pytest_xrepotest.store.jsonl import json_lines
+
+_OUTCOMES = {fate.value: fate for fate in Fate if fate is not Fate.UNREACHED}
+_SHOWN_CHARACTERS = 2000
 
 
-def json_lines(report: bytes | None) -> Iterator[Any]:
-    """Without the lines that are something else, such as a last one that was cut short."""
-    for line in (report or b"").split(b"\n"):
-        with suppress(ValueError, RecursionError):
-            yield json.loads(line.decode(errors="replace"))
+def report_path(sandbox: Sandbox) -> str:
+    return f"{sandbox.paths.out}/report.jsonl"
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a driver ended, and what it wrote. A test can write to the same file, so any value may be there."""
+
+    run: Completed
+    records: Sequence[Mapping[str, Any]]
+
+    @classmethod
+    def read(cls, sandbox: Sandbox, run: Completed) -> "Report":
+        return cls.parse(run, sandbox.read(report_path(sandbox)))
+
+    @classmethod
+    def parse(cls, run: Completed, content: bytes | None) -> "Report":
+        return cls(run, [record for record in json_lines(content) if isinstance(record, dict)])
+
+    def has(self, key: str) -> bool:
+        return any(record.get(key, False) is not False for record in self.records)
+
+    def values(self, key: str) -> list[Any]:
+        """Of all the records, in order. A list stands for its items."""
+        found = (record[key] for record in self.records if key in record)
+        return [item for value in found for item in (value if isinstance(value, list) else [value])]
+
+    def numbers(self, key: str) -> list[int]:
+        return [value for value in self.values(key) if type(value) is int and 0 <= value < 2**63]
+
+    def strings(self, key: str) -> list[str]:
+        return [value for value in self.values(key) if isinstance(value, str)]
+
+    @property
+    def tally(self) -> Tally | None:
+        """The driver writes one. With two, there is no telling which of them the test wrote."""
+        counts, written = self.numbers("tally"), [record["tally"] for record in self.records if "tally" in record]
+        return Tally(*counts) if len(counts) == 3 and written == [counts] else None
+
+    def evidence(self, function: Function) -> Evidence:
+        if self.records == [{"syntax_error": True}]:
+            return Evidence(compiled=False, log=self.run.output)
+        own, lines, branches = range(function.start_line, function.end_line + 1), None, None
+        if self.has("executable"):
+            ran = set(self.numbers("ran"))
+            lines = {line: line in ran for line in self.numbers("executable") if line in own}
+        if self.has("branches"):
+            taken = set(self._jumps("taken"))
+            branches = {jump: jump in taken for jump in self._jumps("branches") if jump[0] in own}
+        return Evidence(True, self.run.output, self.run, self.tally, self.has("entered"), lines, branches=branches)
+
+    def outcome(self) -> Fate:
+        """Of a run against one mutant. Unless the driver names it, it follows from how the run ended."""
+        if named := [name for name in self.strings("outcome") if name in _OUTCOMES]:
+            return _OUTCOMES[named[-1]]
+        if self.run.timed_out:
+            return Fate.TIMEOUT
+        return Fate.SURVIVED if self.run.ok and self.tally and not self.tally.failed else Fate.CRASH
+
+    def by_mutant(self) -> dict[str, "Report"]:
+        """A record that names a mutant is the last one of that mutant's run."""
+        reports, start = {}, 0
+        for end, record in enumerate(self.records, 1):
+            if isinstance(record.get("mutant"), str):
+                reports[record["mutant"]], start = Report(self.run, self.records[start:end]), end
+        return reports
+
+    def _jumps(self, key: str) -> list[tuple[int, int]]:
+        pairs = (value for value in self.values(key) if isinstance(value, list))
+        return [(pair[0], pair[1]) for pair in pairs if [*map(type, pair)] == [int, int]]
+
+
+def require_success(done: Completed, problem: str) -> Completed:
+    """For a command that runs no answer, so that its failure is a fault of the harness or of the repository."""
+    if not done.ok:
+        raise HarnessError(f"{problem}: {done.output.strip()[-_SHOWN_CHARACTERS:]}")
+    return done
 
 
 def reported(report: bytes | None) -> Iterator[tuple[str, Status]]:
-    """Our drivers write `[name, status]` as each test ends."""
+    """The drivers for a repository's own tests write `[name, status]` as each test ends."""
     for line in json_lines(report):
         if isinstance(line, list) and len(line) == 2 and line[1] in get_args(Status):
             yield str(line[0]), line[1]
@@ -34,13 +113,3 @@ def junit_results(report: bytes | None) -> Iterator[tuple[str, Status]]:
         marks = {child.tag for child in case}
         name = "::".join(filter(None, (case.get("classname"), case.get("name"))))
         yield name, "failed" if marks & {"failure", "error"} else "skipped" if "skipped" in marks else "passed"
-
-
-_TALLY = re.compile(rb"tally (\d{1,9}) (\d{1,9}) (\d{1,9})")
-
-
-def tally_in(records: Iterable[bytes]) -> Tally | None:
-    tallies = [record for record in records if record.startswith(b"tally")]
-    # The driver writes one. With two, there is no telling which is the test's own.
-    counts = _TALLY.fullmatch(tallies[0]) if len(tallies) == 1 else None
-    return Tally(*map(int, counts.groups())) if counts else None

@@ -9,8 +9,8 @@ from typing import Any
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.manifests import inside, table_of
+from pytest_xrepotest.languages.kit.reports import Report, report_path, require_success
 from pytest_xrepotest.languages.php.installing import extensions_in
-from pytest_xrepotest.languages.php.report import names_in, parse_report, records_in
 from pytest_xrepotest.languages.php.settings import TEST_FOLDERS, Settings, settings_in
 from pytest_xrepotest.languages.php.suite import files_for_tests, is_test_file
 from pytest_xrepotest.protocols import Completed, Sandbox, Tally
@@ -70,7 +70,7 @@ class Packages:
         self._by_root: dict[PurePosixPath, Package] = {}
         self._made_autoloaders: set[str] = set()
         survey = sandbox.build(f'php {shlex.quote(f"{self._tools}/survey.php")} "$(command -v phpunit)"')
-        _demand(survey, "PHP does not run")
+        require_success(survey, "PHP does not run")
         self.toolchain = Toolchain(**json.loads(survey.output.rpartition("\n")[2]))
 
     def of(self, path: str) -> Package:
@@ -112,7 +112,7 @@ class Packages:
         for each in vendors:
             if not self._has(each / "vendor/autoload.php"):
                 made = make_autoloader(self._sandbox, self._path(each), has_composer=has_composer)
-                _demand(made, f"Composer cannot make the autoloader of {self._path(each)}")
+                require_success(made, f"Composer cannot make the autoloader of {self._path(each)}")
                 self._made_autoloaders.add(self._path(each / "vendor/autoload.php"))
         brings_phpunit = any(self._has(each / "vendor/phpunit/phpunit/composer.json") for each in vendors)
         if not brings_phpunit and self.toolchain.framework is None:
@@ -151,7 +151,7 @@ class Packages:
         warmed = self._sandbox.build(
             command, cwd=root, env=self._env({**job, "coverage": self.toolchain.coverage}, cache)
         )
-        _demand(warmed, f"PHPUnit cannot run a test of our own in {root}")
+        require_success(warmed, f"PHPUnit cannot run a test of our own in {root}")
         return warmed.output.split()[-1]
 
     def _under(self, settings: Settings, package: Package, autoloaded: list[str]) -> Package:
@@ -159,7 +159,7 @@ class Packages:
         bootstrap = settings.bootstrap
         is_missing = bootstrap is not None and self._read(bootstrap) is None
         bootstraps = bootstrap is not None and not is_missing and not bootstrap.endswith("vendor/autoload.php")
-        path, report = inside(settings.folder, _SETTINGS_FILE), f"{self._sandbox.paths.out}/report.jsonl"
+        path, report = inside(settings.folder, _SETTINGS_FILE), report_path(self._sandbox)
         # A listener or an extension may come from a package that could not be installed.
         for plugins in dict.fromkeys([settings.has_plugins, False]):
             content = settings.for_one_test(bootstrap=bootstraps, plugins=plugins)
@@ -172,16 +172,15 @@ class Packages:
             }
             trial = {**job, "test": f"{self._tools}/src/ControlTest.php", "report": report, "obeysStatus": False}
             run = self.run("set-up.php", package, trial, _SET_UP_SECONDS)
-            reported = self._sandbox.read(report)
-            if run.timed_out or parse_report(reported).tally != Tally(passed=1):
+            reported = Report.read(self._sandbox, run)
+            if run.timed_out or reported.tally != Tally(passed=1):
                 continue
             if plugins and not run.ok:
                 continue
-            helpers = self._sources(each for each in names_in(reported, "files") if each not in autoloaded)
-            wraps_files = any(record.get("wrapsFiles") for record in records_in(reported))
+            helpers = self._sources(each for each in reported.strings("files") if each not in autoloaded)
             return replace(
                 package,
-                job={**job, "obeysStatus": run.ok, "onDisk": job["onDisk"] or wraps_files},
+                job={**job, "obeysStatus": run.ok, "onDisk": job["onDisk"] or reported.has("wrapsFiles")},
                 own_settings=settings.path if plugins == settings.has_plugins and not is_missing else path,
                 helpers=package.helpers | helpers,
             )
@@ -217,8 +216,3 @@ def make_autoloader(sandbox: Sandbox, root: str, *, has_composer: bool) -> Compl
     dump = f"{_DUMP_AUTOLOAD} --dev || {_DUMP_AUTOLOAD} --no-dev"
     command = dump if has_composer else "mkdir -p vendor && echo '<?php' >vendor/autoload.php"
     return sandbox.build(command, cwd=root, env={**_COMPOSER_SETTINGS, "XDEBUG_MODE": "off"})
-
-
-def _demand(done: Completed, problem: str) -> None:
-    if not done.ok:
-        raise HarnessError(f"{problem}: {done.output.strip()[-2000:]}")

@@ -4,9 +4,13 @@ import json
 import math
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.kit.mutants import batch_limit, run_in_batches, run_on_disk
+from pytest_xrepotest.languages.kit.reports import Report, report_path
 from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, spliced
 from pytest_xrepotest.languages.php import probes
 from pytest_xrepotest.languages.php.answers import answer_file
@@ -15,7 +19,6 @@ from pytest_xrepotest.languages.php.coverage import covered_lines
 from pytest_xrepotest.languages.php.extensions import needs
 from pytest_xrepotest.languages.php.names import full_name
 from pytest_xrepotest.languages.php.packages import Package, Packages
-from pytest_xrepotest.languages.php.report import names_in, parse_fates, parse_report
 from pytest_xrepotest.languages.php.syntax import declared_classes, without_other_bodies
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
@@ -31,7 +34,7 @@ class PhpRunner(Runner):
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self._packages = Packages(sandbox)
-        self._report = f"{sandbox.paths.out}/report.jsonl"
+        self._report = report_path(sandbox)
         self._sound_files: set[tuple[str, bytes]] = set()
         self._loaded_helpers: dict[tuple[str, str], LoadedHelpers] = {}
 
@@ -42,26 +45,25 @@ class PhpRunner(Runner):
         job = {**self._place(package, focal, code), "edits": probes.encoded(edits), "coverage": coverage}
         if job["onDisk"]:
             self._sandbox.write({self._full_path(focal): spliced(focal.source, edits)})
-        run = self._packages.run("judge.php", package, job, timeout)
-        report = parse_report(self._sandbox.read(self._report))
+        report = self._run("judge.php", package, job, timeout)
 
         # Whatever PHP has loaded it has compiled, so most answers need no syntax check.
-        if not report.entered and not run.ok and (errors := self._focal_errors(package, focal, job["renamed"])):
+        if (
+            not report.has("entered")
+            and not report.run.ok
+            and (errors := self._focal_errors(package, focal, job["renamed"]))
+        ):
             return Evidence(compiled=False, log=errors)
-        if not report.loaded and not (lint := self._lint(str(job["test"]))).ok:
+        if not report.has("loaded") and not (lint := self._lint(str(job["test"]))).ok:
             return Evidence(compiled=False, log=lint.output)
 
         body = body_of(focal.function.node)
         inner_lines = range(body.start_point.row + 2, body.end_point.row + 1)
-        return Evidence(
-            compiled=True,
-            log=run.output,
-            run=run,
-            tally=report.tally,
-            invoked=report.entered or (report.unprobed and any(line in inner_lines for line in report.hits or ())),
-            lines=None if report.hits is None else covered_lines(focal.function, report.hits),
-            measures_coverage=coverage is not None,
-        )
+        hits = set(report.numbers("ran"))
+        # Where the focal file was loaded by a route that bypassed the probe, only coverage shows a call.
+        invoked = report.has("entered") or (report.has("unprobed") and not hits.isdisjoint(inner_lines))
+        lines = covered_lines(focal.function, hits) if report.has("ran") else None
+        return replace(report.evidence(focal.function), invoked=invoked, lines=lines, measures_coverage=bool(coverage))
 
     def control(self, focal: Focal, timeout: float) -> Evidence:
         package = self._packages.of(focal.path)
@@ -93,34 +95,20 @@ class PhpRunner(Runner):
         package = self._packages.of(focal.path)
         job = self._place(package, focal, code)
         if job["onDisk"]:
-            return {mutant.id: self._fate_on_disk(package, job, mutant, timeout) for mutant in mutants}
+            return run_on_disk(self._sandbox, focal, mutants, lambda: self._run("judge.php", package, job, timeout))
         if not self._packages.toolchain.forks:
             raise HarnessError("mutation needs PHP's pcntl and posix extensions")
-        plan = f"{self._sandbox.paths.stage}/mutants.json"
-        original = probes.budgeted(focal.function, focal)
-        waiting = [(mutant.id, probes.budgeted(focal.function, mutant.focal)) for mutant in mutants]
-        fates: dict[str, Fate] = {}
-        while waiting:
-            content = {"original": original, "mutants": waiting, "timeout": math.ceil(timeout)}
-            self._sandbox.write({plan: json.dumps(content).encode()})
-            limit = math.ceil(timeout) * (len(waiting) + 2)
-            run = self._packages.run("mutants.php", package, job, limit, f"{shlex.quote(plan)} >/dev/null 2>&1")
-            fates |= parse_fates(self._sandbox.read(self._report))
-            waiting = [each for each in waiting if each[0] not in fates]
-            if waiting:
-                # This one took the driver down with it. The rest get a new driver.
-                fates[waiting.pop(0)[0]] = Fate.TIMEOUT if run.timed_out else Fate.CRASH
-        return {mutant.id: fates[mutant.id] for mutant in mutants}
+        plan, seconds = f"{self._sandbox.paths.stage}/mutants.json", math.ceil(timeout)
+        edits = partial(probes.budgeted, focal.function)
 
-    def _fate_on_disk(self, package: Package, job: dict[str, object], mutant: Mutant, timeout: float) -> Fate:
-        self._sandbox.write({self._full_path(mutant.focal): mutant.focal.source})
-        run = self._packages.run("judge.php", package, job, timeout)
-        report = self._sandbox.read(self._report)
-        if causes := names_in(report, "causes"):
-            return Fate.ASSERTION if causes[0] == Fate.ASSERTION.value else Fate.CRASH
-        if run.timed_out:
-            return Fate.TIMEOUT
-        return Fate.SURVIVED if run.ok and parse_report(report).tally else Fate.CRASH
+        def in_memory(waiting: Sequence[Mutant]) -> Report:
+            versions = [(mutant.id, edits(mutant.focal)) for mutant in waiting]
+            content = {"original": edits(focal), "mutants": versions, "timeout": seconds}
+            self._sandbox.write({plan: json.dumps(content).encode()})
+            tail = f"{shlex.quote(plan)} >/dev/null 2>&1"
+            return self._run("mutants.php", package, job, batch_limit(waiting, seconds), tail)
+
+        return run_in_batches(mutants, in_memory)
 
     def _place(self, package: Package, focal: Focal, code: str) -> dict[str, object]:
         """Put the answer in place, and describe it to the drivers."""
@@ -157,7 +145,7 @@ class PhpRunner(Runner):
         if not check.ok and focal.is_mutant:
             return check.output or "the focal file does not compile"
         if check.ok and not focal.is_mutant:
-            check = self._load(package, focal, renamed=renamed)
+            check = self._load(package, focal, renamed=renamed).run
         if not check.ok and not focal.is_mutant:
             raise HarnessError(f"{focal.path} does not load even without a test: {check.output.strip()[-2000:]}")
         self._sound_files.add((focal.path, focal.source))
@@ -167,8 +155,7 @@ class PhpRunner(Runner):
         found = needs(focal.source, self._packages.toolchain.extensions, package.extensions)
         undefined: set[str] = set()
         if names := sorted({name for need in found for name in need.names}):
-            self._load(package, focal, names)
-            undefined.update(names_in(self._sandbox.read(self._report), "undefined"))
+            undefined.update(self._load(package, focal, names).strings("undefined"))
         if missing := sorted({need.extension for need in found if undefined.issuperset(need.names)}):
             raise HarnessError(f"{focal.path} needs a PHP extension that is not installed: {', '.join(missing)}")
 
@@ -177,13 +164,15 @@ class PhpRunner(Runner):
         function = focal.function
         if any(each.type == "if_statement" for each in ancestors(function.node)):
             name = full_name(function.metadata, function.name)
-            self._load(package, focal, [name])
-            if names_in(self._sandbox.read(self._report), "builtIn"):
+            if self._load(package, focal, [name]).strings("builtIn"):
                 raise HarnessError(f"PHP has its own {name}, so it never declares the one in {focal.path}")
 
-    def _load(self, package: Package, focal: Focal, names: Sequence[str] = (), renamed: object = ()) -> Completed:
+    def _load(self, package: Package, focal: Focal, names: Sequence[str] = (), renamed: object = ()) -> Report:
         job = {"focal": self._full_path(focal), "report": self._report, "renamed": renamed}
-        return self._packages.run("load.php", package, job, _LOAD_SECONDS, shlex.quote(json.dumps(names)))
+        return self._run("load.php", package, job, _LOAD_SECONDS, shlex.quote(json.dumps(names)))
+
+    def _run(self, driver: str, package: Package, job: dict[str, object], timeout: float, tail: str = "") -> Report:
+        return Report.read(self._sandbox, self._packages.run(driver, package, job, timeout, tail))
 
     def _lint(self, path: str) -> Completed:
         return self._sandbox.build(f"{_LINT} {shlex.quote(path)}")

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.kit.reports import Report, report_path
 from pytest_xrepotest.languages.kit.syntax import body_of, walk
 from pytest_xrepotest.languages.php.names import short
 from pytest_xrepotest.languages.php.packages import Package, Packages
-from pytest_xrepotest.languages.php.report import records_in
 from pytest_xrepotest.languages.php.suite import Suite
 from pytest_xrepotest.languages.php.syntax import CLOSURES, functions
 from pytest_xrepotest.protocols import Completed, Files, Sandbox, Status, TracedTest
@@ -60,22 +60,22 @@ class _NativeRuns:
     def _run(self, package: Package, path: str, *options: str) -> tuple[Completed, dict[str, _Test]]:
         if (left := self._deadline - time.monotonic()) <= 0:
             raise HarnessError("they ran over --xrepotest-build-timeout")
-        repo, report = self._sandbox.paths.repo, f"{self._sandbox.paths.out}/report.jsonl"
+        repo, report = self._sandbox.paths.repo, report_path(self._sandbox)
         settings = f"--configuration={repo}/{package.own_settings}" if package.own_settings else "--no-configuration"
         arguments = [settings, "--no-coverage", "--no-logging", "--do-not-cache-result", *options, f"{repo}/{path}"]
         job: dict[str, object] = {"focal": repo, "report": report, "coverage": self._packages.toolchain.coverage}
         limit = min(left, _SHARE_OF_ONE_FILE * self._timeout)
         run = self._packages.run("trace.php", package, job, limit, shlex.join(arguments))
         self.last_output = run.output
-        return run, _tests_in(self._sandbox.read(report))
+        return run, _tests_in(Report.read(self._sandbox, run))
 
 
-def _tests_in(report: bytes | None) -> dict[str, _Test]:
+def _tests_in(report: Report) -> dict[str, _Test]:
     tests: dict[str, _Test] = defaultdict(_Test)
     running: _Test | None = None
     # From PHPUnit 10 on, an isolated test is announced only after its process has reported.
     reached: list[dict[str, list[int]]] = []
-    for record in records_in(report):
+    for record in report.records:
         if "started" in record:
             running = tests[short(record["started"])]
             running.statuses.append("failed")

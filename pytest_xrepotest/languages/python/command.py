@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
+from pytest_xrepotest.languages.kit.reports import report_path
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.python.layout import APPLICATION_FILES, PROJECT_FILES, Layout
 from pytest_xrepotest.protocols import Completed, Sandbox
@@ -27,7 +28,7 @@ class Driver:
         """`paths` are those of the repository's files."""
         self._sandbox = sandbox
         self._siblings = [self.path(folder) for folder in _import_folders(paths)]
-        self.report = f"{sandbox.paths.out}/report"
+        self.report = report_path(sandbox)
 
     def path(self, *parts: str) -> str:
         return str(PurePosixPath(self._sandbox.paths.repo, *parts))

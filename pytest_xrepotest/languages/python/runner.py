@@ -1,7 +1,6 @@
 """Runs an answer under the driver, which gives syntax, result, invocation and coverage in one run."""
 
 import copy
-import json
 import posixpath
 import shlex
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,8 @@ from dataclasses import replace
 from functools import cache, partial
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.kit.mutants import parse_fates, run_in_turns
+from pytest_xrepotest.languages.kit.mutants import batch_limit, mutant_limit, run_in_batches, run_on_disk, stage_edits
+from pytest_xrepotest.languages.kit.reports import Report, require_success
 from pytest_xrepotest.languages.python.command import ANSWER, Driver
 from pytest_xrepotest.languages.python.layout import (
     APPLICATION_FILES,
@@ -20,8 +20,7 @@ from pytest_xrepotest.languages.python.layout import (
     layout_of,
 )
 from pytest_xrepotest.languages.python.reformat import reformatted
-from pytest_xrepotest.languages.python.reports import Report, parse_report
-from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
+from pytest_xrepotest.protocols import Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 
 _CONTROL = """\
@@ -46,7 +45,7 @@ _SUPPORT = {
 
 
 class _NotSwitchable(Exception):
-    """The function does not only run from the code that was imported."""
+    """The test also runs the function by a route that a mutant in memory does not reach, such as a subprocess."""
 
 
 class PytestRunner(Runner):
@@ -62,16 +61,14 @@ class PytestRunner(Runner):
         self._fields: Mapping[str, object] = {}
         self._files: Mapping[str, bytes] = {}
         self._control = ""
-        prepared = self._driver.build("prepare", {})
-        if not prepared.ok:
-            raise HarnessError(f"Python needs pytest and coverage.py: {prepared.output[-_SHOWN_CHARACTERS:].strip()}")
+        require_success(self._driver.build("prepare", {}), "Python needs pytest and coverage.py")
 
     def extended(self, focal: Focal, fields: Mapping[str, object], files: Mapping[str, bytes], control: str) -> Runner:
-        """A twin for one function, whose jobs have more fields and files, and another control test."""
+        """A copy of this runner for one function. Its jobs have more fields and files, and another control test."""
         module = self._layout(focal).module
-        twin = copy.copy(self)
-        twin._fields, twin._files, twin._control = {**fields, "module": module}, files, control
-        return twin
+        runner = copy.copy(self)
+        runner._fields, runner._files, runner._control = {**fields, "module": module}, files, control
+        return runner
 
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
         known = self._support.get((focal.path, focal.test_file))
@@ -89,9 +86,8 @@ class PytestRunner(Runner):
         return self._settle(focal, timeout)[1]
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
-        built = self._driver.build("viable", {**self._function(focal), "edits": self._stage_edits(focal, mutants)})
-        if not built.ok:
-            raise HarnessError(f"cannot compile the mutants of {focal.path}: {built.output[-_SHOWN_CHARACTERS:]}")
+        job = {**self._function(focal), "edits": stage_edits(self._sandbox, focal, mutants)}
+        built = require_success(self._driver.build("viable", job), f"cannot compile the mutants of {focal.path}")
         return set(built.output.split()) & {mutant.id for mutant in mutants}
 
     def run_mutants(
@@ -99,35 +95,19 @@ class PytestRunner(Runner):
     ) -> dict[str, Fate]:
         support = self._support.get((focal.path, focal.test_file), "all")
 
-        def run(waiting: Sequence[Mutant]) -> tuple[Completed, bytes]:
-            job = {"edits": self._stage_edits(focal, waiting), "timeout": timeout}
-            ended, report = self._run("mutate", focal, code, support, job, timeout * (len(waiting) + 2))
-            if not report.startswith(b"switchable\n"):
+        def in_memory(waiting: Sequence[Mutant]) -> Report:
+            job = {"edits": stage_edits(self._sandbox, focal, waiting), "timeout": timeout}
+            report = self._run("mutate", focal, code, support, job, batch_limit(waiting, timeout))
+            if not report.has("switchable"):
                 raise _NotSwitchable
-            return ended, report
+            return report
 
         with suppress(_NotSwitchable):
-            fates = run_in_turns(mutants, run)
-            if not any(fates[each.id].is_kill for each in mutants if each.focal.source == focal.source):
-                return fates
-        limit = min(timeout, 5 * clean.run.seconds + 5) if clean.run else timeout
-        return self._run_from_disk(focal, code, mutants, support, limit)
-
-    def _run_from_disk(
-        self, focal: Focal, code: str, mutants: Sequence[Mutant], support: str, limit: float
-    ) -> dict[str, Fate]:
-        """The plain way: each in a new process."""
-        fates, file = dict.fromkeys((mutant.id for mutant in mutants), Fate.CRASH), self._driver.path(focal.path)
-        for mutant in mutants:
-            self._sandbox.write({file: reformatted(mutant.focal)})
-            ended, report = self._run("rebuilt", focal, code, support, {}, limit)
-            unreported = Fate.TIMEOUT if ended.timed_out else Fate.CRASH
-            fates[mutant.id] = parse_fates(report, ["mutant"]).get("mutant", unreported)
-            # A test that fails where nothing changed earns no kill, whatever the others do.
-            if fates[mutant.id].is_kill and mutant.focal.source == focal.source:
-                break
-        self._sandbox.write({file: focal.source})
-        return fates
+            outcomes = run_in_batches(mutants, in_memory)
+            if not any(outcomes[each.id].is_kill for each in mutants if each.focal.source == focal.source):
+                return outcomes
+        on_disk = partial(self._run, "on_disk", focal, code, support, {}, mutant_limit(clean, timeout, slowdown=5))
+        return run_on_disk(self._sandbox, focal, mutants, on_disk, reformatted)
 
     def _settle(self, focal: Focal, timeout: float) -> tuple[str, Evidence]:
         """The support that tests of this file get, and how the control test does with it."""
@@ -142,25 +122,19 @@ class PytestRunner(Runner):
         return known or "all", tried[0]
 
     def _judge(self, focal: Focal, code: str, timeout: float, support: str) -> Evidence:
-        run, report = self._observe(focal, code, support, {}, timeout)
-        if not report.compiled:
-            return Evidence(compiled=False, log=run.output)
-        is_complete = report.entered and all((report.lines or {}).values()) and all((report.branches or {}).values())
-        if report.may_be_jitted and not is_complete:
-            plain = self._observe(focal, code, support, {"without_jit": True, "timeout": timeout}, 2 * timeout)[1]
-            report = report.with_coverage_of(plain)
-        log = _SUPPORT[support] + run.output
-        return Evidence(True, log, run, report.tally, report.entered, report.lines, branches=report.branches)
-
-    def _observe(
-        self, focal: Focal, code: str, support: str, job: Mapping[str, object], limit: float
-    ) -> tuple[Completed, Report]:
-        run, content = self._run("judge", focal, code, support, job, limit)
-        return run, parse_report(content, focal.function.start_line, focal.function.end_line)
+        report = self._run("judge", focal, code, support, {}, timeout)
+        evidence = report.evidence(focal.function)
+        is_covered = all((evidence.invoked, *(evidence.lines or {}).values(), *(evidence.branches or {}).values()))
+        # numba was loaded, so the function may have run as machine code, which coverage cannot see.
+        if report.has("jit") and not is_covered:
+            plain = self._run("judge", focal, code, support, {"without_jit": True, "timeout": timeout}, 2 * timeout)
+            measured = (record for record in plain.records if "tally" not in record)
+            evidence = Report(report.run, [*report.records, *measured]).evidence(focal.function)
+        return replace(evidence, log=_SUPPORT[support] + evidence.log) if evidence.compiled else evidence
 
     def _run(
         self, action: str, focal: Focal, code: str, support: str, more: Mapping[str, object], limit: float
-    ) -> tuple[Completed, bytes]:
+    ) -> Report:
         layout = self._layout(focal)
         folder = layout.root if support == "none" else self._folder_for_test(focal.path)
         answer = self._driver.path(focal.test_file or posixpath.join(folder, ANSWER))
@@ -172,12 +146,13 @@ class PytestRunner(Runner):
         compiled = dict.fromkeys(self._driver.path(each) for each in self._extensions if each.startswith(stem))
         self._sandbox.write({**compiled, **self._files, answer: code.encode()})
         test = {"answer": answer, "is_own_test": bool(focal.test_file), "support": support}
-        return self._driver.run(action, layout, {**self._function(focal), **test, **self._fields, **more}, limit)
+        job = {**self._function(focal), **test, **self._fields, **more}
+        return Report.parse(*self._driver.run(action, layout, job, limit))
 
     def _layout(self, focal: Focal) -> Layout:
         layout = layout_of(focal.path, self._paths.__contains__)
         if layout.package not in self._compiled:
-            # Checked by hash, since a file can be replaced within the second that a time stamp tells.
+            # The bytecode is checked by hash, since a time stamp misses a file that is replaced within a second.
             options = ["-qq", "--invalidation-mode=checked-hash", self._driver.path(layout.package)]
             self._sandbox.build(shlex.join(["python3", "-I", "-m", "compileall", *options]))
             self._compiled.add(layout.package)
@@ -186,15 +161,6 @@ class PytestRunner(Runner):
     def _function(self, focal: Focal) -> dict[str, object]:
         node = focal.function.node
         return {"focal": self._driver.path(focal.path), "start": node.start_byte, "end": node.end_byte}
-
-    def _stage_edits(self, focal: Focal, mutants: Sequence[Mutant]) -> str:
-        """Each mutant's id, and the bytes that take the function's place."""
-        node, path = focal.function.node, f"{self._sandbox.paths.stage}/edits"
-        after = len(focal.source) - node.end_byte
-        sources = ((mutant.id, mutant.focal.source) for mutant in mutants)
-        edits = [(name, source[node.start_byte : len(source) - after].hex()) for name, source in sources]
-        self._sandbox.write({path: json.dumps(edits).encode()})
-        return path
 
 
 def _passes(evidence: Evidence) -> bool:

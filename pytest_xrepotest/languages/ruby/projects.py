@@ -4,8 +4,8 @@ import posixpath
 import re
 import shlex
 
-from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.manifests import inside, nearest_with, text_of, upwards
+from pytest_xrepotest.languages.kit.reports import require_success
 from pytest_xrepotest.protocols import Files, Sandbox
 
 #: The files in the folder of specs that a spec requires to get the project's set-up.
@@ -38,6 +38,4 @@ def helpers_of(files: Files, root: str) -> list[str]:
 def prepare(sandbox: Sandbox, root: str, folder: str) -> None:
     """Resolve the gems of the project at an absolute path, and keep the result in `folder`."""
     command = shlex.join(["ruby", f"{sandbox.paths.tools}/prepare.rb", folder, sandbox.paths.repo])
-    prepared = sandbox.build(command, cwd=root, env=LOCALE)
-    if not prepared.ok:
-        raise HarnessError(f"cannot prepare the Ruby project in {root}: {prepared.output[-SHOWN_CHARACTERS:]}")
+    require_success(sandbox.build(command, cwd=root, env=LOCALE), f"cannot prepare the Ruby project in {root}")

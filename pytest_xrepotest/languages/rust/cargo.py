@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.manifests import table
-from pytest_xrepotest.languages.kit.reports import json_lines
 from pytest_xrepotest.languages.rust.targets import Package, Target
 from pytest_xrepotest.protocols import Completed, Sandbox
+from pytest_xrepotest.store.jsonl import json_lines
 
 _CAPTURE_MARK = "--cfg=xrepotest_capture"
 # Where the output goes and what it looks like is ours to say.

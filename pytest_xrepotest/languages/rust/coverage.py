@@ -26,8 +26,8 @@ class Probed:
     #: For each executable line, the numbers of the statements that have a part of it.
     owners: dict[int, set[int]]
 
-    def lines(self, notes: Collection[str]) -> dict[int, bool]:
-        return {line: any(f"reached {each}" in notes for each in numbers) for line, numbers in self.owners.items()}
+    def lines(self, reached: Collection[int]) -> dict[int, bool]:
+        return {line: not numbers.isdisjoint(reached) for line, numbers in self.owners.items()}
 
 
 def is_under_macro(function: Function) -> bool:

@@ -3,8 +3,11 @@
 import math
 import secrets
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
+from pytest_xrepotest.languages.kit.mutants import batch_limit, run_in_batches
+from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.languages.rust import placement, probes, reports
 from pytest_xrepotest.languages.rust.cargo import Program
 from pytest_xrepotest.languages.rust.command import run_driver, selected
@@ -47,60 +50,54 @@ class Mutator:
     ) -> dict[str, Fate]:
         limits = [str(math.ceil(_SLOWDOWN * clean_seconds) + 1), str(math.ceil(timeout))]
         # Random numbers say nothing of a mutant's place in the order.
-        numbered = {secrets.randbits(62) + 1: mutant for mutant in mutants}
+        numbered = [replace(mutant, id=str(secrets.randbits(62) + 1)) for mutant in mutants]
+
+        def build_and_run(placed: placement.Placed, batch: Sequence[Mutant], steps: str) -> dict[str, Fate]:
+            program = self._compiler.link(crate, placed, coverage=False).program
+            return self._outcomes(crate, focal, placed, program, [*limits, steps], batch, timeout) if program else {}
+
+        outcomes = {}
         if probes.can_switch(focal):
-            versions = {number: mutant.focal for number, mutant in numbered.items()}
-            body, _ = probes.switch(focal, versions, crate.toolchain.probe)
-            placed = destination.placed(focal, [body])
-            if program := self._compiler.link(crate, placed, coverage=False).program:
-                fates = self._fates(crate, focal, placed, program, [*limits, "scaled"], list(numbered), timeout)
-                return {mutant.id: fates[number] for number, mutant in numbered.items()}
-        rebuilt = {}
-        for number, mutant in numbered.items():
-            probe = probes.entry_probe(mutant.focal, crate.toolchain.probe)
-            placed = destination.placed(mutant.focal, [probe])
-            if program := self._compiler.link(crate, placed, coverage=False).program:
-                rebuilt[mutant.id] = self._fates(crate, focal, placed, program, [*limits, "any"], [number], timeout)[
-                    number
-                ]
-            else:
-                # It builds without the answer, so the answer checks it at compile time.
-                rebuilt[mutant.id] = Fate.ASSERTION
-        return rebuilt
+            body, _ = probes.switch(focal, {int(each.id): each.focal for each in numbered}, crate.toolchain.probe)
+            outcomes = build_and_run(destination.placed(focal, [body]), numbered, "scaled")
+        for mutant in numbered:
+            if mutant.id not in outcomes:
+                probe = probes.entry_probe(mutant.focal, crate.toolchain.probe)
+                outcomes |= build_and_run(destination.placed(mutant.focal, [probe]), [mutant], "any")
+        # A mutant builds without the answer. If it does not build with it, the answer checks it at compile time.
+        return {
+            mutant.id: outcomes.get(each.id, Fate.ASSERTION) for mutant, each in zip(mutants, numbered, strict=True)
+        }
 
     def _builds_alone(self, crate: Crate, version: Focal) -> bool:
         return self._compiler.check(crate, placement.unanswered(version)).ok
 
-    def _fates(
+    def _outcomes(
         self,
         crate: Crate,
         focal: Focal,
         placed: placement.Placed,
         program: Program,
         limits: list[str],
-        numbers: list[int],
+        mutants: Sequence[Mutant],
         timeout: float,
-    ) -> dict[int, Fate]:
+    ) -> dict[str, Fate]:
         @cache
         def is_test_code(spelling: str, line: int) -> bool:
             file = program.invocation.path_of(spelling)
             is_answer = file == crate.file and line in placed.lines
             return is_answer or self._compiler.test_code_at(crate, placed, file, line) is not None
 
+        def start(waiting: Sequence[Mutant]) -> Report:
+            words = ["mutants.sh", *limits, *(mutant.id for mutant in waiting)]
+            run = run_driver(self._sandbox, crate, program, placed.lines, words, batch_limit(waiting, timeout + 2))
+            names[:] = selected(self._sandbox) or ()
+            return Report.read(self._sandbox, run)
+
+        names: list[str] = []
         # A test that reads the source finds the original.
         self._sandbox.write({crate.file: focal.source})
-        fates: dict[int, Fate] = {}
-        while waiting := [number for number in numbers if number not in fates]:
-            words = ["mutants.sh", *limits, *map(str, waiting)]
-            allowed = (len(waiting) + 2) * (timeout + 2)
-            run_driver(self._sandbox, crate, program, placed.lines, words, allowed)
-            report = reports.decoded(self._sandbox.read(f"{self._sandbox.paths.out}/mutants"))
-            found = reports.fates(report, selected(self._sandbox) or (), is_test_code)
-            fates |= {number: found[number] for number in waiting if number in found}
-            # A mutant that took the driver down with it is the first one without a result.
-            if lost := [number for number in waiting if number not in found]:
-                fates[lost[0]] = Fate.CRASH
-        return fates
+        return run_in_batches(mutants, start, lambda report: reports.outcome_of(report, names, is_test_code))
 
 
 def _blamed(error: reports.Diagnostic, crate: Crate, copies: Mapping[int, range]) -> int | None:

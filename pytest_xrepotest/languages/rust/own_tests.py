@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from pytest_xrepotest.languages.kit.manifests import folders_with, inside, table, table_of
-from pytest_xrepotest.languages.kit.reports import json_lines
 from pytest_xrepotest.languages.rust import grafting, reports
 from pytest_xrepotest.languages.rust.cargo import CARGO_VARIABLES, SEED_TARGET
 from pytest_xrepotest.languages.rust.targets import outermost
 from pytest_xrepotest.languages.rust.tracing import TRACER
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, Status, SuiteRun
+from pytest_xrepotest.store.jsonl import json_lines
 
 _CONFIGURATION = r"(^|/)(Cargo\.(toml|lock)$|rust-toolchain(\.toml)?$|\.cargo/|vendor/)|\.snap$"
 _BUILD = (

@@ -1,6 +1,5 @@
-"""Reads what libtest, llvm-cov, rustc and our drivers write. All of it may be garbage."""
+"""Reads what libtest, llvm-cov and rustc write. A test may have overwritten any of it."""
 
-import json
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -8,13 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from pytest_xrepotest.languages.kit.manifests import table
+from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.protocols import Tally
 from pytest_xrepotest.records import Fate
+from pytest_xrepotest.store.jsonl import json_lines
 
 _RESULT = re.compile(r"(ok|failed|ignored)[ :]")
 _LINE_COUNT = re.compile(r"DA:([0-9]{1,9}),([0-9]{1,20})")
-_RUN_END = re.compile(r"end ([0-9]{1,20}) ([0-9]{1,3})")
-_PANIC = re.compile(r"panic (\S+) ([0-9]{1,9}) (.*)")
 # From `timeout`, and SIGXCPU.
 _OUT_OF_TIME = (124, 128 + 24)
 
@@ -54,40 +54,19 @@ def line_hits(lcov: str, file: str) -> dict[int, bool]:
     return {int(count[1]): 0 < int(count[2]) < 2**63 for count in counts}
 
 
-def fates(report: str, names: Collection[str], is_test_code: Callable[[str, int], bool]) -> dict[int, Fate]:
-    """By mutant number, from the report of `drivers/mutants.sh`. `is_test_code` is asked about a file and a line."""
-    found = {}
-    log: list[str] = []
-    notes: list[str] = []
-    for line in report.split("\n"):
-        kind, _, rest = line.partition(" ")
-        if end := _RUN_END.fullmatch(line):
-            outcomes = results("".join(log), names)
-            found[int(end[1])] = _fate(int(end[2]), outcomes, names, notes, is_test_code)
-            log, notes = [], []
-        elif kind == "log":
-            log.append(f"{rest}\n")
-        elif kind == "note":
-            notes.append(rest)
-    return found
-
-
-def _fate(
-    status: int,
-    outcomes: dict[str, str],
-    names: Collection[str],
-    notes: list[str],
-    is_test_code: Callable[[str, int], bool],
-) -> Fate:
-    failed = next((name for name, result in outcomes.items() if result == "failed"), None)
-    if failed:
-        panics = [panic for panic in map(_PANIC.fullmatch, notes) if panic and panic[1] == failed]
+def outcome_of(report: Report, names: Collection[str], is_test_code: Callable[[str, int], bool]) -> Fate:
+    """Of one run of `drivers/mutants.sh`. `is_test_code` is asked about a file and a line."""
+    ended = results("".join(f"{line}\n" for line in report.strings("log")), names)
+    if failed := next((name for name, result in ended.items() if result == "failed"), None):
         # A panic in the code under test, such as an overflow, is no merit of the test's assertions.
-        is_own = not panics or is_test_code(panics[-1][3], int(panics[-1][2]))
-        return Fate.ASSERTION if is_own else Fate.CRASH
-    if status in _OUT_OF_TIME or "over-budget" in notes:
+        match [panic for panic in map(table, report.values("panic")) if panic.get("test") == failed]:
+            case [*_, {"file": str(file), "line": int(line)}] if not is_test_code(file, line):
+                return Fate.CRASH
+        return Fate.ASSERTION
+    status = report.records[-1].get("status")
+    if status in _OUT_OF_TIME or report.has("exhausted"):
         return Fate.TIMEOUT
-    return Fate.SURVIVED if status == 0 and len(outcomes) == len(names) else Fate.CRASH
+    return Fate.SURVIVED if status == 0 and len(ended) == len(names) else Fate.CRASH
 
 
 @dataclass(frozen=True)
@@ -103,9 +82,8 @@ class Diagnostic:
 def errors(stream: str) -> list[Diagnostic]:
     """From `--error-format=json`."""
     found = []
-    for line in stream.split("\n"):
-        with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            entry = json.loads(line)
+    for entry in json_lines(stream.encode(errors="replace")):
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
             if entry["level"].startswith("error"):
                 spans = sorted(entry["spans"], key=lambda span: not span["is_primary"])
                 places = tuple(place for span in spans for place in _places(span))

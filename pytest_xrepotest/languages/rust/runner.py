@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.languages.kit.syntax import body_of
 from pytest_xrepotest.languages.rust import cargo_mutants, coverage, placement, probes, reports, syntax
 from pytest_xrepotest.languages.rust.cargo import Cargo, Program
@@ -102,15 +103,13 @@ class RustRunner(Runner):
             return _Attempt(evidence, crate, destination, errors=len(build.errors))
         run = run_driver(self._sandbox, crate, build.program, placed.lines, ["test.sh"], timeout)
         names = selected(self._sandbox)
-        log, notes = (
-            reports.decoded(self._sandbox.read(f"{self._sandbox.paths.out}/{each}")) for each in ("log", "notes")
-        )
-        noted = set(notes.split("\n"))
+        log = reports.decoded(self._sandbox.read(f"{self._sandbox.paths.out}/log"))
+        report = Report.read(self._sandbox, run)
         tally = None if names is None else reports.tally(log, names)
-        evidence = Evidence(True, run.output, run, tally, "entered" in noted, measures_coverage=measures)
+        evidence = Evidence(True, run.output, run, tally, report.has("entered"), measures_coverage=measures)
         if not (measures and names):
             return _Attempt(evidence, crate, destination, names or ())
-        lines = probed.lines(noted) if probed else self._counted_lines(crate, build.program, focal)
+        lines = probed.lines(report.numbers("reached")) if probed else self._counted_lines(crate, build.program, focal)
         if lines == {} and not probed and syntax.code_lines(focal.function):
             return self._attempt(crate, focal, destination, timeout, by_statement=True)
         if lines == {}:

@@ -5,6 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from pytest_xrepotest.errors import HarnessError
+from pytest_xrepotest.languages.kit.reports import report_path
 from pytest_xrepotest.languages.rust import reports
 from pytest_xrepotest.languages.rust.cargo import Invocation
 from pytest_xrepotest.protocols import Sandbox
@@ -30,7 +31,7 @@ def prepared(sandbox: Sandbox, invocation: Invocation, label: str) -> Toolchain:
     paths = sandbox.paths
     library, facts = f"{paths.tools}/libxrepotest_probe-{label}.rlib", f"{paths.stage}/toolchain"
     command = shlex.join(["sh", f"{paths.tools}/prepare.sh", invocation.rustc, library, facts])
-    variables = {**invocation.variables, "XREPOTEST_NOTES": f"{paths.out}/notes"}
+    variables = {**invocation.variables, "XREPOTEST_REPORT": report_path(sandbox)}
     done = sandbox.build(command, cwd=invocation.folder, env=variables)
     if not done.ok:
         raise HarnessError(f"this Rust toolchain cannot build the entry probe:\n{done.output.strip()}")

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.manifests import inside, table, table_of
-from pytest_xrepotest.languages.kit.reports import json_lines
 from pytest_xrepotest.languages.kit.syntax import body_of, spliced
 from pytest_xrepotest.languages.rust import cases, coverage, reports, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Program
 from pytest_xrepotest.languages.rust.command import variables_for
 from pytest_xrepotest.languages.rust.targets import Package, Target, manifest_folders
 from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Tracer
+from pytest_xrepotest.store.jsonl import json_lines
 
 #: A function, as its file and its first line.
 _Place = tuple[str, int]
@@ -137,7 +137,7 @@ class _Tracing:
                 if not (syntax.is_test(function.node) or self._cases.modules.is_test_only(file, function.node)):
                     start = syntax.inside_start(body_of(function.node))
                     splices.append((start, start, f" extern crate {probe}; {probe}::reach({len(places)}); ".encode()))
-                    places[f"reached {len(places)}"] = file, function.start_line
+                    places[f'{{"reached": {len(places)}}}'] = file, function.start_line
             if splices:
                 self._sandbox.write({f"{self._sandbox.paths.repo}/{file}": spliced(source, splices)})
         return places

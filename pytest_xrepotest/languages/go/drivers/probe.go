@@ -45,7 +45,7 @@ var (
 )
 
 func init() {
-	report, _ = os.OpenFile(folder+"/report", os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0644)
+	report, _ = os.OpenFile(folder+"/report.jsonl", os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0644)
 	isFirst = os.Getenv("XREPOTEST_FIRST") != ""
 	os.Unsetenv("XREPOTEST_FIRST")
 	if file, err := os.Open(folder + "/switch"); err == nil {
@@ -55,7 +55,7 @@ func init() {
 }
 
 func record(event string, number int64) {
-	fmt.Fprintf(report, "%s %d\n", event, number)
+	fmt.Fprintf(report, "{%q: %d}\n", event, number)
 }
 
 // Hit stands where the cover tool put a block's counter.

@@ -15,7 +15,7 @@ require_once __DIR__ . '/classes.php';
     $job->loadProject();
     $answer = new Answer($job);
     $tally = new Tally();
-    $tally->onFailure = static fn (string $cause) => $tally->failed === 1 && $job->report(['causes' => [$cause]]);
+    $tally->onFailure = static fn (string $cause) => $tally->failed === 1 && $job->report(['outcome' => $cause]);
 
     register_shutdown_function(static function () use ($job, $answer): void {
         // PHP cannot throw some errors, such as a method that does not fit its parent's.

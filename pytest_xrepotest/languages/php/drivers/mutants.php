@@ -1,6 +1,6 @@
 <?php
 
-// Runs the answer against each mutant in the file named by the first argument, and reports their fates.
+// Runs the answer against each mutant in the file named by the first argument, and reports their outcomes.
 
 declare(strict_types=1);
 

@@ -91,14 +91,15 @@ module XRepoTest
     begin
       RubyVM::InstructionSequence.compile_file(Suite::PATH)
     rescue SyntaxError, StandardError, SystemStackError => e
-      watcher.report("syntax-error")
+      watcher.report(syntax_error: true)
       abort e.message
     end
 
     observer = Observer.new(watcher)
     watch_other_processes(arguments)
     Suite.at_very_end do |ending|
-      watcher.report("lines#{observer.lines.map { |line, count| " #{line}:#{count}" }.join}")
+      counts = observer.lines
+      watcher.report(executable: counts.keys, ran: counts.keys.select { |line| counts[line].positive? })
       # Taking the interpreter down in order would only cost time.
       exit!(ending.status) if SystemExit === ending
     end
@@ -108,7 +109,7 @@ module XRepoTest
     suite.configure
     suite.load_answer
     tally = suite.run
-    watcher.report("tally #{tally.to_a.join(" ")}") if tally && Suite.in_charge?
+    watcher.report(tally: tally.to_a) if tally && Suite.in_charge?
     exit(false) unless tally&.failed&.zero?
   end
 end

@@ -3,7 +3,7 @@
 # Runs one answer against each mutant. The process goes as far as is common to all of them, which is up to
 # the moment when the focal file loads, and forks there. Each child loads its own version from memory.
 #
-#   ruby --disable-gems mutate.rb PROJECT FATES REPOSITORY EDITS TIMEOUT FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
+#   ruby --disable-gems mutate.rb PROJECT REPORT REPOSITORY EDITS TIMEOUT FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
 require_relative "support/edit"
 require_relative "support/focal"
 require_relative "support/project"
@@ -20,7 +20,7 @@ module XRepoTest
       @restart = [File.expand_path(__FILE__), *arguments]
       @home = Dir.pwd
       @environment = ENV.to_h
-      @project, @fates, repository, edits, timeout, *place = arguments
+      @project, @report, repository, edits, timeout, *place = arguments
       @edits = Edit.read(edits)
       @timeout = Float(timeout)
       @focal = Focal.new(*place)
@@ -31,13 +31,13 @@ module XRepoTest
 
     def run
       [$stdout, $stderr].each { |stream| stream.reopen(File::NULL, "w") }
-      Suite.at_very_end { |ending| conclude(@suite.fate_at(ending)) }
+      Suite.at_very_end { |ending| conclude(@suite.outcome_at(ending)) }
       Project.enter(@project, @focal) { |path| mutated_file(path) }
       branch if ENV.delete(FORK_AT_ONCE)
       @suite.configure
       @suite.load_answer
       branch
-      @suite.run_until_failure { |fate| conclude(fate) }
+      @suite.run_until_failure { |outcome| conclude(outcome) }
     end
 
     private
@@ -73,13 +73,13 @@ module XRepoTest
 
     def each_mutant_in_turn
       @features = nil
-      fates = File.open(@fates, "a")
+      report = File.open(@report, "a")
       @edits.each do |edit|
         @edit = edit
         @scratch.tidy
         return if start_child
 
-        fates.syswrite("#{edit.id} #{@trial.result.first}\n")
+        report.syswrite(%({"mutant": "#{edit.id}", "outcome": "#{@trial.result.first}"}\n))
       end
       exit!(true)
     end
@@ -112,10 +112,10 @@ module XRepoTest
       RSpec::Expectations.define_singleton_method(:differ) { silent }
     end
 
-    def conclude(fate)
+    def conclude(outcome)
       return unless @trial&.child? && Suite.in_charge?
 
-      @trial.finish(fate, (usage if @features))
+      @trial.finish(outcome, (usage if @features))
     end
 
     def usage

@@ -3,7 +3,7 @@
 for word; do
     case $word in
     build | check | run | test | rustc)
-        echo "started a build" >>"$XREPOTEST_NOTES"
+        echo "started a build" >>"$XREPOTEST_REPORT"
         exit 1
         ;;
     esac

@@ -1,5 +1,5 @@
-//! Linked into every test program. The focal function calls `enter` first, which notes the call
-//! and says which mutant is switched on. Notes are lines in the file that `XREPOTEST_NOTES`
+//! Linked into every test program. The focal function calls `enter` first, which records the call
+//! and says which mutant is switched on. Records are JSON lines in the file that `XREPOTEST_REPORT`
 //! named when this crate was built, so a test that clears its environment is still seen.
 #![feature(core_intrinsics, const_eval_select)]
 
@@ -38,7 +38,7 @@ pub const fn step() {
     const_eval_select((), at_compile_time, step_at_run_time)
 }
 
-/// Notes that a numbered statement began, where LLVM cannot count the function's lines.
+/// Records that a numbered statement began, where LLVM cannot count the function's lines.
 pub const fn reach(statement: usize) {
     const fn at_compile_time(_: usize) {}
     const_eval_select((statement,), at_compile_time, reach_at_run_time)
@@ -46,7 +46,7 @@ pub const fn reach(statement: usize) {
 
 fn reach_at_run_time(statement: usize) {
     if !REACHED[statement].swap(true, Relaxed) {
-        note(&format!("reached {statement}"));
+        record("reached", statement);
     }
 }
 
@@ -62,22 +62,23 @@ fn enter_at_run_time() -> u64 {
 
 fn step_at_run_time() {
     if STEPS.fetch_add(1, Relaxed) == BUDGET.load(Relaxed) {
-        note("over-budget");
+        record("exhausted", true);
         unsafe { _exit(1) }
     }
 }
 
 fn start() {
-    note("entered");
+    record("entered", true);
     let Some(mutant) = number("XREPOTEST_MUTANT") else { return };
     MUTANT.store(mutant, Relaxed);
     BUDGET.store(number("XREPOTEST_STEPS").unwrap_or(u64::MAX), Relaxed);
-    unsafe { atexit(note_steps) };
+    unsafe { atexit(record_steps) };
     if !thread::panicking() {
         let earlier = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             if let (Some(test), Some(place)) = (thread::current().name(), info.location()) {
-                note(&format!("panic {test} {} {}", place.line(), place.file()));
+                let (line, file) = (place.line(), place.file().replace('\\', "\\\\").replace('"', "\\\""));
+                record("panic", format!(r#"{{"test": "{test}", "line": {line}, "file": "{file}"}}"#));
             }
             earlier(info);
         }));
@@ -93,16 +94,16 @@ fn stop_after_a_failure() {
     }
 }
 
-extern "C" fn note_steps() {
-    note(&format!("steps {}", STEPS.load(Relaxed)));
+extern "C" fn record_steps() {
+    record("steps", STEPS.load(Relaxed));
 }
 
 fn number(variable: &str) -> Option<u64> {
     env::var(variable).ok()?.parse().ok()
 }
 
-fn note(line: &str) {
-    if let Ok(mut notes) = fs::OpenOptions::new().create(true).append(true).open(env!("XREPOTEST_NOTES")) {
-        let _ = notes.write_all(format!("{line}\n").as_bytes());
+fn record(key: &str, value: impl std::fmt::Display) {
+    if let Ok(mut report) = fs::OpenOptions::new().create(true).append(true).open(env!("XREPOTEST_REPORT")) {
+        let _ = report.write_all(format!("{{\"{key}\": {value}}}\n").as_bytes());
     }
 }

@@ -38,7 +38,7 @@ final class Child
         posix_kill(getmypid(), SIGKILL);
     }
 
-    /** The child's result with the CPU time that it took, or else the fate of a child that gave none. */
+    /** The child's result with the CPU time that it took, or else the outcome of a child that gave none. */
     public function wait(int $wallSeconds): array
     {
         pcntl_signal(SIGALRM, static fn () => null, false);
@@ -52,12 +52,12 @@ final class Child
             pcntl_waitpid($this->process, $status);
         }
         if (!$ended || (pcntl_wifsignaled($status) && pcntl_wtermsig($status) === SIGXCPU)) {
-            return ['fate' => 'timeout'];
+            return ['outcome' => 'timeout'];
         }
         stream_set_blocking($this->socket, false);
         $result = json_decode((string) fgets($this->socket), true);
         $seconds = $usage['ru_utime.tv_sec'] + $usage['ru_stime.tv_sec'];
         $seconds += ($usage['ru_utime.tv_usec'] + $usage['ru_stime.tv_usec']) / 1e6;
-        return is_array($result) ? $result + ['seconds' => $seconds] : ['fate' => 'crash'];
+        return is_array($result) ? $result + ['seconds' => $seconds] : ['outcome' => 'crash'];
     }
 }

@@ -22,7 +22,7 @@ final class Coverage
                 ? \pcov\collect(\pcov\inclusive, [$job->focal])
                 : xdebug_get_code_coverage();
             $job->report([
-                'lines' => array_keys(array_filter($files[$job->focal] ?? [], static fn (int $hits) => $hits > 0)),
+                'ran' => array_keys(array_filter($files[$job->focal] ?? [], static fn (int $hits) => $hits > 0)),
                 'unprobed' => !FocalFile::wasServed() && in_array($job->focal, get_included_files(), true),
             ]);
         });

@@ -79,7 +79,7 @@ final class Mutants
             $this->checkpoint();
         }, true);
         // After the test's own shutdown functions, which may still fail.
-        register_shutdown_function(fn () => $this->child?->end(['fate' => 'survived'] + $this->findings()));
+        register_shutdown_function(fn () => $this->child?->end(['outcome' => 'survived'] + $this->findings()));
     }
 
     /** Where the first process forks for the mutants, only they return. */
@@ -157,8 +157,8 @@ final class Mutants
                 return;
             }
             // The wall clock is only for a test that blocks. It is the limit that the test has passed under.
-            $fate = $child?->wait($this->plan['timeout'])['fate'] ?? 'crash';
-            file_put_contents($this->report, json_encode(['mutant' => $id, 'fate' => $fate]) . "\n", FILE_APPEND);
+            $outcome = $child?->wait($this->plan['timeout'])['outcome'] ?? 'crash';
+            file_put_contents($this->report, json_encode(['mutant' => $id, 'outcome' => $outcome]) . "\n", FILE_APPEND);
             $this->scratch->tidy();
         }
         posix_kill(getmypid(), SIGKILL);
@@ -171,10 +171,10 @@ final class Mutants
         if ($trial->isThisProcess()) {
             $this->become($trial, $this->plan['original']);
             array_map('class_exists', $classes);
-            in_array($this->job->focal, get_included_files(), true) && $trial->end(['fate' => 'crash']);
+            in_array($this->job->focal, get_included_files(), true) && $trial->end(['outcome' => 'crash']);
             return;
         }
-        if ($trial->wait($this->plan['timeout'])['fate'] === 'survived') {
+        if ($trial->wait($this->plan['timeout'])['outcome'] === 'survived') {
             array_map('class_exists', $classes);
         }
         $this->scratch->tidy();
@@ -193,7 +193,7 @@ final class Mutants
         $this->child = $child;
         $this->job->edits = $edits;
         $this->job->export();
-        $this->tally->onFailure = static fn (string $cause) => $child->end(['fate' => $cause]);
-        State::get()->outOfSteps = static fn () => $child->end(['fate' => 'timeout']);
+        $this->tally->onFailure = static fn (string $cause) => $child->end(['outcome' => $cause]);
+        State::get()->outOfSteps = static fn () => $child->end(['outcome' => 'timeout']);
     }
 }

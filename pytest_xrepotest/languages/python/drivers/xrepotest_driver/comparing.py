@@ -51,7 +51,7 @@ class Comparison:
             _point_at_copy(holder, name)
             if self._recorder:
                 self._recorder.instrument(function)
-            postponed = __future__.annotations.compiler_flag * _postpones_annotations(tree)
+            postponed = __future__.annotations.compiler_flag if _postpones_annotations(tree) else 0
             code = compile(ast.Module([holder], []), REFERENCE_FILE, "exec", flags=postponed, dont_inherit=True)
         defined: dict[str, Any] = {}
         # While the copy is being defined, as in its own decorator, its name still means the original.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -48,4 +47,5 @@ class Job(NamedTuple):
         sys.path += [folder for folder in self.siblings if folder not in sys.path]
 
     def read_edits(self) -> list[tuple[str, bytes]]:
-        return [(name, bytes.fromhex(text)) for name, text in json.loads(Path(self.edits).read_bytes())]
+        lines = (line.split(" ") for line in Path(self.edits).read_text().splitlines())
+        return [(name, bytes.fromhex(text)) for name, _, _, text in lines]

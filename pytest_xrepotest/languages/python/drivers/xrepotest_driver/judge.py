@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import json
 import os
 import sys
 import traceback
@@ -23,15 +24,15 @@ def main(job: Job) -> None:
         for file in map(Path, [job.answer, job.focal] if job.is_rewritten else [job.answer]):
             compile(file.read_bytes(), file.name, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        report.add("syntax-error")
+        report.record("syntax_error")
         sys.exit("".join(traceback.format_exception_only(type(error), error)))
-    report.add("compiled")
+    report.record("compiled")
     focal = Focal(job)
     # A collection in the child would copy every page that it looks at.
     gc.freeze()
     child = processes.start(partial(_test, job, focal, report))
     status = processes.wait(child, job.timeout)
-    report.add(f"coverage {measured(focal, Path(job.report).read_bytes())}")
+    report.add(json.dumps(measured(focal, Path(job.report).read_bytes())))
     os._exit(status)
 
 
@@ -55,9 +56,9 @@ def _test(job: Job, focal: Focal, report: Notes) -> int:
         return run_pytest(job, *plugins)
     finally:
         if own_id() == process and (counts := tally.counts()):
-            report.add(f"tally {counts}")
+            report.record("tally", counts)
         if "numba" in modules:
-            report.add("jit")
+            report.record("jit")
 
 
 def _comparison(job: Job, focal: Focal) -> list[object]:

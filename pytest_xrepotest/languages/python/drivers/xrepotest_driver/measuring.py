@@ -12,11 +12,11 @@ import coverage
 
 from .focal import Focal
 
-_JUMP = re.compile(rb"^jump (-?\d{1,9}) (-?\d{1,9})$", re.MULTILINE)
+_JUMP = re.compile(rb'^\{"jump": \[(-?\d{1,9}), (-?\d{1,9})\]\}$', re.MULTILINE)
 
 
-def measured(focal: Focal, notes: bytes) -> str:
-    """`LINE:RAN` for each executable line, and `LINE>TARGET:TAKEN` for each branch."""
+def measured(focal: Focal, notes: bytes) -> dict[str, object]:
+    """The report's record of coverage."""
     jumps = {(int(start), int(end)) for start, end in _JUMP.findall(notes)}
     text = focal.alone(focal.original)
     found = _report(
@@ -26,15 +26,15 @@ def measured(focal: Focal, notes: bytes) -> str:
     body = range(focal.body_line, focal.last_line + 1)
     # Only the jump is unknown for a line that first ran after a long loop.
     late = {end for start, end in jumps if not start} - {end for start, end in jumps if start}
-    words = []
-    for kind, ran in (("executed", True), ("missing", False)):
-        words += [f"{line}:{ran:d}" for line in found[f"{kind}_lines"] if line in body]
-        for line, target in found[f"{kind}_branches"]:
-            if line in body:
-                words.append(f"{line}>{target}:{ran or (target in late and line in found['executed_lines']):d}")
-    # A body of a docstring alone has no executable line. Entering the function stands for one.
-    is_entered = b"entered" in notes.split(b"\n")
-    return " ".join(words or [f"{focal.first_line}:{is_entered:d}"])
+    ran, missed = ([line for line in found[key] if line in body] for key in ("executed_lines", "missing_lines"))
+    taken, others = (
+        [jump for jump in found[key] if jump[0] in body] for key in ("executed_branches", "missing_branches")
+    )
+    if not ran + missed:
+        # A body of a docstring alone has no executable line. Entering the function stands for one.
+        (ran if b'{"entered": true}' in notes else missed).append(focal.first_line)
+    assumed = [[line, target] for line, target in others if target in late and line in ran]
+    return {"executable": ran + missed, "ran": ran, "branches": taken + others, "taken": taken + assumed}
 
 
 def _report(source: bytes, jumps: list[tuple[int, int]]) -> dict[str, Any]:

@@ -22,11 +22,13 @@ from . import children
 from .events import Calls
 from .focal import Focal
 from .job import Job
-from .outcomes import Fate
+from .outcomes import MutantOutcome
 from .switching import Switch, is_switched
 from .trial import Limits, Trial
 from .watching import Notes
 
+# The answer has been imported by the time that this is called, and may have patched it.
+_DUMPS = json.dumps
 _FORK_AT_ONCE = "XREPOTEST_FORK_AT_ONCE"
 _NOT_WATCHED = (".git", "vendor", "node_modules", "__pycache__")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
@@ -70,14 +72,14 @@ class Mutation:
                 self._execute(sys.executable, self._restart, {**self._environment, _FORK_AT_ONCE: "1"})
             self._branch()
 
-    def conclude(self, fate: str) -> None:
+    def conclude(self, outcome: str) -> None:
         if self._trial:
-            self._trial.finish(fate)
+            self._trial.finish(outcome)
 
     def _branch(self) -> None:
         """Returns in each child, and never in the parent."""
         edits, limits = self._job.read_edits(), Limits(self._job.timeout)
-        fates, elsewhere = Notes(self._job.report), Notes(f"{self._job.report}.children")
+        report, elsewhere = Notes(self._job.report), Notes(f"{self._job.report}.children")
         children.invite(self._job, elsewhere, self._focal.target)
         # A collection in a child would copy every page that it looks at.
         gc.freeze()
@@ -101,11 +103,11 @@ class Mutation:
                 self._tidy()
                 untouched = _change_times(paths)
             if name:
-                fates.add(f"{name} {ending.fate}")
-            elif ending.fate == "survived" and ending.steps and not Path(elsewhere.path).exists():
+                report.add(_DUMPS({"mutant": name, "outcome": ending.outcome}))
+            elif ending.outcome == "survived" and ending.steps and not Path(elsewhere.path).exists():
                 limits = trial.limits_after(ending)
                 children.invite(self._job)
-                fates.add("switchable")
+                report.record("switchable")
             else:
                 break
         os._exit(0)
@@ -161,6 +163,6 @@ def main(job: Job) -> None:
     # Before Django and the conftest files, which load the repository.
     pytest.hookimpl(tryfirst=True)(Mutation.pytest_load_initial_conftests)
     try:
-        run_pytest(job, mutation, Fate(mutation.conclude), *([Comparison(job, None)] if job.original else []))
+        run_pytest(job, mutation, MutantOutcome(mutation.conclude), *([Comparison(job, None)] if job.original else []))
     finally:
         mutation.conclude("crash")

@@ -43,18 +43,18 @@ class Tally:
     def outcome_of(self, nodeid: str) -> str:
         return self._outcomes.get(nodeid, "skipped")
 
-    def counts(self) -> str | None:
+    def counts(self) -> list[int] | None:
         counted = Counter(self._outcomes.values())
-        return None if self._unfinished != set() else f"{counted['passed']} {counted['failed']} {counted['skipped']}"
+        return None if self._unfinished != set() else [counted["passed"], counted["failed"], counted["skipped"]]
 
 
-class Fate:
+class MutantOutcome:
     """Calls `conclude` as soon as it is known what becomes of a mutant."""
 
     def __init__(self, conclude: Callable[[str], None]) -> None:
         import pytest
 
-        pytest.hookimpl(tryfirst=True)(Fate.pytest_runtest_makereport)
+        pytest.hookimpl(tryfirst=True)(MutantOutcome.pytest_runtest_makereport)
         self._conclude = conclude
         self._unfinished: set[str] | None = None
 

@@ -26,7 +26,7 @@ class Limits(NamedTuple):
 
 
 class Ending(NamedTuple):
-    fate: str
+    outcome: str
     wrote_files: bool = True
     steps: int = 0
     cpu_seconds: float = 0
@@ -53,11 +53,11 @@ class Trial:
         if self.steps > self._limits.steps:
             self.finish("timeout")
 
-    def finish(self, fate: str) -> NoReturn:
+    def finish(self, outcome: str) -> NoReturn:
         """In the child: end it, and tell the parent why."""
         if _GETPID() == self._pid:
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-            _WRITE(self._writer, marshal.dumps((fate, self.wrote_files, self.steps, _CPU_SECONDS(), peak)))
+            _WRITE(self._writer, marshal.dumps((outcome, self.wrote_files, self.steps, _CPU_SECONDS(), peak)))
         _EXIT(0)
 
     def wait(self) -> Ending:
@@ -92,7 +92,7 @@ class Trial:
                 resource.setrlimit(resource.RLIMIT_DATA, (held + self._limits.memory,) * 2)
 
     def _charged_seconds(self) -> float:
-        """Time spent waiting for a core is not charged, so that load changes no fate."""
+        """Time spent waiting for a core is not charged, so that load changes no outcome."""
         waited = 0.0
         with suppress(OSError, ValueError):
             files = Path(f"/proc/{self._pid}/task").glob("*/schedstat")

@@ -31,6 +31,10 @@ class Notes:
         self._write(file, f"{line}\n".encode(errors="replace"))
         self._close(file)
 
+    def record(self, key: str, value: object = "true") -> None:
+        """A line of the report. `value` must print as JSON, since a test may have patched that module."""
+        self.add(f'{{"{key}": {value}}}')
+
 
 class Target:
     """Knows the focal function's code, even where a decorator has compiled it again."""
@@ -87,19 +91,19 @@ def _is_being_imported(frame: FrameType) -> bool:
 
 
 def watch_function(target: Target, credit: Credit, notes: Notes) -> None:
-    """Writes `entered`, and from then on `jump START END`."""
+    """Records that the function was entered, and from then on each jump in it."""
     is_entered = False
 
     def on_call(frame: FrameType) -> bool:
         nonlocal is_entered
         if not is_entered and target.is_code(frame.f_code) and credit.goes_to_test(frame):
             is_entered = True
-            notes.add("entered")
+            notes.record("entered")
         return is_entered
 
     def on_jump(code: CodeType, *lines: int) -> None:
         start, end = (-target.first_line if line < 0 and target.is_code(code) else line for line in lines)
-        notes.add(f"jump {start} {end}")
+        notes.record("jump", [start, end])
 
     Jumps(target.holds, on_call, on_jump).start()
 

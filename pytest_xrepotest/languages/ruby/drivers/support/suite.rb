@@ -83,7 +83,7 @@ module XRepoTest
       Tally.new(statuses.count(:passed), failed, statuses.count(:pending)) if failed.positive? || statuses.all?
     end
 
-    # For a mutant: calls the block with its fate as soon as something fails.
+    # For a mutant: calls the block with its outcome as soon as something fails.
     def run_until_failure(&on_failure)
       on_failure.call(:crash) if errors_outside_examples?
       @on_failure = on_failure
@@ -97,8 +97,8 @@ module XRepoTest
       @on_failure.call(errors.any? { |each| ASSERTION.match?(each.class.name) } ? :assertion : :crash)
     end
 
-    # The fate of a mutant whose process ends with this exception.
-    def fate_at(ending) = @complete && SystemExit === ending && ending.success? ? :survived : :crash
+    # The outcome of a mutant whose process ends with this exception.
+    def outcome_at(ending) = @complete && SystemExit === ending && ending.success? ? :survived : :crash
 
     private
 

@@ -27,12 +27,12 @@ module XRepoTest
     def child? = @pid.nil?
 
     # In the child: end it, and tell the parent why.
-    def finish(fate, usage = nil)
-      @writer.syswrite(DUMP.call([fate, usage]))
+    def finish(outcome, usage = nil)
+      @writer.syswrite(DUMP.call([outcome, usage]))
       exit!
     end
 
-    # In the parent: the fate, and the usage if the child gave it.
+    # In the parent: the outcome, and the usage if the child gave it.
     def result
       overdue = false
       # A process that the test left behind may hold the pipe open after the child has ended.
@@ -63,7 +63,7 @@ module XRepoTest
       Process.setrlimit(:DATA, [@limits.bytes, Process.getrlimit(:DATA).last].min) if @limits.bytes
     end
 
-    # Time spent waiting for a core is not charged, so that load changes no fate.
+    # Time spent waiting for a core is not charged, so that load changes no outcome.
     def charged_seconds
       waits = Dir.glob("/proc/#{@pid}/task/*/schedstat").map { |file| File.read(file).split[1].to_i / 1e9 }
       elapsed - (waits.max || 0)

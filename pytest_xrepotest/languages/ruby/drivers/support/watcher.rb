@@ -19,22 +19,26 @@ module XRepoTest
 
     attr_reader :focal
 
-    def report(record) = @report.call("#{record}\n")
+    # The JSON library is not loaded, since the project may want another version of it.
+    def report(**facts)
+      pairs = facts.map { |key, value| %("#{key}": #{Array === value ? "[#{value.join(",")}]" : value}) }
+      @report.call("{#{pairs.join(", ")}}\n")
+    end
 
     # The method was loaded from its file in the usual way, where both `Coverage` and a mutant in memory reach it.
-    def watch(method) = on_entry(method) { report("entered") }
+    def watch(method) = on_entry(method) { report(entered: true) }
 
     # It came another way. Where the answer holds the text that was evaluated, it is only a copy.
     def watch_apart(method, evaluated)
       return if evaluated && @focal.copied_in?(@answer)
 
-      on_entry(method) { report("entered\napart") }
+      on_entry(method) { report(entered: true, apart: true) }
       watch_lines(method)
     end
 
     def watch_lines(method)
       shift = @focal.lines.begin - method.first_lineno
-      TracePoint.new(:line) { |trace| @ran[trace.lineno + shift] ||= report("ran #{trace.lineno + shift}") }
+      TracePoint.new(:line) { |trace| @ran[trace.lineno + shift] ||= report(ran: trace.lineno + shift) }
                 .enable(target: method)
     rescue ArgumentError
       # An empty method has no line.

@@ -1,5 +1,6 @@
 # One run of an answer, with coverage or without.
 
+const REPORT = "/report.jsonl"
 const MOST_FAILURES_SHOWN = 20
 
 "A frame of a backtrace that says nothing about the test."
@@ -22,7 +23,7 @@ function show_set_up_problems()
 end
 
 function finish(job::Job, report::String)
-    write(job.out * "/report", report)
+    write(job.out * REPORT, report)
     for stream in (stdout, stderr)
         isopen(stream) && flush(stream)
     end
@@ -32,7 +33,7 @@ end
 
 function finish(job::Job, problem::BadSyntax)
     problem.cause isa Exception ? showerror(stdout, problem.cause) : print(stdout, problem.cause)
-    finish(job, "bad syntax\n")
+    finish(job, """{"syntax_error": true}\n""")
 end
 
 "`action` is `judge`, `control`, or `unprobed`, which leaves the focal method as it is."
@@ -66,6 +67,6 @@ function report(answer::Vector{Any})
     names = names_in_files(answer)
     doubtful = TALLY.is_doubtful || depends_on_compiler(names, false) || ran_what_depends_on_compiler()
     may_blame_probes = TALLY.failed > 0 && !(isdisjoint(names, SEES_PROBES) && isdisjoint(names, SEES_INFERENCE))
-    counts = "passed=$(TALLY.passed) failed=$(TALLY.failed) skipped=$(TALLY.skipped)"
-    return "$counts doubtful=$(Int(doubtful)) may_blame_probes=$(Int(may_blame_probes))\n"
+    counts = "[$(TALLY.passed), $(TALLY.failed), $(TALLY.skipped)]"
+    return """{"tally": $counts, "doubtful": $doubtful, "may_blame_probes": $may_blame_probes}\n"""
 end

@@ -52,7 +52,8 @@ function list_viable(job::Job, _)
             return !(problem isa BadSyntax) && isempty(site.homes)
         end
     end
-    write(job.out * "/viable", join(lowers(text) ? "viable\n" : "unviable\n" for (_, text) in read_mutants(job)))
+    ids = join(("\"$id\"" for (id, text) in read_mutants(job) if lowers(text)), ", ")
+    write(job.out * REPORT, """{"viable": [$ids]}\n""")
 end
 
 "A mutant can take a path that the real method did not."
@@ -92,7 +93,7 @@ function lower_ahead(answer::Vector{Any})
     end
 end
 
-function fate_of(status::Int)
+function outcome_of(status::Int)
     status == SURVIVED && return "survived"
     status == FAILED_ASSERTION && return "assertion"
     return status in (OUT_OF_STEPS, 128 + SIGPROF, 128 + SIGALRM) ? "timeout" : "crash"
@@ -140,11 +141,14 @@ function fork_each(job::Job, site::Site, answer::Vector{Any}, lowered::Vector{An
     end
     run_child(focal.text, typemax(Int))
     budget = SPARE_STEPS + STEPS_PER_CLEAN_STEP * unsafe_load(steps_taken)
-    open(job.out * "/fates", "w") do fates
+    open(job.out * REPORT, "w") do file
+        write(file, """{"ready": true}\n""")
+        flush(file)
         for (id, text) in read_mutants(job)
             status = run_child(text, budget)
-            write(fates, (status == NEEDS_COMPILER ? "$id doubtful\n" : "") * "$id $(fate_of(status))\n")
-            flush(fates)
+            doubtful = status == NEEDS_COMPILER
+            write(file, """{"mutant": "$id", "outcome": "$(outcome_of(status))", "doubtful": $doubtful}\n""")
+            flush(file)
         end
     end
 end

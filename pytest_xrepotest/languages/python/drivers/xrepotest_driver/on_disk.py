@@ -1,19 +1,19 @@
-"""Runs one answer against a mutant that is on the disk, and writes its fate."""
+"""Runs one answer against a mutant that is on the disk, and writes its outcome."""
 
 import os
 
 from . import children
 from .job import Job
-from .outcomes import Fate
+from .outcomes import MutantOutcome
 from .watching import Notes
 
 
 def main(job: Job) -> None:
     report, process, own_id, leave = Notes(job.report), os.getpid(), os.getpid, os._exit
 
-    def conclude(fate: str) -> None:
+    def conclude(outcome: str) -> None:
         if own_id() == process:
-            report.add(f"mutant {fate}")
+            report.record("outcome", f'"{outcome}"')
             leave(0)
 
     children.invite(job)
@@ -21,4 +21,4 @@ def main(job: Job) -> None:
     from .comparing import Comparison
     from .session import run_pytest
 
-    run_pytest(job, Fate(conclude), *([Comparison(job, None)] if job.original else []))
+    run_pytest(job, MutantOutcome(conclude), *([Comparison(job, None)] if job.original else []))
