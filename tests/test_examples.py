@@ -33,7 +33,10 @@ def test_the_language_plugin_crawls_prompts_and_judges(project, pytestconfig):
         "--xrepotest-mode=sliced",
         "--xrepotest-samples=4",
         "--xrepotest-cache=off",
+        "--xrepotest-mutation",
     )
     project.run("--xrepotest-model=replay:answers.jsonl", *options, "-k", "greet", bare=True)
     assert project.rows()[0]["outcomes"] == ["passed", "failed", "not_invoked", "compile_error"]
+    mutants = project.rows()[0]["verdicts"][0]["mutation"]["mutants"]
+    assert [(each["operator"], each["fate"]) for each in mutants] == [("replace_body", "assertion")]
     assert "shout() {" in read_jsonl(next(project.folder.rglob("prompts.jsonl")))[0]["prompt"]

@@ -1,22 +1,38 @@
-"""The skeleton of a language plugin: Bash functions, without coverage or mutants."""
+"""A small language plugin: Bash functions, with mutants but without coverage."""
 
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
-import tree_sitter
 import tree_sitter_bash
 
-from pytest_xrepotest.protocols import Evidence, Function, Language, Outline, Runner, Tally
+from pytest_xrepotest.languages.kit import operators
+from pytest_xrepotest.languages.kit.grammar import Grammar
+from pytest_xrepotest.languages.kit.language import GrammarLanguage
+from pytest_xrepotest.languages.kit.lexicon import DOUBLE_QUOTED, SINGLE_QUOTED, Lexicon
+from pytest_xrepotest.languages.kit.mutants import mutant_limit, run_on_disk
+from pytest_xrepotest.languages.kit.reports import Report, report_path
+from pytest_xrepotest.languages.kit.syntax import body_of, field_text, walk
+from pytest_xrepotest.protocols import Evidence, Function, Outline, Runner
 
 HERE = Path(__file__).parent
+LEXICON = Lexicon(comments=r"#.*", strings=f"{DOUBLE_QUOTED}|{SINGLE_QUOTED}")
+SWAPS = {"-eq": {operators.COMPARISON: "-ne"}, "-lt": {operators.BOUNDARY: "-le", operators.COMPARISON: "-ge"}}
 
 
 def pytest_xrepotest_languages():
     return {"shell": Shell}
 
 
-class Shell(Language):
+def as_function(node):
+    if node.type != "function_definition":
+        return None
+    name = field_text(node, "name")
+    return Function(name, node, signature=f"{name}()")
+
+
+class Shell(GrammarLanguage):
     name = "shell"
     title = "Bash"
     fence_tags = ("bash", "sh")
@@ -25,33 +41,25 @@ class Shell(Language):
     drivers = HERE / "drivers"
     programs = ("bash",)
     version_command = "bash --version"
+    grammar = Grammar(tree_sitter_bash.language(), as_function, LEXICON)
+    code_start = re.compile(r"\w+\(\)")
+    call_types = ("command",)
+    name_types = ("word",)
     # This is enough for crawling and for every prompt mode.
     outline = Outline(suffixes=(".sh",), names=("word",))
-
-    def parse(self, source):
-        return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language())).parse(source).root_node
-
-    def functions(self, source):
-        nodes = (node for node in self.parse(source).children if node.type == "function_definition")
-        return [Function(name := node.child_by_field_name("name").text.decode(), node, name) for node in nodes]
 
     def rules(self, task):
         return "Write functions named `test_...` that return 0 if all is well. The function's file is already sourced."
 
-    def opens_code(self, line):
-        return bool(re.match(r"\w+\(\)", line))
-
     def defines_tests(self, block):
         return bool(re.search(r"^test_\w+\(\)", block, re.MULTILINE))
 
-    def is_helper(self, block):
-        return self.opens_code(block)
-
-    def calls_by_name(self, code, name):
-        return name in re.findall(r"\w+", code)
-
     def edits(self, focal):
-        return ()
+        body = body_of(focal.function.node)
+        yield operators.replace(body, operators.REPLACE_BODY, "{ :; }")
+        for node in walk(body):
+            if node.type == "test_operator":
+                yield from operators.swap_token(node, SWAPS)
 
     def runner(self, sandbox):
         return ShellRunner(sandbox)
@@ -60,21 +68,23 @@ class Shell(Language):
 class ShellRunner(Runner):
     def __init__(self, sandbox):
         self.sandbox = sandbox
+        self.answer = f"{sandbox.paths.stage}/answer.sh"
 
     def judge(self, focal, code, timeout):
-        paths = self.sandbox.paths
-        answer, report = f"{paths.stage}/answer.sh", f"{paths.out}/report"
-        self.sandbox.write({answer: code.encode()})
-        if not (check := self.sandbox.build(f"bash -n {answer}")).ok:
+        self.sandbox.write({self.answer: code.encode()})
+        if not (check := self.sandbox.build(f"bash -n {self.answer}")).ok:
             return Evidence(compiled=False, log=check.output)
-        driver = ["bash", f"{paths.tools}/judge.sh", focal.path, focal.function.name, answer, report]
-        run = self.sandbox.run(shlex.join(driver), timeout=timeout)
-        words = (self.sandbox.read(report) or b"").split()
-        tally = Tally(words.count(b"passed"), words.count(b"failed")) if b"complete" in words else None
-        return Evidence(True, run.output, run, tally, b"entered" in words, measures_coverage=False)
+        return replace(self.run(focal, timeout).evidence(focal.function), measures_coverage=False)
 
     def viable(self, focal, mutants):
-        return set()
+        # The harness has dropped those that do not parse, and Bash has nothing else to compile.
+        return {mutant.id for mutant in mutants}
 
     def run_mutants(self, focal, code, mutants, clean, timeout):
-        return {}
+        self.sandbox.write({self.answer: code.encode()})
+        return run_on_disk(self.sandbox, focal, mutants, lambda: self.run(focal, mutant_limit(clean, timeout)))
+
+    def run(self, focal, timeout):
+        driver = f"{self.sandbox.paths.tools}/judge.sh"
+        command = ["bash", driver, focal.path, focal.function.name, self.answer, report_path(self.sandbox)]
+        return Report.read(self.sandbox, self.sandbox.run(shlex.join(command), timeout=timeout))
