@@ -35,7 +35,7 @@ def _lines(source: bytes) -> list[str]:
 
 
 def _stable_id(focal: Focal, edit: Edit) -> str:
-    """Unmoved by changes elsewhere in the file, and by its line endings."""
+    """The id does not depend on the rest of the file, or on its line endings."""
     before = focal.source[focal.function.node.start_byte : edit.start]
     texts = (before, focal.source[edit.start : edit.end], edit.replacement.encode())
     return digest(edit.operator, *(text.replace(b"\r", b"").hex() for text in texts))[:10]

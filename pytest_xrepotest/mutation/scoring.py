@@ -26,8 +26,8 @@ def score(
     runner: Runner, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
 ) -> MutationResult:
     reached = [mutant for mutant in mutants if _may_be_reached(focal, mutant, clean)]
-    fates, note = _run_among_controls(runner, focal, code, reached, clean, timeout) if reached else ({}, "")
-    results = (_result(focal, mutant, fates.get(mutant.id, Fate.UNREACHED)) for mutant in mutants)
+    outcomes, note = _run_among_controls(runner, focal, code, reached, clean, timeout) if reached else ({}, "")
+    results = (_result(focal, mutant, outcomes.get(mutant.id, Fate.UNREACHED)) for mutant in mutants)
     return MutationResult(mutants=tuple(results), note=note)
 
 
@@ -51,13 +51,13 @@ def _run_among_controls(
     order.append(control)
     # Under random names, a test cannot tell a control from a mutant by the switch.
     renamed = {secrets.token_hex(5): mutant for mutant in order}
-    fates = runner.run_mutants(
+    outcomes = runner.run_mutants(
         focal, code, [replace(mutant, id=name) for name, mutant in renamed.items()], clean, timeout
     )
-    if any(fates[name].is_kill for name, mutant in renamed.items() if mutant is control):
+    if any(outcomes[name].is_kill for name, mutant in renamed.items() if mutant is control):
         note = "the test also fails with no mutant switched on, so it earns no kills"
         return {mutant.id: Fate.SURVIVED for mutant in mutants}, note
-    return {mutant.id: fates[name] for name, mutant in renamed.items()}, ""
+    return {mutant.id: outcomes[name] for name, mutant in renamed.items()}, ""
 
 
 def _result(focal: Focal, mutant: Mutant, fate: Fate) -> MutantResult:

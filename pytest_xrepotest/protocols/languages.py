@@ -71,11 +71,11 @@ class Language(ABC):
     own_tests: OwnTests | None = None
     #: Without one, no task for the `suite` benchmark can be made of its tools.
     tool_builder: ToolBuilder | None = None
-    #: In its image. Without one, names are looked up in an index of the repository's definitions.
+    #: A language server in its image. Without one, names are looked up in an index of the repository's definitions.
     server: LanguageServer | None = None
     #: Shell commands that make the toolchain ready for use by hand, offline, with a writable `$HOME`.
     shell_setup: str = ""
-    #: Without any, a failure's kind follows from its outcome alone.
+    #: Patterns that sort a failure by its log. Without any, a failure's kind follows from its outcome alone.
     failure_signs: FailurePatterns = ()
 
     @abstractmethod

@@ -23,7 +23,7 @@ class Declaration:
 
 @dataclass(frozen=True)
 class Outline:
-    """Only the suffixes are needed. Where a function is None, one that suits most grammars stands in."""
+    """Only the suffixes are needed. Where a function is None, a default that suits most grammars is used."""
 
     suffixes: tuple[str, ...]
     #: Patterns to search for in a path, besides the folders that every language names alike.

@@ -32,7 +32,7 @@ def is_declaration(node: Node) -> bool:
 class _File:
     package: str
     imports: dict[str, None] = field(default_factory=dict)
-    #: By what they declare, so that a later version replaces an earlier one.
+    #: They are keyed by what they declare, so that a later version replaces an earlier one.
     declarations: dict[object, str] = field(default_factory=dict)
     replaced: list[str] = field(default_factory=list)
 

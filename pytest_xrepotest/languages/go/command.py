@@ -14,12 +14,12 @@ from pytest_xrepotest.protocols import Completed, Sandbox
 DRIVERS = Path(__file__).with_name("drivers")
 #: The image's cache of the standard library is made with the same flag.
 COMPILE_FLAG = "-gcflags=all=-dwarf=false"
-#: For the test's user, whose own cache is empty.
+#: Prepares Go for the user that runs tests, whose own build cache is empty.
 SHELL_SETUP = (
     "export GOPROXY=off GOTOOLCHAIN=local GOFLAGS=-gcflags=all=-dwarf=false; "
     'mkdir -p ~/.cache/go-build && cp -Rsn "${XREPOTEST_GO_CACHE:-/none}/." ~/.cache/go-build 2>/dev/null'
 )
-#: In a test's code, the sign that it starts the go command, and so needs that set-up.
+#: A test that holds this text may start the go command, and then needs that set-up.
 STARTS_GO = '"go"'
 _FIELDS = "Dir,Name,ImportPath,Module,GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles,IgnoredGoFiles,Error"
 
@@ -48,7 +48,7 @@ class GoCommand:
 
     def listed(self, arguments: Sequence[str], folder: str) -> tuple[list[Listing], str]:
         """The packages that a `go list -json` command prints, and its complaints."""
-        # Through a file, since a long log loses its middle.
+        # The output goes to a file, since the sandbox cuts the middle out of long output.
         file = f"{self._sandbox.paths.stage}/packages.json"
         done = self.shell(f"{shlex.join(arguments)} >{shlex.quote(file)}", folder)
         printed = (self._sandbox.read(file) or b"").decode(errors="replace") if done.ok else ""

@@ -42,7 +42,7 @@ def choices(source: bytes) -> Iterator[Build]:
 
 
 def likely(source: bytes) -> Build:
-    """For a command that is written where Go cannot be asked."""
+    """Guesses the settings, for a prompt or a command that is written without a sandbox in which to ask Go."""
     constraint = constraint_of(source)
     wanted = re.findall(r"(?<![!\w.])[\w.]+", re.sub(r"!\s*\([^()]*\)", "", constraint))
     tags = tuple(sorted({word for word in wanted if not _NOT_FOR_SETTING.fullmatch(word)}))

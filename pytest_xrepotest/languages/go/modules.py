@@ -24,7 +24,7 @@ def own_folder(modules: dict[str, str], import_path: str) -> str | None:
 
 
 def import_path_on_disk(repository: Path, path: str) -> str:
-    """Of the package that holds a file. Empty if it is in no module."""
+    """The import path of the package that holds a file, or an empty string if it is in no module."""
     package = posixpath.dirname(path) or "."
     for folder in upwards(package):
         with contextlib.suppress(OSError):

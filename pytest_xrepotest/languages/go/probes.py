@@ -18,7 +18,7 @@ _TEMPLATE = Path(__file__).with_name("drivers") / "main.go.in"
 
 @dataclass(frozen=True)
 class Probe:
-    #: Its name in code. No answer can know it, to call the probe or to clash with it.
+    #: The name that it is imported under. It is random, so that no answer can call the probe or clash with it.
     name: str
     import_path: str
 

@@ -6,7 +6,7 @@ from collections import Counter
 from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.protocols import Fate, Tally
 
-#: As the shell's `times` prints it.
+#: A duration, as the shell's `times` prints it.
 _TIME = re.compile(r"(\d{1,6})m(\d\d?\.\d+)s")
 #: From the best to the worst. A `hollow` test passed, but skipped all of its subtests.
 _RESULTS = ("skipped", "hollow", "passed", "failed", "panicked")

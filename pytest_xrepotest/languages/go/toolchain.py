@@ -39,7 +39,7 @@ class _Package:
     helpers: Helpers
     #: The test files that Go would find there, and the content of those that are helpers.
     on_disk: dict[str, bytes | None]
-    #: Those that some answer's build has written. A later build may find either version.
+    #: The test files that some answer's build has written. A later build may find either version.
     written: set[str] = field(default_factory=set)
     has_built: bool = False
     #: The helpers that do not build have been taken out.
@@ -52,7 +52,7 @@ class Toolchain:
         self._go = GoCommand(sandbox)
         self.probe = f"xrepotest{secrets.token_hex(4)}"
         self.binary = f"{sandbox.paths.stage}/answer.test"
-        #: By a focal file's folder and constraint.
+        #: The key is a focal file's folder and its build constraint.
         self._builds: dict[tuple[str, str], tuple[Build, Listing]] = {}
         self._packages: dict[tuple[str, Build], _Package] = {}
         self._probes: set[str] = set()
@@ -105,7 +105,7 @@ class Toolchain:
         build, listing = self._build_of(focal)
         command = shlex.join(build.command("build", "-o", "/dev/null", COMPILE_FLAG, "-gcflags=-dwarf=false -e"))
         hidden = files_of(listing, "TestGoFiles", "XTestGoFiles", "InvalidGoFiles")
-        # Through a file, since a long log loses its middle.
+        # The output goes to a file, since the sandbox cuts the middle out of long output.
         self._overlaid(f"{command} >{shlex.quote(errors)} 2>&1", focal, source, self._focal_folder(focal), hidden)
         return (self._sandbox.read(errors) or b"").decode(errors="replace")
 
@@ -130,7 +130,7 @@ class Toolchain:
         return spliced(focal.source, [imported, (node.start_byte, node.end_byte, function)])
 
     def _answer(self, focal: Focal, code: str) -> _Answer:
-        """Without the files that their own constraints leave out."""
+        """The answer's files, except those that their own build constraints leave out."""
         if focal.test_file:
             files = excerpted_files(code, posixpath.basename(focal.test_file))
         else:
@@ -211,7 +211,7 @@ class Toolchain:
         if module["Dir"] not in self._probes:
             probe = (DRIVERS / "probe.go").read_text(encoding="utf-8")
             probe = probe.replace('"XREPOTEST_OUT"', json.dumps(self._sandbox.paths.out, ensure_ascii=False))
-            # In the module, it can be imported with any go.mod, go.work or vendor folder. Patterns skip `_` folders.
+            # Inside the module, the probe can be imported whatever go.mod says. `./...` skips a folder with `_`.
             self._sandbox.unpack(pack_files({f"_{self.probe}/probe.go": probe.encode()}), module["Dir"])
             self._probes.add(module["Dir"])
         return Probe(self.probe, f"{module['Path']}/_{self.probe}")

@@ -36,7 +36,7 @@ def _declarations(root: Node) -> Iterator[Declaration]:
 
 
 def _is_runner(root: Node) -> bool:
-    """As a `runtests.jl` whose test sets only include other files."""
+    """Whether a file only starts tests, like a `runtests.jl` whose test sets just include other files."""
     nodes = list(walk(root))
     asserts = any(re.fullmatch(r"test(_\w+)?|inferred|assert", macro_name(node)) for node in nodes)
     calls = [text(node) for node in nodes if node.type == "call_expression"]

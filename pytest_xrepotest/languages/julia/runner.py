@@ -118,7 +118,7 @@ class JuliaRunner(Runner):
     def _outcomes(
         self, focal: Focal, code: str, mutants: Sequence[Mutant], mode: _Mode, cpu: float, timeout: float
     ) -> tuple[dict[str, Fate], set[str]]:
-        """Also the ids of those whose outcome the interpreter may have changed."""
+        """Also returns the ids of the mutants whose outcome the interpreter may have changed."""
         # Wall time only ends a mutant that waits for ever, so it leaves room for a busy machine.
         wall = max(timeout, 10 * cpu)
         action = "mutants" if mode.probes else "unprobed-mutants"

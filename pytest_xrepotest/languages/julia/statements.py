@@ -18,7 +18,7 @@ BLOCKS = (
 )
 _ASSERTION = re.compile(r"test(_\w+)?|inferred|testitem|run_package_tests")
 _TEST_SET = re.compile(r"\w*testset")
-#: As Aqua, JET, Documenter and ReTestItems name what runs their checks.
+#: The names of the functions and macros that run the checks of Aqua, JET, Documenter and ReTestItems.
 _CHECKER_OF_A_LIBRARY = re.compile(r"test_\w+|doctest|retest|run_?tests")
 
 
@@ -36,7 +36,7 @@ def arguments(call: Node) -> list[Node]:
 
 
 def callee(node: Node) -> str:
-    """Without its module, and with the `@` of a macro. Empty for anything but a call."""
+    """The name that a call calls, without its module and with the `@` of a macro. Empty for any other node."""
     if node.type == "macrocall_expression":
         return f"@{macro_name(node)}"
     is_call = node.type in ("call_expression", "broadcast_call_expression")
@@ -44,7 +44,7 @@ def callee(node: Node) -> str:
 
 
 def statements(block: Node) -> list[Node]:
-    """Of a file, a module or `begin`."""
+    """The statements of a file, a module or a `begin` block."""
     return parts(block)[1:] if block.type == "module_definition" else parts(block)
 
 
@@ -64,7 +64,7 @@ def unwrapped(statement: Node) -> Node:
 
 
 def routine_name(statement: Node) -> str:
-    """Of the function or macro that a statement defines, as `callee` gives it, or empty."""
+    """The name of the function or macro that a statement defines, in the form that `callee` gives, or empty."""
     node = unwrapped(statement)
     if node.type == "macro_definition":
         return "@" + text(next((each for each in walk(node) if each.type == "identifier"), None))

@@ -12,7 +12,7 @@ COMMENTS = ("line_comment", "block_comment")
 
 
 def macro_name(node: Node) -> str:
-    """Without the `@` and the module. Empty for anything but a macro call."""
+    """The name of the macro that a node calls, without the `@` and the module. Empty for any other node."""
     if node.type != "macrocall_expression":
         return ""
     name = text(next((child for child in node.children if child.type == "macro_identifier"), None))
@@ -20,7 +20,7 @@ def macro_name(node: Node) -> str:
 
 
 def as_function(node: Node) -> Function | None:
-    """For both forms of a method: `function f(x) ... end` and `f(x) = ...`."""
+    """Reads both forms of a method: `function f(x) ... end` and `f(x) = ...`."""
     if node.type not in ("function_definition", "assignment") or not (children := parts(node)):
         return None
     signature = children[0]

@@ -23,7 +23,8 @@ Rewrite = Callable[[bytes], bytes]
 
 _FILES_KEPT = 16
 _LONG_LINE = re.compile(rb"^.{1000,}", re.MULTILINE)
-#: Its group is what follows the first rounds. That is an even number of them, without escapes, so strings stay closed.
+#: Matches text that repeats many times. The second group holds the surplus repeats, which are blanked out.
+#: Their number is even and they have no backslash, so every string that was closed stays closed.
 _LOOP = re.compile(rb"([^\\]{1,60}?)\1{15}(?:\1\1){8}((?:\1\1)+)")
 
 
@@ -44,7 +45,7 @@ def swap(pattern: str, new: str, padding: str = " ") -> Rewrite:
 
 
 def overwritten(source: bytes, pieces: Iterable[tuple[int, bytes]]) -> bytes:
-    """With each piece written over the bytes from its offset on."""
+    """Returns the source with each piece written over the bytes that start at its offset."""
     changed = bytearray(source)
     for start, piece in pieces:
         changed[start : start + len(piece)] = piece
@@ -78,7 +79,7 @@ class Grammar:
         self._functions = functools.lru_cache(_FILES_KEPT)(self._find_functions)
 
     def parse(self, source: bytes) -> Node:
-        """Only known gaps are bridged, so broken code still has errors."""
+        """Only the syntax that the grammar is known to lack is rewritten, so broken code still has errors."""
         corrected = _rewritten(source, self._corrections)
         root = self._parse_instead(corrected, source)
         if root.has_error and (stand_in := _rewritten(source, self._rewrites)) != corrected:
@@ -86,7 +87,7 @@ class Grammar:
         return root
 
     def recover(self, source: bytes) -> Node:
-        """For code that is taken to be valid. Whatever else does not parse is passed over."""
+        """Parses code that is known to be valid, and passes over whatever the grammar still cannot read."""
         root = self.parse(source)
         return self._recover(source)[0] if root.has_error else root
 

@@ -32,7 +32,7 @@ class Lexicon:
     opening: bytes = b""
 
     def tokens(self, source: bytes) -> Iterator[re.Match[bytes]]:
-        """Without comments. A string is one token."""
+        """Comments are left out, and a string is one token."""
         return (found for found in self._token.finditer(source) if found["comment"] is None)
 
     @cached_property
@@ -43,7 +43,7 @@ class Lexicon:
 
 @dataclass(frozen=True)
 class Line:
-    """With the lines that continue it."""
+    """A line of source, together with the lines that continue it."""
 
     start: int
     margin: int
@@ -93,7 +93,7 @@ def statements_of(lines: Sequence[Line], lexicon: Lexicon) -> list[list[Line]]:
 
 
 def _closers(tokens: Sequence[re.Match[bytes]]) -> dict[int, int]:
-    """By the index of each bracket that is closed."""
+    """Maps the index of each opening bracket to that of the bracket which closes it."""
     found, opened = {}, []
     for index, token in enumerate(tokens):
         if token[0] in OPENERS:

@@ -38,7 +38,7 @@ def text_of(files: Files, folder: str, name: str) -> str:
 
 
 def table_of(files: Files, folder: str, name: str) -> dict[str, Any]:
-    """Of a TOML or JSON file."""
+    """The top table of a TOML or JSON file."""
     text = text_of(files, folder, name)
     try:
         return table(json.loads(text) if name.endswith(".json") else parse_toml(text))
@@ -60,7 +60,7 @@ _Value = TypeVar("_Value")
 def cached_per_repository(
     make: Callable[Concatenate[Files, _Keys], _Value],
 ) -> Callable[Concatenate[Files, _Keys], _Value]:
-    """Tasks come repository by repository, so only the latest one's values are kept. Callers must not change them."""
+    """Tasks come in order of repository, so only the latest one's values are kept. Do not change them."""
     latest: list[tuple[Files, dict[object, _Value]]] = [({}, {})]
 
     def recall(files: Files, /, *keys: _Keys.args, **named: _Keys.kwargs) -> _Value:

@@ -25,7 +25,7 @@ _MOST_LINES = 20
 _MOST_BYTES_A_MASK = 100_000
 _MOST_BYTES = 1_000_000
 _CLOSERS_OF_BLOCKS = (b"end", b"}")
-#: Without one of these a statement may well parse, but as something else.
+#: These tokens are never masked, since the statement might then parse as something else.
 _STRUCTURE = {*OPENERS, *CLOSERS, *b"begin case class def do end fn for func function if module unless while".split()}
 
 

@@ -13,7 +13,7 @@ _ACCESS = re.compile(rf"(return\b\s*)?({_PLACE}(\s*=\s*{_PLACE})?)?")
 
 
 def comments_above(node: Node) -> list[Node]:
-    """Those that touch it, the nearest first."""
+    """The comments directly above a node, the nearest first."""
     # The comment before the first member of a body can lie outside that body's node.
     while node.prev_sibling is None and node.parent and node.parent.start_byte == node.start_byte:
         node = node.parent

@@ -40,7 +40,7 @@ class Report:
         return any(record.get(key, False) is not False for record in self.records)
 
     def values(self, key: str) -> list[Any]:
-        """Of all the records, in order. A list stands for its items."""
+        """The values of a key in all the records, in order. A list contributes its items."""
         found = (record[key] for record in self.records if key in record)
         return [item for value in found for item in (value if isinstance(value, list) else [value])]
 
@@ -69,7 +69,7 @@ class Report:
         return Evidence(True, self.run.output, self.run, self.tally, self.has("entered"), lines, branches=branches)
 
     def outcome(self) -> Fate:
-        """Of a run against one mutant. Unless the driver names it, it follows from how the run ended."""
+        """The outcome of a run against one mutant. Unless the driver names it, it follows from how the run ended."""
         if named := [name for name in self.strings("outcome") if name in _OUTCOMES]:
             return _OUTCOMES[named[-1]]
         if self.run.timed_out:
@@ -90,7 +90,7 @@ class Report:
 
 
 def require_success(done: Completed, problem: str) -> Completed:
-    """For a command that runs no answer, so that its failure is a fault of the harness or of the repository."""
+    """Use this only on a command that runs no answer, since its failure becomes a harness error."""
     if not done.ok:
         raise HarnessError(f"{problem}: {done.output.strip()[-_SHOWN_CHARACTERS:]}")
     return done

@@ -20,7 +20,7 @@ def walk(root: Node, *, skip: Collection[str] = ()) -> Iterator[Node]:
 
 
 def ancestors(node: Node) -> Iterator[Node]:
-    """From the parent outwards."""
+    """The nodes around a node, from its parent to the root."""
     parent = node.parent
     while parent is not None:
         yield parent

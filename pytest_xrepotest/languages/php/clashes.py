@@ -73,7 +73,7 @@ def _mentions(source: bytes) -> list[Mention]:
 
 
 def _quoted(root: Node) -> Iterator[Mention]:
-    """As in `define('ROOT', ...)` and `function_exists('helper')`."""
+    """The names that stand in strings, as in `define('ROOT', ...)` and `function_exists('helper')`."""
     for call in (node for node in walk(root) if node.type == "function_call_expression"):
         callee = field_text(call, "function").lower()
         kind = next((kind for kind, pattern in _TAKE_NAMES.items() if re.fullmatch(pattern, callee)), None)

@@ -72,7 +72,7 @@ def short(name: str) -> str:
 
 
 def full_name(metadata: Mapping[str, object], function: str) -> str:
-    """Of a function, or of the class of a method."""
+    """The name with its namespace of a function, or of the class of a method."""
     return f"{metadata.get('namespace') or ''}\\{metadata.get('class_name') or function}".lstrip("\\")
 
 

@@ -37,7 +37,7 @@ class Toolchain:
     version: int
     #: "pcov", "xdebug" or None.
     coverage: str | None
-    #: Those that are loaded, in lower case.
+    #: The extensions that are loaded, in lower case.
     extensions: list[str]
     forks: bool
     #: The file that loads the system's PHPUnit.

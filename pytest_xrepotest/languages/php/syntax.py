@@ -19,7 +19,7 @@ BLOCKS = frozenset({"compound_statement", "colon_block"})
 
 @functools.lru_cache(maxsize=32)
 def declared_classes(source: bytes) -> tuple[str, ...]:
-    """Full names."""
+    """Each name includes its namespace."""
     classes = (node for node in walk(GRAMMAR.recover(source), skip={"declaration_list"}) if node.type in CLASSES)
     return tuple(f"{namespace_of(node)}\\{field_text(node, 'name')}".lstrip("\\") for node in classes)
 

@@ -37,7 +37,7 @@ class Driver:
         return self._sandbox.build(self._command(action, job))
 
     def run(self, action: str, layout: Layout, job: Mapping[str, object], limit: float) -> tuple[Completed, bytes]:
-        """In the project's root. Also returns the report."""
+        """Runs an action in the project's root. Returns how it ended and what it wrote."""
         places = {"import_folders": [*map(self.path, layout.import_folders)], "siblings": self._siblings}
         command = self._command(action, {**places, "report": self.report, **job})
         run = self._sandbox.run(command, timeout=limit, cwd=self.path(layout.root), env=_ENVIRONMENT)
@@ -49,7 +49,7 @@ class Driver:
 
 
 def _import_folders(paths: Collection[str]) -> list[str]:
-    """Of all the repository's projects, and last its top."""
+    """The import folders of all the repository's projects, followed by the top of the repository."""
     files = (PurePosixPath(path) for path in paths if path.endswith((*PROJECT_FILES, *APPLICATION_FILES)))
     roots = {file.parent for file in files if file.name in (*PROJECT_FILES, *APPLICATION_FILES)}
     own = (each for each in sorted(roots) if role_of(f"{each}/", None) == "code" or not each.parts)

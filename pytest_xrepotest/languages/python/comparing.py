@@ -51,7 +51,7 @@ class Comparison:
         return self._runner.extended(original, job, {staged: original.source}, control)
 
     def callers(self) -> set[str]:
-        """Of the reference in the last run: `test`, `function` or both."""
+        """Who called the reference in the last run: `test`, `function` or both."""
         return {each.caller for line in self._lines() for each in _read(_Caller, line)}
 
     def calls(self) -> list[Call]:

@@ -23,7 +23,7 @@ class Layout:
     """Folders are relative to the repository."""
 
     root: str
-    #: For the search path. `module` is relative to the first.
+    #: The folders for `sys.path`. `module` is relative to the first.
     import_folders: tuple[str, ...]
     module: str
     #: The file or folder of the module's top-level package.

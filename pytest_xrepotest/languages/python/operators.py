@@ -133,7 +133,7 @@ def _yields(node: Node) -> bool:
 
 
 def _is_data(string: Node) -> bool:
-    """Not a docstring, a message, or a part of another string."""
+    """Whether a string is neither a docstring, nor a message, nor a part of another string."""
     holders = list(ancestors(string))
     is_docstring = len(holders) > 2 and docstring(holders[2]) == holders[0]
     return not (is_docstring or _is_message(string) or any(each.type in _STRINGS for each in holders))

@@ -56,7 +56,7 @@ class PytestRunner(Runner):
         self._driver = Driver(sandbox, self._paths)
         self._folder_for_test = cache(partial(folder_for_test, paths=self._paths))
         self._compiled: set[str] = set()
-        #: By focal file and test file, once a control test has shown it.
+        #: The level of support for each focal file and test file, once a control test has found it.
         self._support: dict[tuple[str, str | None], str] = {}
         self._fields: Mapping[str, object] = {}
         self._files: Mapping[str, bytes] = {}
@@ -168,7 +168,7 @@ def _passes(evidence: Evidence) -> bool:
 
 
 def _listed(sandbox: Sandbox) -> frozenset[str]:
-    """The files that decide a layout. They come through a file, since a long log loses its middle."""
+    """The files that decide a layout. The list goes to a file, since the sandbox cuts long output."""
     listing = f"{sandbox.paths.stage}/listing"
     names = " -o ".join(f"-name {shlex.quote(name)}" for name in ("*.py", "*.so", *PROJECT_FILES, *APPLICATION_FILES))
     sandbox.build(f"find . -type f \\( {names} \\) -print0 >{shlex.quote(listing)}")

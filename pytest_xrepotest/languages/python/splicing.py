@@ -14,7 +14,7 @@ from pytest_xrepotest.protocols import Focal, Function
 
 
 def margin_of(function: Function) -> str:
-    """Tabs or spaces, as its file has them."""
+    """The function's indentation, in tabs or spaces as its file has it."""
     *_, root = ancestors(function.node)
     start = function.node.start_byte - root.start_byte
     return (root.text or b"")[max(start - function.node.start_point.column, 0) : start].decode(errors="replace")
@@ -47,7 +47,7 @@ def spliced(original: Focal, candidate: Candidate) -> Focal | None:
 
 
 def _sorted_extras(module: Node, extras: Sequence[Statement]) -> tuple[list[Statement], list[Statement]]:
-    """Those for the top of the file, and those for the inside of the function, where no name of the file is at risk."""
+    """Returns the extras for the top of the file, and those that go inside the function to avoid a clash of names."""
     own = [each for node in syntax.parts(module) for each in statements_in(node)]
     used = {text(node) for node in walk(module) if node.type == "identifier"}
     has_wildcard = any(node.type == "wildcard_import" for node in walk(module, skip=("function_definition",)))

@@ -13,7 +13,7 @@ _LEAF_STATEMENTS = ("expression_statement", "return_statement", "parameters", "a
 
 
 def definition_in(node: Node) -> Node:
-    """Without its decorators."""
+    """The function or class in a node, without its decorators."""
     return (node.child_by_field_name("definition") if node.type == "decorated_definition" else None) or node
 
 
@@ -32,7 +32,7 @@ def docstring(definition: Node) -> Node | None:
 
 
 def statements(function: Function) -> list[Node]:
-    """Those of the body, without the docstring."""
+    """The statements of the body, without the docstring."""
     definition = definition_in(function.node)
     return parts(definition.child_by_field_name("body"))[bool(docstring(definition)) :]
 

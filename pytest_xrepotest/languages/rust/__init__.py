@@ -54,7 +54,7 @@ class Rust(GrammarLanguage):
     defines_tests = staticmethod(answers.defines_tests)
     is_declaration = staticmethod(answers.is_declaration)
     join = staticmethod(answers.join)
-    placement = staticmethod(placement.kept)
+    placement = staticmethod(placement.placement)
     edits = staticmethod(operators.edits)
     runner = staticmethod(RustRunner)
 

@@ -73,7 +73,7 @@ def _supersede(older: bytes, newer: bytes) -> tuple[bytes, bytes]:
 
 
 def _definitions(root: Node) -> dict[tuple[tuple[str, ...], str], Node]:
-    """By enclosing modules and name. What has no name goes by its text."""
+    """Each item, keyed by its enclosing modules and its name. An item without a name is keyed by its text."""
     found = {}
     for item in syntax.items(root):
         if item.type not in ("mod_item", "attribute_item", "empty_statement"):

@@ -69,7 +69,7 @@ class Program:
 
     @property
     def objects(self) -> list[str]:
-        """For llvm-cov."""
+        """The options that make llvm-cov read those programs too."""
         return [f"--object={each}" for each in self.others]
 
 
@@ -118,7 +118,7 @@ class Cargo:
         variables = {
             "RUSTC_WORKSPACE_WRAPPER": f"{paths.tools}/instrument.sh",
             "XREPOTEST_OPTIONS": listed,
-            # For build scripts and procedural macros, which are instrumented too.
+            # Build scripts and procedural macros are instrumented too, and must leave no profiles.
             "LLVM_PROFILE_FILE": "/dev/null",
         }
         words = ["test", "--no-run", "--message-format=json-render-diagnostics", *target.options]
@@ -154,7 +154,7 @@ class Cargo:
 
 
 def parse_invocation(record: str) -> Invocation:
-    """From what `drivers/record.sh` wrote."""
+    """Reads what `drivers/record.sh` wrote."""
     folder, *words = record.split("\0")[:-1]
     divide = words.index("")
     pairs = (word.partition("=") for word in words[:divide])

@@ -85,7 +85,7 @@ class Compiler:
         """Go only as far as `dep-info`, which expands macros, or `metadata`, which checks types."""
         return self._build(crate, placed, [f"--emit={kind}", "--out-dir", self._sandbox.paths.stage])
 
-    def giving_way(
+    def without_clashes(
         self, crate: Crate, focal: Focal, placed: Placed, build: Callable[[Crate], Build]
     ) -> tuple[Crate, Build]:
         """Build again without the helpers that clash with the answer, and those that do not build themselves."""
@@ -158,7 +158,7 @@ class Compiler:
     def _build(self, crate: Crate, placed: Placed, options: list[str], env: Mapping[str, str] | None = None) -> Build:
         invocation, stage = crate.invocation, self._sandbox.paths.stage
         words = [*invocation.arguments, *options, *crate.toolchain.options, *_LENIENT, "--error-format=json"]
-        # Through a file, since the arguments of a large crate can outgrow a shell command.
+        # The arguments go in a file, since those of a large crate can outgrow a shell command.
         listed, report = f"{stage}/arguments", f"{stage}/diagnostics.json"
         self._sandbox.write({listed: "\n".join(words).encode()})
         command = f"exec {shlex.join([invocation.rustc, f'@{listed}'])} 2>{shlex.quote(report)}"

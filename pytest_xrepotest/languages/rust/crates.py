@@ -34,7 +34,7 @@ class Crates:
         self._baselines: dict[tuple[Target, Target | None], Crate | str] = {}
 
     def of(self, focal: Focal) -> Crate:
-        """With the default features, and those that the function needs."""
+        """The function's crate, with the default features and those that the function needs."""
         if (key := _conditions(focal)) not in self._narrow:
             self._narrow[key] = self._find(focal)
         return self._narrow[key]
@@ -124,12 +124,12 @@ class Crates:
             crate, placed = self._crate(focal, target), placement.unanswered(focal)
             check = partial(self._compiler.emit, placed=placed, kind="metadata")
             self._typed[target] = (
-                not isinstance(crate, str) and self._compiler.giving_way(crate, focal, placed, check)[1].ok
+                not isinstance(crate, str) and self._compiler.without_clashes(crate, focal, placed, check)[1].ok
             )
         return self._typed[target]
 
     def _with_baseline(self, focal: Focal, crate: Crate) -> Crate | str:
-        """With what a build without an answer shows. A string says why there is no such build."""
+        """Adds what a build without an answer shows to a crate. If that build fails, returns the reason."""
         key = crate.target, crate.host
         known = self._baselines.get(key) or self._baseline(focal, crate)
         if isinstance(known, str) and focal.is_mutant:
@@ -140,7 +140,7 @@ class Crates:
     def _baseline(self, focal: Focal, crate: Crate) -> Crate | str:
         placed = placement.unanswered(focal)
         link = partial(self._compiler.link, placed=placed, coverage=True)
-        crate, build = self._compiler.giving_way(replace(crate, foreign=()), focal, placed, link)
+        crate, build = self._compiler.without_clashes(replace(crate, foreign=()), focal, placed, link)
         if build.program is None:
             return build.log or "the build failed"
         run = command.run_driver(self._sandbox, crate, build.program, placed.lines, ["select.sh"], _LISTING_SECONDS)

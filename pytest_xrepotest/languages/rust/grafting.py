@@ -72,7 +72,7 @@ def _is_inline(module: Node) -> bool:
 
 
 def _in_modules(tests: list[_Test], depth: int) -> bytes:
-    """Inside new modules, for the part of their path from `depth` on."""
+    """Wraps tests in new modules for the part of their path from `depth` on."""
     text = b"".join(b"\n%s\n" % each.text for each in tests if len(each.module) == depth)
     for name in dict.fromkeys(each.module[depth] for each in tests if len(each.module) > depth):
         inner = [each for each in tests if each.module[depth : depth + 1] == (name,)]

@@ -39,7 +39,7 @@ class Lineage:
 
 
 def modules_around(node: Node) -> tuple[Node, ...]:
-    """Those in its own file, outermost first."""
+    """The modules around a node in its own file, outermost first."""
     return tuple(each for each in ancestors(node) if each.type == "mod_item")[::-1]
 
 

@@ -44,7 +44,7 @@ class Destination:
 
 
 def destinations(sandbox: Sandbox, focal: Focal, code: str) -> list[Destination]:
-    """To try in this order, until the test builds."""
+    """The places to try, in this order, until the test builds."""
     if focal.test_file is None:
         return [Destination(code, depth) for depth in range(len(homes(focal)))]
     path = posixpath.normpath(f"{sandbox.paths.repo}/{focal.test_file}")
@@ -73,8 +73,8 @@ def place(source: bytes, home: Node, code: str, changes: Iterable[Splice] = ()) 
     return Placed(before + answer + b"\n" + after, range(first, first + answer.count(b"\n") + 1))
 
 
-def kept(files: Files, focal: Focal, code: str, label: str) -> Placement:
-    """As a developer would add it: in a module of its own, beside the file's other tests."""
+def placement(files: Files, focal: Focal, code: str, label: str) -> Placement:
+    """Adds a test as a developer would: in a module of its own, beside the file's other tests."""
     outer, *inner = homes(focal)
     named_from_outside = any(f"{field_text(body.parent or body, 'name')}::" in code for body in inner)
     home = outer if named_from_outside or not inner else inner[0]

@@ -15,7 +15,7 @@ from pytest_xrepotest.store.jsonl import json_lines
 
 _RESULT = re.compile(r"(ok|failed|ignored)[ :]")
 _LINE_COUNT = re.compile(r"DA:([0-9]{1,9}),([0-9]{1,20})")
-# From `timeout`, and SIGXCPU.
+# The exit status of `timeout`, and that after SIGXCPU.
 _OUT_OF_TIME = (124, 128 + 24)
 
 
@@ -55,7 +55,7 @@ def line_hits(lcov: str, file: str) -> dict[int, bool]:
 
 
 def outcome_of(report: Report, names: Collection[str], is_test_code: Callable[[str, int], bool]) -> Fate:
-    """Of one run of `drivers/mutants.sh`. `is_test_code` is asked about a file and a line."""
+    """The outcome of one mutant's run. `is_test_code` is asked about a file and a line."""
     ended = results("".join(f"{line}\n" for line in report.strings("log")), names)
     if failed := next((name for name, result in ended.items() if result == "failed"), None):
         # A panic in the code under test, such as an overflow, is no merit of the test's assertions.
@@ -80,7 +80,7 @@ class Diagnostic:
 
 
 def errors(stream: str) -> list[Diagnostic]:
-    """From `--error-format=json`."""
+    """Reads the output of `--error-format=json`."""
     found = []
     for entry in json_lines(stream.encode(errors="replace")):
         with suppress(ValueError, KeyError, TypeError, AttributeError):

@@ -96,7 +96,9 @@ class RustRunner(Runner):
         measures = crate.toolchain.llvm is not None
         placed = destination.placed(focal, [probes.entry_probe(focal, probe), *(probed.splices if probed else ())])
         link = partial(self._compiler.link, placed=placed, coverage=True)
-        crate, build = self._compiler.giving_way(crate, focal, placed, link) if placed.lines else (crate, link(crate))
+        crate, build = (
+            self._compiler.without_clashes(crate, focal, placed, link) if placed.lines else (crate, link(crate))
+        )
         if build.program is None:
             # The probe's random name would make the same error read differently in each run.
             evidence = Evidence(compiled=False, log=build.log.replace(probe, "probe"), measures_coverage=measures)

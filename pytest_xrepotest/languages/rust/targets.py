@@ -42,11 +42,11 @@ class Package:
         crates = (crate for crate in metadata["targets"] if crate["kind"] != ["custom-build"])
         ordered = sorted(crates, key=lambda crate: (crate["kind"][0] in _SELECTORS, crate["kind"]))
         self.targets = [self._target(crate) for crate in ordered]
-        #: Those that `cargo test` runs.
+        #: The targets that `cargo test` runs.
         self.tested = [self._target(crate) for crate in ordered if crate.get("test")]
 
     def holding(self, file: str) -> list[Target]:
-        """Those that may hold a file, likeliest first."""
+        """The targets that may hold a file, likeliest first."""
         roots = [each for each in self.targets if each.root_file == file]
         near = [each for each in self.targets if file.startswith(posixpath.dirname(each.root_file) + "/")]
         return roots or near or self.targets
@@ -67,7 +67,7 @@ class Package:
             yield from bare
 
     def widest(self, target: Target, builds: Callable[[Target], bool]) -> Target:
-        """With every other feature that builds. Of two that exclude each other, the first by name."""
+        """Adds every other feature that builds. Of two that exclude each other, the first by name is taken."""
 
         def joined(base: Target, names: Sequence[str]) -> Target:
             if not names or builds(base.plus(names)):
@@ -91,7 +91,7 @@ class Package:
 
 
 def manifest_folders(files: Files) -> list[str]:
-    """Without those of tests, examples and vendored crates."""
+    """The folders with a Cargo.toml, except those of tests, examples and vendored crates."""
     return [each for each in folders_with(files, "Cargo.toml") if role_of(f"{each}/", None) == "code"]
 
 

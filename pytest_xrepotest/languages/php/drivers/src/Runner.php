@@ -29,7 +29,7 @@ abstract class Runner
         return interface_exists(\PHPUnit\Event\Tracer\Tracer::class);
     }
 
-    /** From stack traces, and from the files that an isolated test's process loads again. */
+    /** Keeps the drivers out of stack traces, and out of the files that an isolated test's process loads again. */
     public static function hideDrivers(): void
     {
         if (method_exists(ExcludeList::class, 'addDirectory')) {

@@ -17,7 +17,7 @@ _STARTUP = f"{__file__.rsplit('/', 2)[0]}/startup"
 
 
 def invite(job: Job, notes: Notes | None = None, target: Target | None = None) -> None:
-    """With `notes` they are watched: the target, or else all of the repository."""
+    """Prepares for child processes. With `notes`, they report on the target, or else on the whole repository."""
     # Our image looks for this file too, which reaches a process that gets none of these variables.
     path = f"{job.report.rpartition('/')[0]}/python-job"
     folders = [*job.import_folders, *job.siblings]

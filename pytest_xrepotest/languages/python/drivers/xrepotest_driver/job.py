@@ -42,7 +42,7 @@ class Job(NamedTuple):
     observes: bool = False
 
     def enter(self) -> None:
-        """Before pytest is imported, since the repository may be one of the libraries that it uses."""
+        """Sets the import path. Call it before pytest is imported, as the repository may be a library of pytest's."""
         sys.path[:1] = self.import_folders
         sys.path += [folder for folder in self.siblings if folder not in sys.path]
 

@@ -24,7 +24,7 @@ def measured(focal: Focal, notes: bytes) -> dict[str, object]:
         [(start or end, end) for start, end in jumps],
     )
     body = range(focal.body_line, focal.last_line + 1)
-    # Only the jump is unknown for a line that first ran after a long loop.
+    # After a long loop, only the lines that run are recorded, and not the jumps that led to them.
     late = {end for start, end in jumps if not start} - {end for start, end in jumps if start}
     ran, missed = ([line for line in found[key] if line in body] for key in ("executed_lines", "missing_lines"))
     taken, others = (

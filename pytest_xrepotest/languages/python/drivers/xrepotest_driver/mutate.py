@@ -160,7 +160,7 @@ def main(job: Job) -> None:
     from .session import run_pytest
 
     mutation = Mutation(job)
-    # Before Django and the conftest files, which load the repository.
+    # Our hook must run before Django and the conftest files, which load the repository.
     pytest.hookimpl(tryfirst=True)(Mutation.pytest_load_initial_conftests)
     try:
         run_pytest(job, mutation, MutantOutcome(mutation.conclude), *([Comparison(job, None)] if job.original else []))

@@ -66,7 +66,7 @@ class MutantOutcome:
             self._conclude("crash")
 
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
-        """Before pytest describes a failure, which takes longer than most tests."""
+        """Concludes before pytest describes the failure, which takes longer than most tests."""
         import unittest
 
         import pytest

@@ -28,7 +28,7 @@ def start(work: Callable[[], int]) -> int:
 
 
 def wait(child: int, seconds: float = 0) -> int:
-    """Its status, as a shell gives it. With `seconds`, it is killed after so many."""
+    """Returns the child's status as a shell gives it. If `seconds` is given, the child is killed after that time."""
     signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
     signal.setitimer(signal.ITIMER_REAL, seconds)
     status = os.waitpid(child, 0)[1]

@@ -15,7 +15,7 @@ from .django_setup import DjangoSetup
 from .job import Job
 from .watching import Credit
 
-#: By the names that pytest and its plugins store options under.
+#: The keys are the names under which pytest and its plugins store their options.
 _FOR_ONE_PROCESS: dict[str, object] = {
     "cov_source": [],
     "numprocesses": None,
@@ -136,7 +136,7 @@ def file_of(item: pytest.Item) -> str:
 
 
 def _fixtures_asked_for(item: Any) -> set[str]:
-    """By the test or its file, and by those fixtures in turn. The others are the repository's doing."""
+    """The fixtures that the test or its file asks for, and those that they need. The repository adds the others."""
     known = getattr(item, "_fixtureinfo", None)
     if known is None:
         return set()

@@ -40,7 +40,7 @@ class Switch:
             return None
         old, owners = self._loaded[0].__code__, self._loaded[0].__qualname__.split(".")[:-1]
         node: ast.stmt = self._counting_steps(ast.parse(self._focal.alone(function)), old.co_freevars)
-        # Inside its classes, for the sake of private names and of `super()`.
+        # The function is compiled inside its classes, so that private names and `super()` work.
         for name in reversed(owners):
             owner: Any = ast.parse(f"class {name}: pass").body[0]
             owner.body = [node]

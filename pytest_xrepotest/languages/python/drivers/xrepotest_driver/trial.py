@@ -21,7 +21,7 @@ class Limits(NamedTuple):
     seconds: float
     steps: float = float("inf")
     cpu_seconds: float = 0
-    #: Beyond what the process holds when it is forked.
+    #: The bytes that it may use on top of what it holds when it is forked.
     memory: int = 0
 
 
@@ -78,7 +78,7 @@ class Trial:
         return Ending("timeout" if overdue or out_of_cpu else "crash")
 
     def limits_after(self, clean: Ending) -> Limits:
-        """For mutants, given how this run without one went."""
+        """The limits for mutants, scaled from this run without one."""
         seconds = min(20 * (time.monotonic() - self._started) + 5, self._limits.seconds)
         return Limits(seconds, 50 * clean.steps + 10_000, 10 * clean.cpu_seconds + 0.5, clean.peak_bytes + (1 << 30))
 

@@ -35,7 +35,7 @@ module XRepoTest
       FILE_BODY.include?(frame.label) && path != @entry && library?(path)
     end
 
-    # To load a program is to run it.
+    # Loading a program runs it, so its calls count as the test's.
     def library?(path) = !path.match?(%r{/(bin|exe)/[^/]+\z})
   end
 end

@@ -28,7 +28,7 @@ module XRepoTest
     # The method was loaded from its file in the usual way, where both `Coverage` and a mutant in memory reach it.
     def watch(method) = on_entry(method) { report(entered: true) }
 
-    # It came another way. Where the answer holds the text that was evaluated, it is only a copy.
+    # The method was loaded by `eval` or in another process. Text that the answer itself holds is only a copy.
     def watch_apart(method, evaluated)
       return if evaluated && @focal.copied_in?(@answer)
 

@@ -121,7 +121,7 @@ function fork_each(job::Job, site::Site, answer::Vector{Any}, lowered::Vector{An
             try
                 limit_cpu(cpu_seconds)
                 limit_wall(wall_seconds)
-                # In the child, since the files that a set-up makes are removed after each.
+                # The set-up runs in the child, since the files that it makes are removed after each mutant.
                 after_set_up(job, answer) do scope
                     STEPS_LEFT[] = steps
                     current = isempty(site.homes) ? Site(focal) : with_copies(site, focal)

@@ -46,7 +46,7 @@ function fork_process(memory::Int)
     child < 0 && systemerror("fork")
     if child == 0
         ccall(:setpgid, Cint, (Cint, Cint), 0, 0)
-        # Or the child would write what it compiles into its parent.
+        # With the inherited descriptor, the child would write the code that it compiles into its parent's memory.
         read_write = 2
         own_memory = ccall(:open, Cint, (Cstring, Cint), "/proc/self/mem", read_write)
         memory < 0 || ccall(:dup2, Cint, (Cint, Cint), own_memory, memory)
