@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from pytest_xrepotest import build_prompt
+from pytest_xrepotest import Judge, build_prompt, load_tasks
 from pytest_xrepotest.benchmarks.unit.evaluation import verdict_of
 from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.environments.tracing import Traces
@@ -17,6 +17,7 @@ from pytest_xrepotest.records import Outcome
 from pytest_xrepotest.store.cache import cache_in
 from tests.support.cases import case_named
 from tests.support.rebuilding import environments
+from tests.support.shops import crawl, write_files
 
 GO = language()
 TEST = "func TestA(t *testing.T) {}"
@@ -186,3 +187,20 @@ class TestInDocker:
                     focal = replace(focal_in(environment.sandbox, GO, task), test_file=file)
                     verdict = verdict_of(environment.runner.judge(focal, code, 60), code)
                 assert verdict.outcome is Outcome.PASSED, verdict.log
+
+    @pytest.mark.exhaustive
+    def test_helpers_that_do_not_build_are_named_in_the_log(self, tmp_path):
+        files = {
+            "go.mod": "module example.org/till\ngo 1.22\n",
+            "till.go": "package till\n\nfunc price(euros int) int { return 100 * euros }\n",
+            "a_test.go": "package till\n\nfunc sound() int { return 200 }\n\nfunc lost() int { return missing }\n",
+            "b_test.go": "packag till\n",
+        }
+        crawl(tmp_path / "tasks.jsonl", write_files(tmp_path / "till", files), "--no-filters")
+        (task,) = load_tasks(tmp_path / "tasks.jsonl")
+        answer = 'package till\nimport "testing"\nfunc TestPrice(t *testing.T) { if price(2) != %s() { t.Fail() } }'
+        with Judge(sandbox="docker") as judge:
+            for helper, outcome in (("sound", Outcome.PASSED), ("lost", Outcome.COMPILE_ERROR)):
+                verdict = judge.judge(task, answer % helper)
+                assert verdict.outcome is outcome, verdict.log
+                assert verdict.log.endswith("do not build here: b_test.go, lost in a_test.go")

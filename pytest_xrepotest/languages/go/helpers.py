@@ -60,6 +60,16 @@ class Helpers:
     def none(self) -> "Helpers":
         return replace(self, files={})
 
+    def lost_in(self, fewer: "Helpers") -> Iterator[str]:
+        """The files and declarations that a later version lacks, for people."""
+        for file, source in self.files.items():
+            if file not in fewer.files:
+                yield file
+            else:
+                kept = {name.replace(_SUFFIX, "") for name in fewer.files[file].names}
+                gone = {name.replace(_SUFFIX, "") for name in source.names} - kept
+                yield from (f"{name} in {file}" for name in sorted(gone))
+
     def _giving_way(self, answer: Collection[Source], also: Collection[str]) -> "Helpers":
         has_main = any(is_main(each) for source in answer for each in source.declarations)
         renamed: dict[str, set[str]] = {}

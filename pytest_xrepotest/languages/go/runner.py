@@ -42,15 +42,18 @@ class GoRunner(Runner):
             self._instrumented[focal.function.text] = instrumented
         built = self._go.build_test(focal, instrumented.text, code, vet=True)
         if not built.ok:
+            log = self._go.with_notice(built.output)
             self._go.demand_sound(focal, instrumented.text)
-            return Evidence(compiled=False, log=built.output)
+            return Evidence(compiled=False, log=log)
         report = self._run(focal, code, timeout)
         blocks = set(report.numbers("block"))
         runs_again = not report.run.tampered and self._may_see_the_probe(focal, code, report)
         if runs_again and self._go.build_test(focal, None, code, vet=False).ok:
             report = self._run(focal, code, timeout)
         lines = instrumented.lines(focal.function, blocks)
-        return Evidence(True, report.run.output, report.run, tally_of(report), bool(blocks), lines)
+        return Evidence(
+            True, self._go.with_notice(report.run.output), report.run, tally_of(report), bool(blocks), lines
+        )
 
     def control(self, focal: Focal, timeout: float) -> Evidence:
         test = Template((DRIVERS / "control.go.in").read_text(encoding="utf-8"))

@@ -44,6 +44,8 @@ class _Package:
     has_built: bool = False
     #: The helpers that do not build have been taken out.
     is_settled: bool = False
+    #: Those helpers, for people.
+    broken: list[str] = field(default_factory=list)
 
 
 class Toolchain:
@@ -57,6 +59,15 @@ class Toolchain:
         self._packages: dict[tuple[str, Build], _Package] = {}
         self._probes: set[str] = set()
         self._count = 0
+        self._left_out: list[str] = []
+
+    def with_notice(self, log: str) -> str:
+        """Names the helpers that the latest test had to be built without."""
+        if not self._left_out:
+            return log
+        return f"{log}\nLeft out of the repository's test helpers, since they do not build here: " + ", ".join(
+            self._left_out
+        )
 
     def folder(self, focal: Focal) -> str:
         """Where the test goes and runs."""
@@ -76,17 +87,20 @@ class Toolchain:
         answer = self._answer(focal, code)
         attempt = partial(self._attempt, focal, source, answer)
         helpers = package.helpers.beside(answer)
+        self._left_out = package.broken
         built = attempt(helpers, vet)
         if built.ok or built.timed_out:
             return built
         if not package.is_settled and any(name in helpers.files for name, _ in complaints(built.output)):
             sound, alone = _fitted(package.helpers, {}, partial(self._attempt, focal, source, {}), None)
             if alone.ok:
+                package.broken += package.helpers.lost_in(sound)
                 package.helpers, package.is_settled = sound, True
                 return self.build_test(focal, function, code, vet=vet)
         if _blames(built, answer) and helpers.after(built.output, answer) is None:
             return built
         fitted, unvetted = _fitted(helpers, answer, attempt, None if vet else built)
+        self._left_out = [*package.broken, *helpers.lost_in(fitted)]
         if not (unvetted.ok and vet):
             return unvetted
         # What vet dislikes in the repository's files, or in a mutant, is no fault of the answer.
@@ -201,8 +215,9 @@ class Toolchain:
             contents = {each: self._sandbox.read(f"{folder}/{each}") for each in sorted(usable)}
             helpers = {each: Source(content) for each, content in contents.items() if content}
             on_disk = {**dict.fromkeys(files_of(listing, "InvalidGoFiles")), **contents}
+            broken = sorted(each for each in files_of(listing, "InvalidGoFiles") if each.endswith("_test.go"))
             self._packages[folder, build] = _Package(
-                folder, build, Helpers(helpers, name, listing["ImportPath"]), on_disk
+                folder, build, Helpers(helpers, name, listing["ImportPath"]), on_disk, broken=broken
             )
         return self._packages[folder, build]
 
