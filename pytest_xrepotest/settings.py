@@ -27,12 +27,9 @@ class _Model(BaseModel):
         return (each for each in super().__repr_args__() if each[0] not in ("env", "header"))
 
 
-def model_of(declaring: type[_Options]) -> type[_Options]:
-    return cast("type[_Options]", _model_of(declaring))
-
-
 @cache
-def _model_of(declaring: type) -> type:
+def model_of(declaring: type) -> Any:
+    """The pydantic model that checks the options of a plain `Options` class."""
     return type(declaring.__name__, (declaring, _Model), {})
 
 
@@ -50,7 +47,7 @@ class Judging(JudgingOptions, _Model):
     def options(self, declaring: type[_Options]) -> _Options:
         """A benchmark's own options, with their types."""
         values = self.model_dump(include={option.name for option in declaring.declared})
-        return model_of(declaring).model_validate(values)
+        return cast(_Options, model_of(declaring)(**values))
 
     def decisive(self) -> dict[str, Any]:
         """The options that are a part of cache keys and fingerprints."""

@@ -43,6 +43,8 @@ def pytest_xrepotest_benchmarks() -> dict[str, BenchmarkSpec]:
 
 def all_options(specs: Mapping[str, BenchmarkSpec]) -> dict[str, Option]:
     """The common options and the benchmarks' own, by name. Their texts name the benchmarks and their defaults."""
+    if wrong := [name for name, spec in specs.items() if not isinstance(spec, BenchmarkSpec)]:
+        raise UsageError(f"pytest_xrepotest_benchmarks must give a BenchmarkSpec for {wrong[0]!r}")
     found: dict[str, Option] = {}
     for declaring in dict.fromkeys([*CORE, *(spec.options for spec in specs.values())]):
         for option in declaring.declared:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from pytest_xrepotest import UsageError
+from pytest_xrepotest import Judge, UsageError
 from pytest_xrepotest.benchmarks import BenchmarkSpec
 from pytest_xrepotest.options import Group, Options, option
 from pytest_xrepotest.registry import Registry
@@ -120,3 +120,14 @@ def test_an_option_may_not_take_the_name_of_another():
 
     with pytest.raises(UsageError, match="Clashing declares --xrepotest-seed, which already exists"):
         registry_with(Clashing)
+
+
+def test_a_hook_that_gives_a_bare_class_is_told_so():
+    with pytest.raises(UsageError, match="must give a BenchmarkSpec for 'own'"):
+        Registry([SimpleNamespace(pytest_xrepotest_benchmarks=lambda: {"own": object})])
+
+
+@pytest.mark.parametrize("name", ["time_out", "mutants_dir"])
+def test_a_judge_refuses_an_option_that_it_would_not_read(name):
+    with pytest.raises(UsageError, match=f"unknown option '{name}'"):
+        Judge(benchmark="suite", **{name: "1"})
