@@ -24,8 +24,6 @@ from pytest_xrepotest.tasks.selection import Selection
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
-#: XRepoTest's defaults, for the commands that it has too.
-CALL_DEFAULTS = {"retries": "2", "retry_delay": "5"}
 #: XRepoTest's names for two of our options.
 _ALIASES = {"mutation": ["--enable_mutation"], "concurrency": ["--max_workers"]}
 

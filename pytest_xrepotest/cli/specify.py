@@ -7,18 +7,18 @@ from pathlib import Path
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.best_answers import Passing, best_passing
-from pytest_xrepotest.cli.common import progress_bar, show
+from pytest_xrepotest.cli.common import show
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.options import Group
 from pytest_xrepotest.prompts.prompter import Prompter
-from pytest_xrepotest.records import Answer, Prompt, Task, TaskId, normal_id
-from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.records import Answer, Prompt, Task, TaskId
 from pytest_xrepotest.results import rows
-from pytest_xrepotest.results.layout import RESPONSES, folder_name, variant_name
+from pytest_xrepotest.results.layout import RESPONSES, folder_name, read_rows, variant_name
 from pytest_xrepotest.run.answers import Question
-from pytest_xrepotest.run.batch import Batches
+from pytest_xrepotest.run.batch import answer_all
+from pytest_xrepotest.run.budget import Budget
 from pytest_xrepotest.settings import Settings, reads_prompts
-from pytest_xrepotest.store.jsonl import read_records, write_records
+from pytest_xrepotest.store.jsonl import write_records
 from pytest_xrepotest.tasks.files import record_of
 
 _BENCHMARK = "equivalence"
@@ -50,7 +50,7 @@ def run(parsed: argparse.Namespace) -> int:
     )
     with closing(prompter), closing(good[0].selection.repositories):
         prompts = {task_id: prompter.prompt(task) for task_id, task in tasks.items()}
-    answers, failures = _ask(settings, registry, tasks, prompts)
+    answers = _ask(settings, tasks, prompts)
     records = []
     for task_id, task in tasks.items():
         try:
@@ -59,13 +59,11 @@ def run(parsed: argparse.Namespace) -> int:
                 records.append({**record_of(task), "specification": docstring, "specified_by": settings.model})
         except ValueError as error:
             show(f"left out {task.function_name} in {task.file_path}: {error}")
-    if failures:
-        show(f"{len(failures)} calls failed, and the same command tries them again: {failures[0]}")
     if not records:
         raise XRepoTestError(f"no function got a specification, so {parsed.output} was not written")
     write_records(parsed.output, records)
     show(f"wrote {len(records)} tasks to {parsed.output}")
-    return int(bool(failures))
+    return int(len(answers) < len(tasks))
 
 
 def _check(good: Sequence[Passing], output: Path) -> None:
@@ -77,16 +75,11 @@ def _check(good: Sequence[Passing], output: Path) -> None:
         raise UsageError(f"--output would replace {output}, which holds the run's tasks")
 
 
-def _ask(
-    settings: Settings, registry: Registry, tasks: Mapping[TaskId, Task], prompts: Mapping[TaskId, Prompt]
-) -> tuple[dict[TaskId, Answer], list[str]]:
+def _ask(settings: Settings, tasks: Mapping[TaskId, Task], prompts: Mapping[TaskId, Prompt]) -> dict[TaskId, Answer]:
     path = settings.out / "responses" / _BENCHMARK / "specifications" / folder_name(variant_name(settings)) / RESPONSES
     questions = [Question(task.language, task_id, 0, prompts[task_id], task) for task_id, task in tasks.items()]
-    batches = Batches(settings, show)
-    with progress_bar("specifications", len(tasks)) as bar:
-        done = batches.answer(registry.model(settings), questions, path, bar.update)
-    show(f"tokens: {batches.budget.spent.total_tokens:,}")
-    if done.stop_reason:
-        raise XRepoTestError(f"stopped early: {done.stop_reason}")
-    stored = {normal_id(row["task_id"]): rows.answers_in(row) for _, row in read_records(path, "answers file")}
-    return {task_id: answers[0] for task_id, answers in stored.items() if 0 in answers}, done.failures
+    budget = Budget(settings)
+    answer_all(common.registry().model(settings), questions, path, settings, budget, show)
+    show(f"tokens: {budget.spent.total_tokens:,}")
+    stored = {task_id: rows.answers_in(row) for task_id, row in read_rows(path).items() if task_id in tasks}
+    return {task_id: answers[0] for task_id, answers in stored.items() if 0 in answers}

@@ -10,25 +10,8 @@ import pytest
 
 from pytest_xrepotest import hookspecs
 from pytest_xrepotest.plugin import options
-from pytest_xrepotest.plugin.fixtures import (
-    _xrepotest_item,
-    _xrepotest_sandboxes,
-    answer,
-    external_repo,
-    pytest_generate_tests,
-    verdict,
-    xrepotest_task,
-)
 
-__all__ = [
-    "_xrepotest_item",
-    "_xrepotest_sandboxes",
-    "answer",
-    "external_repo",
-    "pytest_generate_tests",
-    "verdict",
-    "xrepotest_task",
-]
+pytest_plugins = ["pytest_xrepotest.plugin.fixtures"]
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from pytest_xrepotest.analysis.reports import write_reports
 from pytest_xrepotest.errors import XRepoTestError
+from pytest_xrepotest.options.core import DEFAULT_BENCHMARK
 from pytest_xrepotest.plugin.brevity import BrevityPlugin
 from pytest_xrepotest.plugin.junit import JunitPlugin, junit_writer
 from pytest_xrepotest.plugin.working import Collected
@@ -67,7 +68,7 @@ class ControllingPlugin:
         count = len(plan.entries())
         noun = "task" if count == 1 else "tasks"
         mode, benchmark = self._settings.mode_folder, self._settings.benchmark
-        kind = "" if benchmark == "unit" else f"{benchmark} "
+        kind = "" if benchmark == DEFAULT_BENCHMARK else f"{benchmark} "
         return [
             f"xrepotest: model {variant_name(self._settings)} ({self._model.description})",
             f"xrepotest: {count} {kind}{noun} of {plan.task_set.name}, mode {mode}, sandbox {plan.provider.name}",

@@ -1,11 +1,12 @@
 """Answers to a set of prompts, which go to a file and are not judged."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 
-from pytest_xrepotest.errors import BudgetSpent, Halted, HarnessError
+from tqdm import tqdm
+
+from pytest_xrepotest.errors import BudgetSpent, Halted, HarnessError, XRepoTestError
 from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.records import Answer, TaskId
 from pytest_xrepotest.results.answer_file import AnswerFile, Source
@@ -21,60 +22,63 @@ _FAILURES_TO_STOP = 5
 _WINDOW_PER_CALL = 25
 
 
-@dataclass
-class Answered:
-    count: int = 0
-    failures: list[str] = field(default_factory=list)
-    stop_reason: str | None = None
+def answer_all(
+    model: ModelBase,
+    questions: Sequence[Question],
+    path: Path,
+    settings: Settings,
+    budget: Budget,
+    progress: Progress,
+    *,
+    template: str | None = None,
+    given: Mapping[TaskId, Answer] = {},
+) -> int:
+    """Fill the file at `path`, and return how many questions have an answer. `given` ones need no call.
 
+    As in XRepoTest, a stored answer is kept and a stored failure is asked again.
+    """
+    prompts = {each.task_id: {"prompt": each.prompt.user} for each in questions}
+    source = Source.of(model, dict(model.identity), settings.label, template)
+    file = AnswerFile(Output(root_above(path), progress), path, source, settings, prompts, adopts=True)
+    answers, named = Answers(model, settings, budget), {str(at): each for at, each in enumerate(questions)}
 
-class Batches:
-    """Any number of files, within one budget."""
-
-    def __init__(self, settings: Settings, progress: Progress) -> None:
-        self._settings, self._progress = settings, progress
-        self.budget = Budget(settings)
-
-    def answer(
-        self,
-        model: ModelBase,
-        questions: Sequence[Question],
-        path: Path,
-        advance: Callable[[], object],
-        template: str | None = None,
-        given: Mapping[TaskId, Answer] | None = None,
-    ) -> Answered:
-        """As in XRepoTest, a stored answer is kept and a stored failure is asked again. `given` ones need no call."""
-        settings, answers, done = self._settings, Answers(model, self._settings, self.budget), Answered()
-        prompts = {each.task_id: {"prompt": each.prompt.user} for each in questions}
-        source = Source.of(model, dict(model.identity), settings.label, template)
-        file = AnswerFile(Output(root_above(path), self._progress), path, source, settings, prompts, adopts=True)
-        named = {str(at): each for at, each in enumerate(questions)}
-
-        def ask(name: str) -> Answer:
-            question = named[name]
-            if given and question.task_id in given:
-                file.save(question.task_id, question.prompt.user, question.sample, given[question.task_id])
-                return given[question.task_id]
+    def ask(name: str) -> Answer:
+        question = named[name]
+        if question.task_id not in given:
             return answers.get(question, file)
+        file.save(question.task_id, question.prompt.user, question.sample, given[question.task_id])
+        return given[question.task_id]
 
-        calls, in_a_row = CallLoop(list(named), ask, settings.concurrency, _WINDOW_PER_CALL * settings.concurrency), 0
-        with closing(model), closing(file):
-            try:
-                calls.start()
-                for at, name in enumerate(named, 1):
-                    try:
-                        with suppress(BudgetSpent, Halted):
-                            calls.take(name)
-                            done.count, in_a_row = done.count + 1, 0
-                    except HarnessError as error:
-                        done.failures.append(str(error))
-                        if (in_a_row := in_a_row + 1) == _FAILURES_TO_STOP and at < len(named):
-                            calls.halt(f"{in_a_row} calls in a row failed: {error}")
-                    advance()
-            finally:
-                calls.halt()
-        if answers.reuse.count:
-            self._progress(answers.reuse.line().replace("--xrepotest-", "--"))
-        done.stop_reason = calls.stop_reason
-        return done
+    calls = CallLoop(list(named), ask, settings.concurrency, _WINDOW_PER_CALL * settings.concurrency)
+    with closing(model), closing(file):
+        try:
+            calls.start()
+            answered, failures = _collect(calls, list(named))
+        finally:
+            calls.halt()
+    if answers.reuse.count:
+        progress(answers.reuse.line().replace("--xrepotest-", "--"))
+    progress(f"{answered} answers are in {path}")
+    if failures:
+        progress(f"{len(failures)} calls failed, and the same command tries them again: {failures[0]}")
+    if calls.stop_reason:
+        raise XRepoTestError(f"stopped early: {calls.stop_reason}")
+    return answered
+
+
+def _collect(calls: CallLoop, names: list[str]) -> tuple[int, list[str]]:
+    """Return the number of answers, and the causes of the calls that failed."""
+    answered, failures, in_a_row = 0, [], 0
+    for name in tqdm(names, desc="asking", unit="answer", disable=None):
+        try:
+            calls.take(name)
+            answered += 1
+            in_a_row = 0
+        except (BudgetSpent, Halted):
+            continue
+        except HarnessError as error:
+            failures.append(str(error))
+            in_a_row += 1
+            if in_a_row == _FAILURES_TO_STOP and name != names[-1]:
+                calls.halt(f"{in_a_row} calls in a row failed: {error}")
+    return answered, failures

@@ -12,7 +12,6 @@ from pytest_xrepotest.cli.execution import execute
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.options import Group
 from pytest_xrepotest.records import FORMAT_VERSION, Outcome, TaskId, id_order, normal_id
-from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import DETAILED, folder_name, place_of
 from pytest_xrepotest.results.reading import read_results
 from pytest_xrepotest.results.summary import summarise
@@ -58,7 +57,7 @@ def _add_baseline(parser: argparse.ArgumentParser) -> None:
 
 
 def _language(settings: Settings) -> str:
-    Registry().check_languages(settings.lang)
+    common.registry().check_languages(settings.lang)
     if len(settings.lang) != 1:
         raise UsageError("a subset belongs to one language, so name one in --lang")
     return settings.lang[0]

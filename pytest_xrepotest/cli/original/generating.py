@@ -1,30 +1,32 @@
-"""The stages that need no sandbox: `prompts`, `responses` and `preprocess`."""
+"""The stages `prompts` and `responses`, and XRepoTest's flags for calling a model."""
 
 import argparse
-import re
-from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import demand_language, progress_bar, settings_from, show
-from pytest_xrepotest.cli.original.preprocessing import preprocess, processed_path, samples_in
+from pytest_xrepotest.cli.original.folders import language_in_path
 from pytest_xrepotest.cli.original.prompt_files import PromptFile, read_prompts
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.models.base import ModelBase
-from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.options import Group
 from pytest_xrepotest.results.layout import PROMPTS, Output, folder_name, place_of, root_above, variant_name
 from pytest_xrepotest.results.responses import store_prompts
 from pytest_xrepotest.run.answers import Question
-from pytest_xrepotest.run.batch import Batches
+from pytest_xrepotest.run.batch import answer_all
+from pytest_xrepotest.run.budget import Budget
 from pytest_xrepotest.settings import Settings
-from pytest_xrepotest.store.jsonl import read_records
 
 # XRepoTest's defaults.
 _KEY_FILE = Path("/keys/api_key.key")
 _INPUT_DIR = Path("../data/responses")
-_MOST_TESTS = 10
+
+
+def add_calling(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--api_key", "--api-key", help="other users can read this; prefer --api-key-file")
+    parser.add_argument("--max_retries", "--max-retries", type=common.positive, help="attempts at a call, in all")
+    common.add_options(parser, Group.CALLING, Group.BUDGET, retries="2", retry_delay="5")
 
 
 def model_settings(parsed: argparse.Namespace) -> Settings:
@@ -57,7 +59,7 @@ def prompts(parsed: argparse.Namespace) -> int:
 
 
 def responses(parsed: argparse.Namespace) -> int:
-    settings, registry = model_settings(parsed), Registry()
+    settings = model_settings(parsed)
     folder = parsed.input_dir or (_INPUT_DIR if _INPUT_DIR.is_dir() else settings.out / "responses")
     files = [
         read_prompts(path)
@@ -66,60 +68,19 @@ def responses(parsed: argparse.Namespace) -> int:
     ]
     if not files:
         raise XRepoTestError(f"there is no *{PROMPTS} below {folder}; `xrepotest prompts` writes one")
-    batches, status = Batches(settings, show), 0
+    budget, status = Budget(settings), 0
     for asked in files:
-        model, questions = _questions(asked, settings, registry)
+        model, questions = _questions(asked, settings)
         path = asked.path.parent / folder_name(variant_name(settings)) / f"{asked.path.stem}_responses.jsonl"
-        with progress_bar(str(asked.path), len(questions)) as bar:
-            done = batches.answer(model, questions, path, bar.update, asked.template)
-        show(f"{done.count} answers are in {path}")
-        if done.failures:
-            show(f"{len(done.failures)} calls failed, and the same command tries them again: {done.failures[0]}")
-        if done.stop_reason:
-            raise XRepoTestError(f"stopped early: {done.stop_reason}")
-        status = status or int(not done.count)
-    show(f"tokens: {batches.budget.spent.total_tokens:,}")
+        if not answer_all(model, questions, path, settings, budget, show, template=asked.template):
+            status = 1
+    show(f"tokens: {budget.spent.total_tokens:,}")
     return status
 
 
-def preprocess_file(parsed: argparse.Namespace) -> int:
-    source, registry = parsed.input_directory, Registry()
-    language = (
-        (parsed.language or "").lower() or language_in_path(source, registry) or language_in_fences(source, registry)
-    )
-    target = parsed.output_directory or processed_path(source)
-    extract_tests(source, target, settings_from(parsed, lang=(language,)), registry, parsed.max_tests)
-    return 0
-
-
-def extract_tests(
-    source: Path,
-    target: Path,
-    settings: Settings,
-    registry: Registry,
-    most_tests: int | None,
-    say: Callable[[str], None] = show,
-) -> None:
-    language = registry.language(settings.lang[0])
-    records = [record for _, record in read_records(source, "answers file")]
-    longest = max(map(samples_in, records), default=0)
-    if most_tests is None:
-        # Our own samples were asked for, so only a list of XRepoTest's is cut at its default.
-        most_tests = longest if any("source" in record for record in records) else _MOST_TESTS
-    selection = None
-    try:
-        selection = common.select(settings, say)
-    except UsageError as error:
-        if settings.benchmark != "unit":
-            raise
-        say(f"warning: {error}. Without the tasks, an echo of the source is known by the prompt alone.")
-    count = preprocess(source, target, language, selection, most_tests)
-    say(f"wrote the tests of {count} tasks to {target}")
-
-
-def _questions(asked: PromptFile, settings: Settings, registry: Registry) -> tuple[ModelBase, list[Question]]:
+def _questions(asked: PromptFile, settings: Settings) -> tuple[ModelBase, list[Question]]:
     """An endpoint needs only the prompts. Other models look at the task, so they need the suite."""
-    model, language, tasks = registry.model(settings), language_in_path(asked.path, registry), {}
+    model, language, tasks = common.registry().model(settings), language_in_path(asked.path), {}
     if model.needs_tasks:
         if language is None:
             raise UsageError(
@@ -138,17 +99,3 @@ def _questions(asked: PromptFile, settings: Settings, registry: Registry) -> tup
         for task_id, prompt in asked.prompts.items()
         for sample in range(settings.samples)
     ]
-
-
-def language_in_path(path: Path, registry: Registry) -> str | None:
-    folders = (folder.name.lower() for folder in path.absolute().parents[:5])
-    return next((name for name in folders if name in registry.language_names), None)
-
-
-def language_in_fences(path: Path, registry: Registry) -> str:
-    owners = {tag: name for name in registry.language_names for tag in registry.language(name).fence_tags}
-    replies = (str(record.get("response")) for _, record in read_records(path, "answers file"))
-    votes = Counter(owners[tag] for reply in replies for tag in re.findall(r"```(\w+)", reply.lower()) if tag in owners)
-    if not votes:
-        raise UsageError(f"neither the path nor the replies of {path} show their language; add --lang")
-    return votes.most_common(1)[0][0]

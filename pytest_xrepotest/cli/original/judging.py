@@ -1,25 +1,16 @@
 """The commands that judge: `run` and `eval`."""
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import demand_language, settings_from, show
 from pytest_xrepotest.cli.execution import RunReports, execute, run_reports
-from pytest_xrepotest.cli.original.generating import extract_tests, model_settings
-from pytest_xrepotest.cli.original.preprocessing import samples_in
+from pytest_xrepotest.cli.original import folders
+from pytest_xrepotest.cli.original.generating import model_settings
+from pytest_xrepotest.cli.original.preprocessing import preprocess, samples_in
 from pytest_xrepotest.errors import UsageError, XRepoTestError
-from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.results.layout import (
-    DETAILED,
-    PROCESSED,
-    RESPONSES,
-    benchmark_folder,
-    folder_name,
-    place_of,
-    variant_name,
-)
+from pytest_xrepotest.results.layout import DETAILED, PROCESSED, RESPONSES, benchmark_folder, place_of, variant_name
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.jsonl import read_records
 
@@ -45,14 +36,17 @@ def run(parsed: argparse.Namespace) -> int:
 
 def evaluate(parsed: argparse.Namespace) -> int:
     # Named as a replay from the start, so that a benchmark's rounds of repair do not apply.
-    settings, registry = settings_from(parsed, model="replay:"), Registry()
+    settings = settings_from(parsed, model="replay:")
     demand_language(settings)
-    registry.check_languages(settings.lang)
+    common.registry().check_languages(settings.lang)
     _check_file_name(parsed.output_file, parsed.input_file)
-    places = list(_places(settings, parsed))
+    # A repair round's input can never be made from the first round's replies.
+    sources = {"results": parsed.input_file, **({"responses": RESPONSES} if parsed.input_file == PROCESSED else {})}
+    found = ((top, place) for top in sources for place in folders.places(parsed, settings, top))
+    places = sorted({place for top, place in found if (settings.out / top / place / sources[top]).is_file()})
     if not places:
         root = settings.out / "results" / benchmark_folder(settings.benchmark)
-        wanted = Path(root, ",".join(settings.lang) or "*", parsed.mode_folder or "*", parsed.model or "*")
+        wanted = Path(root, ",".join(settings.lang) or "*", parsed.mode_folder or "*", parsed.model_folder or "*")
         raise XRepoTestError(
             f"there is nothing to judge: no {wanted / parsed.input_file}, and no replies to make it from"
         )
@@ -61,7 +55,7 @@ def evaluate(parsed: argparse.Namespace) -> int:
         for place in places:
             show(f"== {place}")
             try:
-                status |= _evaluate(place, settings, registry, parsed, reports)
+                status |= _evaluate(place, settings, parsed, reports)
             except XRepoTestError as error:
                 if len(places) == 1:
                     raise
@@ -70,34 +64,12 @@ def evaluate(parsed: argparse.Namespace) -> int:
     return status
 
 
-def _places(settings: Settings, parsed: argparse.Namespace) -> Iterator[Path]:
-    """Each language, mode and model that has the input file, or replies to make it from."""
-    # A repair round's input can never be made from the first round's replies.
-    sources = {"results": parsed.input_file, **({"responses": RESPONSES} if parsed.input_file == PROCESSED else {})}
-    wanted = [None if name in (None, "all") else folder_name(name) for name in (parsed.mode_folder, parsed.model)]
-    for language in settings.lang or ["*"]:
-        found = {
-            folder.relative_to(settings.out / top)
-            for top, name in sources.items()
-            for folder in (settings.out / top / benchmark_folder(settings.benchmark)).glob(f"{language}/*/*")
-            if (folder / name).is_file()
-        }
-        yield from (
-            each for each in sorted(found) if wanted[0] in (None, each.parent.name) and wanted[1] in (None, each.name)
-        )
-
-
-def _evaluate(
-    place: Path, settings: Settings, registry: Registry, parsed: argparse.Namespace, reports: RunReports
-) -> int:
+def _evaluate(place: Path, settings: Settings, parsed: argparse.Namespace, reports: RunReports) -> int:
     *_, language, mode, model = place.parts
     settings = settings.model_copy(update={"lang": (language,), "mode": mode})
-    tests, replies = (
-        settings.out / "results" / place / parsed.input_file,
-        settings.out / "responses" / place / RESPONSES,
-    )
+    tests = settings.out / "results" / place / parsed.input_file
     if not tests.is_file():
-        extract_tests(replies, tests, settings, registry, None)
+        preprocess(settings.out / "responses" / place / RESPONSES, tests, settings)
     samples = max((samples_in(record) for _, record in read_records(tests, "answers file")), default=1) or 1
     stored = settings.model_copy(update={"model": f"replay:{tests}", "samples": samples, "folders": (mode, model)})
     plan = common.plan(stored, asks=False, detailed=tests.with_name(parsed.output_file))

@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import add_languages, add_options, add_workers, positive
-from pytest_xrepotest.cli.original import generating, judging
+from pytest_xrepotest.cli.original import folders, generating, judging, preprocessing
 from pytest_xrepotest.options import Group
 from pytest_xrepotest.results.layout import DETAILED, PROCESSED
 
@@ -43,13 +42,12 @@ def declare_preprocess(preprocess: argparse.ArgumentParser) -> None:
     preprocess.add_argument("--lang", dest="language", help="default: the language in the file's path or fences")
     _add_max_tests(preprocess)
     add_options(preprocess, Group.BENCHMARK, Group.TASKS)
-    preprocess.set_defaults(command=generating.preprocess_file)
+    preprocess.set_defaults(command=preprocessing.run)
 
 
 def declare_eval(evaluate: argparse.ArgumentParser) -> None:
     add_languages(evaluate, default=_LANGUAGES)
-    evaluate.add_argument("--mode", dest="mode_folder", help="a mode's folder (default: all)")
-    evaluate.add_argument("--model", help="a model or its folder (default: all)")
+    folders.add_place(evaluate)
     evaluate.add_argument("--input_file", "--input-file", default=PROCESSED, help="default: %(default)s")
     _add_judging(evaluate)
     add_options(evaluate, Group.BENCHMARK, Group.TASKS, Group.SELECTION)
@@ -58,18 +56,16 @@ def declare_eval(evaluate: argparse.ArgumentParser) -> None:
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help="a model at the endpoint, reference, empty or replay:FILE")
-    parser.add_argument("--api_key", "--api-key", help="other users can read this; prefer --api-key-file")
-    parser.add_argument("--max_retries", "--max-retries", type=positive, help="attempts at a call, the first included")
+    generating.add_calling(parser)
     parser.add_argument("--no_multithreading", "--no-multithreading", action="store_true", help="one call at a time")
-    add_options(parser, Group.SAMPLING, Group.CALLING, Group.BUDGET, **common.CALL_DEFAULTS)
+    add_options(parser, Group.SAMPLING)
 
 
 def _add_judging(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output_file", "--output-file", default=DETAILED, help="default: %(default)s")
     parser.add_argument("--junitxml", "--junit-xml", type=Path, metavar="FILE", help="write a JUnit report")
     add_workers(parser)
-    add_options(parser, "html")
-    add_options(parser, Group.SANDBOX, Group.SCORING, Group.PRICES, Group.FOLDERS)
+    add_options(parser, "html", Group.SANDBOX, Group.SCORING, Group.PRICES, Group.FOLDERS)
 
 
 def _add_split(parser: argparse.ArgumentParser) -> None:
