@@ -4,7 +4,7 @@ import argparse
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import asdict, fields
 from functools import partial
 from itertools import islice
@@ -13,13 +13,13 @@ from pathlib import Path
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import Commands, count, positive, progress_bar, show
 from pytest_xrepotest.curation.pulls import scores
-from pytest_xrepotest.curation.pulls.candidates import Candidate, Opened, Opener, candidates_in
+from pytest_xrepotest.curation.pulls.candidates import Candidate, Opened, candidates_in, open_candidate
 from pytest_xrepotest.curation.pulls.checks import Thresholds
-from pytest_xrepotest.curation.pulls.harvest import DEFAULT_CUTOFF, Harvester, instance_id
+from pytest_xrepotest.curation.pulls.harvest import DEFAULT_CUTOFF, instance_id, raw_task
 from pytest_xrepotest.curation.pulls.paths import Paths
 from pytest_xrepotest.curation.pulls.records import Drop, RawTask, ScoredRepo, read_all
 from pytest_xrepotest.curation.pulls.stage import Stage
-from pytest_xrepotest.curation.pulls.validation import Testing, Validator
+from pytest_xrepotest.curation.pulls.validation import Validator
 from pytest_xrepotest.environments.origins import Setup, checked
 from pytest_xrepotest.environments.own_tests import DEFAULT_SECONDS, Command, FolderTests
 from pytest_xrepotest.errors import UsageError
@@ -125,11 +125,11 @@ def _score(parsed: argparse.Namespace) -> int:
     candidates, paths, thresholds = candidates_in(given, parsed.revision), _paths(), _thresholds(parsed)
     baselines = nullcontext() if parsed.skip_baseline else _validator(parsed, paths)
     opened: list[tuple[Opened, ScoredRepo]] = []
-    with baselines as validator, _stage(parsed, given) as stage, _opener(parsed) as opener:
+    opener = _opener(parsed)
+    with baselines as validator, _stage(parsed, given) as stage:
         with progress_bar("scoring", len(candidates), "repository") as bar:
             for candidate in candidates:
-                with stage.recording_faults(candidate.name):
-                    repository = opener.open(candidate)
+                with stage.recording_faults(candidate.name), opener(candidate) as repository:
                     inputs = (repr(candidate), repository.clone.head, asdict(thresholds), parsed.all_commits)
                     work = partial(scores.scored, candidate, repository, paths, thresholds)
                     if record := stage.step(candidate.name, None, inputs, work):
@@ -139,7 +139,7 @@ def _score(parsed: argparse.Namespace) -> int:
         if validator:
             steps = []
             for repository, repo in opened:
-                tested = (repo.model_dump(mode="json"), validator.testing.identity)
+                tested = (repo.model_dump(mode="json"), validator.identity)
                 work = partial(validator.with_baseline, repository, repo)
                 steps.append(partial(stage.step, repo.full_name, None, tested, work))
             repos = list(map(ScoredRepo.model_validate, _kept("baselines", "repository", steps, parsed.workers)))
@@ -164,18 +164,19 @@ def _harvest(parsed: argparse.Namespace) -> int:
         candidates += [Candidate.scored(repo) for name, repo in chosen.items() if name not in known]
         if not candidates:
             raise UsageError(f"none of the repositories in {scored} is selected")
-    harvester = Harvester(_paths(), _thresholds(parsed), parsed.cutoff)
+    paths, thresholds, opener = _paths(), _thresholds(parsed), _opener(parsed)
     tasks: list[Record] = []
-    with _stage(parsed, [*parsed.repositories, scored]) as stage, _opener(parsed) as opener:
+    with _stage(parsed, [*parsed.repositories, scored]) as stage:
         for candidate in candidates:
-            with stage.recording_faults(candidate.name):
-                repository, before = opener.open(candidate), len(tasks)
+            with stage.recording_faults(candidate.name), opener(candidate) as repository:
+                before = len(tasks)
                 pulls = list(islice(repository.pulls(), parsed.max_prs))
                 with progress_bar(candidate.name, len(pulls), "pull request") as bar:
                     for pull in pulls:
                         name = instance_id(candidate.name, pull)
-                        inputs = (repr(candidate), pull.fix, asdict(harvester.thresholds), str(parsed.cutoff))
-                        if task := stage.step(candidate.name, name, inputs, partial(harvester.task, repository, pull)):
+                        inputs = (repr(candidate), pull.fix, asdict(thresholds), str(parsed.cutoff))
+                        work = partial(raw_task, repository, pull, paths, thresholds, parsed.cutoff)
+                        if task := stage.step(candidate.name, name, inputs, work):
                             tasks.append(task)
                         bar.update()
                 hint = "; --all-commits takes direct commits too" if not pulls and candidate.history == "git" else ""
@@ -192,7 +193,7 @@ def _validate(parsed: argparse.Namespace) -> int:
     with _validator(parsed, _paths()) as validator, _stage(parsed, [parsed.raw]) as stage:
         steps, depth = [], parsed.context_depth
         for task in raw.values():
-            inputs = (task.model_dump(mode="json", exclude={"harvested_at"}), validator.testing.identity, depth)
+            inputs = (task.model_dump(mode="json", exclude={"harvested_at"}), validator.identity, depth)
             work = partial(validator.validated, task, depth)
             steps.append(partial(stage.step, task.repo_full_name, task.instance_id, inputs, work))
         tasks = _kept("validating", "task", steps, parsed.workers)
@@ -227,18 +228,14 @@ def _stage(parsed: argparse.Namespace, inputs: Sequence[str | Path | None]) -> I
 def _validator(parsed: argparse.Namespace, paths: Paths) -> Iterator[Validator]:
     if parsed.junit_file and not parsed.test_command:
         raise UsageError("--junit-file needs a --test-command that writes it")
-    testing = Testing(
-        common.registry().language(parsed.language.lower()) if parsed.language else None,
-        Command(parsed.test_command, parsed.junit_file) if parsed.test_command else None,
-        checked(Setup, read_toml(parsed.config, "config file"), str(parsed.config)) if parsed.config else None,
-        parsed.image,
-        parsed.timeout,
-    )
+    language = common.registry().language(parsed.language.lower()) if parsed.language else None
+    command = Command(parsed.test_command, parsed.junit_file) if parsed.test_command else None
+    setup = checked(Setup, read_toml(parsed.config, "config file"), str(parsed.config)) if parsed.config else None
     with closing(FolderTests(providers.choose(common.settings_from(parsed), show))) as folder_tests:
-        yield Validator(folder_tests, paths, testing)
+        yield Validator(folder_tests, paths, language, command, setup, parsed.image, parsed.timeout)
 
 
-def _opener(parsed: argparse.Namespace) -> closing[Opener]:
+def _opener(parsed: argparse.Namespace) -> Callable[[Candidate], AbstractContextManager[Opened]]:
     api = parsed.github_api or os.environ.get("GITHUB_API_URL") or "https://api.github.com"
     if not re.fullmatch(r"https?://[^/\s@]+(/\S*)?", api):
         raise UsageError("the address of GitHub's API must be like https://github.example.org/api/v3")
@@ -246,7 +243,7 @@ def _opener(parsed: argparse.Namespace) -> closing[Opener]:
     # The client's own complaint would quote the token.
     if not re.fullmatch(r"[!-~]*", token):
         raise UsageError("GITHUB_TOKEN holds a space, a line break or another character that no token has")
-    return closing(Opener(api.rstrip("/"), token, show, all_commits=parsed.all_commits))
+    return partial(open_candidate, api=api.rstrip("/"), token=token, all_commits=parsed.all_commits, notify=show)
 
 
 def _thresholds(parsed: argparse.Namespace) -> Thresholds:

@@ -29,19 +29,23 @@ class Source:
 def open_sources(given: Sequence[str], revision: str | None, subfolder: str) -> list[Source]:
     """`revision` and `subfolder` hold for those that name none of their own."""
     sources: dict[str, Source] = {}
-    for place, text, base in (each for argument in given for each in expanded(argument)):
+    for place, text, base in listed(given):
         try:
             source = _open(text, base, revision, subfolder)
         except UsageError as error:
             raise UsageError(f"{place}{error}") from error
         sources.setdefault(f"{source.folder}#{source.subfolder}", source)
-    if not sources:
-        raise UsageError(f"{', '.join(given)} lists no repository")
     return list(_named_apart(list(sources.values())))
 
 
-def expanded(argument: str) -> Iterator[tuple[str, str, Path]]:
+def listed(given: Sequence[str]) -> list[tuple[str, str, Path]]:
     """Each source with its place in a list, and the folder that it is relative to."""
+    if found := [each for argument in given for each in _expanded(argument)]:
+        return found
+    raise UsageError(f"{', '.join(given)} lists no repository")
+
+
+def _expanded(argument: str) -> Iterator[tuple[str, str, Path]]:
     path = Path(os.path.expanduser(argument))  # noqa: PTH111 (Path's version raises for an unknown user)
     if git.is_url(argument) or not path.is_file():
         yield "", argument, Path.cwd()

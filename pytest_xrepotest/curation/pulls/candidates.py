@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pytest_xrepotest.curation import sources
 from pytest_xrepotest.curation.pulls.clones import Clone
@@ -14,9 +15,6 @@ from pytest_xrepotest.curation.pulls.merges import Pull, merged_in
 from pytest_xrepotest.curation.pulls.records import ScoredRepo
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store import git
-
-if TYPE_CHECKING:
-    from pytest_xrepotest.curation.pulls.github import GitHub
 
 _GITHUB_NAME = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
 
@@ -46,7 +44,7 @@ class Opened:
 
 def candidates_in(given: Sequence[str], revision: str | None) -> list[Candidate]:
     found: dict[str, Candidate] = {}
-    for place, text, base in (each for argument in given for each in sources.expanded(argument)):
+    for place, text, base in sources.listed(given):
         if (candidate := _candidate(text, base, revision)) is None:
             raise UsageError(
                 f"{place}{git.without_credentials(text)} is no OWNER/NAME, git URL, folder or list of them"
@@ -54,8 +52,6 @@ def candidates_in(given: Sequence[str], revision: str | None) -> list[Candidate]
         known = found.setdefault(candidate.name.lower(), candidate)
         if (known.url, known.path, known.revision) != (candidate.url, candidate.path, candidate.revision):
             raise UsageError(f"{place}{candidate.name} is named twice, and its tasks would share ids; keep one")
-    if not found:
-        raise UsageError(f"{', '.join(given)} lists no repository")
     return list(found.values())
 
 
@@ -83,32 +79,23 @@ def clone_of(url: str, path: str | None, revision: str | None = None) -> Clone:
     return Clone(Path(path).absolute(), revision) if path else Clone(git.checkout(url, revision)[0])
 
 
-class Opener:
-    def __init__(self, api: str, token: str | None, notify: Callable[[str], None], *, all_commits: bool) -> None:
-        self._api, self._token, self._notify, self._all_commits = api, token, notify, all_commits
-
-    def open(self, candidate: Candidate) -> Opened:
-        if candidate.history == "git":
-            clone = clone_of(candidate.url, candidate.path, candidate.revision)
-            pulls = partial(merged_in, clone, all_commits=self._all_commits)
-            return Opened(candidate.name, git.without_credentials(candidate.url), candidate.path, 0, clone, pulls)
-        if not _GITHUB_NAME.fullmatch(candidate.name):
-            raise UsageError(f"{candidate.name!r} is no OWNER/NAME")
-        found = self._github.repository(candidate.name)
+@contextmanager
+def open_candidate(
+    candidate: Candidate, *, api: str, token: str, all_commits: bool, notify: Callable[[str], None]
+) -> Iterator[Opened]:
+    """Its pull requests can be read only inside the block. Its clone stays."""
+    if candidate.history == "git":
+        clone = clone_of(candidate.url, candidate.path, candidate.revision)
+        pulls = partial(merged_in, clone, all_commits=all_commits)
+        yield Opened(candidate.name, git.without_credentials(candidate.url), candidate.path, 0, clone, pulls)
+        return
+    if not _GITHUB_NAME.fullmatch(candidate.name):
+        raise UsageError(f"{candidate.name!r} is no OWNER/NAME")
+    try:
+        from pytest_xrepotest.curation.pulls.github import merged, repository_at
+    except ImportError as error:
+        raise UsageError("GitHub's API needs `pip install 'pytest-xrepotest[github]'`; a git URL does not") from error
+    with repository_at(api, token, candidate.name, notify) as found:
         clone = clone_of(found.clone_url, None)
-        pulls = partial(self._github.merged, found, clone)
-        return Opened(candidate.name, found.clone_url, None, found.stargazers_count or 0, clone, pulls)
-
-    def close(self) -> None:
-        if "_github" in vars(self):
-            self._github.close()
-
-    @cached_property
-    def _github(self) -> "GitHub":
-        try:
-            from pytest_xrepotest.curation.pulls.github import GitHub
-        except ImportError as error:
-            raise UsageError(
-                "GitHub's API needs `pip install 'pytest-xrepotest[github]'`; a git URL does not"
-            ) from error
-        return GitHub(self._api, self._token, self._notify)
+        pulls = partial(merged, found, clone)
+        yield Opened(candidate.name, found.clone_url, None, found.stargazers_count or 0, clone, pulls)

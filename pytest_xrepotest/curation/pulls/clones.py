@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
 
-from pytest_xrepotest.errors import HarnessError, UsageError
+from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.diffs import make_diff
 from pytest_xrepotest.store.trees import Executable, Link
@@ -72,24 +72,24 @@ class Clone:
         )
 
     def files(self, commit: str) -> "Tree":
-        return Tree(self.folder, self._git("ls-tree", "-r", "-z", "--long", commit))
+        return Tree(self._git, self._git("ls-tree", "-r", "-z", "--long", commit))
 
     def _git(self, *arguments: str) -> str:
-        return os.fsdecode(_output(self.folder, *arguments))
+        return git.demand(self.folder, *arguments, problem=f"cannot read the history in {self.folder}")
 
 
 class Tree(Mapping[str, bytes]):
     """A commit's files and links, each read when it is asked for."""
 
-    def __init__(self, folder: Path, listing: str) -> None:
-        self._folder = folder
+    def __init__(self, run_git: Callable[..., str], listing: str) -> None:
+        self._git = run_git
         entries = re.findall(r"(?:^|(?<=\0))(\d+) blob (\w+) +(\d+)\t([^\0]+)", listing)
         self._blobs = {path: (_KINDS.get(mode, bytes), blob) for mode, blob, _, path in entries}
         self.sizes = {path: int(size) for _, _, size, path in entries}
 
     def __getitem__(self, path: str) -> bytes:
         kind, blob = self._blobs[path]
-        return kind(_output(self._folder, "cat-file", "blob", blob))
+        return kind(os.fsencode(self._git("cat-file", "blob", blob)))
 
     def __contains__(self, path: object) -> bool:
         return path in self._blobs
@@ -99,12 +99,6 @@ class Tree(Mapping[str, bytes]):
 
     def __len__(self) -> int:
         return len(self._blobs)
-
-
-def _output(folder: Path, *arguments: str) -> bytes:
-    if (done := git.run(folder, arguments)).returncode:
-        raise HarnessError(f"cannot read the history in {folder}: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout
 
 
 def _readable(text: str) -> str:

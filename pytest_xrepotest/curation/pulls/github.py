@@ -21,35 +21,31 @@ _TRIES = 6
 _GONE = (404, 410)
 
 
-class GitHub:
-    def __init__(self, base: str, token: str | None, notify: Callable[[str], None]) -> None:
-        retry = _retries(notify, "" if token else "; a token in GITHUB_TOKEN raises it")
-        auth = Auth.Token(token) if token else None
-        # One request at a time is all that GitHub asks of those who only read.
-        self._client = Github(
-            base_url=base, auth=auth, per_page=100, retry=retry, seconds_between_requests=None, api_version=_API_VERSION
-        )
-
-    def repository(self, name: str) -> Repository:
+@contextmanager
+def repository_at(api: str, token: str, name: str, notify: Callable[[str], None]) -> Iterator[Repository]:
+    retry = _retries(notify, "" if token else "; a token in GITHUB_TOKEN raises it")
+    auth = Auth.Token(token) if token else None
+    # One request at a time is all that GitHub asks of those who only read.
+    with Github(
+        base_url=api, auth=auth, per_page=100, retry=retry, seconds_between_requests=None, api_version=_API_VERSION
+    ) as client:
         with _asking(name):
-            found = self._client.get_repo(name)
+            found = client.get_repo(name)
             if not found.clone_url:
                 raise HarnessError(f"GitHub's reply about {name} names nothing to clone")
-            return found
+        yield found
 
-    def merged(self, repository: Repository, clone: Clone) -> Iterator[Pull]:
-        """Newest first. The order of creation, unlike that of updates, holds still from page to page."""
-        seen = set()
-        with _asking(f"the pull requests of {repository.full_name}"):
-            for pull in repository.get_pulls(state="closed", sort="created", direction="desc"):
-                if pull.merged_at and pull.number not in seen:
-                    seen.add(pull.number)
-                    said = (pull.title or "", pull.body or "", pull.html_url, pull.created_at)
-                    base, issue = partial(_base, pull, clone), partial(_issue, repository)
-                    yield Pull(pull.number, *said, pull.merge_commit_sha or "", base, issue)
 
-    def close(self) -> None:
-        self._client.close()
+def merged(repository: Repository, clone: Clone) -> Iterator[Pull]:
+    """Newest first. The order of creation, unlike that of updates, holds still from page to page."""
+    seen = set()
+    with _asking(f"the pull requests of {repository.full_name}"):
+        for pull in repository.get_pulls(state="closed", sort="created", direction="desc"):
+            if pull.merged_at and pull.number not in seen:
+                seen.add(pull.number)
+                said = (pull.title or "", pull.body or "", pull.html_url, pull.created_at)
+                base, issue = partial(_base, pull, clone), partial(_issue, repository)
+                yield Pull(pull.number, *said, pull.merge_commit_sha or "", base, issue)
 
 
 def _base(pull: PullRequest, clone: Clone) -> str:

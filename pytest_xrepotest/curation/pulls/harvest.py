@@ -1,7 +1,7 @@
 """Makes a raw task of a merged change, if it passes the checks."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 
 from pytest_xrepotest.curation.pulls.candidates import Opened
@@ -28,51 +28,43 @@ def instance_id(repository: str, pull: Pull) -> str:
     return f"{repository.replace('/', '__')}__{pull.number or pull.fix[:12]}"
 
 
-@dataclass(frozen=True)
-class Harvester:
-    paths: Paths
-    thresholds: Thresholds
-    cutoff: date
-
-    def task(self, repository: Opened, pull: Pull) -> RawTask:
-        """Raises `Dropped` at the first check that it fails."""
-        clone, base = repository.clone, pull.base()
-        changed = clone.changed(base, pull.fix)
-        self.thresholds.check_files(changed)
-        layers = sorted(set(filter(None, map(self.paths.layer, changed))))
-        self.thresholds.check_layers(layers)
-        pull = replace(pull, body=_without_comments(pull.body))
-        issue, description = _described(pull, repository.name)
-        self.thresholds.check_linkage(pull, description, issue)
-        both_names = clone.changed(base, pull.fix, renames=False)
-        self.thresholds.check_leakage(
-            description, new_names(self.paths, both_names, clone.files(base), clone.files(pull.fix))
-        )
-        if len(patch := clone.diff(base, pull.fix)) > _MOST_PATCH_CHARACTERS:
-            raise Dropped("files", f"its diff has over {_MOST_PATCH_CHARACTERS:,} characters")
-        return RawTask(
-            instance_id=instance_id(repository.name, pull),
-            repo_url=repository.url,
-            repo_path=repository.path,
-            repo_full_name=repository.name,
-            base_commit=base,
-            fix_commit=pull.fix,
-            pr_number=pull.number,
-            pr_title=pull.title,
-            pr_url=pull.url,
-            issue_number=issue,
-            task_description=description,
-            task_type=_type_of(pull),
-            gold_patch=patch,
-            changed_files=changed,
-            changed_modules=modules_of(changed),
-            layers_touched=layers,
-            languages=sorted(set(filter(None, map(self.paths.language_title, changed)))),
-            temporal_metadata={
-                "pr_created": pull.created.isoformat(),
-                "post_cutoff": pull.created.date() >= self.cutoff,
-            },
-        )
+def raw_task(repository: Opened, pull: Pull, paths: Paths, thresholds: Thresholds, cutoff: date) -> RawTask:
+    """Raises `Dropped` at the first check that it fails."""
+    clone, base = repository.clone, pull.base()
+    changed = clone.changed(base, pull.fix)
+    thresholds.check_files(changed)
+    layers = sorted(set(filter(None, map(paths.layer, changed))))
+    thresholds.check_layers(layers)
+    pull = replace(pull, body=_without_comments(pull.body))
+    issue, description = _described(pull, repository.name)
+    thresholds.check_linkage(pull, description, issue)
+    both_names = clone.changed(base, pull.fix, renames=False)
+    thresholds.check_leakage(description, new_names(paths, both_names, clone.files(base), clone.files(pull.fix)))
+    if len(patch := clone.diff(base, pull.fix)) > _MOST_PATCH_CHARACTERS:
+        raise Dropped("files", f"its diff has over {_MOST_PATCH_CHARACTERS:,} characters")
+    return RawTask(
+        instance_id=instance_id(repository.name, pull),
+        repo_url=repository.url,
+        repo_path=repository.path,
+        repo_full_name=repository.name,
+        base_commit=base,
+        fix_commit=pull.fix,
+        pr_number=pull.number,
+        pr_title=pull.title,
+        pr_url=pull.url,
+        issue_number=issue,
+        task_description=description,
+        task_type=_type_of(pull),
+        gold_patch=patch,
+        changed_files=changed,
+        changed_modules=modules_of(changed),
+        layers_touched=layers,
+        languages=sorted(set(filter(None, map(paths.language_title, changed)))),
+        temporal_metadata={
+            "pr_created": pull.created.isoformat(),
+            "post_cutoff": pull.created.date() >= cutoff,
+        },
+    )
 
 
 def _described(pull: Pull, repository: str) -> tuple[int | None, str]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from pytest_xrepotest.curation.pulls.records import DependencyGraph, Reading
 from pytest_xrepotest.prompts.context.corpus import Corpus
 from pytest_xrepotest.prompts.context.symbols import Symbols
 from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.records import tokens_for
+from pytest_xrepotest.store.jsonl import Record
 
 
 class Imports:
@@ -29,8 +29,8 @@ class Imports:
                 yield from found
 
 
-def reading_for(edited: Sequence[str], imports: Imports, files: Files, most_steps: int) -> Reading:
-    """The edited files, then what they use, the nearest first."""
+def reading_for(edited: Sequence[str], imports: Imports, files: Files, most_steps: int) -> Record:
+    """A task's keys on what must be read to solve it: the edited files, then what they use, the nearest first."""
     depths = dict.fromkeys(edited, 0)
     edges = []
     for step in range(most_steps):
@@ -38,9 +38,9 @@ def reading_for(edited: Sequence[str], imports: Imports, files: Files, most_step
             for used in dict.fromkeys(imports.used_by(path)):
                 edges.append((path, used))
                 depths.setdefault(used, step + 1)
-    return Reading(
-        required_files=list(depths),
-        dependency_graph=DependencyGraph(nodes=list(depths), edges=edges),
-        min_context_tokens=tokens_for(sum(len(files[path]) for path in depths)),
-        dependency_depth=max(depths.values(), default=0),
-    )
+    return {
+        "required_files": list(depths),
+        "dependency_graph": {"nodes": list(depths), "edges": edges},
+        "min_context_tokens": tokens_for(sum(len(files[path]) for path in depths)),
+        "dependency_depth": max(depths.values(), default=0),
+    }

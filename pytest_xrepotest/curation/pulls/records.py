@@ -84,21 +84,6 @@ class RawTask(_Versioned):
     passes_leakage_gate: bool = True
 
 
-class DependencyGraph(BaseModel):
-    nodes: list[str]
-    #: The file that uses, then the one that it uses.
-    edges: list[tuple[str, str]]
-
-
-class Reading(BaseModel):
-    """What a validated task says about the code that must be read to solve it."""
-
-    required_files: list[str]
-    dependency_graph: DependencyGraph
-    min_context_tokens: int = Field(ge=0)
-    dependency_depth: int = Field(ge=0)
-
-
 class Drop(_Versioned):
     repo: str
     #: None if the whole repository is dropped.

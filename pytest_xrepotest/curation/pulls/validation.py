@@ -36,9 +36,10 @@ _CARRIED = {
 
 
 @dataclass(frozen=True)
-class Testing:
-    """How the user wants tests run. None leaves it to the repository and its language."""
-
+class Validator:
+    folder_tests: FolderTests
+    paths: Paths
+    # How the user wants tests run. None leaves it to the repository and its language.
     language: Language | None
     command: Command | None
     setup: Setup | None
@@ -48,11 +49,6 @@ class Testing:
     @property
     def identity(self) -> str:
         return repr((self.language and self.language.name, self.command, self.setup, self.image, self.timeout))
-
-
-class Validator:
-    def __init__(self, folder_tests: FolderTests, paths: Paths, testing: Testing) -> None:
-        self._folder_tests, self._paths, self.testing = folder_tests, paths, testing
 
     def with_baseline(self, repository: Opened, repo: ScoredRepo) -> ScoredRepo:
         fault = self._baseline_fault(repository)
@@ -90,7 +86,6 @@ class Validator:
             raise Dropped("base", f"the diff does not apply to {base[:12]}: {error}") from error
         if not fix.source:
             raise Dropped("source", "it changes only tests and their configuration")
-        testing = self.testing
         task = PullRequest(
             **encodable_value(raw.model_dump(include=_CARRIED)),
             repo_url=str(clone.folder) if path else raw.repo_url,
@@ -98,53 +93,48 @@ class Validator:
             language=language.name,
             gold_patch=fix.source,
             test_patch=fix.tests,
-            test_command=testing.command.line if testing.command else None,
-            junit_file=testing.command.junit_file if testing.command else None,
-            setup=testing.setup,
-            docker_image=testing.image,
+            test_command=self.command.line if self.command else None,
+            junit_file=self.command.junit_file if self.command else None,
+            setup=self.setup,
+            docker_image=self.image,
         )
         run = partial(self._run, folder, language, task.repository, fix.tests)
         tests = find_fail_to_pass(run, partial(run, fix.source), _RUNS)
         if tests.problem:
             raise Dropped("tests", f"{tests.problem}\n{tests.log[-_LOG_CHARACTERS:]}".strip())
-        edited = [each for each in fix.source_files if each in files and self._paths.layer(each)]
-        reading = reading_for(edited, Imports(self._paths.languages, task.repository, files), files, context_depth)
-        found = {
-            "fail_to_pass": tests.fail_to_pass,
-            "pass_to_pass": tests.pass_to_pass,
-            **reading.model_dump(),
-        }
+        edited = [each for each in fix.source_files if each in files and self.paths.layer(each)]
+        reading = reading_for(edited, Imports(self.paths.languages, task.repository, files), files, context_depth)
+        found = {"fail_to_pass": tests.fail_to_pass, "pass_to_pass": tests.pass_to_pass}
         origin = {"fix_commit": fix_commit, "remote_url": raw.repo_url, "validated_at": now().isoformat()}
-        return PullRequest.model_validate({**task.model_dump(), **found, **origin})
+        return PullRequest.model_validate({**task.model_dump(), **found, **reading, **origin})
 
     def _language(self, changed: Sequence[str], everything: Sequence[str]) -> Language:
         """The language of the changed tests, or else of the repository's tests, or else of most of its files."""
-        if self.testing.language:
-            return self.testing.language
-        tests = [[path for path in paths if self._paths.role(path) == "test"] for paths in (changed, everything)]
-        counts = (Counter(filter(None, map(self._paths.language_title, paths))) for paths in (*tests, everything))
-        by_title = {each.title: each for each in self._paths.languages}
+        if self.language:
+            return self.language
+        tests = [[path for path in paths if self.paths.role(path) == "test"] for paths in (changed, everything)]
+        counts = (Counter(filter(None, map(self.paths.language_title, paths))) for paths in (*tests, everything))
+        by_title = {each.title: each for each in self.paths.languages}
         titles = [title for count in counts for title, _ in count.most_common() if title not in _NOT_RUN]
         if titles and titles[0] in by_title:
             return by_title[titles[0]]
-        if self.testing.command:
+        if self.command:
             return Other()
         written_in = f" in {titles[0]}" if titles else ""
         raise Dropped("language", f"no plugin runs its tests{written_in}; pass --lang, or --test-command and --image")
 
     def _run(self, folder: Path, language: Language, name: str, test_patch: str = "", patch: str = "") -> SuiteRun:
-        testing = self.testing
         try:
-            return self._folder_tests.run(
+            return self.folder_tests.run(
                 folder,
                 language,
                 name=name,
                 patch=patch,
                 test_patch=test_patch,
-                command=testing.command,
-                setup=testing.setup,
-                image=testing.image,
-                timeout=testing.timeout,
+                command=self.command,
+                setup=self.setup,
+                image=self.image,
+                timeout=self.timeout,
             )
         except InstallFailed as error:
             raise Dropped("install", str(error)) from error
