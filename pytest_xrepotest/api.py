@@ -24,7 +24,7 @@ from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.settings import Judging, Prompting, Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.folders import user_cache
-from pytest_xrepotest.tasks.official import official_files
+from pytest_xrepotest.tasks.official import OfficialFiles
 from pytest_xrepotest.tasks.selection import Selection
 
 _Path = str | PathLike[str]
@@ -167,7 +167,7 @@ def _described(fault: Any) -> str:
 
 @functools.lru_cache(maxsize=4)
 def _prompter(settings: Prompting, benchmark: str, is_official: bool) -> Prompter:
-    files = official_files(_report) if is_official else None
+    files = OfficialFiles(_report) if is_official else None
     judging = Judging(benchmark=benchmark)
     resources = Resources(
         judging, _registry().language, RepositoryFolders(), cache_in(user_cache()), _report, lasting=True

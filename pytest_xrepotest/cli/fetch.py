@@ -23,18 +23,16 @@ def run(parsed: argparse.Namespace) -> int:
     groups = official.GROUPS if parsed.group == "all" else (parsed.group,)
     names = [name for group in groups for language in languages for name in official.files_in(group, language)]
     # The hub's client draws a bar for each download.
-    files = official.OfficialFiles(
-        lambda: Dataset(lambda _: None, parsed.repo, parsed.revision, force=parsed.force), show
-    )
+    files = official.OfficialFiles(show, Dataset(lambda _: None, parsed.repo, parsed.revision, force=parsed.force))
     for number, name in enumerate(names, 1):
         try:
-            fetched = files.fetch(name, overwrite=bool(parsed.force or parsed.revision or parsed.repo))
+            path = files.fetch(name, overwrite=bool(parsed.force or parsed.revision or parsed.repo))
         except NoSuchFile:
             if not official.is_optional(name):
                 raise
             show(f"[{number}/{len(names)}] {name} is not in the dataset; runs find its windows in the repositories")
             continue
-        known = fetched.origin()
+        known = files.origin(name)
         origin = "{dataset} at {revision}".format(**known) if known["revision"] else "already there"
-        show(f"[{number}/{len(names)}] {fetched.path} ({origin})")
+        show(f"[{number}/{len(names)}] {path} ({origin})")
     return 0

@@ -44,7 +44,7 @@ class Plan(Selection):
         `detailed` is the file for the results, where it is not the usual one of a run in one language.
         """
         super().__init__(settings, registry, progress, narrow)
-        files = official.official_files(progress) if settings.tasks == official.NAME else None
+        files = official.OfficialFiles(progress) if settings.tasks == official.NAME else None
         self.prompter = Prompter(settings, self.benchmark, registry, files, self.resources) if asks else None
         self._output, self._detailed = Output(settings.out, progress), detailed
         self._templates: dict[str, str] = {}

@@ -4,7 +4,7 @@ import hashlib
 import lzma
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
 
 import requests
@@ -14,19 +14,8 @@ from requests.adapters import HTTPAdapter, Retry
 from pytest_xrepotest.errors import HarnessError
 
 SUITE = "trixie"
-_FIELD = re.compile(r"^(Package|Version|Filename|SHA256|Essential|Depends|Pre-Depends): (.*)$", re.MULTILINE)
+_FIELD = re.compile(r"^(Package|Filename|SHA256|Essential|Depends|Pre-Depends): (.*)$", re.MULTILINE)
 _AR_MAGIC_SIZE, _AR_HEADER_SIZE = 8, 60
-
-
-@dataclass(frozen=True)
-class Package:
-    name: str
-    version: str
-    filename: str
-    sha256: str
-    essential: bool
-    #: The first choice of each dependency.
-    needs: tuple[str, ...]
 
 
 class Pin(BaseModel):
@@ -52,16 +41,29 @@ class DebianArchive:
             self._session.mount(place, HTTPAdapter(max_retries=retries))
 
     @cached_property
-    def packages(self) -> dict[str, Package]:
+    def _packages(self) -> dict[str, dict[str, str]]:
+        """The fields of each package in the index."""
         index = lzma.decompress(self._get(f"dists/{SUITE}/main/binary-{self._architecture}/Packages.xz"))
         stanzas = (dict(_FIELD.findall(stanza)) for stanza in index.decode().split("\n\n"))
-        return {fields["Package"]: _package(fields) for fields in stanzas if fields}
+        return {fields["Package"]: fields for fields in stanzas if fields}
+
+    def smallest_system(self, wanted: Iterable[str]) -> list[str]:
+        """The essential packages and the wanted ones, with the first choice of each dependency."""
+        waiting = [*wanted, *(name for name, fields in self._packages.items() if fields.get("Essential") == "yes")]
+        chosen: set[str] = set()
+        while waiting:
+            name = waiting.pop()
+            if name not in chosen and (fields := self._packages.get(name)):
+                chosen.add(name)
+                dependencies = f"{fields.get('Pre-Depends', '')},{fields.get('Depends', '')}".split(",")
+                waiting += (re.split(r"[ :|(]", choices.strip())[0] for choices in dependencies)
+        return sorted(chosen)
 
     def download(self, name: str) -> bytes:
-        package = self.packages.get(name)
+        package = self._packages.get(name)
         if package is None:
             raise HarnessError(f"Debian {SUITE} has no package {name} for {self._architecture}")
-        return self._get(package.filename, package.sha256)
+        return self._get(package["Filename"], package["SHA256"])
 
     def pinned(self, pin: Pin) -> bytes:
         """Mirrors drop a version once a point release replaces it. The snapshot archive keeps them all."""
@@ -97,15 +99,3 @@ def data_archive(deb: bytes) -> bytes:
             return deb[start : start + size]
         offset = start + size + size % 2
     raise HarnessError("a Debian package holds no data archive")
-
-
-def _package(fields: dict[str, str]) -> Package:
-    dependencies = f"{fields.get('Pre-Depends', '')},{fields.get('Depends', '')}".split(",")
-    return Package(
-        name=fields["Package"],
-        version=fields["Version"],
-        filename=fields["Filename"],
-        sha256=fields["SHA256"],
-        essential=fields.get("Essential") == "yes",
-        needs=tuple(re.split(r"[ :|(]", choices.strip())[0] for choices in dependencies if choices.strip()),
-    )

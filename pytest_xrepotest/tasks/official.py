@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from dataclasses import replace
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from pytest_xrepotest.store.files import read_json, write_atomically, write_json
@@ -51,74 +51,56 @@ def check_languages(languages: Collection[str]) -> None:
     require_languages("the official suite", languages, LANGUAGES)
 
 
-@dataclass(frozen=True)
-class Fetched:
-    path: Path
-    #: Gives the dataset and its commit, which are unknown for a file that XRepoTest's own script fetched.
-    origin: Callable[[], dict[str, str | None]]
-
-
 class OfficialFiles:
-    def __init__(self, make_dataset: Callable[[], Dataset], progress: Callable[[str], None]) -> None:
+    def __init__(self, progress: Callable[[str], None], dataset: Dataset | None = None) -> None:
         self._progress = progress
-        self._make_dataset = make_dataset
+        self._dataset = cache(lambda: dataset or Dataset(progress))
         self._checkout = original_checkout(Path.cwd())
 
-    @cached_property
-    def _dataset(self) -> Dataset:
-        return self._make_dataset()
-
-    def get(self, name: str) -> Fetched:
+    def get(self, name: str) -> Path:
         """In a checkout of XRepoTest, a file that is already there is used. Any other is fetched if need be."""
         if self._checkout and (local := _in_checkout(self._checkout, name)).is_file():
-            return Fetched(local, cache(partial(_noted_origin, self._checkout, name)))
-        return self._download(name)
+            return local
+        return self._dataset().file(name)
+
+    def origin(self, name: str) -> dict[str, str | None]:
+        """The dataset and commit of a file that `get` gave. They are unknown if XRepoTest's own script fetched it."""
+        if self._checkout and (local := _in_checkout(self._checkout, name)).is_file():
+            noted = read_json(self._checkout / _ORIGINS).get(name, {})
+            known = noted if noted.get("sha256") == _sha256(local) else {}
+            return {"dataset": known.get("dataset"), "revision": known.get("revision")}
+        return {"dataset": self._dataset().repository, "revision": self._dataset().revision}
 
     def if_published(self, name: str) -> Path | None:
         try:
-            return self.get(name).path
+            return self.get(name)
         except NoSuchFile:
             if not is_optional(name):
                 raise
         self._progress(f"the dataset has no {name}, so the windows are found in the images' repositories")
         return None
 
-    def fetch(self, name: str, *, overwrite: bool) -> Fetched:
+    def fetch(self, name: str, *, overwrite: bool) -> Path:
         """As `get`, but a checkout of XRepoTest also gets a copy."""
+        dataset = self._dataset()
         if self._checkout is None:
-            return self._download(name)
+            return dataset.file(name)
         local = _in_checkout(self._checkout, name)
         if overwrite or not local.is_file():
-            fetched = self._download(name)
-            write_atomically(local, [fetched.path.read_bytes()])
+            write_atomically(local, [dataset.file(name).read_bytes()])
             origins = read_json(self._checkout / _ORIGINS)
-            noted = {**fetched.origin(), "sha256": _sha256(local)}
+            noted = {"dataset": dataset.repository, "revision": dataset.revision, "sha256": _sha256(local)}
             write_json(self._checkout / _ORIGINS, {**origins, "format_version": 1, name: noted})
-        return self.get(name)
-
-    def _download(self, name: str) -> Fetched:
-        path = self._dataset.file(name)
-        origin: dict[str, str | None] = {"dataset": self._dataset.repository, "revision": self._dataset.revision}
-        return Fetched(path, lambda: origin)
-
-
-def official_files(progress: Callable[[str], None]) -> OfficialFiles:
-    return OfficialFiles(lambda: Dataset(progress), progress)
+        return local
 
 
 def official_tasks(context: LoadingContext) -> TaskSet:
     """Unless the user names a folder for them, the repositories are those in the official images."""
     check_languages(context.settings.lang)
-    files = official_files(context.progress)
-    fetched = {language: files.get(base_file(language)) for language in context.settings.lang or LANGUAGES}
-    found = tasks_in_files(context, [each.path for each in fetched.values()], in_image=True)
-    return replace(found, name=NAME, origin=lambda language: fetched[language].origin())
-
-
-def _noted_origin(checkout: Path, name: str) -> dict[str, str | None]:
-    noted = read_json(checkout / _ORIGINS).get(name, {})
-    known = noted if noted.get("sha256") == _sha256(_in_checkout(checkout, name)) else {}
-    return {"dataset": known.get("dataset"), "revision": known.get("revision")}
+    files = OfficialFiles(context.progress)
+    paths = [files.get(base_file(language)) for language in dict.fromkeys(context.settings.lang or LANGUAGES)]
+    found = tasks_in_files(context, paths, in_image=True)
+    return replace(found, name=NAME, origin=cache(lambda language: files.origin(base_file(language))))
 
 
 def _in_checkout(checkout: Path, name: str) -> Path:

@@ -9,7 +9,7 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import TaskId, normal_id
 from pytest_xrepotest.store.depth_limit import parse_json
 from pytest_xrepotest.store.text import read_text
-from pytest_xrepotest.tasks import Entry
+from pytest_xrepotest.tasks import Entry, faults_at
 
 
 def listed_in(entries: Sequence[Entry], path: Path) -> list[Entry]:
@@ -23,10 +23,8 @@ def listed_in(entries: Sequence[Entry], path: Path) -> list[Entry]:
         place = f"{path}:{line}"
         if language and language not in in_suite:
             continue
-        try:
+        with faults_at(place, ValueError):
             task_id = normal_id(raw_id)
-        except ValueError as error:
-            raise UsageError(f"{place}: {error}") from error
         owners = [owner for owner in languages_of.get(task_id, []) if language in ("", owner)]
         if not owners:
             raise UsageError(f"{place}: unknown task_id {task_id!r}")

@@ -17,7 +17,7 @@ _DEBIAN_NAME_OF = {"386": "i386", "arm": "armhf", "ppc64le": "ppc64el"}
 def root_file_system(engine_architecture: str) -> tuple[bytes, str]:
     """A tar archive, and the address of the mirror that its packages came from."""
     debian = DebianArchive(_DEBIAN_NAME_OF.get(engine_architecture, engine_architecture))
-    names = _smallest_system(debian)
+    names = debian.smallest_system(_BEYOND_ESSENTIAL)
     with ThreadPoolExecutor(8) as pool:
         debs = dict(zip(names, pool.map(debian.download, names), strict=True))
     buffer = io.BytesIO()
@@ -30,14 +30,3 @@ def root_file_system(engine_architecture: str) -> tuple[bytes, str]:
             copy.size = len(deb)
             root.addfile(copy, io.BytesIO(deb))
     return buffer.getvalue(), debian.mirror
-
-
-def _smallest_system(debian: DebianArchive) -> list[str]:
-    waiting = [*_BEYOND_ESSENTIAL, *(name for name, package in debian.packages.items() if package.essential)]
-    chosen: set[str] = set()
-    while waiting:
-        name = waiting.pop()
-        if name not in chosen and name in debian.packages:
-            chosen.add(name)
-            waiting.extend(debian.packages[name].needs)
-    return sorted(chosen)
