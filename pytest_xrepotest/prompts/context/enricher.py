@@ -42,17 +42,16 @@ class Enricher:
         if mode not in KEYS or language.outline is None or not has_repository or self._has(task, mode):
             return task
         with self._lock:
-            resources = self._resources
-            repository = self._repository(resources, language, task)
+            repository = self._repository(language, task)
             target = (task.file_path, task.focal_code, task.function_component.start_line)
             key = digest(context_digest(), mode, repository.identity(mode), target)
-            if (kept := resources.cache.get("contexts", key)) is None:
+            if (kept := self._resources.cache.get("contexts", key)) is None:
                 try:
                     kept = json.dumps(repository.find(mode, task))
                 except Unrunnable:
                     # The task fails when it is judged, and need not stop the others here.
                     kept = json.dumps({KEYS[mode]: {"argument_definitions_lsp": []} if mode == "lsp_context" else []})
-                resources.cache.put("contexts", key, kept)
+                self._resources.cache.put("contexts", key, kept)
         found: Record = json.loads(kept)
         component = task.function_component.model_copy(update=found.pop("function_component", {}))
         return task.model_copy(update={**found, "function_component": component})
@@ -75,12 +74,12 @@ class Enricher:
         has_another_size = '"window_size": ' in stored and f'"window_size": {settings.context_size}' not in stored
         return not (settings.context_size and has_another_size)
 
-    def _repository(self, resources: Resources, language: Language, task: Task) -> OpenRepository:
+    def _repository(self, language: Language, task: Task) -> OpenRepository:
         # Imported here, as most runs never need it.
         from pytest_xrepotest.prompts.context.repository import OpenRepository
 
-        key = (language.name, task.repository, resources.repositories.digest(task), origin_of(task).subfolder)
+        key = (language.name, task.repository, self._resources.repositories.digest(task), origin_of(task).subfolder)
         if self._open is None or self._open[0] != key:
             self.close()
-            self._open = key, OpenRepository(self._settings, resources, language, task)
+            self._open = key, OpenRepository(self._settings, self._resources, language, task)
         return self._open[1]

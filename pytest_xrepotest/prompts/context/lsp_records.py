@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator
-from typing import Protocol
 
 from pytest_xrepotest.languages.kit import outlines
 from pytest_xrepotest.languages.kit.syntax import text
@@ -25,17 +24,8 @@ _KEY_NAMES = 10
 _TOKEN_TYPES = {"function": "function", "type": "type", "constant": "identifier"}
 
 
-class Resolver(Protocol):
-    def definitions(self, file: SourceFile, use: Use, owner: str) -> Iterable[Location]: ...
-
-    def references(self, file: SourceFile, use: Use, meant: Definition) -> Iterable[Location]: ...
-
-    def outside(self, path: str) -> SourceFile | None:
-        """A file of one of the repository's dependencies."""
-
-
-class IndexResolver:
-    """Stands in where there is no language server."""
+class Resolver:
+    """Finds where names are defined and used, by the index. `ServerResolver` asks a language server instead."""
 
     def __init__(self, symbols: Symbols) -> None:
         self._symbols = symbols
@@ -46,15 +36,16 @@ class IndexResolver:
     def references(self, file: SourceFile, use: Use, meant: Definition) -> Iterable[Location]:
         return self._symbols.rows_using(meant.name, meant.path)
 
-    def outside(self, path: str) -> None:
+    def outside(self, path: str) -> SourceFile | None:
+        """A file of one of the repository's dependencies."""
         return None
 
 
 class LspRecords:
     def __init__(self, symbols: Symbols, resolver: Resolver, focal: Focal) -> None:
-        corpus, self._function = symbols.corpus, focal.function
+        self._function = focal.function
         self._symbols, self._resolver = symbols, resolver
-        self._file = SourceFile(corpus.language, corpus.outline, focal.path, focal.source)
+        self._file = symbols.parse(focal.path, focal.source)
         self._rows = range(self._function.start_line - 1, self._function.end_line)
         self._own = self._file.around(self._rows[0])
         self._owner = self._own.owner if self._own else ""

@@ -13,7 +13,7 @@ from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import HarnessError, InstallFailed, UsageError
 from pytest_xrepotest.prompts.context.corpus import Corpus
-from pytest_xrepotest.prompts.context.lsp_records import IndexResolver, LspRecords, Resolver
+from pytest_xrepotest.prompts.context.lsp_records import LspRecords, Resolver
 from pytest_xrepotest.prompts.context.slicing import slice_of
 from pytest_xrepotest.prompts.context.symbols import Symbols
 from pytest_xrepotest.protocols import Files, Language, LanguageServer
@@ -81,10 +81,8 @@ class OpenRepository:
             files = self._resources.repositories.files(self._task)
             return {path: files[path] for path in files if path.endswith(suffixes)}
         with self._environments.bare(self._language, self._task) as sandbox:
-            archive, names = (
-                f"{sandbox.paths.stage}/sources.tar",
-                [f"-name {shlex.quote(f'*{each}')}" for each in suffixes],
-            )
+            archive = f"{sandbox.paths.stage}/sources.tar"
+            names = [f"-name {shlex.quote(f'*{each}')}" for each in suffixes]
             listing = f"find . -name vendor -prune -o -type f \\( {' -o '.join(names)} \\) -print0"
             packed = sandbox.build(f"{listing} | tar --null -T - -cf {shlex.quote(archive)}")
             if not packed.ok or (content := sandbox.read(archive)) is None:
@@ -120,9 +118,9 @@ class OpenRepository:
     @cached_property
     def _resolver(self) -> Resolver:
         if self._server is None:
-            return IndexResolver(self._symbols)
+            return Resolver(self._symbols)
         from pytest_xrepotest.prompts.context.server import ServerResolver
 
         self._resources.progress(f"starting the {self._language.title} language server in {self._task.repository}")
         sandbox = self._opened.enter_context(self._environments.bare(self._language, self._task))
-        return self._opened.enter_context(closing(ServerResolver(sandbox, self._server[0], self._corpus)))
+        return self._opened.enter_context(closing(ServerResolver(sandbox, self._server[0], self._symbols)))

@@ -18,9 +18,9 @@ from pygls.lsp.client import LanguageClient
 from pygls.protocol import LanguageServerProtocol
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.prompts.context.corpus import Corpus
 from pytest_xrepotest.prompts.context.definitions import Definition, SourceFile, Use
-from pytest_xrepotest.prompts.context.lsp_records import Location
+from pytest_xrepotest.prompts.context.lsp_records import Location, Resolver
+from pytest_xrepotest.prompts.context.symbols import Symbols
 from pytest_xrepotest.protocols import DEPENDENCIES, STDOUT, LanguageServer, Sandbox
 
 #: A first request can wait for the whole project to be read.
@@ -40,9 +40,10 @@ class _UntypedReplies(LanguageServerProtocol):
         return None
 
 
-class ServerResolver:
-    def __init__(self, sandbox: Sandbox, server: LanguageServer, corpus: Corpus) -> None:
-        self._sandbox, self._server, self._corpus = sandbox, server, corpus
+class ServerResolver(Resolver):
+    def __init__(self, sandbox: Sandbox, server: LanguageServer, symbols: Symbols) -> None:
+        super().__init__(symbols)
+        self._sandbox, self._server, self._corpus = sandbox, server, symbols.corpus
         self._process = sandbox.start(server.command)
         self._client = LanguageClient("pytest-xrepotest", "1", _UntypedReplies)
         self._ended, self._ready, self._said = threading.Event(), threading.Event(), b""
@@ -66,10 +67,9 @@ class ServerResolver:
 
     def outside(self, path: str) -> SourceFile | None:
         """The standard library is left out: a model knows it."""
-        corpus = self._corpus
         if path not in self._outside:
             source = self._sandbox.read(path) if path.startswith(f"{DEPENDENCIES}/") else None
-            self._outside[path] = SourceFile(corpus.language, corpus.outline, path, source) if source else None
+            self._outside[path] = self._symbols.parse(path, source) if source else None
         return self._outside[path]
 
     def close(self) -> None:

@@ -11,8 +11,8 @@ _MOST_DEFINITIONS = 150
 
 def slice_of(symbols: Symbols, focal: Focal) -> list[Record]:
     """Each definition comes after those that it needs. `rank` counts up with the distance from the function."""
-    corpus, node = symbols.corpus, focal.function.node
-    file = SourceFile(corpus.language, corpus.outline, focal.path, focal.source)
+    node = focal.function.node
+    file = symbols.parse(focal.path, focal.source)
     own = next((each for each in file.definitions if each.start == node.start_byte), None)
     direct = _needs(symbols, file, file.uses(node), own.owner if own else "")
     needs: dict[Definition, list[Definition]] = {}

@@ -17,7 +17,10 @@ class Symbols:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         # Trees take twenty times the memory of their source.
-        self.file = lru_cache(maxsize=64)(self._parse)
+        self.file = lru_cache(maxsize=64)(lambda path: self.parse(path, corpus.files[path]))
+
+    def parse(self, path: str, source: bytes) -> SourceFile:
+        return SourceFile(self.corpus.language, self.corpus.outline, path, source)
 
     def resolve(self, use: Use, file: SourceFile, owner: str) -> list[Definition]:
         """What a name most likely means in a file, inside the type `owner`."""
@@ -49,9 +52,6 @@ class Symbols:
             for definition in self.file(path).definitions:
                 index.setdefault(definition.name, []).append(definition)
         return index
-
-    def _parse(self, path: str) -> SourceFile:
-        return SourceFile(self.corpus.language, self.corpus.outline, path, self.corpus.files[path])
 
     def _fit(self, candidate: Definition, use: Use, file: SourceFile, owner: str) -> int | None:
         """The lower the likelier. None where the name cannot mean it."""
