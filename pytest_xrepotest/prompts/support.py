@@ -26,7 +26,6 @@ class SupportNotes:
     def __init__(self, resources: Resources, budget: int | None) -> None:
         self._resources = resources
         self._budget = budget
-        self._inventories: dict[str, Inventory] = {}
 
     def added_to(self, standard: Prompt, task: Task, language: Language) -> Prompt:
         """A repository that comes with its image gets none, so that a prompt never waits for gigabytes."""
@@ -55,19 +54,17 @@ class SupportNotes:
 
     def _inventory(self, task: Task, language: Language, support: Support) -> Inventory:
         environments, cache = self._environments, self._resources.cache
+        if environments is None:
+            return Inventory()
         try:
-            key = digest(context_digest(), environments.identity(language, task)) if environments else None
+            key = digest(context_digest(), environments.identity(language, task))
         except (InstallFailed, UsageError):
             # A run says why, when it prepares the repository.
-            key = None
-        if environments is None or key is None:
             return Inventory()
-        if key not in self._inventories:
-            if (kept := cache.get("inventories", key)) is None:
-                kept = _INVENTORY.dump_json(_looked_up(environments, task, language, support)).decode()
-                cache.put("inventories", key, kept)
-            self._inventories[key] = _INVENTORY.validate_json(kept)
-        return self._inventories[key]
+        if (kept := cache.get("inventories", key)) is None:
+            kept = _INVENTORY.dump_json(_looked_up(environments, task, language, support)).decode()
+            cache.put("inventories", key, kept)
+        return _INVENTORY.validate_json(kept)
 
 
 def differ_only_in_inventory(one: str, other: str) -> bool:

@@ -43,7 +43,7 @@ class NoCache:
         return self._kept.get(key)
 
     def put(self, kind: str, key: str, value: str) -> None:
-        if kind in ("mutants", "controls", "baselines"):
+        if kind in ("mutants", "controls", "baselines", "inventories"):
             self._kept[key] = value
 
     def written(self, kind: str, key: str) -> float:
