@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 
 from pytest_xrepotest.errors import UsageError
@@ -18,7 +19,6 @@ from pytest_xrepotest.results.result_files import ResultFiles
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Settings
-from pytest_xrepotest.store.code_digests import harness_version
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.spool import SpooledDict
@@ -105,7 +105,7 @@ class Plan(Selection):
         own = [scope for scope in sorted({*settings.image, *settings.env}) if scope.partition("/")[0] == language]
         told = {**settings.gates.model_dump(), "min_valid": settings.min_valid}
         return {
-            "evaluator": f"pytest-xrepotest {harness_version()}",
+            "evaluator": f"pytest-xrepotest {version('pytest-xrepotest')}",
             "language": language,
             "suite": {"name": task_set.name, **size, **task_set.origin(language)},
             "mode": settings.folders[0] if settings.folders else settings.mode_folder,

@@ -4,8 +4,8 @@ import functools
 import hashlib
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from importlib.metadata import distributions, version
+from collections.abc import Iterable
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest_xrepotest
@@ -27,10 +27,6 @@ _DECIDES_NOTHING = re.compile(
 )
 #: They read source code and test reports on the host. A plugin's grammar is among them.
 _PARSERS = re.compile(r"tree[-_.]sitter.*|junitparser", re.IGNORECASE)
-
-
-def harness_version() -> str:
-    return version("pytest-xrepotest")
 
 
 def judging_digest(*languages: Language) -> str:
@@ -76,12 +72,8 @@ def _source_of(module: str) -> Iterable[Path]:
     # A package that the run is started in also holds the run's own output.
     if folders and not any(Path.cwd().is_relative_to(each) for each in folders):
         return (each for folder in folders for each in files_below(folder))
-    return _with_neighbours(Path(file))
-
-
-def _with_neighbours(module: Path) -> Iterator[Path]:
-    yield from filter(Path.is_file, [module])
-    yield from (each for each in module.parent.glob("*.py") if not each.name.startswith("test_"))
+    neighbours = (each for each in Path(file).parent.glob("*.py") if not each.name.startswith("test_"))
+    return filter(Path.is_file, [Path(file), *neighbours])
 
 
 def _hash(file: Path) -> str:
