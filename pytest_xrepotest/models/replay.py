@@ -42,20 +42,18 @@ class ReplayModel(ModelBase):
         self.identity = {"model": "replay"}
 
     def open(self, selection: Selection) -> None:
-        task_ids: dict[str, set[TaskId]] = {}
-        for entry in selection.task_set.entries:
-            task_ids.setdefault(entry.language, set()).add(entry.task_id)
-        languages_of: dict[Path, list[str]] = {}
-        for language in task_ids:
-            path = Path(self._pattern.replace(_LANGUAGE_PLACEHOLDER, language)).expanduser()
-            languages_of.setdefault(path, []).append(language)
-        for path, languages in languages_of.items():
-            self._read(path, {language: task_ids[language] for language in languages})
+        entries = selection.task_set.entries
+        ids_by_file: dict[Path, dict[str, set[TaskId]]] = {}
+        for entry in entries:
+            path = Path(self._pattern.replace(_LANGUAGE_PLACEHOLDER, entry.language)).expanduser()
+            ids_by_file.setdefault(path, {}).setdefault(entry.language, set()).add(entry.task_id)
+        for path, task_ids in ids_by_file.items():
+            self._read(path, task_ids)
         most = max((max(row.answers, default=0) + 1 for row in self._rows.values()), default=1)
-        self.description = f"answers to {len(self._rows)} of {sum(map(len, task_ids.values()))} tasks from a file"
+        self.description = f"answers to {len(self._rows)} of {len(entries)} tasks from a file"
         if most > 1:
             self.description += f"; --xrepotest-samples={most} judges all that it holds"
-        selection.repositories.hide(languages_of)
+        selection.repositories.hide(ids_by_file)
 
     def identity_in(self, language: str) -> Record:
         rows = ((task_id, row) for (owner, task_id), row in self._rows.items() if owner == language)
