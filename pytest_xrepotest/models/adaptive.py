@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 from pytest_xrepotest.models.client import Client
 from pytest_xrepotest.models.request_failures import RequestFailure
@@ -155,17 +155,13 @@ class AdaptiveClient:
         call: Call,
         style: RequestStyle,
         step: Step,
-        taken: Callable[[], object] = object,
+        taken: Callable[[], None] = lambda: None,
         prompt: Prompt | None = None,
     ) -> Answer | RequestFailure:
         prompt = prompt or call.prompt
         limit = None if style.asked_limit is None else step.limit(tokens_in(prompt))
-        once = [taken]
-
-        def begun() -> None:
-            if once:
-                once.pop()()
-
+        # Only the first of a stream's pieces has news.
+        begun = cache(taken)
         reply = self._client.send(style, prompt, limit, begun)
         call.used += reply.usage
         if isinstance(reply, RequestFailure):
