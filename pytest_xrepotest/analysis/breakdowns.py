@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import date
 
 from pytest_xrepotest.analysis import stats
-from pytest_xrepotest.analysis.leaderboard import ALL, COUNTS, POOLED, counts, metrics_of, scopes, scores, standings
+from pytest_xrepotest.analysis.leaderboard import COUNTS, POOLED, counts, metrics_of, scopes, scores, standings
 from pytest_xrepotest.analysis.result_sets import Leaderboard, TaskResult, tasks_in
 from pytest_xrepotest.analysis.spreadsheets import Scores
 from pytest_xrepotest.analysis.tables import Cell, Table, precise
@@ -69,7 +69,7 @@ def overlap(board: Leaderboard) -> Table:
 def uninvoked(board: Leaderboard) -> Table:
     rows: list[list[Cell]] = []
     for scope, (entrant, results) in itertools.product(scopes(board), board.entrants.items()):
-        tasks = tasks_in(each for each in results if scope in (ALL, each.language))
+        tasks = tasks_in(results, scope)
         shares = [0.0 if each.invoked else 100.0 for task in tasks for each in task.verdicts if each.tests_passed]
         if tasks:
             rows.append([scope, entrant, *counts(tasks), len(shares), shares.count(100), stats.estimate(shares)])

@@ -2,12 +2,11 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
 from pytest_xrepotest.analysis import stats
-from pytest_xrepotest.analysis.leaderboard import ALL, POOLED
-from pytest_xrepotest.analysis.result_sets import Leaderboard, ResultSet, TaskResult, tasks_in
+from pytest_xrepotest.analysis.leaderboard import POOLED
+from pytest_xrepotest.analysis.result_sets import ALL, Leaderboard, ResultSet, TaskResult, tasks_in
 from pytest_xrepotest.analysis.stats import Estimate
 from pytest_xrepotest.analysis.tables import Cell, Table, precise
 from pytest_xrepotest.errors import UsageError
@@ -30,17 +29,10 @@ _NOTE = (
 )
 
 
-@dataclass(frozen=True)
-class Question:
-    metric: str
-    alpha: float = 0.05
-    seed: int = 42
-
-
 class Comparison:
-    def __init__(self, first: Sequence[ResultSet], second: Sequence[ResultSet], question: Question) -> None:
-        self._question, metric = question, question.metric
-        every, self._selected = _paired(tasks_in(first), tasks_in(second))
+    def __init__(self, first: Sequence[TaskResult], second: Sequence[TaskResult], metric: str, seed: int) -> None:
+        self._metric, self._seed = metric, seed
+        every, self._selected = _paired(first, second)
         self.pairs = [(a, b) for a, b in every if metric in a.scores and metric in b.scores]
         self._before, self._after = ([pair[side].scores[metric] for pair in self.pairs] for side in (0, 1))
         self._changes = [after - before for before, after in zip(self._before, self._after, strict=True)]
@@ -49,26 +41,23 @@ class Comparison:
             for sign in (1, -1)
         )
         self.test, self.p = stats.paired_test(self._before, self._after)
-        self._by_repository = stats.bootstrap(
-            self._changes, question.seed, [(a.language, a.repository) for a, _ in self.pairs]
-        )
+        self._by_repository = stats.bootstrap(self._changes, seed, [(a.language, a.repository) for a, _ in self.pairs])
 
-    @property
-    def is_regression(self) -> bool:
-        return self.p < self._question.alpha and fmean(self._changes) < 0
+    def is_regression(self, alpha: float) -> bool:
+        return self.p < alpha and fmean(self._changes) < 0
 
     def row(self) -> list[Cell]:
         change = fmean(self._changes)
-        by_task = Estimate(change, stats.bootstrap(self._changes, self._question.seed))
+        by_task = Estimate(change, stats.bootstrap(self._changes, self._seed))
         by_repository = Estimate(change, self._by_repository) if self._by_repository else None
         scores: list[Cell] = [fmean(self._before), fmean(self._after), by_task, by_repository]
         return [len(self.pairs), self._selected, *scores, len(self.won), len(self.lost), precise(self.p)]
 
-    def sentence(self, first: str, second: str) -> str:
-        change, metric = fmean(self._changes), self._question.metric
+    def sentence(self, first: str, second: str, alpha: float) -> str:
+        change, metric = fmean(self._changes), self._metric
         facts = f"{fmean(self._after):.1f} against {fmean(self._before):.1f} on {len(self.pairs)} tasks"
         facts += f", {self.test} p = {self.p:.3g}"
-        if self.p >= self._question.alpha:
+        if self.p >= alpha:
             return f"The difference in {metric} between {second} and {first} could be chance: {facts}."
         direction = "better" if change > 0 else "worse"
         said = f"{second} is {direction} than {first} in {metric}, by more than chance: {facts}."
@@ -77,25 +66,27 @@ class Comparison:
         return said
 
 
-def compare(first: Sequence[ResultSet], second: Sequence[ResultSet], question: Question) -> tuple[Comparison, Table]:
+def compare(
+    first: Sequence[ResultSet], second: Sequence[ResultSet], metric: str, seed: int
+) -> tuple[Comparison, Table]:
     """The comparison over all languages, and a table that also has each of them."""
     for side in (first, second):
         if len({each.language for each in side}) < len(side):
             raise UsageError(
                 f"one side holds several results in a language: {', '.join(str(each.file.parent) for each in side)}"
             )
-    whole = Comparison(first, second, question)
+    whole = Comparison(tasks_in(first), tasks_in(second), metric, seed)
     if not whole.pairs:
-        raise UsageError(f"no task has {question.metric} on both sides")
+        raise UsageError(f"no task has {metric} on both sides")
     languages = sorted({a.language for a, _ in whole.pairs})
     parts = {
-        language: Comparison(_in_language(first, language), _in_language(second, language), question)
+        language: Comparison(tasks_in(first, language), tasks_in(second, language), metric, seed)
         for language in (languages if len(languages) > 1 else ())
     }
     adjusted = stats.corrected([each.p for each in parts.values()])
     rows: list[list[Cell]] = [[ALL if parts else languages[0], *whole.row(), None]]
     rows += [[language, *each.row(), precise(p)] for (language, each), p in zip(parts.items(), adjusted, strict=True)]
-    return whole, Table(question.metric, ["language", *_COLUMNS, "adjusted p"], rows, _NOTE)
+    return whole, Table(metric, ["language", *_COLUMNS, "adjusted p"], rows, _NOTE)
 
 
 def warnings(first: Sequence[ResultSet], second: Sequence[ResultSet]) -> Iterator[str]:
@@ -114,17 +105,18 @@ def _conditions(result_set: ResultSet) -> dict[str, object]:
     }
 
 
-def significance(board: Leaderboard, question: Question) -> Table:
+def significance(board: Leaderboard, metric: str, alpha: float, seed: int) -> Table:
     """Every pair of a board's models."""
-    pairs = itertools.combinations(board.entrants.items(), 2)
-    found = [(a, b, each) for (a, first), (b, second) in pairs if (each := Comparison(first, second, question)).pairs]
+    tasks = {entrant: tasks_in(results) for entrant, results in board.entrants.items()}
+    pairs = itertools.combinations(board.entrants, 2)
+    found = [(a, b, each) for a, b in pairs if (each := Comparison(tasks[a], tasks[b], metric, seed)).pairs]
     adjusted = stats.corrected([each.p for _, _, each in found])
     rows: list[list[Cell]] = [
-        [a, b, *each.row(), precise(p), "yes" if p < question.alpha else "no"]
+        [a, b, *each.row(), precise(p), "yes" if p < alpha else "no"]
         for (a, b, each), p in zip(found, adjusted, strict=True)
     ]
     columns = ["first model", "second model", *_COLUMNS, "adjusted p", "real"]
-    return Table(f"{board.title}: {question.metric}", columns, rows, _NOTE)
+    return Table(f"{board.title}: {metric}", columns, rows, _NOTE)
 
 
 def _paired(first: Sequence[TaskResult], second: Sequence[TaskResult]) -> tuple[list[_Pair], int]:
@@ -139,7 +131,3 @@ def _paired(first: Sequence[TaskResult], second: Sequence[TaskResult]) -> tuple[
         if other:
             pairs.append((task, other))
     return pairs, len(first) + len(second) - len(pairs)
-
-
-def _in_language(results: Sequence[ResultSet], language: str) -> list[ResultSet]:
-    return [each for each in results if each.language == language]

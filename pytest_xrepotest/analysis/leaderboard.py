@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pytest_xrepotest.analysis.result_sets import ORIGINAL, Leaderboard, ResultSet, TaskResult, tasks_in
+from pytest_xrepotest.analysis.result_sets import ALL, ORIGINAL, Leaderboard, ResultSet, TaskResult, tasks_in
 from pytest_xrepotest.analysis.stats import Estimate, estimate
 from pytest_xrepotest.analysis.tables import Cell, Table, precise
 
-ALL = "all"
 COUNTS = ("judged", "selected")
 POOLED = "Languages are pooled: each judged task weighs the same."
 

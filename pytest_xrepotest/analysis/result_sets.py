@@ -17,6 +17,8 @@ from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.store.spool import Spool, Spooled
 
 ORIGINAL = "XRepoTest"
+#: In place of one language.
+ALL = "all"
 _RESULTS = "detailed_results"
 
 
@@ -126,9 +128,8 @@ class Leaderboard:
         return is_same_suite and (peer.evaluator, peer.benchmark) == (result_set.evaluator, result_set.benchmark)
 
 
-def load(paths: Iterable[Path], registry: Registry | None = None) -> list[ResultSet]:
+def load(paths: Iterable[Path], registry: Registry) -> list[ResultSet]:
     """Files of results, and all that lie below folders, but for earlier experiments that were set aside."""
-    registry = registry or Registry()
     files: dict[Path, Path] = {}
     for path in paths:
         below = (
@@ -159,8 +160,8 @@ def leaderboards_of(results: Sequence[ResultSet]) -> list[Leaderboard]:
     return boards
 
 
-def tasks_in(results: Iterable[ResultSet]) -> list[TaskResult]:
-    return [task for result_set in results for task in result_set.tasks]
+def tasks_in(results: Iterable[ResultSet], language: str = ALL) -> list[TaskResult]:
+    return [task for each in results if language in (ALL, each.language) for task in each.tasks]
 
 
 def _load(file: Path, registry: Registry) -> ResultSet:

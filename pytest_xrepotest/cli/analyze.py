@@ -8,7 +8,7 @@ from pathlib import Path
 from pytest_xrepotest.analysis import breakdowns, comparison, failures, leakage, result_sets, spreadsheets, tables
 from pytest_xrepotest.cli import common, report_options
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.models.likelihood import Likelihood
+from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.options import Group
 from pytest_xrepotest.prompts.context.enricher import Enricher
 from pytest_xrepotest.records import Task
@@ -54,7 +54,7 @@ def declare(command: argparse.ArgumentParser) -> None:
 
 
 def _analyze(parsed: argparse.Namespace) -> int:
-    results = result_sets.load(parsed.folders)
+    results = result_sets.load(parsed.folders, common.registry())
     measured = {name for task in result_sets.tasks_in(results) for name in task.scores}
     if measured and parsed.metric not in measured:
         raise UsageError(f"these results have no {parsed.metric}; choose from {', '.join(sorted(measured))}")
@@ -67,7 +67,7 @@ def _table(parsed: argparse.Namespace, board: result_sets.Leaderboard) -> tables
     by_group = partial(breakdowns.by_group, board, parsed.metric)
     match parsed.analysis:
         case "significance":
-            return comparison.significance(board, comparison.Question(parsed.metric, parsed.alpha, parsed.seed))
+            return comparison.significance(board, parsed.metric, parsed.alpha, parsed.seed)
         case "errors":
             return failures.failures(board, common.registry().language)
         case "domains":
@@ -123,9 +123,9 @@ def _own_tests(selection: Selection, task: Task) -> dict[str, str]:
 
 def _perplexity(parsed: argparse.Namespace) -> int:
     selection = common.select(common.settings_from(parsed, model=parsed.model), common.tell)
-    likelihood = Likelihood(selection.settings)
+    model = EndpointModel(selection.settings)
     entries = {f"{entry.language}/{entry.repository}": entry for entry in selection.task_set.entries}
     tests = {name: list(_own_tests(selection, selection.task(entry)).values()) for name, entry in entries.items()}
-    table = leakage.perplexity(tests, likelihood, parsed.files, selection.settings.seed)
+    table = leakage.perplexity(tests, model.log_probabilities, parsed.files, selection.settings.seed)
     print(tables.formatted([table], parsed.format), end="")
     return 0

@@ -1,9 +1,11 @@
 """`xrepotest compare`: whether run B differs from run A by more than chance."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from pytest_xrepotest.analysis import comparison, result_sets, tables
+from pytest_xrepotest.cli.common import registry
 from pytest_xrepotest.cli.report_options import add_question
 
 _TASKS_LISTED = 50
@@ -18,17 +20,19 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(parsed: argparse.Namespace) -> int:
-    sides = [result_sets.load([path]) for path in (parsed.first, parsed.second)]
-    whole, table = comparison.compare(sides[0], sides[1], comparison.Question(parsed.metric, parsed.alpha, parsed.seed))
-    names = [side[0].entrant for side in sides]
-    names = names if names[0] != names[1] else [str(parsed.first), str(parsed.second)]
+    first, second = (result_sets.load([path], registry()) for path in (parsed.first, parsed.second))
+    whole, table = comparison.compare(first, second, parsed.metric, parsed.seed)
+    names = (first[0].entrant, second[0].entrant)
+    if names[0] == names[1]:
+        names = (str(parsed.first), str(parsed.second))
     most = None if parsed.all_tasks else _TASKS_LISTED
     changed = [
         [change, task.name] for change, tasks in (("won", whole.won), ("lost", whole.lost)) for task in tasks[:most]
     ]
-    said = " ".join([whole.sentence(*names), *(f"Warning: {each}." for each in comparison.warnings(*sides))])
+    warnings = (f"Warning: {each}." for each in comparison.warnings(first, second))
+    said = " ".join([whole.sentence(*names, parsed.alpha), *warnings])
     lists = tables.Table(
         f"{names[1]} won {len(whole.won)} tasks and lost {len(whole.lost)}", ["change", "task"], changed
     )
-    print(tables.formatted([tables.Table(said, table.columns, table.rows, table.note), lists], parsed.format), end="")
-    return int(parsed.fail_on_regression and whole.is_regression)
+    print(tables.formatted([replace(table, title=said), lists], parsed.format), end="")
+    return int(parsed.fail_on_regression and whole.is_regression(parsed.alpha))

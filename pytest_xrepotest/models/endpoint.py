@@ -11,7 +11,7 @@ from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.models.client import Client
 from pytest_xrepotest.models.request_failures import NO_CONNECTION, UNFINISHED, RequestFailure
 from pytest_xrepotest.models.request_style import RequestStyle
-from pytest_xrepotest.models.secrets import Secrets, routing_of, without_secrets
+from pytest_xrepotest.models.secrets import Secrets, routing_of, sent_to, without_secrets
 from pytest_xrepotest.records import Answer, Prompt, Task
 from pytest_xrepotest.settings import Settings
 
@@ -34,7 +34,8 @@ class EndpointModel(ModelBase):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         address, fields = find_address(settings), _request_fields(settings)
-        self._secrets = Secrets.of_requests(settings, address)
+        self._address = address
+        self._secrets = Secrets(sent_to(address, settings))
         self._client = AdaptiveClient(Client(address, settings), RequestStyle(fields))
         self._place = f"{settings.model} at {address.public_url}"
         self._contacted = False
@@ -62,6 +63,22 @@ class EndpointModel(ModelBase):
         served = reply.served_model and self._secrets.in_reply(reply.served_model)
         blanked = {"text": self._secrets.in_reply(reply.text), "served_model": served}
         return reply.model_copy(update={**blanked, "usage": call.used})
+
+    def log_probabilities(self, text: str) -> list[float]:
+        """Those of each token but the first, from an endpoint whose completions can echo a prompt, as vLLM's do."""
+        import openai
+
+        settings, url = self._settings, self._address.public_url
+        client = self._address.client(default_headers=settings.header, max_retries=settings.retries)
+        try:
+            reply = client.completions.create(model=settings.model, prompt=text, echo=True, logprobs=1, max_tokens=1)
+        except openai.OpenAIError as error:
+            raise EndpointError(f"the call to {url} failed: {self._secrets.in_error(str(error))[:500]}") from None
+        given = getattr(reply.choices[0].logprobs, "token_logprobs", None) if reply.choices else None
+        # The last is the one token that was generated. Alone, it shows that the prompt was not echoed.
+        if not given or len(given) < 2:
+            raise EndpointError(f"{url} gives no log-probabilities of a prompt; vLLM does")
+        return [each for each in given[:-1] if each is not None]
 
     def _answer(self, call: Call) -> Answer:
         while True:

@@ -36,13 +36,8 @@ class Secrets:
         self._values = sorted(set(values), key=len, reverse=True)
 
     @classmethod
-    def of_requests(cls, settings: Settings, address: Address) -> "Secrets":
-        """What an endpoint is sent, and may echo."""
-        return cls(_sent(settings, address))
-
-    @classmethod
     def of_run(cls, settings: Judging) -> "Secrets":
-        """Those too that a test could find in its variables, or in a file of the repository that holds a copy."""
+        """What is sent to an endpoint, and what a test could find in its variables or in a file of the repository."""
         given = (pair for variables in settings.env.values() for pair in variables.items())
         values = [value for name, value in given if _SECRET.search(name)]
         values += credentials.secrets_in(value for variables in settings.env.values() for value in variables.values())
@@ -53,7 +48,7 @@ class Secrets:
             values += credentials.gather(settings.install_secret).searchable
         if isinstance(settings, Settings):
             with suppress(UsageError):
-                values += _sent(settings, find_address(settings))
+                values += sent_to(find_address(settings), settings)
             with suppress(UsageError):
                 values += [read_key(settings.api_key_file)] if settings.api_key_file else []
         return cls(values)
@@ -130,7 +125,8 @@ def _is_secret_field(name: str, value: object) -> bool:
     return bool(is_named or _LOOKS_LIKE_A_KEY.fullmatch(value) or re.search(r"://[^/@\s]+@", value))
 
 
-def _sent(settings: Settings, address: Address) -> Iterator[str]:
+def sent_to(address: Address, settings: Settings) -> Iterator[str]:
+    """The secrets that an endpoint is sent, and may echo."""
     yield from filter(None, (address.key, address.password))
     for name, value in (*settings.header.items(), *address.query.items()):
         # The name of a model is no secret, and is in every reply.
