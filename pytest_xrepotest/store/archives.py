@@ -5,10 +5,8 @@ import hashlib
 import io
 import os
 import tarfile
-from collections import UserDict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.store.trees import Executable, Folder, Link
@@ -84,18 +82,27 @@ def content_of(entry: tarfile.TarInfo, archive: tarfile.TarFile) -> bytes:
     return Executable(file.read()) if entry.mode & 0o100 else file.read()
 
 
-class _LazyFiles(UserDict[str, Any]):
+class _LazyFiles(Mapping[str, bytes]):
     def __init__(self, archive: bytes) -> None:
         with tarfile.open(fileobj=io.BytesIO(archive)) as opened:
             files = (entry for entry in opened if entry.isfile())
-            self.data = {entry.name.removeprefix("./"): (entry.offset_data, entry.size) for entry in files}
+            self._places = {entry.name.removeprefix("./"): (entry.offset_data, entry.size) for entry in files}
             # This undoes any compression. Where there is none, it gives the same bytes without a copy.
             opened.fileobj.seek(0)
             self._archive = opened.fileobj.read(-1)
 
     def __getitem__(self, path: str) -> bytes:
-        offset, size = self.data[path]
+        offset, size = self._places[path]
         return self._archive[offset : offset + size]
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
 
 
 def walk_folder(folder: Path, leave_out: Collection[Path] = ()) -> Iterator[Path]:

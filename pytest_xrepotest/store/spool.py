@@ -4,10 +4,9 @@ import pickle
 import tempfile
 import threading
 import weakref
-from collections import UserDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, MutableMapping
 from contextlib import suppress
-from typing import IO, Any, Generic, TypeVar, cast
+from typing import IO, Generic, TypeVar, cast
 
 from pytest_xrepotest.store.folders import user_cache
 
@@ -66,17 +65,27 @@ class Spool:
         return self._file
 
 
-class SpooledDict(UserDict[_Key, _Value]):
+class SpooledDict(MutableMapping[_Key, _Value]):
     """A value is a copy, so a change to it must be stored again."""
-
-    data: dict[_Key, Any]
 
     def __init__(self, items: Iterable[tuple[_Key, _Value]] = ()) -> None:
         self._spool = Spool()
-        super().__init__(items)
+        self._values = {key: self._spool.put(value) for key, value in items}
 
     def __getitem__(self, key: _Key) -> _Value:
-        return cast(_Value, self.data[key].get())
+        return self._values[key].get()
 
     def __setitem__(self, key: _Key, value: _Value) -> None:
-        self.data[key] = self._spool.put(value)
+        self._values[key] = self._spool.put(value)
+
+    def __delitem__(self, key: _Key) -> None:
+        del self._values[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._values
+
+    def __iter__(self) -> Iterator[_Key]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
