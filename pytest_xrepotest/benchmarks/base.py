@@ -1,19 +1,21 @@
 """What a benchmark must say, so that models, repair, sandboxes, caches and reports can serve it."""
 
+import json
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pytest_xrepotest.benchmarks.averages import Verdicts, judged, pass_at_ks, passed, rate
-from pytest_xrepotest.benchmarks.baselines import Baselines
 from pytest_xrepotest.benchmarks.feedback import causes, shortfall
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Cache, Language, Model, PromptMode, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Judging, Prompting
+from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 #: The name of a last stage, which a report leaves out where mutation was off.
@@ -61,7 +63,8 @@ class Benchmark(ABC):
 
     def __init__(self, settings: Judging) -> None:
         self.settings = settings
-        self.baselines = Baselines()
+        self._baselines: dict[str, str] = {}
+        self._baseline_locks: dict[str, threading.Lock] = {}
 
     @abstractmethod
     def tasks(self, context: LoadingContext) -> TaskSet:
@@ -118,6 +121,18 @@ class Benchmark(ABC):
     def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
         """Prove that the environment can build, run and measure, or raise `HarnessError` with the cause."""
         return Verdict(outcome=Outcome.PASSED)
+
+    def baseline(self, task: Task, context: JudgingContext, find: Callable[[], object], *options: object) -> Any:
+        """What the task's own reference achieves under `options`, as the JSON value that `find` returns.
+
+        It is found once, however many samples wait for it, with or without a cache.
+        """
+        key = digest(context.scope, self.target(task), *options)
+        with self._baseline_locks.setdefault(key, threading.Lock()):
+            if not (kept := self._baselines.get(key) or context.cache.get("baselines", key)):
+                context.cache.put("baselines", key, kept := json.dumps(find()))
+            self._baselines[key] = kept
+        return json.loads(kept)
 
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:
         """Why a verdict falls short, or None if it does not."""

@@ -8,19 +8,18 @@ from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext, has_code
 from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.extraction import extract_function
 from pytest_xrepotest.benchmarks.equivalence.redaction import without_body
-from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, function_of, given, tasks_for_code
+from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, equivalence_tasks, function_of, given
 from pytest_xrepotest.benchmarks.unit import evaluation
 from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.languages.python.candidates import Candidate
 from pytest_xrepotest.languages.python.comparing import Comparison, holder_of
-from pytest_xrepotest.languages.python.splicing import spliced
+from pytest_xrepotest.languages.python.splicing import margin_of, spliced
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Focal, Language, Tally
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Prompting
-from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 #: These modes choose context by its likeness to the body, so they can quote the body itself.
@@ -38,7 +37,7 @@ class CodeBenchmark(Benchmark):
         settings = context.settings
         if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
             raise UsageError("coverage and mutation measure a test; use them with --xrepotest-benchmark=equivalence")
-        return tasks_for_code(context)
+        return equivalence_tasks(context, ("harness", "specification")).changed(_original_as_answer)
 
     def takes(self, task: Task) -> bool:
         return task.language == LANGUAGE and bool((task.model_extra or {}).get("harness"))
@@ -74,13 +73,13 @@ class CodeBenchmark(Benchmark):
 
     def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
         with context.environments.lend(language, task) as environment:
-            self._baseline(task, focal_in(environment.sandbox, language, task), environment, context)
+            self._with_original(task, focal_in(environment.sandbox, language, task), environment, context)
         return Verdict(outcome=Outcome.PASSED)
 
     def _compare(
         self, task: Task, original: Focal, candidate: Candidate, environment: Environment, context: JudgingContext
     ) -> Verdict:
-        expected, usual_callers = self._baseline(task, original, environment, context)
+        expected, usual_callers = self._with_original(task, original, environment, context)
         sandbox, focal = environment.sandbox, spliced(original, candidate)
         if focal is None:
             return Verdict(outcome=Outcome.COMPILE_ERROR, reason="the function does not fit in the original's place")
@@ -107,7 +106,7 @@ class CodeBenchmark(Benchmark):
             details={"tests": expected, "tests_passed": tally.passed},
         )
 
-    def _baseline(
+    def _with_original(
         self, task: Task, original: Focal, environment: Environment, context: JudgingContext
     ) -> tuple[int, set[str]]:
         """How many tests pass with the original, and who calls the reference then. A bad test blames no model."""
@@ -122,8 +121,7 @@ class CodeBenchmark(Benchmark):
             environment.sandbox.reset()
             return evidence.tally.passed, sorted(callers)
 
-        key = digest(context.scope, self.target(task), self.settings.timeout)
-        count, callers = self.baselines.get(context.cache, key, find)
+        count, callers = self.baseline(task, context, find, self.settings.timeout)
         return count, set(callers)
 
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
@@ -144,6 +142,12 @@ class CodeBenchmark(Benchmark):
 
     def reached(self, verdict: Verdict) -> Sequence[bool]:
         return has_code(verdict), verdict.compiled, passed(verdict)
+
+
+def _original_as_answer(task: Task) -> dict[str, str]:
+    """Its first line is indented as it is in the file."""
+    function = function_of(task)
+    return {"reference_answer": margin_of(function) + function.text}
 
 
 def _refusal(task: Task, candidate: Candidate) -> tuple[Outcome, str] | None:

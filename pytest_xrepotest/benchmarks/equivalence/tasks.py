@@ -9,7 +9,6 @@ from pytest_xrepotest.benchmarks.equivalence import r2e
 from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.errors import Unrunnable, UsageError
 from pytest_xrepotest.languages.python import Python
-from pytest_xrepotest.languages.python.splicing import margin_of
 from pytest_xrepotest.protocols import Focal, Function
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.digests import digest
@@ -20,7 +19,6 @@ from pytest_xrepotest.tasks import LoadingContext, Strict, TaskSet, official, st
 from pytest_xrepotest.tasks.files import tasks_in_files
 
 LANGUAGE = Python.name
-_CODE_KEYS = ("harness", "specification")
 
 
 class _Pair(Strict):
@@ -36,15 +34,18 @@ class _Listing(Strict):
     task: tuple[_Pair, ...]
 
 
-def tasks_for_tests(context: LoadingContext) -> TaskSet:
-    """A task's own test becomes its `reference_answer`, the only key that prompt modes and results never see."""
-    return _tasks(context, ()).changed(
-        lambda task: {"reference_answer": (task.model_extra or {}).get("harness"), "harness": None}
-    )
-
-
-def tasks_for_code(context: LoadingContext) -> TaskSet:
-    return _tasks(context, _CODE_KEYS).changed(lambda task: {"reference_answer": _as_answer(function_of(task))})
+def equivalence_tasks(context: LoadingContext, needed: tuple[str, ...] = ()) -> TaskSet:
+    """`needed` are the keys that each task must have."""
+    settings = context.settings
+    if others := sorted(set(settings.lang) - {LANGUAGE}):
+        raise UsageError(f"the {settings.benchmark} benchmark is for {LANGUAGE}, not {', '.join(others)}")
+    if settings.tasks == official.NAME:
+        raise UsageError(f"{settings.benchmark} has no official tasks; give --xrepotest-tasks a file, or `starter`")
+    context = replace(context, settings=settings.model_copy(update={"lang": (LANGUAGE,)}))
+    if settings.tasks == starter.NAME:
+        return _starter(context, needed)
+    read = partial(r2e.records, repos=settings.repos, warn=context.progress, needs_test=bool(needed))
+    return tasks_in_files(context, context.files("*.jsonl", "*_out.json"), read=read, needed=needed)
 
 
 def given(task: Task, key: str) -> str:
@@ -69,19 +70,6 @@ def _located(task: Task) -> Focal:
     return locate(Python(), task, (task.file_content or task.focal_code).encode())
 
 
-def _tasks(context: LoadingContext, needed: tuple[str, ...]) -> TaskSet:
-    settings = context.settings
-    if others := sorted(set(settings.lang) - {LANGUAGE}):
-        raise UsageError(f"the {settings.benchmark} benchmark is for {LANGUAGE}, not {', '.join(others)}")
-    if settings.tasks == official.NAME:
-        raise UsageError(f"{settings.benchmark} has no official tasks; give --xrepotest-tasks a file, or `starter`")
-    context = replace(context, settings=settings.model_copy(update={"lang": (LANGUAGE,)}))
-    if settings.tasks == starter.NAME:
-        return _starter(context, needed)
-    read = partial(r2e.records, repos=settings.repos, warn=context.progress, needs_test=bool(needed))
-    return tasks_in_files(context, context.files("*.jsonl", "*_out.json"), read=read, needed=needed)
-
-
 def _starter(context: LoadingContext, needed: tuple[str, ...]) -> TaskSet:
     home = shipped("tasks") / LANGUAGE
     listing = _Listing.model_validate(read_toml(home / "equivalence.toml", "list of tasks"))
@@ -95,8 +83,3 @@ def _starter(context: LoadingContext, needed: tuple[str, ...]) -> TaskSet:
 def _texts(pair: _Pair, home: Path) -> Record:
     test = (home / "harnesses" / pair.harness).read_text(encoding="utf-8")
     return {"harness": test, "specification": pair.specification.strip()}
-
-
-def _as_answer(function: Function) -> str:
-    """The function's text, with its first line indented as it is in the file."""
-    return margin_of(function) + function.text

@@ -1,23 +1,25 @@
 """The `equivalence` benchmark: write a test that compares a function with its reference."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pytest_xrepotest.benchmarks.averages import Verdicts, mean, only, passed, rate
 from pytest_xrepotest.benchmarks.base import KILLED, JudgingContext, has_code
 from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
-from pytest_xrepotest.benchmarks.equivalence.examples import chosen
-from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, shown_focal, tasks_for_tests
+from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, equivalence_tasks, shown_focal
 from pytest_xrepotest.benchmarks.unit import evaluation, metrics
 from pytest_xrepotest.benchmarks.unit.benchmark import UnitBenchmark
 from pytest_xrepotest.environments.focal import focal_in
-from pytest_xrepotest.languages.python.comparing import Comparison, holder_of
+from pytest_xrepotest.languages.python.comparing import Call, Comparison, holder_of
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Sandbox
 from pytest_xrepotest.records import Outcome, Prompt, Task, Verdict, printable
+from pytest_xrepotest.store.jsonl import Record
 from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 _LEAST_REPEATS = 2
+_MOST_EXAMPLES = 12
 
 
 class EquivalenceBenchmark(UnitBenchmark):
@@ -31,7 +33,10 @@ class EquivalenceBenchmark(UnitBenchmark):
     agent_template = None
 
     def tasks(self, context: LoadingContext) -> TaskSet:
-        return tasks_for_tests(context)
+        """A task's own test becomes its `reference_answer`, the only key that prompt modes and results never see."""
+        return equivalence_tasks(context).changed(
+            lambda task: {"reference_answer": (task.model_extra or {}).get("harness"), "harness": None}
+        )
 
     def takes(self, task: Task) -> bool:
         return super().takes(task) and task.language == LANGUAGE
@@ -60,7 +65,7 @@ class EquivalenceBenchmark(UnitBenchmark):
                 return verdict.model_copy(update=unsteady)
             environment.sandbox.reset()
             comparison.runner(observes=True).judge(focal, submission, settings.timeout)
-            further = {"flaky": False, "details": {"calls": [each.model_dump() for each in chosen(comparison.calls())]}}
+            further = {"flaky": False, "details": {"calls": _examples(comparison.calls())}}
             if not settings.mutation:
                 return verdict.model_copy(update=further)
             judged = evaluation.Evaluation(
@@ -109,3 +114,13 @@ class EquivalenceBenchmark(UnitBenchmark):
         ran = called_both or verdict.outcome in (Outcome.NOT_INVOKED, Outcome.NOT_COMPARED)
         killed = bool(verdict.mutation and verdict.mutation.killed)
         return has_code(verdict), verdict.compiled, ran, called_both, passed(verdict), killed
+
+
+def _examples(calls: Sequence[Call]) -> list[Record]:
+    """Take one call of each kind in turn, so that a rare type or error is not lost among the usual ones."""
+    kinds: dict[object, dict[str, Call]] = {}
+    for call in calls:
+        kind = (call.ending, call.result.type, *((name, value.type) for name, value in call.arguments.items()))
+        kinds.setdefault(kind, {}).setdefault(call.result.text, call)
+    in_turns = itertools.zip_longest(*(each.values() for each in kinds.values()))
+    return [call.model_dump() for turn in in_turns for call in turn if call][:_MOST_EXAMPLES]

@@ -1,6 +1,7 @@
 """The `patch` benchmark: resolve an issue, so that the tests which the real fix turned green pass."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from urllib.parse import quote
 
 from pytest_xrepotest.benchmarks import replies
@@ -13,6 +14,7 @@ from pytest_xrepotest.benchmarks.patch.fix_tests import FixTests
 from pytest_xrepotest.benchmarks.patch.tasks import FIX, patch_tasks
 from pytest_xrepotest.benchmarks.patch.workspace import PatchWorkspace
 from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.prompts.context.enricher import KEYS
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, PromptMode, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict, printable
@@ -48,7 +50,11 @@ class PatchBenchmark(Benchmark):
         )
 
     def prompt_mode(self, prompting: Prompting) -> PromptMode | None:
-        return modes.mode_for(prompting)
+        if prompting.mode in KEYS:
+            raise UsageError(
+                f"the mode {prompting.mode} needs a function; the benchmark patch has standard and file_context"
+            )
+        return partial(modes.with_repository, prompting) if prompting.mode in ("standard", "file_context") else None
 
     def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
         return PatchWorkspace(sandbox, language, repositories.archive(task))
@@ -66,10 +72,10 @@ class PatchBenchmark(Benchmark):
         return task.metadata.get("fix_digest")
 
     def judge(self, task: Task, submission: str, language: Language, context: JudgingContext) -> Verdict:
-        return FixTests(self.settings, task, language, context, self.baselines).verdict(submission)
+        return FixTests(self, task, language, context).verdict(submission)
 
     def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
-        FixTests(self.settings, task, language, context, self.baselines).baseline()
+        FixTests(self, task, language, context).baseline()
         return Verdict(outcome=Outcome.PASSED)
 
     def feedback(self, verdict: Verdict, gates: Gates) -> str | None:

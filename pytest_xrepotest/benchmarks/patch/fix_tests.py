@@ -4,8 +4,7 @@ import fnmatch
 import re
 from dataclasses import asdict, dataclass
 
-from pytest_xrepotest.benchmarks.base import JudgingContext
-from pytest_xrepotest.benchmarks.baselines import Baselines
+from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext
 from pytest_xrepotest.benchmarks.feedback import ends_of
 from pytest_xrepotest.benchmarks.patch.extraction import applied
 from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
@@ -15,10 +14,8 @@ from pytest_xrepotest.environments.patches import with_tests
 from pytest_xrepotest.errors import HarnessError, NotApplied
 from pytest_xrepotest.protocols import Files, Language, SuiteRun
 from pytest_xrepotest.records import Outcome, Task, Verdict, encodable
-from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.archives import tree_in
 from pytest_xrepotest.store.diffs import apply_diff
-from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.trees import changes_between
 
 _LOG_CHARACTERS = 4000
@@ -38,11 +35,9 @@ class Baseline:
 class FixTests:
     """The tests of a real fix, ready to run on any version of its repository."""
 
-    def __init__(
-        self, settings: Judging, task: Task, language: Language, context: JudgingContext, baselines: Baselines
-    ) -> None:
-        self._settings, self._task, self._language = settings, task, language
-        self._means, self._baselines = context, baselines
+    def __init__(self, benchmark: Benchmark, task: Task, language: Language, context: JudgingContext) -> None:
+        self._benchmark, self._settings = benchmark, benchmark.settings
+        self._task, self._language, self._context = task, language, context
         self._fix = PullRequest.model_validate_json(context.repositories.attachment(task, FIX))
         self._base = tree_in(context.repositories.archive(task))
         try:
@@ -83,8 +78,8 @@ class FixTests:
     def baseline(self) -> Baseline:
         """Raise `HarnessError` unless the real fix resolves the task here, and the unchanged code does not."""
         limits = (self._settings.timeout, self._settings.build_timeout, self._settings.memory)
-        key = digest(self._means.scope, self._task.metadata.get("fix_digest"), limits)
-        return Baseline(**self._baselines.get(self._means.cache, key, lambda: asdict(self._try_the_real_fix())))
+        found = self._benchmark.baseline(self._task, self._context, lambda: asdict(self._try_the_real_fix()), limits)
+        return Baseline(**found)
 
     def _try_the_real_fix(self) -> Baseline:
         fix, runs = self._fix, []
@@ -119,7 +114,7 @@ class FixTests:
         return with_tests(candidate, self._base, self._tested, self._language, is_kept)
 
     def _run(self, tree: Files) -> SuiteRun:
-        with self._means.environments.bare(self._language, self._task) as sandbox:
+        with self._context.environments.bare(self._language, self._task) as sandbox:
             return run_own_tests(sandbox, self._language, self._base, tree, self._fix.command, self._settings.timeout)
 
 

@@ -4,15 +4,12 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from pytest_xrepotest.benchmarks.patch import TEMPLATES
-from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
 from pytest_xrepotest.prompts.budget import most_that_fits
-from pytest_xrepotest.prompts.context.enricher import KEYS
 from pytest_xrepotest.prompts.rendering import render
-from pytest_xrepotest.protocols import Files, Language, PromptMode
+from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.records import Prompt, Task, encodable, tokens_in
 from pytest_xrepotest.settings import Prompting
 from pytest_xrepotest.store.archives import tree_of
@@ -40,16 +37,7 @@ class _Part:
         return self.is_last and not self.start
 
 
-def mode_for(prompting: Prompting) -> PromptMode | None:
-    """Return None for a plugin's mode, which is then used as it is."""
-    if prompting.mode in KEYS:
-        raise UsageError(
-            f"the mode {prompting.mode} needs a function; the benchmark patch has standard and file_context"
-        )
-    return partial(_with_repository, prompting) if prompting.mode in ("standard", "file_context") else None
-
-
-def _with_repository(prompting: Prompting, task: Task, standard: Prompt, language: Language) -> Prompt:
+def with_repository(prompting: Prompting, task: Task, standard: Prompt, language: Language) -> Prompt:
     """The repository goes into the system prompt, which an agent does not get: it has the files themselves."""
     files = tree_of(task.repository_folder) if task.repository_folder else {}
     is_told = prompting.mode == "file_context"

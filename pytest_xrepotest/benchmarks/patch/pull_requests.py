@@ -1,18 +1,13 @@
 """The record of a `patch` task: a real fix, with the text that asked for it."""
 
 import re
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
-from pytest_xrepotest.environments.origins import Setup, checked
+from pytest_xrepotest.environments.origins import Setup
 from pytest_xrepotest.environments.own_tests import Command
-from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store.git import folder_name
-from pytest_xrepotest.store.jsonl import read_records
-from pytest_xrepotest.tasks.files import encodable_value
 
 FORMAT_VERSION = 1
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -31,7 +26,7 @@ class PullRequest(BaseModel):
     #: The commit before the fix.
     base_commit: _Word
     #: Where this is empty, the language is that of the changed files, or else one of `languages`.
-    language: str = ""
+    language: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)] = ""
     languages: tuple[str, ...] = ()
     task_description: _Word
     #: Both are diffs against `base_commit`. Without a `test_patch`, the tests are taken out of `gold_patch`.
@@ -66,11 +61,6 @@ class PullRequest(BaseModel):
             raise ValueError(f"version {version} needs a newer pytest-xrepotest")
         return version
 
-    @field_validator("language")
-    @classmethod
-    def _in_lower_case(cls, name: str) -> str:
-        return name.strip().lower()
-
     @model_validator(mode="before")
     @classmethod
     def _tell_a_command_from_a_diff(cls, values: Any) -> Any:
@@ -85,11 +75,3 @@ class PullRequest(BaseModel):
         if self.junit_file and not self.test_command:
             raise ValueError("junit_file needs a test_command that writes it")
         return self
-
-
-def read_pull_requests(file: Path) -> Iterator[tuple[str, PullRequest]]:
-    """Each record of a JSON or JSON Lines file, with its place for messages."""
-    for line, record in read_records(file, "task file"):
-        if "focal_code" in record:
-            raise UsageError(f"{file}:{line}: this is a task of the benchmark `unit`, not of `patch`")
-        yield f"{file}:{line}", checked(PullRequest, encodable_value(record), f"{file}:{line}")

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.benchmarks.patch import releases
-from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest, read_pull_requests
+from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
+from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.environments.own_tests import origin_for_tests
 from pytest_xrepotest.environments.patches import fix_between, language_of
 from pytest_xrepotest.errors import NotApplied, UsageError
@@ -19,8 +20,10 @@ from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import tree_of
 from pytest_xrepotest.store.diffs import apply_diff
 from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.jsonl import read_records
 from pytest_xrepotest.store.trees import changes_between
 from pytest_xrepotest.tasks import Entry, LoadingContext, TaskSet, faults_at, official, starter
+from pytest_xrepotest.tasks.files import encodable_value
 
 #: The attachment: the task's record, with the source in `gold_patch` and the tests in `test_patch`.
 FIX = "fix"
@@ -48,7 +51,11 @@ def _starter(context: LoadingContext) -> Iterator[Entry]:
 
 
 def _in_file(file: Path, context: LoadingContext) -> Iterator[Entry]:
-    for place, record in read_pull_requests(file):
+    for line, values in read_records(file, "task file"):
+        place = f"{file}:{line}"
+        if "focal_code" in values:
+            raise UsageError(f"{place}: this is a task of the benchmark `unit`, not of `patch`")
+        record = checked(PullRequest, encodable_value(values), place)
         with faults_at(place):
             language = _language(record, context.language_for)
         task_id, title = normal_id(record.instance_id), _title(record.task_description)

@@ -40,6 +40,7 @@ class SpecificationBenchmark(Benchmark):
     script: ClassVar[str]
     reference: ClassVar[str]
     template: ClassVar[Path]
+    result_files: "staticmethod[[str, Verdict], dict[str, bytes]]"
 
     def __init__(self, settings: Judging) -> None:
         super().__init__(settings)
@@ -116,7 +117,7 @@ class SpecificationBenchmark(Benchmark):
         """These files let TestSuiteBench and `replay:` read the results folder as a run folder."""
         if verdict.outcome is Outcome.HARNESS_ERROR:
             return {}
-        files = self._result_files(str(task.task_id), verdict)
+        files = self.result_files(str(task.task_id), verdict)
         with suppress(BadArchive):
             if answer and (text := submissions.text_to_judge(answer)) not in ("", submissions.REFERENCE):
                 files[self.archive] = pack_compressed(submissions.bundle_of(text))
@@ -128,9 +129,6 @@ class SpecificationBenchmark(Benchmark):
 
     @abstractmethod
     def _reference(self, task: Task, context: JudgingContext) -> Files: ...
-
-    @abstractmethod
-    def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]: ...
 
     def _reference_answer(self, task: Task) -> dict[str, str]:
         """A published answer is fetched only when it is judged."""

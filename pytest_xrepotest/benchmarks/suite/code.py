@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from pytest_xrepotest.benchmarks.averages import Verdicts, mean, passed, rate
 from pytest_xrepotest.benchmarks.base import JudgingContext, has_code
@@ -16,7 +17,6 @@ from pytest_xrepotest.records import Outcome, Task, Verdict
 from pytest_xrepotest.sandbox.limits import MIB, READ_BYTES
 from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.store.archives import pack_files
-from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.trees import Executable, is_file, without
 from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
@@ -28,6 +28,7 @@ class ToolBenchmark(base.SpecificationBenchmark):
     stages = ("replied", "compiled", "passed a test", "passed every test")
     archive, script, reference = "submission.tar.gz", "compile.sh", records.IMPLEMENTATION
     template = TEMPLATES / "tool.md.jinja"
+    result_files = staticmethod(formats.tool_files)
 
     def tasks(self, context: LoadingContext) -> TaskSet:
         if context.settings.mutation:
@@ -113,8 +114,8 @@ class ToolBenchmark(base.SpecificationBenchmark):
 
     def _expected(self, task: Task, branches: runner.Branches, context: JudgingContext) -> tuple[list[str], int]:
         """The tests that count, and how many more are listed that the real tool does not pass here either."""
-        name = digest(context.scope, self.target(task), self.settings.timeout, self._options.trials)
-        valid = self.baselines.get(context.cache, name, lambda: self._valid(task, branches, context))
+        find = partial(self._valid, task, branches, context)
+        valid = self.baseline(task, context, find, self.settings.timeout, self._options.trials)
         key = base.key_of(task, context)
         listed = scoring.unskipped(list(dict.fromkeys(valid if key.expected is None else key.expected)), key.skipped)
         passing = set(valid)
@@ -137,9 +138,6 @@ class ToolBenchmark(base.SpecificationBenchmark):
         """The published source code calls its script `build.sh`."""
         files = base.attached_bundle(task, records.IMPLEMENTATION, context)
         return {**files, self.script: files["build.sh"]} if "build.sh" in files and self.script not in files else files
-
-    def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]:
-        return formats.tool_files(task_id, verdict)
 
 
 def _pass_rate(verdict: Verdict) -> float:

@@ -31,6 +31,7 @@ class SuiteBenchmark(SpecificationBenchmark):
     stages = ("replied", "wrote a report", "had a valid test", KILLED)
     archive, script, reference = "tests.tar.gz", runner.RUN_SCRIPT, records.TESTS
     template = TEMPLATES / "tests.md.jinja"
+    result_files = staticmethod(formats.suite_files)
 
     def toolchains(self, task: Task) -> Sequence[str]:
         return (Other.name,)
@@ -67,16 +68,13 @@ class SuiteBenchmark(SpecificationBenchmark):
 
     def _judge(self, task: Task, files: Files, context: JudgingContext) -> Verdict:
         settings, branches, key = self.settings, runner.branches_of(files), key_of(task, context)
-        tool, mutants = (
-            context.repositories.attachment(task, records.EXECUTABLE),
-            key.mutants if settings.mutation else (),
-        )
+        attached = partial(context.repositories.attachment, task)
+        tool = attached(records.EXECUTABLE)
+        mutants = key.mutants if settings.mutation else ()
 
         def run_on(suite_runner: SuiteRunner, subject: Subject) -> Run:
             is_trial = isinstance(subject, int)
-            program = (
-                tool if is_trial else context.repositories.attachment(task, records.mutant_attachment(str(subject)))
-            )
+            program = tool if is_trial else attached(records.mutant_attachment(str(subject)))
             run = suite_runner.run(program, max(key.largest, len(tool)))
             counted = {test: run.statuses[test] for test in scoring.unskipped(run.statuses, key.skipped)}
             return run.model_copy(update={"statuses": counted, "log": run.log if is_trial else ""})
@@ -92,9 +90,6 @@ class SuiteBenchmark(SpecificationBenchmark):
     def _reference(self, task: Task, context: JudgingContext) -> Files:
         branches = reference_branches(task, context).items()
         return {f"{name}/{path}".lstrip("/"): member for name, files in branches for path, member in files.items()}
-
-    def _result_files(self, task_id: str, verdict: Verdict) -> dict[str, bytes]:
-        return formats.suite_files(task_id, verdict)
 
 
 def verdict_of(trials: Sequence[Run], runs: Mapping[str, Run], mutants: Sequence[ToolMutant]) -> Verdict:

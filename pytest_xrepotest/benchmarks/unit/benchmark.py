@@ -7,15 +7,18 @@ from typing import ClassVar
 from pytest_xrepotest.benchmarks import replies
 from pytest_xrepotest.benchmarks.averages import Verdicts, flaky_rate, mean, passed, rate
 from pytest_xrepotest.benchmarks.base import KILLED, Benchmark, JudgingContext, has_code
-from pytest_xrepotest.benchmarks.unit import TEMPLATES, evaluation, metrics, own_tests, repair
+from pytest_xrepotest.benchmarks.feedback import causes, steady_log
+from pytest_xrepotest.benchmarks.unit import TEMPLATES, evaluation, metrics, own_tests
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
 from pytest_xrepotest.benchmarks.unit.workspace import TestWorkspace
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Repositories, Sandbox, Workspace
-from pytest_xrepotest.records import Advice, Answer, Prompt, Task, Verdict
+from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.tasks import LoadingContext, TaskSet, official, starter
 from pytest_xrepotest.tasks.files import tasks_in_files
+
+_MOST_MUTANTS = 10
 
 
 class UnitBenchmark(Benchmark):
@@ -78,7 +81,35 @@ class UnitBenchmark(Benchmark):
             return evaluation.Evaluation(self.settings, task, "", language, environment).control()
 
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
-        return repair.advice(task, language, verdict, gates)
+        """Lines, branches and mutants are named only to a passing test, and only where a gate asks for more of them."""
+        if verdict.outcome is Outcome.NO_OWN_TEST or not causes(verdict, gates):
+            return None
+        passes, source = passed(verdict), task.file_content.split("\n")
+        lacks_lines = passes and verdict.line_coverage < gates.min_coverage
+        lacks_branches = passes and verdict.branch_coverage < gates.min_branch_coverage
+        lacks_kills = passes and verdict.mutation_score < gates.min_mutation
+        missed = verdict.coverage.missed if verdict.coverage and (lacks_lines or lacks_branches) else ()
+        branches = (verdict.coverage.missed_branches or ()) if verdict.coverage and lacks_branches else ()
+        mutants = verdict.mutation.mutants if verdict.mutation and lacks_kills else ()
+        survivors = [each.diff for each in mutants if not each.fate.is_kill][:_MOST_MUTANTS]
+        if passes and not (missed or branches or survivors):
+            return None
+
+        def quoted(line: int) -> str:
+            return f"{line}: {''.join(source[line - 1 : line]).strip()}" if line > 0 else "the function's end"
+
+        text = render(
+            TEMPLATES / "repair.md.jinja",
+            task=task,
+            language=language,
+            verdict=verdict,
+            log="" if verdict.tests_passed else steady_log(verdict),
+            missed=list(map(quoted, missed)),
+            branches=[f"{quoted(line)}  ->  {quoted(target)}" for line, target in branches],
+            survivors=survivors,
+            note=verdict.mutation.note if verdict.mutation and lacks_kills else "",
+        )
+        return Advice(text=text, shows_mutants=bool(survivors))
 
     def rates(self, tasks: Verdicts) -> Mapping[str, float | None]:
         has_coverage = not any("line_coverage" in verdict.unmeasured for samples in tasks for verdict in samples)
