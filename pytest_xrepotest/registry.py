@@ -74,7 +74,7 @@ class Registry:
             own |= model_of(declaring)(**given).model_dump(mode="json")
         weighed = (each for each in map(self.options.__getitem__, own) if each.decisive and each.is_for_judging)
         decisive = {option.name for option in weighed if option.name in values and own[option.name] != option.default}
-        return kind(**{**values, **own, "incidental": sorted(own.keys() - decisive)})
+        return kind(**{**values, **own, "own_options": {name: name in decisive for name in own}})
 
     @property
     def language_names(self) -> list[str]:

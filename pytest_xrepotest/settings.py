@@ -41,8 +41,8 @@ class Judging(JudgingOptions, _Model):
 
     model_config = ConfigDict(extra="allow")
 
-    #: Those of the extra fields that cannot change a verdict, or that have their declared default.
-    incidental: tuple[str, ...] = Field(default=(), repr=False)
+    #: Whether each extra field is decisive: it can change a verdict, and does not have its declared default.
+    own_options: dict[str, bool] = Field(default={}, repr=False)
 
     def options(self, declaring: type[_Options]) -> _Options:
         """A benchmark's own options, with their types."""
@@ -52,7 +52,13 @@ class Judging(JudgingOptions, _Model):
     def decisive(self) -> dict[str, Any]:
         """The options that are a part of cache keys and fingerprints."""
         common = (option.name for option in JudgingOptions.declared if option.decisive)
-        return self.model_dump(include={*common, *(self.model_extra or ())} - set(self.incidental))
+        return self.model_dump(include={*common, *filter(self.own_options.get, self.own_options)})
+
+    @model_validator(mode="after")
+    def _refuse_unknown_options(self) -> "Judging":
+        if unknown := (self.model_extra or {}).keys() - self.own_options.keys():
+            raise ValueError(f"unknown option {min(unknown)!r}")
+        return self
 
     @field_validator("image", "env")
     @classmethod
@@ -131,7 +137,7 @@ class Settings(RunOptions, Judging, Gates, Prompting):
 
     @property
     def judging(self) -> Judging:
-        return Judging(**self.model_dump(include={*Judging.model_fields, *(self.model_extra or ())}))
+        return Judging(**self.model_dump(include={*Judging.model_fields, *self.own_options}))
 
     @property
     def gates(self) -> Gates:

@@ -12,7 +12,7 @@ from pytest_xrepotest import Judge, UsageError
 from pytest_xrepotest.benchmarks import BenchmarkSpec
 from pytest_xrepotest.options import Group, Options, option
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.settings import Judging
+from pytest_xrepotest.settings import Judging, Settings
 from tests.support.project import finish
 
 #: The right name comes first, second, and not at all.
@@ -93,6 +93,15 @@ class Own(Options):
     strict: bool = option(False, "", "changes verdicts")
     threads: int = option(1, "N", "changes only the speed", decisive=False)
     index: Path | None = option(None, "FILE", "lists the tasks", Group.BENCHMARK)
+
+
+def test_settings_refuse_a_key_that_nothing_declares():
+    with pytest.raises(ValueError, match="unknown option 'timout'"):
+        Judging(timout=5)
+    with pytest.raises(ValueError, match="unknown option 'timout'"):
+        Settings(model="empty", timout=5)
+    with pytest.raises(UsageError, match="unknown option 'strikt'"):
+        registry_with(Own).settings({"model": "empty", "strict": True, "strikt": True}, Path())
 
 
 def test_only_a_given_option_that_can_change_a_verdict_enters_the_fingerprint():

@@ -62,7 +62,7 @@ def test_a_folder_that_cannot_be_written(project, served, endpoint, option):
 
 def test_every_setting_that_users_choose_has_an_option_and_an_ini_twin(pytestconfig):
     options = Registry([]).options
-    assert Settings.model_fields.keys() - options.keys() == {"model", "api_key", "folders", "incidental"}
+    assert Settings.model_fields.keys() - options.keys() == {"model", "api_key", "folders", "own_options"}
     assert all(pytestconfig.getini(option.key) is None for option in options.values())
 
 
