@@ -156,7 +156,7 @@ def test_each_line_belongs_to_its_innermost_statement():
     source = b"fn f() {\nif a {\nb(|c|\nc + 1);\n} else if d {\n#[cfg(e)] g();\n}\n}"
     probed = coverage.probed(syntax.functions(source)[0], "p")
     assert spliced(source, probed.splices).count(b"\n") == source.count(b"\n")
-    assert probed.lines({f"reached {min(probed.owners[2])}"}) == {2: True, 3: False, 4: False, 5: False}
+    assert probed.lines({min(probed.owners[2])}) == {2: True, 3: False, 4: False, 5: False}
 
 
 @pytest.mark.needs("awk")
