@@ -12,7 +12,7 @@ from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.options import Group
 from pytest_xrepotest.prompts.context.enricher import Enricher
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.results.reading import suite_of
+from pytest_xrepotest.results.reading import task_set_of
 from pytest_xrepotest.tasks.selection import Selection
 
 #: A stored task's function, with the task as its repository has it now.
@@ -96,12 +96,10 @@ def _live_tasks(parsed: argparse.Namespace, board: result_sets.Leaderboard) -> _
     found: _Live = {}
     for run in board.results:
         if missing := [task for task in run.tasks if task.function not in found]:
-            suite = {"tasks": suite_of(run.file, has_repos=bool(parsed.xrepotest_repos))}
-            selection = common.select(common.settings_from(parsed, suite, lang=(run.language,)), common.tell)
-            by_id = selection.entries_in(run.language)
-            if unknown := [task for task in missing if task.task_id not in by_id]:
-                raise UsageError(f"{run.file}: unknown task {unknown[0].name}; --tasks names the suite")
-            found |= {task.function: (selection, selection.task(by_id[task.task_id])) for task in missing}
+            usual = {"tasks": task_set_of(run.file, has_repos=bool(parsed.xrepotest_repos))}
+            selection = common.select(common.settings_from(parsed, usual, lang=(run.language,)), common.tell)
+            for task in missing:
+                found[task.function] = selection, selection.task_with_id(run.language, task.task_id, run.file)
     return found
 
 
@@ -124,7 +122,7 @@ def _own_tests(selection: Selection, task: Task) -> dict[str, str]:
 def _perplexity(parsed: argparse.Namespace) -> int:
     selection = common.select(common.settings_from(parsed, model=parsed.model), common.tell)
     model = EndpointModel(selection.settings)
-    entries = {f"{entry.language}/{entry.repository}": entry for entry in selection.task_set.entries}
+    entries = {entry.repository_key: entry for entry in selection.task_set.entries}
     tests = {name: list(_own_tests(selection, selection.task(entry)).values()) for name, entry in entries.items()}
     table = leakage.perplexity(tests, model.log_probabilities, parsed.files, selection.settings.seed)
     print(tables.formatted([table], parsed.format), end="")

@@ -9,7 +9,7 @@ from pytest_xrepotest.cli import common
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.records import Outcome, Task, Verdict
 from pytest_xrepotest.results.layout import DETAILED
-from pytest_xrepotest.results.reading import read_results, suite_of, summary_beside
+from pytest_xrepotest.results.reading import read_results, summary_beside, task_set_of
 from pytest_xrepotest.store.files import read_json
 from pytest_xrepotest.tasks.selection import Selection
 
@@ -48,16 +48,13 @@ def _passing(parsed: argparse.Namespace, file: Path, benchmark: str) -> Iterator
     language = str(read_json(summary_beside(file)).get("language") or (rows and rows[0][1].get("language")) or "")
     if not rows or (wanted and language.lower() not in wanted):
         return
-    default = {"tasks": suite_of(file, has_repos=bool(parsed.xrepotest_repos))}
+    default = {"tasks": task_set_of(file, has_repos=bool(parsed.xrepotest_repos))}
     settings = common.settings_from(parsed, default, lang=(language.lower(),), mutation=True, benchmark=benchmark)
     selection = common.select(settings)
-    entries = selection.entries_in(language.lower())
     for task_id, result in ((task_id, each) for task_id, _, results in rows for each in results.values()):
         verdict = result.verdict
         # The repository has its own tests already.
         if result.answer and result.answer.form == "files":
             continue
         if verdict.outcome is Outcome.PASSED and not selection.benchmark.feedback(verdict, settings.gates):
-            if task_id not in entries:
-                raise UsageError(f"{file}: unknown task_id {task_id!r}; --tasks names the suite")
-            yield Passing(selection, selection.task(entries[task_id]), verdict)
+            yield Passing(selection, selection.task_with_id(language.lower(), task_id, file), verdict)

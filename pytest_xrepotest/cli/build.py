@@ -14,7 +14,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def run(parsed: argparse.Namespace) -> int:
     selection = common.select(common.settings_from(parsed, {"tasks": "starter"}))
-    entries = {f"{entry.language}/{entry.repository}": entry for entry in selection.task_set.entries}
+    entries = {entry.repository_key: entry for entry in selection.task_set.entries}
     faults = selection.prepare(entries.values())
     for key in entries:
         show(f"{key}: {'failed' if key in faults else 'ready'}")

@@ -82,7 +82,7 @@ def day(text: str) -> date:
 
 
 def settings_from(parsed: argparse.Namespace, defaults: dict[str, Any] | None = None, **fixed: Any) -> Settings:
-    """As in XRepoTest, the suite of `unit` is the official one unless another is named."""
+    """As in XRepoTest, the tasks of `unit` are the official ones unless others are named."""
     options, here = registry().options, Path.cwd()
     given = {name: getattr(parsed, option.key, None) for name, option in options.items()}
     given["tasks"] = getattr(parsed, "task_file", None) or given["tasks"]
@@ -94,7 +94,7 @@ def settings_from(parsed: argparse.Namespace, defaults: dict[str, Any] | None = 
 
 
 def demand_language(settings: Settings) -> None:
-    """As in XRepoTest, so that nobody pays for the whole official suite by accident."""
+    """As in XRepoTest, so that nobody pays for all the official tasks by accident."""
     if settings.benchmark == DEFAULT_BENCHMARK and not settings.lang:
         raise UsageError("--lang is required")
 

@@ -1,17 +1,19 @@
 """Proves that tasks can be judged: by a control test, and by the repository's own tests where it has some."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from pytest_xrepotest.environments.tracing import tracer_of
 from pytest_xrepotest.errors import HarnessError, StorageError, Unrunnable, UsageError
 from pytest_xrepotest.judge import Judge
 from pytest_xrepotest.judge.faults import abridged, probes
 from pytest_xrepotest.models.own_tests import answer_of, passing_tests
-from pytest_xrepotest.records import Outcome, Task
+from pytest_xrepotest.parallel import in_parallel
+from pytest_xrepotest.records import Outcome, Task, TaskId
 from pytest_xrepotest.tasks import Entry
 from pytest_xrepotest.tasks.selection import Selection
 
@@ -39,24 +41,18 @@ class Validation:
         self._traces = selection.resources.traces
         selection.prepare(filter(self._fits, selection.entries()))
 
-    def check(
-        self, repositories: Sequence[Sequence[Entry]], workers: int, advance: Callable[[], object]
-    ) -> list[list[Validity]]:
-        """Each of `repositories` lists the tasks of one."""
-
-        def check_task(entry: Entry, fault: str) -> Validity:
-            validity = Validity(fault) if fault else self._checked(entry)
-            advance()
-            return validity
-
-        pool = ThreadPoolExecutor(workers)
+    def check(self, workers: int, advance: Callable[[], object]) -> dict[str, dict[TaskId, Validity]]:
+        """Of each selected task, by `language/repository`."""
+        entries, by_repository = self._selection.entries(), defaultdict(list)
+        for entry in entries:
+            by_repository[entry.repository_key].append(entry)
         with closing(self._selection.repositories), closing(self._judge):
-            try:
-                faults = zip(repositories, pool.map(self._repository_fault, repositories), strict=True)
-                started = [[pool.submit(check_task, entry, fault) for entry in own] for own, fault in faults]
-                return [[each.result() for each in own] for own in started]
-            finally:
-                pool.shutdown(wait=False, cancel_futures=True)
+            found = in_parallel((partial(self._repository_fault, own) for own in by_repository.values()), workers)
+            faults = dict(zip(by_repository, found, strict=True))
+            checks = (partial(self._checked, entry, faults[entry.repository_key]) for entry in entries)
+            validities = iter(in_parallel(checks, workers, advance))
+        # A repository's tasks are together among the entries.
+        return {name: {entry.task_id: next(validities) for entry in own} for name, own in by_repository.items()}
 
     def _fits(self, entry: Entry) -> bool:
         """A task that does not fit its repository is one that cannot run, and no reason to stop."""
@@ -73,7 +69,9 @@ class Validation:
         cause = verdict.reason.partition(": ")[2]
         return self._selection.repositories.explained(tasks[0], cause) if verdict.unrunnable else ""
 
-    def _checked(self, entry: Entry) -> Validity:
+    def _checked(self, entry: Entry, repository_fault: str) -> Validity:
+        if repository_fault:
+            return Validity(repository_fault)
         task = None
         try:
             task = self._selection.task(entry)

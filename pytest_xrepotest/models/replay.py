@@ -42,15 +42,14 @@ class ReplayModel(ModelBase):
         self.identity = {"model": "replay"}
 
     def open(self, selection: Selection) -> None:
-        entries = selection.task_set.entries
-        ids_by_file: dict[Path, dict[str, set[TaskId]]] = {}
-        for entry in entries:
-            path = Path(self._pattern.replace(_LANGUAGE_PLACEHOLDER, entry.language)).expanduser()
-            ids_by_file.setdefault(path, {}).setdefault(entry.language, set()).add(entry.task_id)
+        ids_by_file: dict[Path, dict[str, Collection[TaskId]]] = {}
+        for language, entries in selection.by_language.items():
+            path = Path(self._pattern.replace(_LANGUAGE_PLACEHOLDER, language)).expanduser()
+            ids_by_file.setdefault(path, {})[language] = entries.keys()
         for path, task_ids in ids_by_file.items():
             self._read(path, task_ids)
         most = max((max(row.answers, default=0) + 1 for row in self._rows.values()), default=1)
-        self.description = f"answers to {len(self._rows)} of {len(entries)} tasks from a file"
+        self.description = f"answers to {len(self._rows)} of {len(selection.task_set.entries)} tasks from a file"
         if most > 1:
             self.description += f"; --xrepotest-samples={most} judges all that it holds"
         selection.repositories.hide(ids_by_file)
@@ -101,7 +100,7 @@ def _language_of(
 ) -> str:
     owners = [language for language in candidates if task_id in task_ids[language]]
     if not owners:
-        raise ValueError(f"unknown task_id {task_id!r}: the suite has no such {' or '.join(candidates)} task")
+        raise ValueError(f"unknown task_id {task_id!r}: the task set has no such {' or '.join(candidates)} task")
     if len(owners) > 1 and in_path and in_path[0] in owners:
         return in_path[0]
     if len(owners) > 1:

@@ -38,7 +38,7 @@ class ResultFiles:
         self._benchmark = benchmark
         self._asks = asks
         self.summary = summary_beside(detailed)
-        # A suite is known by its content, whatever its file is called and wherever it came from.
+        # A task set is known by its content, whatever its file is called and wherever it came from.
         fingerprint = digest({**provenance, "suite": provenance["suite"]["digest"]})[:16]
         self._about = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, **provenance}
         with output.exclusive():

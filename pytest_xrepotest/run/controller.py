@@ -43,7 +43,7 @@ class Controller:
         self._calls = CallLoop(to_answer, self._ask, settings.concurrency, _WINDOW_PER_CALL * settings.concurrency)
         self._schedule = Schedule(plan.items, self.to_judge, self._calls)
         self._quorum = repair.Quorum(len(self.to_judge), settings.min_valid)
-        self._streak = Streak(len({plan.items[name].repository for name in self.to_judge}))
+        self._streak = Streak(len({plan.items[name].entry.repository_key for name in self.to_judge}))
         self._blobs: dict[str, Callable[[], bytes]] = {}
         #: Of each item that is being repaired: its rounds so far, and what it is asked next.
         self._repairs: dict[str, tuple[list[Round], repair.NextRound]] = {}
@@ -159,7 +159,7 @@ class Controller:
         item = self._plan.items[name]
         if probes:
             return messages.Job(tasks=list(map(self._job_task, probes)))
-        if fault := self._schedule.faults[item.repository]:
+        if fault := self._schedule.faults[item.entry.repository_key]:
             self.record_fault(name, verdict_of_error(HarnessError(fault), item.entry.repository), "repository")
             return None
         try:
@@ -190,7 +190,7 @@ class Controller:
         (name, probes), verdict = self._schedule.claims[worker], message.verdict
         failed = verdict.outcome is Outcome.HARNESS_ERROR
         if probes and (verdict.unrunnable or not failed):
-            self._schedule.faults[self._plan.items[name].repository] = verdict.reason if failed else ""
+            self._schedule.faults[self._plan.items[name].entry.repository_key] = verdict.reason if failed else ""
         elif failed:
             self.record_fault(name, verdict, message.scope, None if probes else self._calls.take(name))
         else:
@@ -222,7 +222,7 @@ class Controller:
             except StorageError as error:
                 self.halt(str(error))
             self.results[name] = result
-            if hopeless := self._streak.add(item.repository, result.verdict, scope):
+            if hopeless := self._streak.add(item.entry.repository_key, result.verdict, scope):
                 self.halt(hopeless)
         self._repairs.pop(name, None)
         self._schedule.end(name)
@@ -242,7 +242,7 @@ class Controller:
 
     def _ask(self, name: str) -> Answer:
         plan, item, task = self._plan, self._plan.items[name], self._plan.task_of(name)
-        if fault := self._schedule.faults.get(item.repository):
+        if fault := self._schedule.faults.get(item.entry.repository_key):
             raise HarnessError(fault)
         if (responses := self._responses.get(task.language)) is None:
             return self._answers.get(

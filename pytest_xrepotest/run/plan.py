@@ -94,14 +94,14 @@ class Plan(Selection):
 
     def _template(self, language: str) -> str | None:
         if self.prompter and language not in self._templates:
-            first = min(self.entries_in(language).values(), key=lambda entry: id_order(entry.task_id))
+            first = min(self.by_language[language].values(), key=lambda entry: id_order(entry.task_id))
             self._templates[language] = self.prompter.template_digest(self.task(first))
         return self._templates.get(language)
 
     def _provenance(self, language: str) -> Record:
         """All that makes one experiment in a language differ from another. Which tasks were chosen does not."""
         settings, task_set = self.settings, self.task_set
-        size = {"tasks": len(self.entries_in(language)), "digest": task_set.digest(language)[:16]}
+        size = {"tasks": len(self.by_language[language]), "digest": task_set.digest(language)[:16]}
         own = [scope for scope in sorted({*settings.image, *settings.env}) if scope.partition("/")[0] == language]
         told = {**settings.gates.model_dump(), "min_valid": settings.min_valid}
         return {

@@ -24,7 +24,7 @@ class Schedule:
         self._items, self._calls, self._changed = items, calls, calls.changed
         self._by_repository: dict[str, list[Item]] = {}
         for item in map(items.__getitem__, to_judge):
-            self._by_repository.setdefault(item.repository, []).append(item)
+            self._by_repository.setdefault(item.entry.repository_key, []).append(item)
         #: Why each repository that had its control test is unrunnable, or "" if it is not.
         self.faults: dict[str, str] = {}
         self.claims: dict[str, Claim] = {}
@@ -82,13 +82,14 @@ class Schedule:
 
     def _offer(self, name: str) -> Claim | None:
         item = self._items[name]
+        repository = item.entry.repository_key
         if name in self._held or self._is_claimed(name):
             return None
-        if item.repository in self.faults:
-            return Claim(name) if self.faults[item.repository] or self._calls.has_arrived(name) else None
-        if any(each.probes and self._items[each.item].repository == item.repository for each in self.claims.values()):
+        if repository in self.faults:
+            return Claim(name) if self.faults[repository] or self._calls.has_arrived(name) else None
+        if repository in (self._items[each.item].entry.repository_key for each in self.claims.values() if each.probes):
             return None
-        tasks = [each.name for each in self._by_repository.get(item.repository, [item]) if each.sample == item.sample]
+        tasks = [each.name for each in self._by_repository.get(repository, ()) if each.sample == item.sample]
         return Claim(name, tuple(probes(tasks or [name])))
 
     def _is_claimed(self, name: str) -> bool:

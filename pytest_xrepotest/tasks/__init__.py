@@ -54,6 +54,11 @@ class Entry:
     repository: str
     function_name: str
     load: Callable[[], Task]
+
+    @property
+    def repository_key(self) -> str:
+        return f"{self.language}/{self.repository}"
+
     #: For `TaskSet.of`: gives a text that changes with the task, and not with how its file is saved.
     version: Callable[[], str] = str
     #: Where it is listed, for messages.

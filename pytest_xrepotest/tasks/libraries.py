@@ -1,4 +1,4 @@
-"""Gets the starter suite's libraries, from Debian's packages or from a toolchain that ships them."""
+"""Gets the starter tasks' libraries, from Debian's packages or from a toolchain that ships them."""
 
 import shlex
 from collections.abc import Iterator

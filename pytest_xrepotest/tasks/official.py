@@ -48,7 +48,7 @@ def is_optional(name: str) -> bool:
 
 
 def check_languages(languages: Collection[str]) -> None:
-    require_languages("the official suite", languages, LANGUAGES)
+    require_languages("the official task set", languages, LANGUAGES)
 
 
 class OfficialFiles:

@@ -1,4 +1,4 @@
-"""Which of a suite's tasks a run takes, and the names of its items."""
+"""Which of a task set's tasks a run takes, and the names of its items."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -38,10 +38,6 @@ class Item:
     entry: Entry
     sample: int
 
-    @property
-    def repository(self) -> str:
-        return f"{self.entry.language}/{self.entry.repository}"
-
 
 class Selection:
     """The tasks that some settings choose. Making one needs no engine, so tasks can be listed anywhere."""
@@ -60,6 +56,10 @@ class Selection:
         )
         self.repositories.hide(self.task_set.files)
         self.items = select(self.task_set.entries, settings, narrow)
+        #: All of the task set's entries, selected or not.
+        self.by_language: dict[str, dict[TaskId, Entry]] = {}
+        for entry in self.task_set.entries:
+            self.by_language.setdefault(entry.language, {})[entry.task_id] = entry
         self._tasks = SpooledDict[tuple[str, TaskId], Task]()
         #: These read their attachments through functions, which cannot be spooled.
         self._live_tasks: dict[tuple[str, TaskId], Task] = {}
@@ -71,9 +71,11 @@ class Selection:
     def entries(self) -> list[Entry]:
         return [item.entry for item in self.items.values() if item.sample == 0]
 
-    def entries_in(self, language: str) -> dict[TaskId, Entry]:
-        """All of one language, selected or not."""
-        return {entry.task_id: entry for entry in self.task_set.entries if entry.language == language}
+    def task_with_id(self, language: str, task_id: TaskId, place: object) -> Task:
+        """Selected or not. `place` is where the id was read."""
+        if task_id not in self.by_language.get(language, ()):
+            raise UsageError(f"{place}: unknown task_id {task_id!r}; --xrepotest-tasks names the task set")
+        return self.task(self.by_language[language][task_id])
 
     def task(self, entry: Entry) -> Task:
         key = (entry.language, entry.task_id)
@@ -98,8 +100,8 @@ class Selection:
     def prepare(self, entries: Iterable[Entry]) -> dict[str, str]:
         """Make each image and layer. Return why dependencies could not be installed, by `language/repository`."""
         environments, faults, installed = self.resources.environments(), {}, set()
-        for task in map(self.task, entries):
-            repository = f"{task.language}/{task.repository}"
+        for entry in entries:
+            task, repository = self.task(entry), entry.repository_key
             try:
                 for name in self.benchmark.toolchains(task):
                     environments.identity(self.registry.language(name), task)
@@ -163,7 +165,7 @@ def find_entry(items: Mapping[str, Item], wanted: str) -> Entry:
     ]
     matches = matches or [item for item in items.values() if f".{item.entry.function_name}".endswith(f".{name}")]
     if not matches:
-        raise UsageError(f"the suite has no task {wanted!r}; --xrepotest-tasks names another suite")
+        raise UsageError(f"the task set has no task {wanted!r}; --xrepotest-tasks names another")
     if len(matches) > 1:
         raise UsageError(f"{wanted!r} can mean {', '.join(item.name for item in matches[:10])}; name one of them")
     return matches[0].entry

@@ -1,4 +1,4 @@
-"""The starter suite: pointers into real libraries, which are downloaded on first use."""
+"""The starter tasks: pointers into real libraries, which are downloaded on first use."""
 
 import hashlib
 from functools import partial
@@ -38,7 +38,7 @@ class Listing(Strict):
 def starter_tasks(context: LoadingContext, root: Path | None = None) -> TaskSet:
     root, wanted = root or shipped("tasks"), context.settings.lang
     present = sorted(file.parent.name for file in root.glob("*/tasks.toml"))
-    require_languages("the starter suite", wanted, present)
+    require_languages("the starter task set", wanted, present)
     entries, digests = [], {}
     for name in filter(lambda each: not wanted or each in wanted, present):
         listing = Listing.model_validate(read_toml(root / name / "tasks.toml", "list of tasks"))

@@ -79,7 +79,7 @@ def responses(parsed: argparse.Namespace) -> int:
 
 
 def _questions(asked: PromptFile, settings: Settings) -> tuple[ModelBase, list[Question]]:
-    """An endpoint needs only the prompts. Other models look at the task, so they need the suite."""
+    """An endpoint needs only the prompts. Other models look at the task, so they need the task set."""
     model, language, tasks = common.registry().model(settings), language_in_path(asked.path), {}
     if model.needs_tasks:
         if language is None:
@@ -88,11 +88,8 @@ def _questions(asked: PromptFile, settings: Settings) -> tuple[ModelBase, list[Q
             )
         selection = common.select(settings.model_copy(update={"lang": (language,)}))
         model.open(selection)
-        entries = selection.entries_in(language)
         for task_id in asked.prompts:
-            if task_id not in entries:
-                raise UsageError(f"{asked.path}: unknown task_id {task_id!r}; --tasks names the suite")
-            tasks[task_id] = selection.task(entries[task_id])
+            tasks[task_id] = selection.task_with_id(language, task_id, asked.path)
             model.check(tasks[task_id])
     return model, [
         Question(language or "", task_id, sample, prompt, tasks.get(task_id))

@@ -38,7 +38,7 @@ def preprocess(
     if processed.resolve() == responses.resolve():
         raise UsageError(f"the tests would replace the replies in {responses}; name another --output_directory")
     language, selection = common.registry().language(settings.lang[0]), _tasks_at_hand(settings, say)
-    entries = selection.entries_in(language.name) if selection else {}
+    entries = selection.by_language.get(language.name, {}) if selection else {}
     found: dict[TaskId, tuple[str, Record]] = {}
     for line, record in read_records(responses, "answers file"):
         place = f"{responses}:{line}"
@@ -56,10 +56,9 @@ def preprocess(
         tests = {}
         for sample, answer in row.answers.items():
             code: object
-            if selection and task_id in entries:
-                code = selection.benchmark.submission(selection.task(entries[task_id]), answer, language)
-            elif selection and selection.settings.benchmark != DEFAULT_BENCHMARK:
-                raise UsageError(f"{place}: unknown task_id {task_id!r}; --tasks names the suite")
+            if selection and (task_id in entries or settings.benchmark != DEFAULT_BENCHMARK):
+                task = selection.task_with_id(language.name, task_id, place)
+                code = selection.benchmark.submission(task, answer, language)
             else:
                 code = too_long(answer) or extract_test(answer, prompt, language)
             tests[sample] = rows.as_code(answer, code if isinstance(code, str) else "")
