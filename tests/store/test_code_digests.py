@@ -46,7 +46,7 @@ def test_the_harness(renews, tmp_path, monkeypatch):
         "benchmarks/unit/templates/task.md.jinja": False,
         "languages/ruby/rules.md": False,
         "results/terminal.py": False,
-        "languages/ruby/drivers/judge.rb": True,
+        "languages/ruby/drivers/bin/judge.rb": True,
         "benchmarks/unit/judging.py": True,
         "sandbox/docker/supervisor.sh": True,
         "judge/__init__.py": True,

@@ -23,6 +23,7 @@ class Ruby(GrammarLanguage):
     fence_tags = ("ruby", "rb", "rspec")
     framework = "RSpec"
     recipe = shipped("images") / "ruby"
+    # They lie in `bin`, which RSpec leaves out of backtraces, as it does its own launcher.
     drivers = _HERE / "drivers"
     programs = ("ruby",)
     version_command = """ruby -v -e 'puts Gem::Specification.map(&:full_name).sort'"""

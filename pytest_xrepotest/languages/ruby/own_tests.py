@@ -15,7 +15,7 @@ _CONFIGURATION = r"(^|/)(\.rspec(-local)?|Gemfile[^/]*|Rakefile|\.simplecov|[^/]
 def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
     paths = sandbox.paths
     project, report = f"{paths.tools}/project", f"{paths.out}/results"
-    prepared = sandbox.build(shlex.join(["ruby", f"{paths.tools}/prepare.rb", project, paths.repo]), env=LOCALE)
+    prepared = sandbox.build(shlex.join(["ruby", f"{paths.tools}/bin/prepare.rb", project, paths.repo]), env=LOCALE)
     if not prepared.ok:
         return SuiteRun.of(prepared, ())
     has_specs = any(path.endswith("_spec.rb") and b"minitest" not in files[path].lower() for path in files)
@@ -26,7 +26,7 @@ def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
             [*unit_tests, *(path for path in files if re.fullmatch(r"spec/.*_spec.rb", path))],
         )
     sandbox.write({f"{paths.stage}/tests": "\0".join(unit_tests).encode(errors="surrogateescape")})
-    driver = ["ruby", "--disable-gems", f"{paths.tools}/run_own_tests.rb", project, report]
+    driver = ["ruby", "--disable-gems", f"{paths.tools}/bin/run_own_tests.rb", project, report]
     commands = [driver] if has_specs or not unit_tests else []
     if unit_tests:
         commands.append([*driver, f"{paths.stage}/tests"])

@@ -37,5 +37,5 @@ def helpers_of(files: Files, root: str) -> list[str]:
 
 def prepare(sandbox: Sandbox, root: str, folder: str) -> None:
     """Resolve the gems of the project at an absolute path, and keep the result in `folder`."""
-    command = shlex.join(["ruby", f"{sandbox.paths.tools}/prepare.rb", folder, sandbox.paths.repo])
+    command = shlex.join(["ruby", f"{sandbox.paths.tools}/bin/prepare.rb", folder, sandbox.paths.repo])
     require_success(sandbox.build(command, cwd=root, env=LOCALE), f"cannot prepare the Ruby project in {root}")

@@ -105,7 +105,8 @@ class RSpecRunner(Runner):
         return folder
 
     def _driver(self, name: str, *arguments: object) -> str:
-        return shlex.join(["exec", "ruby", "--disable-gems", f"{self._paths.tools}/{name}.rb", *map(str, arguments)])
+        driver = f"{self._paths.tools}/bin/{name}.rb"
+        return shlex.join(["exec", "ruby", "--disable-gems", driver, *map(str, arguments)])
 
     def _file(self, focal: Focal) -> str:
         return f"{self._paths.repo}/{focal.path}"

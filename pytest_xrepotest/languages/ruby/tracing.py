@@ -49,7 +49,7 @@ def _run(sandbox: Sandbox, files: Files, root: str, paths: list[str], timeout: f
     projects.prepare(sandbox, folder, f"{tools}/traced")
     lines = (f"{posixpath.relpath(path, root)}\t{_unnamed_helper(files, root, path)}\n" for path in paths)
     sandbox.write({listing: "".join(lines).encode()})
-    command = shlex.join(["ruby", f"{tools}/trace.rb", f"{tools}/traced", report, sandbox.paths.repo, listing])
+    command = shlex.join(["ruby", f"{tools}/bin/trace.rb", f"{tools}/traced", report, sandbox.paths.repo, listing])
     run = sandbox.run(command, timeout=timeout, cwd=folder, env=projects.LOCALE)
     if run.timed_out:
         raise HarnessError("they ran over --xrepotest-build-timeout")

@@ -51,7 +51,6 @@ module XRepoTest
       @configuration = RSpec.configuration
       @world = RSpec.world
       @options = RSpec::Core::ConfigurationOptions.new([*OPTIONS, PATH])
-      @configuration.backtrace_exclusion_patterns << /\A#{Regexp.escape(File.dirname(__dir__))}/
       @configuration.error_stream = $stderr
       @configuration.output_stream = $stdout
       @configuration.force(dry_run: false, fail_fast: false, only_failures: false)
