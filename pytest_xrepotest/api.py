@@ -1,7 +1,6 @@
 """The Python API: load tasks, build prompts and judge text, without pytest."""
 
 import functools
-import sys
 import weakref
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +20,7 @@ from pytest_xrepotest.options.arguments import checks_arguments, of_type
 from pytest_xrepotest.prompts.prompter import Prompter
 from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
 from pytest_xrepotest.registry import Registry
+from pytest_xrepotest.sandbox.progress import to_stderr
 from pytest_xrepotest.settings import Judging, Prompting, Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.folders import user_cache
@@ -41,7 +41,7 @@ def load_tasks(
     languages = tuple(name.strip().lower() for name in names if name.strip())
     folder = Path(repos) if repos else None
     settings = Settings(model="none", benchmark=benchmark, tasks=fspath(tasks), repos=folder, lang=languages)
-    selection = Selection(settings, _registry(), _report)
+    selection = Selection(settings, _registry(), to_stderr)
     with closing(selection.repositories):
         return [entry.load() for entry in selection.task_set.entries]
 
@@ -69,7 +69,7 @@ class Judge:
         self._repositories = RepositoryFolders([Path(cache)] if cache else ())
         self._secrets = Secrets.of_run(settings)
         kept = cache_in(Path(cache) if cache else None)
-        resources = Resources(settings, _registry().language, self._repositories, kept, _report, lasting=True)
+        resources = Resources(settings, _registry().language, self._repositories, kept, to_stderr, lasting=True)
         # A missing engine is said at once, and not by the first verdict.
         resources.provider()
         self._judge = judge.Judge(settings, _registry().benchmark(settings), resources)
@@ -167,10 +167,10 @@ def _described(fault: Any) -> str:
 
 @functools.lru_cache(maxsize=4)
 def _prompter(settings: Prompting, benchmark: str, is_official: bool) -> Prompter:
-    files = OfficialFiles(_report) if is_official else None
+    files = OfficialFiles(to_stderr) if is_official else None
     judging = Judging(benchmark=benchmark)
     resources = Resources(
-        judging, _registry().language, RepositoryFolders(), cache_in(user_cache()), _report, lasting=True
+        judging, _registry().language, RepositoryFolders(), cache_in(user_cache()), to_stderr, lasting=True
     )
     return Prompter(settings, _registry().benchmark(judging), _registry(), files, resources)
 
@@ -178,7 +178,3 @@ def _prompter(settings: Prompting, benchmark: str, is_official: bool) -> Prompte
 @functools.cache
 def _registry() -> Registry:
     return Registry()
-
-
-def _report(message: str) -> None:
-    print(f"xrepotest: {message}", file=sys.stderr)

@@ -104,8 +104,8 @@ class RunOptions(Options):
 
     subset: Path | None = option(None, "FILE", "run only the task ids that this file lists", Group.SELECTION)
     function: tuple[str, ...] = option((), "NAME", "run only this function, or CLASS.METHOD", Group.SELECTION)
-    limit: Count | None = option(None, "N", "run a seeded sample of N tasks", Group.SELECTION)
-    seed: int = option(0, "N", "the seed of that sample", Group.SELECTION)
+    limit: Count | None = option(None, "N", "run N tasks, drawn at random", Group.SELECTION)
+    seed: int = option(0, "N", "the seed of that draw", Group.SELECTION)
     shard: tuple[Count, Count] | None = option(
         None, "I/N", "run the Ith of N parts, from 1", Group.SELECTION, parse=parsers.shard, page="scaling.md#shards"
     )

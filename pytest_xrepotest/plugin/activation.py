@@ -1,6 +1,5 @@
 """Gives each process its roles, once a model is named."""
 
-import sys
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +20,7 @@ from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.layout import module_id
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.worker import Worker
+from pytest_xrepotest.sandbox.progress import to_stderr
 
 
 def activate(config: pytest.Config) -> None:
@@ -95,7 +95,7 @@ def _warn_of_a_moved_root(config: pytest.Config) -> None:
 def _show_progress(config: pytest.Config, message: str) -> None:
     terminal = config.pluginmanager.get_plugin("terminalreporter")
     if terminal is None:
-        print(f"xrepotest: {printable(message)}", file=sys.stderr)
+        to_stderr(message)
     else:
         terminal.write_line(f"xrepotest: {printable(message)}")
         terminal.flush()

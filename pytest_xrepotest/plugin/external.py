@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import cached_property
@@ -16,8 +15,8 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.other import Other
 from pytest_xrepotest.plugin.options import read_settings, registry_of
 from pytest_xrepotest.protocols import Language, SuiteRun
-from pytest_xrepotest.records import printable
 from pytest_xrepotest.sandbox import providers
+from pytest_xrepotest.sandbox.progress import to_stderr
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import tree_of
 from pytest_xrepotest.store.diffs import apply_diff
@@ -34,7 +33,7 @@ class Sandboxes:
 
     @cached_property
     def folder_tests(self) -> FolderTests:
-        return FolderTests(providers.choose(read_settings(self._config, "empty").judging, _report))
+        return FolderTests(providers.choose(read_settings(self._config, "empty").judging, to_stderr))
 
     def close(self) -> None:
         if "folder_tests" in vars(self):
@@ -82,7 +81,7 @@ class ExternalRepos:
         copy = Path(shutil.copytree(pinned, self._folders[-1] / name, symlinks=True))
         if _keeps_output():
             self._item.user_properties.append(("external_repo", str(copy)))
-            _report(f"keeping {copy}")
+            to_stderr(f"keeping {copy}")
 
         def run(command: Command | None, timeout: float) -> SuiteRun:
             return self._sandboxes.folder_tests.run(
@@ -105,7 +104,3 @@ class ExternalRepos:
 
 def _keeps_output() -> bool:
     return bool(os.environ.get("KEEP_OUTPUT"))
-
-
-def _report(message: str) -> None:
-    print(f"xrepotest: {printable(message)}", file=sys.stderr)

@@ -1,14 +1,22 @@
 """Tells the user what is going on."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tqdm import tqdm
 
+from pytest_xrepotest.records import printable
+
 #: Shows one line.
 Progress = Callable[[str], None]
 _QUIET_SECONDS = 5.0
+
+
+def to_stderr(message: str) -> None:
+    """The `Progress` of a front that has no terminal of its own."""
+    print(f"xrepotest: {printable(message)}", file=sys.stderr)
 
 
 @contextmanager
