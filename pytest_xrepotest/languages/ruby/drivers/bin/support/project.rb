@@ -33,6 +33,8 @@ module XRepoTest
         RubyVM::InstructionSequence.define_singleton_method(:load_iseq) { |path| Project.code_for(path) }
         $LOAD_PATH.unshift(*@settings[:load_path])
         ENV.update(@settings[:environment])
+        # They have done their work, and a `ruby -w` that a test starts would print them.
+        ENV.delete_if { |name, _| name.match?(/\ARUBY_GC_HEAP_.*INIT_SLOTS\z/) }
         defer_rubygems
         # Libraries use these without asking, since Bundler loads them.
         (%w[rbconfig monitor pathname] + @settings[:preloaded]).each { |feature| require feature }
