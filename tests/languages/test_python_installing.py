@@ -147,3 +147,14 @@ def test_a_function_that_numba_compiles_is_seen_and_mutated(verdict_in):
     answer = f"from till import price\n\ndef test_price():\n{CHECKS}    assert price(2**62) < 0\n"
     verdict = verdict_in(files, answer, mutation=True)
     assert (verdict.line_coverage, verdict.mutation_score > 80) == (100, True)
+
+
+@pytest.mark.docker
+@pytest.mark.exhaustive
+def test_a_library_that_only_comes_with_a_linter_is_installed_if_it_is_imported(verdict_in):
+    files = {
+        "pyproject.toml": '[dependency-groups]\ndev = ["mypy", "pre-commit"]\n',
+        "tests/test_till.py": "import typing_extensions\nimport yaml\n",
+    }
+    answer = "import importlib.util, typing_extensions, yaml\nfrom till import price\n\ndef test_price():\n"
+    verdict_in(files, answer + CHECKS + "    assert not any(map(importlib.util.find_spec, ['mypy', 'virtualenv']))\n")

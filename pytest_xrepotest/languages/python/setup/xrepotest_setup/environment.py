@@ -52,6 +52,14 @@ class Environment:
             self._held = wanted
         return fault
 
+    def resolved(self, lines: Sequence[str]) -> list[str]:
+        """The names of all that these would bring. Empty if that cannot be told."""
+        listing = SCRATCH / "resolved.txt"
+        options = [each for each in as_options(lines, self._pins) if each != "-r"]
+        if not lines or uv("pip", "compile", "--quiet", f"--python={PYTHON}", f"--output-file={listing}", *options):
+            return []
+        return re.findall(r"(?m)^([\w.-]+)==", listing.read_text())
+
     def offer(self, name: str, lines: Sequence[str]) -> None:
         """Add as many as can be had."""
         fault = self.add(lines)

@@ -57,6 +57,7 @@ def main(folders: Sequence[Path]) -> None:
     for project in projects:
         for name, lines in project.optional():
             environment.offer(name, lines)
+        _install_what_chores_bring(environment, project)
     _install_tools(environment)
     installed = {normal(each.name) for each in distributions()}
     install_packages([package for name in installed for package in TO_RUN.get(name, "").split()])
@@ -84,6 +85,16 @@ def _install_projects(projects: Sequence[Project], pins: Sequence[str]) -> tuple
     for project in [] if fault else projects[1:]:
         environment.offer(project.folder.name, project.needed())
     return environment, fault
+
+
+def _install_what_chores_bring(environment: Environment, project: Project) -> None:
+    """Tests import libraries that only come with a linter, as typing_extensions does with mypy."""
+    installed = {normal(each.name) for each in distributions()}
+    modules = set(map(normal, imported()))
+    brought = (name for name in environment.resolved(project.chores()) if name not in installed)
+    wanted = [name for name in brought if modules & {name, re.sub("^py(thon-)?", "", name)}]
+    if wanted:
+        environment.offer("the repository's imports", wanted)
 
 
 def _has_wheels(python: str, projects: Sequence[Project], pins: Sequence[str]) -> bool:

@@ -79,6 +79,11 @@ class Project:
             if not (_FOR_CHORES.search(name) or _FOR_OLD_VERSIONS.search(name)):
                 yield f"the extra {name}", without_chores(lines)
 
+    def chores(self) -> list[str]:
+        """The tools that `optional` leaves out of the sets for tests and development."""
+        sets = (each for name, each in self._development() if _FOR_TESTS.search(name) or _FOR_DEVELOPMENT.search(name))
+        return list(dict.fromkeys(line for lines in sets for line in lines if not without_chores([line])))
+
     def indexes(self) -> list[str]:
         return [source["url"] for source in self._poetry.get("source", ()) if "url" in source]
 
