@@ -26,8 +26,11 @@ class CallLoop:
         self._in_flight: set[str] = set()
         self._spool = Spool()
         self._arrived: dict[str, Spooled[Answer] | Exception] = {}
+        lock = threading.RLock()
         #: Guards all of this, and is notified when an answer arrives or the loop halts.
-        self.changed = threading.Condition()
+        self.changed = threading.Condition(lock)
+        #: Wakes one idle thread, which wakes the next if it finds work. There can be hundreds.
+        self._may_have_work = threading.Condition(lock)
         self.is_halted = False
         #: Why the run ends early, if it does.
         self.stop_reason: str | None = None
@@ -46,13 +49,13 @@ class CallLoop:
             self._cursors[taker] = self._positions[name]
             if name not in self._arrived and name not in self._in_flight:
                 self._urgent[name] = None
-            self.changed.notify_all()
+            self._may_have_work.notify()
 
     def ask_again(self, name: str) -> None:
         with self.changed:
             del self._arrived[name]
             self._urgent[name] = None
-            self.changed.notify_all()
+            self._may_have_work.notify()
 
     def has_arrived(self, name: str) -> bool:
         return name in self._arrived
@@ -73,6 +76,8 @@ class CallLoop:
             at = bisect.bisect_left(self._untaken, self._positions[name])
             if self._untaken[at : at + 1] == [self._positions[name]]:
                 del self._untaken[at]
+                self._may_have_work.notify()
+                # The window has moved, perhaps over answers that have arrived.
                 self.changed.notify_all()
 
     def ahead(self) -> list[str]:
@@ -86,6 +91,7 @@ class CallLoop:
     def forget(self, taker: str) -> None:
         with self.changed:
             self._cursors.pop(taker, None)
+            self._may_have_work.notify()
 
     def halt(self, reason: str | None = None, grace: float = 0) -> None:
         """Start no more calls, and give those in flight `grace` seconds to end."""
@@ -93,6 +99,7 @@ class CallLoop:
             if not self.is_halted:
                 self.stop_reason = reason or self.stop_reason
             self.is_halted = True
+            self._may_have_work.notify_all()
             self.changed.notify_all()
             self.changed.wait_for(lambda: not self._in_flight, grace)
 
@@ -120,8 +127,9 @@ class CallLoop:
                     if name not in self._arrived and name not in self._in_flight:
                         self._urgent.pop(name, None)
                         self._in_flight.add(name)
+                        self._may_have_work.notify()
                         return name
-                self.changed.wait()
+                self._may_have_work.wait()
         return None
 
     def _untaken_from(self, cursor: int) -> list[str]:
