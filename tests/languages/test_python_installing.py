@@ -158,3 +158,10 @@ def test_a_library_that_only_comes_with_a_linter_is_installed_if_it_is_imported(
     }
     answer = "import importlib.util, typing_extensions, yaml\nfrom till import price\n\ndef test_price():\n"
     verdict_in(files, answer + CHECKS + "    assert not any(map(importlib.util.find_spec, ['mypy', 'virtualenv']))\n")
+
+
+@pytest.mark.docker
+@pytest.mark.exhaustive
+def test_pygraphviz_gets_the_system_libraries_that_its_wheel_needs(verdict_in):
+    answer = "import pygraphviz\nfrom till import price\n\ndef test_price():\n"
+    verdict_in({"requirements.txt": "pygraphviz\n"}, answer + CHECKS)

@@ -41,6 +41,7 @@ TO_RUN = {
     "opencv-python": "libgl1 libglib2.0-0t64",
     "psycopg": "libpq5",
     "pydot": "graphviz",
+    "pygraphviz": "libglib2.0-0t64 libx11-6 libxext6 libxrender1",
     "python-magic": "libmagic1t64",
     "weasyprint": "libpangoft2-1.0-0",
 }
