@@ -1,5 +1,6 @@
 """`phpunit --log-junit` at the top of the repository, under the image's own php.ini."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
@@ -12,10 +13,13 @@ _DEBIANS = "php -d auto_prepend_file=vendor/autoload.php /usr/bin/phpunit"
 
 
 def results(checkout: Checkout, traced: Sequence[OwnTest]) -> Iterator[OwnTest]:
-    phpunit = "php vendor/bin/phpunit" if checkout.read("vendor/bin/phpunit") else _DEBIANS
-    checkout.run(f"{_AUTOLOAD} && {phpunit} --no-coverage --log-junit /tmp/junit.xml")
+    checkout.run(_AUTOLOAD)
     known = {(test.file, test.name) for test in traced}
-    for case in ElementTree.fromstring(checkout.read("/tmp/junit.xml") or "<none/>").iter("testcase"):
+    # PHPUnit runs nothing if one file does not load, as when it needs a package that could not be installed.
+    cases = _cases(checkout) or [
+        case for file in sorted({file for file, _ in known}) for case in _cases(checkout, file)
+    ]
+    for case in cases:
         owner = case.get("class", "").rpartition("\\")[2]
         name = f"{owner}::{case.attrib['name'].partition(' ')[0]}"
         file = case.get("file", "").removeprefix(f"{checkout.root}/")
@@ -26,3 +30,9 @@ def results(checkout: Checkout, traced: Sequence[OwnTest]) -> Iterator[OwnTest]:
         yield OwnTest(
             file, name, "failed" if tags & {"failure", "error"} else "skipped" if "skipped" in tags else "passed"
         )
+
+
+def _cases(checkout: Checkout, *files: str) -> list[ElementTree.Element]:
+    phpunit = "php vendor/bin/phpunit" if checkout.read("vendor/bin/phpunit") else _DEBIANS
+    checkout.run(f"rm -f /tmp/junit.xml; {phpunit} --no-coverage --log-junit /tmp/junit.xml {shlex.join(files)}")
+    return list(ElementTree.fromstring(checkout.read("/tmp/junit.xml") or "<none/>").iter("testcase"))
