@@ -50,7 +50,7 @@ def test_the_originals_quickstart(project, xrepotest, stand_in, endpoint, api):
     summary = json.loads((project.folder / DATA / "results/go/standard/gpt-4o/summary.json").read_text())
     rates = dict.fromkeys(["compiled_rate", "line_coverage", "test_pass_rate", "invocation_rate"], 100.0)
     assert dict(list(summary.items())[:5]) == {"total_samples": 1, **rates}
-    assert "judging: 100%" in said
+    assert ("judged 1 of 1" in said, "judging:" in said) == (True, False)
     assert endpoint.requests[0].headers["authorization"] == f"Bearer {KEY}"
     assert KEY not in said
 

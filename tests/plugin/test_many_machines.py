@@ -125,6 +125,8 @@ def test_a_worker_keeps_to_its_repositories(project, relay):
             {**each, "task_id": len(records) + at, "file_path": f"{name}/lib/sums.rb"} for at, each in enumerate(listed)
         ]
     project.write("tasks.jsonl", json.dumps(records))
+    # The prompts look into each repository once. That is cached, so only the workers' containers are counted.
+    project.command("prompts --lang ruby --tasks tasks.jsonl --repos repos --cache cache")
     project.environment["DOCKER_HOST"] = relay.url
     ended = project.run(project.replay(*(spec(at % 3) for at in range(18))), "-n2", "-v")
     # Whoever ends first takes over the other's last tasks, which can be of two repositories.
