@@ -8,7 +8,7 @@ from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext, has_code
 from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.extraction import extract_function
 from pytest_xrepotest.benchmarks.equivalence.redaction import without_body
-from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, equivalence_tasks, function_of, given
+from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, equivalence_tasks, function_of, given, shown_focal
 from pytest_xrepotest.benchmarks.unit import evaluation
 from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.environments.pool import Environment
@@ -146,7 +146,7 @@ class CodeBenchmark(Benchmark):
 
 def _original_as_answer(task: Task) -> dict[str, str]:
     """Its first line is indented as it is in the file."""
-    function = function_of(task)
+    function = shown_focal(task).function
     return {"reference_answer": margin_of(function) + function.text}
 
 
