@@ -49,11 +49,11 @@ def _show_forecast(plans: list[Plan]) -> int:
     rows: list[list[Cell]] = []
     calls, costs = 0, list[float | None]()
     for plan in plans:
-        found, settings = forecast(plan), plan.settings
-        cost = settings.cost(found.usage) if found.calls else 0.0
-        calls, costs = calls + found.calls, [*costs, cost]
-        tokens = (found.usage.prompt_tokens, found.usage.completion_tokens)
-        rows.append([variant_name(settings), settings.mode_folder, found.items, found.calls, *tokens, precise(cost)])
+        (needed, usage), settings = forecast(plan), plan.settings
+        cost = settings.cost(usage) if needed else 0.0
+        calls, costs = calls + needed, [*costs, cost]
+        tokens = (usage.prompt_tokens, usage.completion_tokens)
+        rows.append([variant_name(settings), settings.mode_folder, len(plan.items), needed, *tokens, precise(cost)])
     unpriced = " and those without prices" if None in costs else ""
     note = (
         f"{calls} calls, for about {sum(filter(None, costs)):.2f}{unpriced}. "

@@ -3,7 +3,6 @@
 import functools
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -23,13 +22,6 @@ from pytest_xrepotest.store.toml import read_toml
 #: For a model of which the cache holds no answer yet.
 ASSUMED_REPLY_TOKENS = 1000
 _RETRIEVAL_OPTIONS = ("context_size", "top_k")
-
-
-@dataclass(frozen=True)
-class Forecast:
-    items: int
-    calls: int
-    usage: Usage
 
 
 def read_matrix(path: Path) -> list[Settings]:
@@ -52,8 +44,8 @@ def read_matrix(path: Path) -> list[Settings]:
     return list(runs.values())
 
 
-def forecast(plan: Plan) -> Forecast:
-    """Of the first round. Prompts are built, and nothing is asked."""
+def forecast(plan: Plan) -> tuple[int, Usage]:
+    """The calls of the first round, and their tokens. Prompts are built, and nothing is asked."""
     assert plan.prompter
     answers, kept, prompt_tokens = Answers(plan.model, plan.settings, Budget(plan.settings)), [], []
     stored_rows = functools.cache(functools.partial(_stored_rows, plan))
@@ -70,7 +62,7 @@ def forecast(plan: Plan) -> Forecast:
     plan.prompter.close()
     reply = fmean(kept) if kept else min(ASSUMED_REPLY_TOKENS, plan.settings.max_tokens)
     usage = Usage(prompt_tokens=sum(prompt_tokens), completion_tokens=round(reply * len(prompt_tokens)))
-    return Forecast(len(plan.items), len(prompt_tokens), usage)
+    return len(prompt_tokens), usage
 
 
 def _stored_rows(plan: Plan, language: str) -> dict[TaskId, Record]:

@@ -7,10 +7,11 @@ from typing import Any
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import demand_language, progress_bar, settings_from, show
 from pytest_xrepotest.cli.original.folders import language_in_path
-from pytest_xrepotest.cli.original.prompt_files import PromptFile, read_prompts
+from pytest_xrepotest.cli.original.prompt_files import read_prompts
 from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.models.base import ModelBase
 from pytest_xrepotest.options import Group
+from pytest_xrepotest.records import Prompt, TaskId
 from pytest_xrepotest.results.layout import PROMPTS, Output, folder_name, place_of, root_above, variant_name
 from pytest_xrepotest.results.responses import store_prompts
 from pytest_xrepotest.run.answers import Question
@@ -61,38 +62,35 @@ def prompts(parsed: argparse.Namespace) -> int:
 def responses(parsed: argparse.Namespace) -> int:
     settings = model_settings(parsed)
     folder = parsed.input_dir or (_INPUT_DIR if _INPUT_DIR.is_dir() else settings.out / "responses")
-    files = [
-        read_prompts(path)
-        for path in sorted(folder.rglob(f"*{PROMPTS}"))
-        if "previous" not in path.relative_to(folder).parts
-    ]
+    paths = (path for path in sorted(folder.rglob(f"*{PROMPTS}")) if "previous" not in path.relative_to(folder).parts)
+    files = {path: read_prompts(path) for path in paths}
     if not files:
         raise XRepoTestError(f"there is no *{PROMPTS} below {folder}; `xrepotest prompts` writes one")
     budget, status = Budget(settings), 0
-    for asked in files:
-        model, questions = _questions(asked, settings)
-        path = asked.path.parent / folder_name(variant_name(settings)) / f"{asked.path.stem}_responses.jsonl"
-        if not answer_all(model, questions, path, settings, budget, show, template=asked.template):
+    for source, (asked, template) in files.items():
+        model, questions = _questions(source, asked, settings)
+        path = source.parent / folder_name(variant_name(settings)) / f"{source.stem}_responses.jsonl"
+        if not answer_all(model, questions, path, settings, budget, show, template=template):
             status = 1
     show(f"tokens: {budget.spent.total_tokens:,}")
     return status
 
 
-def _questions(asked: PromptFile, settings: Settings) -> tuple[ModelBase, list[Question]]:
+def _questions(source: Path, asked: dict[TaskId, Prompt], settings: Settings) -> tuple[ModelBase, list[Question]]:
     """An endpoint needs only the prompts. Other models look at the task, so they need the task set."""
-    model, language, tasks = common.registry().model(settings), language_in_path(asked.path), {}
+    model, language, tasks = common.registry().model(settings), language_in_path(source), {}
     if model.needs_tasks:
         if language is None:
             raise UsageError(
-                f"the model {settings.model} needs the tasks, but no folder of {asked.path} names their language"
+                f"the model {settings.model} needs the tasks, but no folder of {source} names their language"
             )
         selection = common.select(settings.model_copy(update={"lang": (language,)}))
         model.open(selection)
-        for task_id in asked.prompts:
-            tasks[task_id] = selection.task_with_id(language, task_id, asked.path)
+        for task_id in asked:
+            tasks[task_id] = selection.task_with_id(language, task_id, source)
             model.check(tasks[task_id])
     return model, [
         Question(language or "", task_id, sample, prompt, tasks.get(task_id))
-        for task_id, prompt in asked.prompts.items()
+        for task_id, prompt in asked.items()
         for sample in range(settings.samples)
     ]

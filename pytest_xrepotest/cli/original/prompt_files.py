@@ -1,7 +1,5 @@
 """Reads a file of prompts, ours or XRepoTest's."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_xrepotest.errors import UsageError
@@ -9,15 +7,8 @@ from pytest_xrepotest.records import Prompt, TaskId, encodable, normal_id
 from pytest_xrepotest.store.jsonl import read_records
 
 
-@dataclass(frozen=True)
-class PromptFile:
-    path: Path
-    prompts: Mapping[TaskId, Prompt]
-    #: None for prompts that XRepoTest wrote.
-    template: str | None
-
-
-def read_prompts(path: Path) -> PromptFile:
+def read_prompts(path: Path) -> tuple[dict[TaskId, Prompt], str | None]:
+    """The prompts and their template, which is None for those that XRepoTest wrote."""
     prompts: dict[TaskId, Prompt] = {}
     templates = set()
     for line, record in read_records(path, "prompts file"):
@@ -33,4 +24,4 @@ def read_prompts(path: Path) -> PromptFile:
         templates.add(str(record.get("template") or ""))
     if not prompts:
         raise UsageError(f"{path} holds no prompts")
-    return PromptFile(path, prompts, (templates.pop() or None) if len(templates) == 1 else None)
+    return prompts, (templates.pop() or None) if len(templates) == 1 else None

@@ -84,7 +84,7 @@ def _repair_one(parsed: argparse.Namespace, settings: Settings, budget: Budget, 
     registry = common.registry()
     language, benchmark = registry.language(place.parts[0]), registry.benchmark(settings)
     stored = settings.out / "responses" / place.parent / PROMPTS
-    first_prompts = read_prompts(stored).prompts if stored.is_file() else {}
+    first_prompts = read_prompts(stored)[0] if stored.is_file() else {}
     model, questions = registry.model(settings), []
     kept: dict[TaskId, Answer] = {}
     for task_id, record, results in read_results(source):
