@@ -1,6 +1,6 @@
 """Owns what a run shares: tasks, model calls, the budget, caches and result files. Workers only judge."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -23,6 +23,7 @@ from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.schedule import Schedule
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.spool import SpooledDict
+from pytest_xrepotest.tasks import Entry
 
 #: Answers that may wait to be judged, for each call in flight. More would waste money under `-x`.
 _WINDOW_PER_CALL = 2
@@ -112,13 +113,13 @@ class Controller:
 
     def _prepare(self, opened: ExitStack) -> None:
         plan = self._plan
-        entries = list({id(each): each for each in (plan.items[name].entry for name in self._to_answer)}.values())
+        entries = self._entries(self._to_answer)
         for task in map(plan.task, entries):
             plan.model.check(task)
             plan.repositories.digest(task)
         languages = sorted({entry.language for entry in entries})
         prompts = {name: plan.prompts(each for each in entries if each.language == name) for name in languages}
-        uninstalled = plan.prepare(plan.items[name].entry for name in self.to_judge)
+        uninstalled = plan.prepare(self._entries(self.to_judge))
         for repository, cause in uninstalled.items():
             self._schedule.faults[repository] = unrunnable(repository.partition("/")[2], cause)
         for language in languages:
@@ -130,6 +131,11 @@ class Controller:
         leave_note(plan)
         # A cache that cannot be written should stop the run before it pays for an answer, not after.
         self._cache.put("probes", "probe", "")
+
+    def _entries(self, names: Iterable[str]) -> list[Entry]:
+        """Each task once, however many of its samples are named."""
+        entries = (self._plan.items[name].entry for name in names)
+        return list({(entry.language, entry.task_id): entry for entry in entries}.values())
 
     def _next_job(self, worker: str, message: messages.NextJob) -> messages.Job | messages.Done:
         name, task = message.item, self._plan.task_of(message.item)
