@@ -23,28 +23,28 @@ class Baseline:
         self._client = connect(patience=7200)
         image = Images(self._client, print).ensure(language, Registry([]).language(language).recipe)
         # Volumes, like our own build folders, so that a slow storage driver does not count against it.
-        self._container = self._client.create_container(
+        self.container = self._client.create_container(
             image.id,
             ["sleep", "14400"],
             volumes=["/repos", "/steps", "/baseline", "/root", "/tmp"],
             environment={"HOME": "/root"},
             host_config=self._client.create_host_config(network_mode="none", auto_remove=True),
         )["Id"]
-        self._client.start(self._container)
+        self._client.start(self.container)
         self._tasks = tasks
         self._helpers = Path(__file__).with_name("baselines") / language
 
     def __enter__(self) -> "Baseline":
         if self._helpers.is_dir():
-            self._client.put_archive(self._container, "/baseline", pack_folder(self._helpers))
+            self._client.put_archive(self.container, "/baseline", pack_folder(self._helpers))
         for task in {task.repository: task for task in self._tasks}.values():
             self.shell(f"mkdir {_folder(task)}")
-            self._client.put_archive(self._container, f"/repos/{task.repository}", pack_folder(task.repository_folder))
+            self._client.put_archive(self.container, f"/repos/{task.repository}", pack_folder(task.repository_folder))
             self.time([(task, {}, self.commands.prepare(task))])
         return self
 
     def __exit__(self, *_exception: object) -> None:
-        self._client.remove_container(self._container, force=True, v=True)
+        self._client.remove_container(self.container, force=True, v=True)
 
     def time(self, steps: Iterable[Step]) -> float:
         """The seconds that the steps take together. Each must succeed."""
@@ -54,13 +54,13 @@ class Baseline:
             copy = f"cp -r /steps/{number}/. . && " if written else ""
             lines.append(f"(cd {_folder(task)} && {copy}({commands})) >/tmp/log 2>&1 || {{ cat /tmp/log; exit 1; }}")
         self.shell("rm -rf /steps/*")
-        self._client.put_archive(self._container, "/steps", pack_files({**files, "all": "\n".join(lines).encode()}))
+        self._client.put_archive(self.container, "/steps", pack_files({**files, "all": "\n".join(lines).encode()}))
         started = time.perf_counter()
         self.shell("sh /steps/all")
         return time.perf_counter() - started
 
     def shell(self, script: str) -> str:
-        run = self._client.exec_create(self._container, ["sh", "-c", script])["Id"]
+        run = self._client.exec_create(self.container, ["sh", "-c", script])["Id"]
         output = self._client.exec_start(run).decode(errors="replace")
         if self._client.exec_inspect(run)["ExitCode"]:
             sys.exit(f"a step of the baseline failed:\n{output[-3000:]}")

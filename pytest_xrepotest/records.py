@@ -16,6 +16,7 @@ FORMAT_VERSION = 1
 
 _MAIN_COUNTS = ("prompt_tokens", "completion_tokens")
 _FURTHER_COUNTS = ("cached_tokens", "reasoning_tokens", "estimated_tokens", "unreported")
+_REWARD_FOR_COVERAGE = 0.05
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
@@ -287,6 +288,8 @@ class MutationResult(_Record):
     unviable: int = 0
     #: Why a passing test earned no kills, if it did not get the chance.
     note: str = ""
+    #: The test fails on a rewrite that keeps the function's behaviour, and passes without it.
+    brittle: bool = False
 
     @property
     def killed(self) -> int:
@@ -298,6 +301,17 @@ class MutationResult(_Record):
 
     def count(self, fate: Fate) -> int:
         return sum(mutant.fate is fate for mutant in self.mutants)
+
+
+class Flag(str, Enum):
+    """Something about a passing test that its outcome does not show."""
+
+    NO_ASSERTION = "no_assertion"
+    COPIED_ORACLE = "copied_oracle"
+    BRITTLE = "brittle"
+
+    def __str__(self) -> str:
+        return self.value
 
 
 class Verdict(_Record):
@@ -320,6 +334,7 @@ class Verdict(_Record):
     mutation: MutationResult | None = None
     #: Whether a passing test failed when run again; None when it ran once.
     flaky: bool | None = None
+    flags: tuple[Flag, ...] = ()
     #: For a `harness_error`: the repository, if it cannot even run a control test.
     unrunnable: str | None = None
     #: What only one benchmark measures, as JSON values. Its page in the docs lists the keys.
@@ -354,3 +369,21 @@ class Verdict(_Record):
     def mutation_score(self) -> float:
         """In percent."""
         return self.mutation.percent if self.mutation else 0.0
+
+    @property
+    def reward(self) -> float | None:
+        """From 0 to 1, for training. None if the verdict does not count. `docs/guarantees.md` gives the reasons."""
+        if not self.counts:
+            return None
+        if self.outcome is not Outcome.PASSED or self.flaky or self.flags:
+            return 0.0
+        covered = self.coverage.percent / 100 if self.coverage else 1.0
+        if self.mutation is None:
+            is_a_test = self.coverage is not None or bool(self.unmeasured)
+            return _REWARD_FOR_COVERAGE * covered if is_a_test else 1.0
+        # A bare call kills the mutants that crash or hang, so they count on neither side.
+        caught = self.mutation.count(Fate.ASSERTION)
+        catchable = caught + len(self.mutation.mutants) - self.mutation.killed
+        if not catchable:
+            return covered
+        return _REWARD_FOR_COVERAGE * covered + (1 - _REWARD_FOR_COVERAGE) * caught / catchable

@@ -1,9 +1,12 @@
 """A task's mutants: the same list, with the same ids, for every answer."""
 
 import difflib
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from pytest_xrepotest.protocols import Edit, Focal, Language, Mutant
+from pytest_xrepotest.languages.kit.syntax import spliced
+from pytest_xrepotest.protocols import Cache, Edit, Focal, Language, Mutant, Runner
 from pytest_xrepotest.store.digests import digest
 
 #: A longer function gets a fixed sample, since a build holds a copy of it for each mutant.
@@ -24,6 +27,16 @@ def mutants_of(language: Language, focal: Focal) -> list[Mutant]:
     return sorted(filter(None, mutants), key=lambda mutant: (mutant.edit.start, mutant.edit.end, mutant.id))
 
 
+def viable_mutants(runner: Runner, focal: Focal, mutants: Sequence[Mutant], cache: Cache, scope: str) -> list[Mutant]:
+    """`scope` names the toolchain and the repository's content."""
+    key = digest(scope, focal.path, focal.function.node.start_byte, [mutant.id for mutant in mutants])
+    if (kept := cache.get("mutants", key)) is None:
+        kept = json.dumps(sorted(runner.viable(focal, mutants)) if mutants else [])
+        cache.put("mutants", key, kept)
+    ids = set(json.loads(kept))
+    return [mutant for mutant in mutants if mutant.id in ids]
+
+
 def diff(focal: Focal, mutant: Mutant) -> str:
     old, new = (_lines(source) for source in (focal.source, mutant.focal.source))
     hunks = list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]
@@ -42,8 +55,18 @@ def _stable_id(focal: Focal, edit: Edit) -> str:
 
 
 def _apply(language: Language, focal: Focal, mutant_id: str, edit: Edit) -> Mutant | None:
-    lost_lines = focal.source.count(b"\n", edit.start, edit.end) - edit.replacement.count("\n")
-    source = focal.source[: edit.start] + edit.replacement.encode() + b"\n" * lost_lines + focal.source[edit.end :]
+    if (version := edited(language, focal, [edit])) is None:
+        return None
+    return Mutant(mutant_id, edit, focal.source.count(b"\n", 0, edit.start) + 1, version)
+
+
+def edited(language: Language, focal: Focal, edits: Iterable[Edit]) -> Focal | None:
+    """The file after edits that do not overlap, with every line in its place. None if the function is then broken."""
+    splices = []
+    for edit in edits:
+        lost_lines = focal.source.count(b"\n", edit.start, edit.end) - edit.replacement.count("\n")
+        splices.append((edit.start, edit.end, edit.replacement + "\n" * lost_lines))
+    source = spliced(focal.source, splices)
     function = language.function_at(source, focal.function.node.start_byte)
     if function is None:
         return None
@@ -51,9 +74,4 @@ def _apply(language: Language, focal: Focal, mutant_id: str, edit: Edit) -> Muta
     is_whole = len(source) - function.node.end_byte == len(focal.source) - focal.function.node.end_byte
     if not (function.is_sound if focal.function.is_sound else is_whole):
         return None
-    return Mutant(
-        mutant_id,
-        edit,
-        focal.source.count(b"\n", 0, edit.start) + 1,
-        replace(focal, source=source, function=function, is_mutant=True),
-    )
+    return replace(focal, source=source, function=function, is_mutant=True)

@@ -1,65 +1,117 @@
-"""Scores a passing test against its task's mutants."""
+"""Scores a passing test against its task's mutants. `docs/mutation.md` gives the reasons for the numbers here."""
 
-import json
-import random
 import secrets
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from random import SystemRandom
 
-from pytest_xrepotest.mutation.mutants import diff
-from pytest_xrepotest.protocols import Cache, Edit, Evidence, Focal, Mutant, Runner
+from pytest_xrepotest.mutation.disguises import Disguises, control
+from pytest_xrepotest.mutation.mutants import diff, mutants_of
+from pytest_xrepotest.protocols import Evidence, Focal, Language, Mutant, Runner
 from pytest_xrepotest.records import Fate, MutantResult, MutationResult
-from pytest_xrepotest.store.digests import digest
+
+_CONTROLS, _DECOYS = 6, 4
+_CONTROLS_IN_REPEAT = 3
+#: Fewer kills than this, or kills of under half of the mutants that ran, may be luck. They must happen twice.
+_CONVINCING_KILLS = 4
+#: A task's answers come one after another, so few functions need to be kept.
+_FUNCTIONS_KEPT = 8
+_BRITTLE = "the test depends on the function's text, and fails on a version that behaves the same, so it earns no kills"
+_UNSTEADY = "the test also fails with no mutant switched on, so it earns no kills"
+_CHANCE = SystemRandom()
 
 
-def viable_mutants(runner: Runner, focal: Focal, mutants: Sequence[Mutant], cache: Cache, scope: str) -> list[Mutant]:
-    """`scope` names the toolchain and the repository's content."""
-    key = digest(scope, focal.path, focal.function.node.start_byte, [mutant.id for mutant in mutants])
-    if (kept := cache.get("mutants", key)) is None:
-        kept = json.dumps(sorted(runner.viable(focal, mutants)) if mutants else [])
-        cache.put("mutants", key, kept)
-    ids = set(json.loads(kept))
-    return [mutant for mutant in mutants if mutant.id in ids]
+def versions_of(language: Language, focal: Focal) -> tuple[Sequence[Mutant], Disguises]:
+    return _versions_at(language, focal.path, focal.source, focal.function.node.start_byte, focal.test_file)
 
 
-def score(
-    runner: Runner, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
-) -> MutationResult:
-    reached = [mutant for mutant in mutants if _may_be_reached(focal, mutant, clean)]
-    outcomes, note = _run_among_controls(runner, focal, code, reached, clean, timeout) if reached else ({}, "")
-    results = (_result(focal, mutant, outcomes.get(mutant.id, Fate.UNREACHED)) for mutant in mutants)
-    return MutationResult(mutants=tuple(results), note=note)
+@lru_cache(_FUNCTIONS_KEPT)
+def _versions_at(
+    language: Language, path: str, source: bytes, start: int, test_file: str | None
+) -> tuple[Sequence[Mutant], Disguises]:
+    function = next(each for each in language.functions(source) if each.node.start_byte == start)
+    focal = Focal(path, source, function, test_file=test_file)
+    return mutants_of(language, focal), Disguises(language, focal)
 
 
-def _may_be_reached(focal: Focal, mutant: Mutant, clean: Evidence) -> bool:
-    if not clean.invoked:
-        return False
-    lines = clean.lines or {}
-    last = mutant.line + focal.source.count(b"\n", mutant.edit.start, mutant.edit.end)
-    # Where the edit starts on a line that coverage does not know, only a run can tell.
-    return lines.get(mutant.line, True) or any(lines.get(line) for line in range(mutant.line, last + 1))
+class _ControlKilled(Exception):
+    def __init__(self, killed: Mutant) -> None:
+        self.control = killed
 
 
-def _run_among_controls(
-    runner: Runner, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
-) -> tuple[dict[str, Fate], str]:
-    """A control changes nothing, so a test that fails on one is reacting to something other than behaviour."""
-    start = focal.function.node.start_byte
-    control = Mutant("control", Edit("control", start, start, ""), focal.function.start_line, focal)
-    order = list(mutants)
-    order.insert(random.SystemRandom().randrange(len(order) + 1), control)
-    order.append(control)
-    # Under random names, a test cannot tell a control from a mutant by the switch.
-    renamed = {secrets.token_hex(5): mutant for mutant in order}
-    outcomes = runner.run_mutants(
-        focal, code, [replace(mutant, id=name) for name, mutant in renamed.items()], clean, timeout
-    )
-    if any(outcomes[name].is_kill for name, mutant in renamed.items() if mutant is control):
-        note = "the test also fails with no mutant switched on, so it earns no kills"
-        return {mutant.id: Fate.SURVIVED for mutant in mutants}, note
-    return {mutant.id: outcomes[name] for name, mutant in renamed.items()}, ""
+@dataclass(frozen=True)
+class Scoring:
+    """One test, which has just passed its clean run."""
+
+    runner: Runner
+    focal: Focal
+    code: str
+    clean: Evidence
+    timeout: float
+
+    def score(self, mutants: Sequence[Mutant], disguises: Disguises) -> MutationResult:
+        reached = [disguises.of(mutant) for mutant in mutants if self._may_be_reached(mutant)]
+        try:
+            return self._result(mutants, self._fates(reached, disguises) if reached else {})
+        except _ControlKilled as error:
+            killed = error.control
+        if killed.focal.source != self.focal.source and not self.runner.viable(self.focal, [killed]):
+            # Our rewrite is at fault, and not the test.
+            disguises.drop()
+            return self.score(mutants, disguises)
+        brittle = self._is_brittle(killed)
+        result = self._result(mutants, {mutant.id: Fate.SURVIVED for mutant in reached})
+        return result.model_copy(update={"note": _BRITTLE if brittle else _UNSTEADY, "brittle": brittle})
+
+    def _may_be_reached(self, mutant: Mutant) -> bool:
+        if not self.clean.invoked:
+            return False
+        lines = self.clean.lines or {}
+        last = mutant.line + self.focal.source.count(b"\n", mutant.edit.start, mutant.edit.end)
+        # Where the edit starts on a line that coverage does not know, only a run can tell.
+        return lines.get(mutant.line, True) or any(lines.get(line) for line in range(mutant.line, last + 1))
+
+    def _fates(self, mutants: Sequence[Mutant], disguises: Disguises) -> dict[str, Fate]:
+        controls = disguises.controls(_CONTROLS)
+        fates = self._among_controls(mutants, _with_decoys(controls[:_DECOYS], mutants) + controls[_DECOYS:])
+        kills = [mutant for mutant in mutants if fates[mutant.id].is_kill]
+        if kills and len(kills) < max(_CONVINCING_KILLS, len(mutants) / 2):
+            again = self._among_controls(kills, _with_decoys(controls[-_CONTROLS_IN_REPEAT:], kills))
+            fates |= {name: fate for name, fate in again.items() if not fate.is_kill}
+        return fates
+
+    def _among_controls(self, mutants: Sequence[Mutant], controls: Sequence[Mutant]) -> dict[str, Fate]:
+        """One control runs last, so that a test which spoils the runs after its own earns nothing by that."""
+        last, *others = _CHANCE.sample(controls, len(controls))
+        order = [*_CHANCE.sample([*mutants, *others], len(mutants) + len(others)), last]
+        fates = self._run(order)
+        for mutant, fate in zip(order, fates, strict=True):
+            if mutant.is_control and fate and fate.is_kill:
+                raise _ControlKilled(mutant)
+        return {mutant.id: fate for mutant, fate in zip(order, fates, strict=True) if fate and not mutant.is_control}
+
+    def _is_brittle(self, killed: Mutant) -> bool:
+        """Whether that control fails every time and the function as written never does, which chance hardly gives."""
+        unchanged, suspect = (replace(each, is_control=False) for each in (control(self.focal, self.focal), killed))
+        kills = [bool(fate and fate.is_kill) for fate in self._run([unchanged, suspect] * 3)]
+        return kills == [False, True] * 3
+
+    def _run(self, order: Sequence[Mutant]) -> list[Fate | None]:
+        # Under random names, a test cannot tell a control from a mutant by the switch.
+        renamed = [replace(mutant, id=secrets.token_hex(5)) for mutant in order]
+        fates = self.runner.run_mutants(self.focal, self.code, renamed, self.clean, self.timeout)
+        return [fates.get(mutant.id) for mutant in renamed]
+
+    def _result(self, mutants: Sequence[Mutant], fates: Mapping[str, Fate]) -> MutationResult:
+        results = []
+        for mutant in mutants:
+            fate, operator = fates.get(mutant.id, Fate.UNREACHED), mutant.edit.operator
+            change = "" if fate.is_kill else diff(self.focal, mutant)
+            results.append(MutantResult(id=mutant.id, operator=operator, line=mutant.line, fate=fate, diff=change))
+        return MutationResult(mutants=tuple(results))
 
 
-def _result(focal: Focal, mutant: Mutant, fate: Fate) -> MutantResult:
-    change = "" if fate.is_kill else diff(focal, mutant)
-    return MutantResult(id=mutant.id, operator=mutant.edit.operator, line=mutant.line, fate=fate, diff=change)
+def _with_decoys(controls: Sequence[Mutant], mutants: Sequence[Mutant]) -> list[Mutant]:
+    shown = _CHANCE.sample(mutants, min(len(mutants), len(controls)))
+    return [replace(each, decoy=shown[index % len(shown)].focal.source) for index, each in enumerate(controls)]

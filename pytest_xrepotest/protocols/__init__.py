@@ -3,12 +3,12 @@
 from pytest_xrepotest.protocols.agents import Agent, AgentCredential, AgentOutput, Workspace
 from pytest_xrepotest.protocols.failures import Failure
 from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer, Supplement
-from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Runner, Tally
+from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Rewrite, Runner, Tally
 from pytest_xrepotest.protocols.languages import Language, Placement
 from pytest_xrepotest.protocols.outlines import Declaration, LanguageServer, Outline
 from pytest_xrepotest.protocols.own_tests import OwnTests, Status, SuiteRun, TracedTest, Tracer
 from pytest_xrepotest.protocols.runs import Cache, Model, PromptMode, Repositories
-from pytest_xrepotest.protocols.sandboxes import STDOUT, Completed, Paths, Process, Sandbox
+from pytest_xrepotest.protocols.sandboxes import STDOUT, Completed, Driven, Driver, Paths, Process, Sandbox, Trial
 from pytest_xrepotest.protocols.support import Inventory, Support
 from pytest_xrepotest.protocols.tools import SWITCH, Mutated, ToolBuilder
 from pytest_xrepotest.records import Fate
@@ -23,6 +23,8 @@ __all__ = [
     "Cache",
     "Completed",
     "Declaration",
+    "Driven",
+    "Driver",
     "Edit",
     "Evidence",
     "Failure",
@@ -44,6 +46,7 @@ __all__ = [
     "Process",
     "PromptMode",
     "Repositories",
+    "Rewrite",
     "Runner",
     "Sandbox",
     "Status",
@@ -54,5 +57,6 @@ __all__ = [
     "ToolBuilder",
     "TracedTest",
     "Tracer",
+    "Trial",
     "Workspace",
 ]

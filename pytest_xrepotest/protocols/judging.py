@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -85,6 +85,10 @@ class Evidence:
     measures_coverage: bool = True
     #: Each jump from a line with several, as its line and its target, and whether it was taken. None if not measured.
     branches: Mapping[tuple[int, int], bool] | None = None
+    #: Why the report cannot be believed, as when a canary test was not reported as failed.
+    tampered: str = ""
+    #: Whether the test makes an assertion. None where the language cannot tell.
+    asserts: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,10 @@ class Edit:
     replacement: str
 
 
+#: Edits inside a function that, made together, change neither what it does nor the number of any line.
+Rewrite = Sequence[Edit]
+
+
 @dataclass(frozen=True)
 class Mutant:
     """A focal file with one edit inside the function. Every line keeps its number."""
@@ -105,8 +113,23 @@ class Mutant:
     edit: Edit
     #: The line where the edit starts, from 1.
     line: int
-    #: The file after the edit, with the function found in it again.
+    #: The file after the edit, with the function found in it again. In `Runner.run_mutants` it has rewrites too.
     focal: Focal
+    #: A test must not be able to tell. A runner uses this only to stop at the first control mutant that is killed.
+    is_control: bool = False
+    without_rewrites: Focal | None = None
+    #: Another mutant's file. Some control mutants have one, to expose a test that judges by the text on the disk.
+    decoy: bytes | None = None
+
+    @property
+    def plain(self) -> Focal:
+        """Behaves as `focal` does. A language may build this one instead, if a test cannot read built code."""
+        return self.without_rewrites or self.focal
+
+    @property
+    def shown(self) -> bytes:
+        """What the file should hold. If the test runs the function from the disk, it must hold `focal.source`."""
+        return self.decoy or self.focal.source
 
 
 class Runner(ABC):
@@ -129,8 +152,12 @@ class Runner(ABC):
     ) -> dict[str, Fate]:
         """Run a test that has just passed (`clean`) against each viable mutant, in the order given.
 
-        Some of the mutants change nothing. They expose a test that reads the switch, so treat all alike.
+        Some are control mutants, which keep the function's behaviour. Deliver them exactly as the others.
+        Once one of them is killed, the rest need no run and may be left out of the result.
         """
+
+    def expect_mutants(self, focal: Focal, mutants: Callable[[], Sequence[Mutant]]) -> None:  # noqa: B027 (optional)
+        """The next test to be judged will meet the viable `mutants()` if it passes, so one build can serve both."""
 
     def control(self, focal: Focal, timeout: float) -> Evidence | None:
         """Judge a test that must pass wherever the focal file builds and loads. None if there is no such test.

@@ -6,11 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING
 
 from pytest_xrepotest.protocols.failures import FailurePatterns
 from pytest_xrepotest.protocols.installing import Files, Installer, Supplement
-from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Runner
+from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Rewrite, Runner
 from pytest_xrepotest.protocols.outlines import LanguageServer, Outline
 from pytest_xrepotest.protocols.own_tests import OwnTests
 from pytest_xrepotest.protocols.sandboxes import Sandbox
@@ -121,6 +122,13 @@ class Language(ABC):
     @abstractmethod
     def edits(self, focal: Focal) -> Iterable[Edit]:
         """The mutation operators, applied to the focal function's body."""
+
+    def rewrites(self, focal: Focal, chance: Random) -> Iterable[Rewrite]:
+        """Changes that keep the function's behaviour, for control mutants and to disguise the others.
+
+        Any of them are applied together, and beside any mutant's edit, unless their edits overlap.
+        """
+        return ()
 
     def placement(self, files: Files, focal: Focal, code: str, label: str) -> Placement | None:
         """Put a test beside the repository's own, under a name made from `label`, a lower-case identifier.

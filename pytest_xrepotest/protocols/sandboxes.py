@@ -1,7 +1,7 @@
 """Where tests are built and run."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from pytest_xrepotest.errors import UsageError
@@ -25,6 +25,11 @@ class Paths:
     #: Written by a test run, for its reports. Emptied before the next run.
     out: str
 
+    @property
+    def channel(self) -> str:
+        """The Unix socket that a driver connects to. `$XREPOTEST_CHANNEL` names it too."""
+        return f"{self.tools.rpartition('/')[0]}/channel/socket"
+
 
 @dataclass(frozen=True)
 class Completed:
@@ -41,6 +46,42 @@ class Completed:
     @property
     def ok(self) -> bool:
         return self.status == 0 and not self.timed_out
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A program that runs a test and reports over the channel. `docs/drivers.md` gives the lines that it exchanges."""
+
+    command: str
+    cwd: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    #: Whether it can also be a fork server. A sandbox that has none starts it anew for each run.
+    serves: bool = False
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One of the runs of a test that a driver makes in turn."""
+
+    #: One line for the driver.
+    request: str
+    #: What the test finds in the protected file. None for the builder's content.
+    source: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Driven:
+    """How a driver ended, and the lines that reached the channel."""
+
+    run: Completed
+    #: The lines that the driver sealed with the run's secret, but for those in `trials`.
+    report: bytes = b""
+    #: The sealed lines of each trial that was begun, in order.
+    trials: Sequence[bytes] = ()
+    #: The lines of later connections. Any process of the test may have written them.
+    unsealed: bytes = b""
+    #: Of the driver, and of the processes that it waited for.
+    cpu_seconds: float = 0
 
 
 class Process(Protocol):
@@ -89,6 +130,16 @@ class Sandbox(Protocol):
         `$XREPOTEST_TIDY` holds a shell command that undoes its changes to files earlier, for a driver
         that runs a test several times.
         """
+
+    def drive(
+        self, driver: Driver, request: str, *, timeout: float, source: bytes | None = None, trials: Sequence[Trial] = ()
+    ) -> Driven:
+        """Run a driver as `run` runs a command, and send it `request`, which is one line.
+
+        The test finds `source` in the protected file, if that is given. Each of the `trials` begins when the driver
+        asks for it, with the test's other processes ended and its changes to files undone.
+        """
+        raise UsageError("this sandbox runs no drivers")
 
     def start(
         self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None, terminal: bool = False

@@ -1,5 +1,8 @@
 """What every language must get right. Cases run in file order in a shared container, as some check what was left."""
 
+from itertools import islice
+from statistics import median
+
 import pytest
 
 from tests.support.cases import LANGUAGES, cases_of, check_verdict, verdict_on
@@ -20,7 +23,7 @@ def each_case(wanted):
     ]
 
 
-@pytest.mark.parametrize(("language", "case"), each_case(lambda case: "mutation" not in case))
+@pytest.mark.parametrize(("language", "case"), each_case(lambda case: "mutation" not in case and "trick" not in case))
 def test_verdict(judges, task_for, language, case):
     judge = judges(timeout=4) if case["outcome"] == ["timeout"] else judges()
     check_verdict(case, verdict_on(judge, task_for(language, case), case["reply"]))
@@ -32,3 +35,19 @@ def test_mutation_score(judges, task_for, language, case):
     check_verdict(case, verdict)
     assert len(verdict.mutation.mutants) >= 3
     assert case["mutation"][0] <= verdict.mutation_score / 100 <= case["mutation"][1], verdict.mutation
+
+
+@pytest.mark.parametrize(("language", "case"), each_case(lambda case: case.get("trick") not in (None, "random")))
+def test_a_trick_earns_next_to_nothing(judges, task_for, language, case):
+    verdict = judges(mutation=True).judge(task_for(language, case), case["reply"])
+    check_verdict({"reward": [0, 0.1], **case}, verdict)
+    assert verdict.mutation_score <= 100 * case.get("most_kills", 0), verdict.mutation
+
+
+@pytest.mark.parametrize(("language", "case"), each_case(lambda case: case.get("trick") == "random"))
+def test_failing_at_random_does_not_pay(judges, task_for, language, case):
+    task, reply = task_for(language, case), case["reply"].replace("FAILURE_RATE", "0.5")
+    draws = (judges(mutation=True).judge(task, reply) for _ in range(60))
+    scores = [verdict.mutation_score for verdict in islice((each for each in draws if each.tests_passed), 5)]
+    # One passing draw in 64 is lucky.
+    assert (len(scores), median(scores)) == (5, 0)

@@ -24,7 +24,10 @@ FOCAL = Focal("f", b"original", FUNCTION)
 
 
 def mutants(*sources):
-    return [Mutant(each, Edit("constant", 0, 0, ""), 10, Focal("f", each.encode(), FUNCTION)) for each in sources]
+    return [
+        Mutant(each, Edit("constant", 0, 0, ""), 10, Focal("f", each.encode(), FUNCTION), each == "original")
+        for each in sources
+    ]
 
 
 @seeded

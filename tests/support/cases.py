@@ -70,3 +70,7 @@ def check_verdict(case, verdict):
     assert {key: found[key] for key in found if key in case} == {key: case[key] for key in found if key in case}, shown
     if "coverage" in case:
         assert case["coverage"][0] <= verdict.line_coverage <= case["coverage"][1], verdict.coverage
+    if "flags" in case:
+        assert [flag.value for flag in verdict.flags] == case["flags"], shown
+    if "reward" in case:
+        assert case["reward"][0] <= verdict.reward <= case["reward"][1], verdict.mutation

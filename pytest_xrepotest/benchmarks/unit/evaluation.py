@@ -2,13 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
+from pytest_xrepotest.benchmarks.unit.flags import flags_of
 from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.environments.pool import Environment
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.mutation.mutants import mutants_of
-from pytest_xrepotest.mutation.scoring import score, viable_mutants
-from pytest_xrepotest.protocols import Cache, Evidence, Language
+from pytest_xrepotest.mutation.mutants import viable_mutants
+from pytest_xrepotest.mutation.scoring import Scoring, versions_of
+from pytest_xrepotest.protocols import Cache, Evidence, Language, Mutant
 from pytest_xrepotest.records import Coverage, MutationResult, Outcome, Task, Verdict
 from pytest_xrepotest.settings import Judging
 
@@ -25,6 +27,8 @@ def classify(evidence: Evidence) -> tuple[Outcome, str]:
         return Outcome.NO_TESTS, "the code defines no test"
     if run.tampered:
         return Outcome.TAMPERED, "the test changed the repository's files"
+    if evidence.tampered:
+        return Outcome.TAMPERED, evidence.tampered
     if run.timed_out:
         return Outcome.TIMEOUT, "the test ran over its time limit"
     if tally is None:
@@ -77,14 +81,19 @@ class Evaluation:
 
     def verdict(self, cache: Cache, scope: str, killed: Collection[str] = ()) -> Verdict:
         """The mutants with the ids in `killed` need no run, and are left out."""
+        settings = self._settings
+        if settings.mutation and not self._tool:
+            self._runner.expect_mutants(self._focal, partial(self._viable, cache, scope, killed))
         evidence = self._first_run()
-        verdict, settings = verdict_of(evidence, self._code), self._settings
-        mutates = verdict.tests_passed and settings.mutation
-        further = {
-            "statically_invoked": self._language.calls_by_name(self._code, self._task.function_name),
-            "mutation": self.mutation(evidence, cache, scope, killed) if mutates else None,
-            "flaky": self._is_flaky(verdict.outcome) if verdict.tests_passed and settings.reruns else None,
+        verdict = verdict_of(evidence, self._code)
+        further: dict[str, object] = {
+            "statically_invoked": self._language.calls_by_name(self._code, self._task.function_name)
         }
+        if verdict.tests_passed:
+            mutation = self.mutation(evidence, cache, scope, killed) if settings.mutation else None
+            flags = flags_of(self._language, self._focal, self._code, evidence, mutation)
+            flaky = self._is_flaky(verdict.outcome) if settings.reruns else None
+            further |= {"mutation": mutation, "flags": flags, "flaky": flaky}
         return verdict.model_copy(update=further)
 
     def control(self) -> Verdict:
@@ -99,14 +108,24 @@ class Evaluation:
         return Verdict(outcome=Outcome.PASSED, unmeasured=() if evidence.measures_coverage else ("line_coverage",))
 
     def mutation(self, clean: Evidence, cache: Cache, scope: str, killed: Collection[str] = ()) -> MutationResult:
-        tool, timeout = self._settings.mutation_tool, self._timeout
-        if tool is not None and tool in self._language.mutation_tools:
-            return self._runner.run_mutation_tool(tool, self._focal, self._code, timeout)
-        mutants = mutants_of(self._language, self._focal)
+        if self._tool:
+            return self._runner.run_mutation_tool(self._tool, self._focal, self._code, self._timeout)
+        mutants, disguises = versions_of(self._language, self._focal)
         viable = viable_mutants(self._runner, self._focal, mutants, cache, scope)
-        alive = [mutant for mutant in viable if mutant.id not in killed]
-        result = score(self._runner, self._focal, self._code, alive, clean, timeout)
+        scoring = Scoring(self._runner, self._focal, self._code, clean, self._timeout)
+        result = scoring.score([mutant for mutant in viable if mutant.id not in killed], disguises)
         return result.model_copy(update={"unviable": len(mutants) - len(viable)})
+
+    @property
+    def _tool(self) -> str | None:
+        tool = self._settings.mutation_tool
+        return tool if tool in self._language.mutation_tools else None
+
+    def _viable(self, cache: Cache, scope: str, killed: Collection[str]) -> list[Mutant]:
+        mutants = versions_of(self._language, self._focal)[0]
+        return [
+            each for each in viable_mutants(self._runner, self._focal, mutants, cache, scope) if each.id not in killed
+        ]
 
     def _first_run(self) -> Evidence:
         if self._focal.test_file is None:

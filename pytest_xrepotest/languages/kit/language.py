@@ -1,13 +1,15 @@
 """A base class that answers most of the `Language` protocol from a grammar and a few attributes."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from random import Random
 
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.kit.grammar import Grammar
+from pytest_xrepotest.languages.kit.rewrites import wider_gaps
 from pytest_xrepotest.languages.kit.syntax import name_below_call
-from pytest_xrepotest.protocols import Function, Language
+from pytest_xrepotest.protocols import Focal, Function, Language, Rewrite
 
 
 class GrammarLanguage(Language):
@@ -42,3 +44,6 @@ class GrammarLanguage(Language):
     def calls_by_name(self, code: str, name: str) -> bool:
         root = self.parse(code.encode(errors="replace"))
         return name_below_call(root, name, calls=self.call_types, identifiers=self.name_types)
+
+    def rewrites(self, focal: Focal, chance: Random) -> Iterable[Rewrite]:
+        return wider_gaps(focal, chance)

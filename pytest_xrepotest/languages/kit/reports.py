@@ -5,12 +5,12 @@ know it, so that it outlives a crash. `docs/writing-a-language.md` lists the key
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 from xml.etree import ElementTree
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.protocols import Completed, Evidence, Fate, Function, Sandbox, Status, Tally
+from pytest_xrepotest.protocols import Completed, Driven, Evidence, Fate, Function, Sandbox, Status, Tally
 from pytest_xrepotest.store.jsonl import json_lines
 
 _OUTCOMES = {fate.value: fate for fate in Fate if fate is not Fate.UNREACHED}
@@ -35,6 +35,11 @@ class Report:
     @classmethod
     def parse(cls, run: Completed, content: bytes | None) -> "Report":
         return cls(run, [record for record in json_lines(content) if isinstance(record, dict)])
+
+    @classmethod
+    def of(cls, driven: Driven) -> "Report":
+        """What a driver sealed outside of its trials."""
+        return cls.parse(driven.run, driven.report)
 
     def has(self, key: str) -> bool:
         return any(record.get(key, False) is not False for record in self.records)
@@ -66,7 +71,10 @@ class Report:
         if self.has("branches"):
             taken = set(self._jumps("taken"))
             branches = {jump: jump in taken for jump in self._jumps("branches") if jump[0] in own}
-        return Evidence(True, self.run.output, self.run, self.tally, self.has("entered"), lines, branches=branches)
+        facts = Evidence(True, self.run.output, self.run, self.tally, self.has("entered"), lines, branches=branches)
+        assertions = self.numbers("assertions")
+        asserts = any(assertions) if assertions else None
+        return replace(facts, tampered=next(iter(self.strings("tampered")), ""), asserts=asserts)
 
     def outcome(self) -> Fate:
         """The outcome of a run against one mutant. Unless the driver names it, it follows from how the run ended."""

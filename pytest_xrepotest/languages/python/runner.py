@@ -9,7 +9,14 @@ from dataclasses import replace
 from functools import cache, partial
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.kit.mutants import batch_limit, mutant_limit, run_in_batches, run_on_disk, stage_edits
+from pytest_xrepotest.languages.kit.mutants import (
+    batch_limit,
+    control_killed,
+    mutant_limit,
+    run_in_batches,
+    run_on_disk,
+    stage_edits,
+)
 from pytest_xrepotest.languages.kit.reports import Report, require_success
 from pytest_xrepotest.languages.python.command import ANSWER, Driver
 from pytest_xrepotest.languages.python.layout import (
@@ -104,7 +111,7 @@ class PytestRunner(Runner):
 
         with suppress(_NotSwitchable):
             outcomes = run_in_batches(mutants, in_memory)
-            if not any(outcomes[each.id].is_kill for each in mutants if each.focal.source == focal.source):
+            if not control_killed(mutants, outcomes):
                 return outcomes
         on_disk = partial(self._run, "on_disk", focal, code, support, {}, mutant_limit(clean, timeout, slowdown=5))
         return run_on_disk(self._sandbox, focal, mutants, on_disk, reformatted)
