@@ -48,6 +48,10 @@ class Baseline:
 
     def time(self, steps: Iterable[Step]) -> float:
         """The seconds that the steps take together. Each must succeed."""
+        self.stage(steps)
+        return self.run_staged()
+
+    def stage(self, steps: Iterable[Step]) -> None:
         files, lines = {}, []
         for number, (task, written, commands) in enumerate(steps):
             files |= {f"{number}/{path}": content.encode() for path, content in written.items()}
@@ -55,6 +59,8 @@ class Baseline:
             lines.append(f"(cd {_folder(task)} && {copy}({commands})) >/tmp/log 2>&1 || {{ cat /tmp/log; exit 1; }}")
         self.shell("rm -rf /steps/*")
         self._client.put_archive(self.container, "/steps", pack_files({**files, "all": "\n".join(lines).encode()}))
+
+    def run_staged(self) -> float:
         started = time.perf_counter()
         self.shell("sh /steps/all")
         return time.perf_counter() - started

@@ -28,7 +28,17 @@ def main() -> None:
         shutil.copy(crowd.__file__, checkout)
         suite = ("--xrepotest-tasks=official", "--xrepotest-repos=repos", "--lang=ruby", "--xrepotest-cache=off")
         written = ("--xrepotest-out=data", "--junitxml=junit.xml", "--xrepotest-html=report.html")
-        seconds = timed_pytest(checkout, "-p", "crowd", "--xrepotest-model=wordy", *suite, *written, *options, expect=1)
+        seconds = timed_pytest(
+            checkout,
+            "-p",
+            "crowd",
+            "--xrepotest-model=wordy",
+            "--xrepotest-no-mutation",
+            *suite,
+            *written,
+            *options,
+            expect=1,
+        )
         sizes = {name: round((checkout / name).stat().st_size / 1e6) for name in ("junit.xml", "report.html")}
         print(f"{summary_in(checkout)['outcomes']} in {seconds:.0f} s; MB of files: {sizes}")
         print("peak MB:", scale.peaks_in(checkout))

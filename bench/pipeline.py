@@ -22,7 +22,7 @@ def main() -> None:
     arguments = parser.parse_args()
     answers = {build_prompt(task).user: task.reference_answer for task in load_tasks(lang=arguments.lang)}
     endpoint, relay = Endpoint(), Relay()
-    usual = ("-n2", f"--lang={arguments.lang}", f"--xrepotest-limit={TASKS}")
+    usual = ("-n2", "--xrepotest-no-mutation", f"--lang={arguments.lang}", f"--xrepotest-limit={TASKS}")
     served = (*usual, "--xrepotest-model=slow", f"--xrepotest-api-base={endpoint.url}")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -1,22 +1,31 @@
-"""Verdicts and mutants a second, against XRepoTest's commands in the same image. Run it on an idle machine."""
+"""Our speed against XRepoTest's commands, in the same image and on the same cores. Run it on an idle machine."""
 
 import argparse
 import json
 import math
+import os
 import shlex
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
+
+from tabulate import tabulate
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from bench.baseline import Baseline, Step
 from bench.common import note, summary_in, timed_pytest
-from pytest_xrepotest import Task, load_tasks
+from pytest_xrepotest import Judge, Task, load_tasks
 from tests.support.cases import LANGUAGES, write_jsonl
+from tests.support.project import clean_environment
 from tests.support.rebuilding import mutants_of_task
 
+CORES = len(os.sched_getaffinity(0))
 #: The original allows minutes. A short limit keeps endless mutants from flattering us.
 MUTANT_SECONDS = 10
 MUTANTS_A_TASK = 2
@@ -27,24 +36,85 @@ def varied(baseline: Baseline, task: Task, number: int) -> str:
     return baseline.commands.vary(task.reference_answer, 1000 * number + task.task_id)
 
 
-def baseline_verdict_rate(baseline: Baseline, tasks: list[Task], rounds: int) -> float:
-    def one_round(number: int) -> list[Step]:
+def baseline_verdict_rate(baselines: list[Baseline], tasks: list[Task], rounds: int) -> float:
+    """One container for each core runs every task's commands, all at once, after a round that warms its caches."""
+
+    def steps(baseline: Baseline, number: int) -> list[Step]:
         return [(task, *baseline.commands.verdict(task, varied(baseline, task, number))) for task in tasks]
 
-    warm_up = one_round(100)
-    baseline.time({(task.repository, Path(task.file_path).parent): (task, *rest) for task, *rest in warm_up}.values())
-    steps = [step for number in range(rounds) for step in one_round(101 + number)]
-    return len(steps) / baseline.time(steps)
+    def warm_up(baseline: Baseline) -> None:
+        by_folder = {(step[0].repository, Path(step[0].file_path).parent): step for step in steps(baseline, 100)}
+        baseline.time(by_folder.values())
+        baseline.stage(step for number in range(rounds) for step in steps(baseline, 101 + number))
+
+    with ThreadPoolExecutor(len(baselines)) as pool:
+        list(pool.map(warm_up, baselines))
+        # The sum of their rates, so that the baseline is not charged for a core that finishes early.
+        return sum(rounds * len(tasks) / seconds for seconds in pool.map(Baseline.run_staged, baselines))
 
 
-def our_verdict_rate(baseline: Baseline, tasks: list[Task], answers: int, folder: Path) -> float:
+def warm_rate(baseline: Baseline, tasks: list[Task], answers: int, *, mutation: bool) -> float:
+    """As a trainer meets it: the containers run, and have judged other answers to the same tasks."""
+
+    def replies(numbers: range) -> list[tuple[Task, str]]:
+        return [(task, varied(baseline, task, number)) for task in tasks for number in numbers]
+
+    with Judge(sandbox="docker", mutation=mutation) as judge:
+        judge.judge_many(replies(range(100, 100 + CORES)), workers=CORES)
+        timed, started = replies(range(math.ceil(answers / len(tasks)))), time.perf_counter()
+        verdicts = judge.judge_many(timed, workers=CORES)
+        seconds = time.perf_counter() - started
+    if wrong := [each for each in verdicts if each.outcome != "passed" or (each.mutation and each.mutation.note)]:
+        sys.exit(f"a reference answer was not scored in full: {wrong[0].reason or wrong[0].mutation}")
+    return len(verdicts) / seconds
+
+
+def command_rate(baseline: Baseline, tasks: list[Task], answers: int, options: list[str], folder: Path) -> float:
+    """The whole pytest command, which starts its workers and containers and prepares each repository."""
     samples = math.ceil(answers / len(tasks))
     rows = (
         {"task_id": task.task_id, "response": [varied(baseline, task, n) for n in range(samples)]} for task in tasks
     )
     replay = write_jsonl(folder / "answers.jsonl", rows)
-    options = (f"--xrepotest-model=replay:{replay}", f"--xrepotest-samples={samples}", "-n2")
-    return samples * len(tasks) / timed_pytest(folder / "verdicts", *usual_options(tasks), *options)
+    more = (f"--xrepotest-model=replay:{replay}", f"--xrepotest-samples={samples}", "--xrepotest-no-mutation")
+    return samples * len(tasks) / timed_pytest(folder / "verdicts", *options, *more, f"-n{CORES}")
+
+
+def mutation_ratio(baseline: Baseline, tasks: list[Task], options: list[str], folder: Path) -> float:
+    """One worker against one container, by the time that mutation adds to a run of the reference answers."""
+    reference = ("--xrepotest-model=reference", *options)
+    without = timed_pytest(folder / "without", *reference, "--xrepotest-no-mutation")
+    with_mutation = timed_pytest(folder / "with", *reference)
+    mutants = summary_in(folder / "with")["mutation_testing"]["total_mutants_count"]
+    fast, slow = mutants / (with_mutation - without), baseline_mutant_rate(baseline, tasks, folder)
+    note(f"  {fast:.1f} mutants a second against {slow:.2f}; {mutants} took {without:.1f} s to {with_mutation:.1f} s")
+    return fast / slow
+
+
+def start_ratio(baseline: Baseline, task: Task, options: list[str], folder: Path) -> float:
+    """The time from the command to its first verdict, against that to the first result of a trivial test.
+
+    The cache knows the repository from an earlier run, and the answer is new.
+    """
+    (folder / "test_trivial.py").write_text("def test_trivial(): pass\n")
+    (folder / "subset.txt").write_text(f"{task.task_id}\n")
+    more = ["--xrepotest-model=replay:one.jsonl", "--xrepotest-subset=subset.txt", "--xrepotest-cache=cache"]
+
+    def with_new_answer(number: int) -> float:
+        write_jsonl(folder / "one.jsonl", [{"task_id": task.task_id, "response": varied(baseline, task, number)}])
+        return first_result(folder, [*options, *more, "--xrepotest-no-mutation", f"--xrepotest-out=out{number}"])
+
+    first = statistics.median([with_new_answer(number) for number in range(4)][1:])
+    bare = statistics.median(first_result(folder, ["-p", "no:xrepotest", "test_trivial.py"]) for _ in range(3))
+    note(f"  the first verdict comes after {first:.2f} s, and a bare pytest's first result after {bare:.2f} s")
+    return first / bare
+
+
+def first_result(folder: Path, arguments: list[str]) -> float:
+    command, started = [sys.executable, "-u", "-m", "pytest", "-v", *arguments], time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, env=clean_environment(), stdout=subprocess.PIPE, text=True) as process:
+        times = [time.perf_counter() - started for line in process.stdout if " PASSED" in line]
+    return times[0]
 
 
 def baseline_mutant_rate(baseline: Baseline, tasks: list[Task], folder: Path) -> float:
@@ -79,50 +149,47 @@ def cargo_mutants_rate(baseline: Baseline, tasks: list[Task]) -> float:
     return mutants / seconds
 
 
-def usual_options(tasks: list[Task]) -> tuple[str, ...]:
-    return f"--lang={tasks[0].language}", "--xrepotest-cache=off", "--xrepotest-sandbox=docker"
-
-
 def measure(language: str, arguments: argparse.Namespace, folder: Path) -> dict[str, float]:
-    tasks = load_tasks(lang=language)
-    with Baseline(language, tasks) as baseline:
-        theirs = baseline_verdict_rate(baseline, tasks, arguments.baseline_rounds)
-        ours = our_verdict_rate(baseline, tasks, arguments.answers, folder)
-        note(f"{language}: {ours:.2f} verdicts a second against {theirs:.2f}")
-        reference = ("--xrepotest-model=reference", *usual_options(tasks))
-        without = timed_pytest(folder / "without", *reference)
-        with_mutation = timed_pytest(folder / "with", *reference, "--xrepotest-mutation")
-        mutants = summary_in(folder / "with")["mutation_testing"]["total_mutants_count"]
-        fast, slow = mutants / (with_mutation - without), baseline_mutant_rate(baseline, tasks, folder)
-        note(f"{language}: {fast:.2f} mutants a second against {slow:.2f}; {mutants} mutants took the run")
-        note(f"{language}: from {without:.1f} s to {with_mutation:.1f} s")
-    return {"verdict_ratio": ours / theirs, "mutation_ratio": fast / slow, "without": without, "with": with_mutation}
+    tasks = load_tasks(arguments.tasks, repos=arguments.repos, lang=language)
+    options = [f"--lang={language}", "--xrepotest-cache=off", "--xrepotest-sandbox=docker"]
+    options += [
+        f"--xrepotest-tasks={arguments.tasks}",
+        *([f"--xrepotest-repos={arguments.repos}"] if arguments.repos else []),
+    ]
+    with ExitStack() as stack, ThreadPoolExecutor(CORES) as pool:
+        baselines = list(pool.map(lambda _: stack.enter_context(Baseline(language, tasks)), range(CORES)))
+        theirs, baseline = baseline_verdict_rate(baselines, tasks, arguments.baseline_rounds), baselines[0]
+        rates = {"verdict_ratio": warm_rate(baseline, tasks, arguments.answers, mutation=False)}
+        if not arguments.verdicts_only:
+            rates["scored_ratio"] = warm_rate(baseline, tasks, arguments.answers // 3, mutation=True)
+            rates["command_ratio"] = command_rate(baseline, tasks, arguments.answers, options, folder)
+        ours = ", ".join(f"{rate:.2f} ({name.removesuffix('_ratio')})" for name, rate in rates.items())
+        note(f"{language}: verdicts a second on {CORES} cores: {ours}, against {theirs:.2f}")
+        ratios = {name: rate / theirs for name, rate in rates.items()}
+        if not arguments.verdicts_only:
+            ratios["mutation_ratio"] = mutation_ratio(baseline, tasks, options, folder)
+            ratios["start_ratio"] = start_ratio(baseline, tasks[0], options, folder)
+    return {name: round(ratio, 2) for name, ratio in ratios.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lang", default=",".join(LANGUAGES))
+    parser.add_argument("--tasks", type=os.path.abspath, help="a task file with reference answers")
+    parser.add_argument("--repos", type=os.path.abspath, help="the folder with its repositories")
     parser.add_argument("--answers", type=int, default=200, help="distinct answers a language (default: 200)")
-    parser.add_argument("--baseline-rounds", type=int, default=2, help="answers a task for the baseline (default: 2)")
+    parser.add_argument("--baseline-rounds", type=int, default=1, help="answers a task and core (default: 1)")
+    parser.add_argument("--verdicts-only", action="store_true", help="measure nothing but verdict_ratio")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
+    arguments.tasks = arguments.tasks or "starter"
     found = {}
     for language in arguments.lang.split(","):
         with tempfile.TemporaryDirectory() as folder:
             found[language] = measure(language, arguments, Path(folder))
-    ratios = {
-        name: {key: round(each[key], 2) for key in ("verdict_ratio", "mutation_ratio")} for name, each in found.items()
-    }
-    table = (
-        f"{name:6} verdicts {each['verdict_ratio']}x, mutants {each['mutation_ratio']}x"
-        for name, each in ratios.items()
-    )
-    print(json.dumps(ratios) if arguments.json else "\n".join(table))
-    note(
-        f"verdicts, geometric mean: {statistics.geometric_mean(each['verdict_ratio'] for each in found.values()):.2f}x"
-    )
-    overhead = sum(each["with"] for each in found.values()) / sum(each["without"] for each in found.values())
-    note(f"the starter run with mutation, against without: {overhead:.2f}x")
+    rows = [{"language": name, **ratios} for name, ratios in found.items()]
+    print(json.dumps(found) if arguments.json else tabulate(rows, headers="keys"))
+    note(f"verdict_ratio, geometric mean: {statistics.geometric_mean(each['verdict_ratio'] for each in rows):.2f}")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ def current_page() -> str:
 
 
 def _row(option: Option) -> str:
-    name = f"`{option.flag.removeprefix('--xrepotest-')}`"
+    name = f"`{option.spelling}`, `no-{option.spelling}`" if option.negation else f"`{option.spelling}`"
     cells = [
         f"{name} *" if option.repeated else name,
         f"`{option.metavar}`" if option.metavar else "",

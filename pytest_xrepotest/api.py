@@ -154,7 +154,7 @@ def _checked(kind: type[_Options], benchmark: str, options: dict[str, Any]) -> _
         known |= {option.name for option in own if option.is_for_judging}
     if unknown := sorted(options.keys() - known):
         raise UsageError(f"unknown option {unknown[0]!r}")
-    values = {name: value for name, value in {**registry.defaults(benchmark), **options}.items() if name in known}
+    values = {name: value for name, value in {**registry.spec(benchmark).defaults, **options}.items() if name in known}
     try:
         return registry.checked(kind, values) if issubclass(kind, Judging) else kind(**values)
     except ValidationError as error:

@@ -52,7 +52,7 @@ class Registry:
 
     def settings(self, values: Mapping[str, Any], here: Path) -> Settings:
         """Check the values of a run's options, and fill in the defaults. `here` is the working folder."""
-        usual = {"out": default_output(here), "cache": user_cache(), **self.defaults(values.get("benchmark"))}
+        usual = {"out": default_output(here), "cache": user_cache(), **self.spec(values.get("benchmark")).defaults}
         if not reads_prompts(values["model"]):
             usual.pop("repair", None)
         try:
@@ -63,8 +63,8 @@ class Registry:
             settings.options(spec.options).check(settings)
         return settings
 
-    def defaults(self, benchmark: object) -> Mapping[str, object]:
-        return _choose("benchmark", str(benchmark or DEFAULT_BENCHMARK), self.benchmarks).defaults
+    def spec(self, benchmark: object) -> benchmarks.BenchmarkSpec:
+        return _choose("benchmark", str(benchmark or DEFAULT_BENCHMARK), self.benchmarks)
 
     def checked(self, kind: type[_Judging], values: Mapping[str, Any]) -> _Judging:
         """Make settings that also hold the benchmarks' own options. Raise pydantic's `ValidationError`."""

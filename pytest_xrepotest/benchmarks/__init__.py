@@ -29,6 +29,8 @@ class BenchmarkSpec:
     options: type[Options] = Options
     #: The values that options have in it, unless the user gives others.
     defaults: Mapping[str, object] = field(default_factory=dict)
+    #: More of them, which hold under pytest and not for the commands or the Python API.
+    pytest_defaults: Mapping[str, object] = field(default_factory=dict)
 
     def load(self) -> "type[Benchmark]":
         return pkgutil.resolve_name(self.benchmark) if isinstance(self.benchmark, str) else self.benchmark
@@ -61,6 +63,8 @@ def _defaults_in_words(option: Option, specs: Mapping[str, BenchmarkSpec]) -> st
     for name, spec in specs.items():
         if option.name in spec.defaults and (own := _in_words(spec.defaults[option.name])) != usual:
             others.setdefault(own, []).append(name)
+        elif option.name in spec.pytest_defaults:
+            others.setdefault(f"under pytest, {_in_words(spec.pytest_defaults[option.name])}", []).append(name)
     return "; ".join(filter(None, [usual, *(f"{own} in {' and '.join(names)}" for own, names in others.items())]))
 
 

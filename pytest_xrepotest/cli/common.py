@@ -40,7 +40,7 @@ def add_options(parser: argparse.ArgumentParser, *wanted: Group | str, without: 
     """
     for name, option in registry().options.items():
         if (name in wanted or option.group in wanted) and name != without:
-            flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}", *_ALIASES.get(name, ())])
+            flags = dict.fromkeys([f"--{option.spelling}", f"--{name}", *_ALIASES.get(name, ())])
             shown = replace(option, default_text=defaults.get(name, option.default_text))
             parser.add_argument(*flags, **{**shown.argparse_keywords(), "default": defaults.get(name)})
 

@@ -31,7 +31,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help="the model that writes the docstrings")
     gates = ("min_coverage", "min_branch_coverage", "min_mutation")
     calls = (Group.SAMPLING, Group.CALLING, Group.PRICES, Group.BUDGET)
-    usual = {name: str(common.registry().defaults(_BENCHMARK)[name]) for name in ("mode", "min_branch_coverage")}
+    usual = {name: str(common.registry().spec(_BENCHMARK).defaults[name]) for name in ("mode", "min_branch_coverage")}
     common.add_options(parser, Group.TASKS, *gates, Group.PROMPTING, *calls, Group.FOLDERS, without="samples", **usual)
 
 

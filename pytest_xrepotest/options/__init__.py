@@ -59,12 +59,18 @@ class Option:
     default_text: str = ""
     #: A page of the docs that says more.
     page: str = ""
+    #: For a switch that can be on by default, the help of the flag that turns it off.
+    negation: str = ""
     name: str = ""
     type: object = str
 
     @property
+    def spelling(self) -> str:
+        return self.name.replace("_", "-")
+
+    @property
     def flag(self) -> str:
-        return f"--xrepotest-{self.name.replace('_', '-')}"
+        return f"--xrepotest-{self.spelling}"
 
     @property
     def key(self) -> str:
@@ -85,6 +91,9 @@ class Option:
         if self.type is bool:
             return {**shared, "action": "store_true"}
         return {**shared, "action": "append" if self.repeated else "store", "metavar": self.metavar}
+
+    def negating_keywords(self) -> dict[str, Any]:
+        return {"dest": self.key, "default": None, "action": "store_false", "help": self.negation}
 
     def parsed(self, given: Any, base: Path) -> Any:
         """`given` comes from a command line, an ini file or a TOML table. Relative paths start from `base`."""

@@ -32,7 +32,7 @@ class JudgingOptions(Options):
     timeout: Seconds = option(60.0, "SECONDS", "the limit on a test's run time", Group.SANDBOX)
     build_timeout: Seconds = option(900.0, "SECONDS", "the limit on one build or install", Group.SANDBOX)
     memory: Annotated[int, Limits(ge=256)] = option(4096, "MIB", "a sandbox's memory, builds included", Group.SANDBOX)
-    mutation: bool = option(False, "", "also measure the mutation score", page="mutation.md")
+    mutation: bool = option(False, "", "also measure the mutation score", page="mutation.md", negation="run no mutants")
     mutation_tool: str | None = option(None, "TOOL", "use this tool's mutants where it applies: cargo-mutants")
     reruns: Natural = option(0, "N", "run each passing test N more times and list flaky ones; the first run decides")
     # A verdict's toolchain already stands for these four, so they are not decisive.

@@ -43,6 +43,8 @@ def declare_plugins(config: pytest.Config, parser: pytest.Parser) -> None:
 def _declare(parser: pytest.Parser, options: Iterable[Option]) -> None:
     for option in options:
         parser.getgroup("xrepotest").addoption(option.flag, **option.argparse_keywords())
+        if option.negation:
+            parser.getgroup("xrepotest").addoption(f"--xrepotest-no-{option.spelling}", **option.negating_keywords())
         # In pytest's own TOML table, a value must have its key's type.
         kind: Any = "linelist" if option.repeated else _INI_TYPES.get(option.type, "string")
         parser.addini(option.key, f"as {option.flag}", type=kind, default=None)
@@ -74,7 +76,10 @@ def read_settings(config: pytest.Config, model: str | None = None) -> "Settings"
             given, base = _ini_value(config, option), config.inipath.parent if config.inipath else here
         if given not in (None, "", []):
             values[option.name] = option.parsed(given, base)
-    return registry.settings(values, here)
+    if config.getoption("xrepotest_mutation") is False:
+        # A tool that an ini file names would turn it on again.
+        values.pop("mutation_tool", None)
+    return registry.settings({**registry.spec(values.get("benchmark")).pytest_defaults, **values}, here)
 
 
 def _ini_value(config: pytest.Config, option: Option) -> Any:

@@ -105,6 +105,7 @@ def detailed_row(task: Record, results: Mapping[int, Result], settings: Settings
         "coverage_stats": [_coverage_stats(verdict) for verdict in verdicts],
         "mutation_scores": [verdict.mutation and _mutation_scores(verdict.mutation) for verdict in verdicts],
         "outcomes": [verdict.outcome.value for verdict in verdicts],
+        "rewards": [verdict.reward for verdict in verdicts],
         "format_version": FORMAT_VERSION,
         "samples": samples,
         "verdicts": [verdict.model_dump(mode="json", exclude=_IN_ORIGINAL_KEYS) for verdict in verdicts],
@@ -185,6 +186,7 @@ def properties(
     values |= {"outcome": verdict.outcome.value, "reason": verdict.reason or None}
     if answer and verdict.outcome is not Outcome.HARNESS_ERROR:
         values |= {**measures, "mutants_as_feedback": answer.saw_mutants or None, "answer_limit": answer.limit}
+        values["flags"] = " ".join(flag.value for flag in verdict.flags) or None
         values |= answer.usage.model_dump(exclude={"reported_cost", "unreported"})
         values["best_round"] = answer.round if repairs else None
     return [(name, value) for name, value in values.items() if value is not None]

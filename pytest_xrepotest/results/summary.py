@@ -53,6 +53,7 @@ def summarise(tasks: Iterable[Mapping[int, Result]], settings: Settings, benchma
         "judged": sum(verdict.counts for verdict in verdicts),
         "harness_errors": outcomes[Outcome.HARNESS_ERROR.value],
         "outcomes": dict(sorted(outcomes.items())),
+        "flags": dict(sorted(Counter(flag.value for each in verdicts for flag in each.flags).items())),
         "unrunnable": dict(sorted({each.unrunnable: each.reason for each in verdicts if each.unrunnable}.items())),
         "unmeasured": sorted({name for verdict in verdicts for name in verdict.unmeasured}),
         "answer_limits": dict(sorted(answers.limits.items())),

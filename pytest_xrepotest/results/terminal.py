@@ -27,6 +27,8 @@ def summary_lines(totals: Totals, settings: Settings) -> Iterator[str]:
         yield f"mutation scores are not blind: {overall['mutants_as_feedback']} results had mutants as feedback"
     if overall["outcomes"]:
         yield f"outcomes: {_counts(overall['outcomes'])}"
+    if overall["flags"]:
+        yield f"flags on passing tests: {_counts(overall['flags'])}"
     yield from (reason for summary in totals.by_language.values() for reason in summary["unrunnable"].values())
     for language, summary in totals.by_language.items():
         if summary["unmeasured"]:

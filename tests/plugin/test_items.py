@@ -124,3 +124,34 @@ def test_a_failed_call_counts_though_the_answer_fixture_meets_it_first(project, 
     project.write("test_mine.py", "def test_mine(answer, verdict):\n    assert verdict.compiled\n")
     ended = project.run(served, "test_mine.py", "-k", "test_mine", "--xrepotest-retries=0")
     assert ("1 error" in ended.output, project.outcomes()) == (True, {0: "harness_error"})
+
+
+@pytest.mark.parametrize(
+    ("ini", "flags", "is_on"),
+    [
+        ("", [], True),
+        ("", ["--xrepotest-no-mutation"], False),
+        ("xrepotest_mutation = false", [], False),
+        ("xrepotest_mutation = false", ["--xrepotest-mutation"], True),
+        ("xrepotest_mutation_tool = cargo-mutants", ["--xrepotest-no-mutation"], False),
+    ],
+)
+def test_mutation_is_on_unless_it_is_turned_off(project, ini, flags, is_on):
+    project.write("pytest.ini", f"[pytest]\n{ini}\n")
+    places = ["--xrepotest-tasks=tasks.jsonl", "--xrepotest-repos=repos", "--xrepotest-cache=off"]
+    assert project.run(project.replay(*map(spec, range(3))), *places, *flags, bare=True).status == 0
+    assert ("mutation_score" in project.summary(), "brittle_rate" in project.summary()) == (is_on, is_on)
+
+
+def test_flags_reach_the_rows_junit_the_terminal_and_the_report(project):
+    silent = spec(1).replace("expect(Sums.add_1(1)).to eq(2)", "Sums.add_1(1)")
+    ended = project.run(project.replay(spec(0), silent, "No."), "--junitxml=junit.xml", "--xrepotest-html=report.html")
+    assert [row["verdicts"][0]["flags"] for row in project.rows()] == [[], ["no_assertion"], []]
+    assert [(row["outcomes"], row["rewards"]) for row in project.rows()] == [
+        (["passed"], [0.05]),
+        (["passed"], [0]),
+        (["no_code"], [0]),
+    ]
+    assert [case.get("flags") for case in project.junit().values()] == [None, "no_assertion", None]
+    assert "flags on passing tests: 1 no_assertion" in ended.output
+    assert project.report().count('["no_assertion"]') == 2

@@ -75,4 +75,6 @@ def test_every_setting_that_users_choose_has_an_option_and_an_ini_twin(pytestcon
 )
 def test_ini_keys_take_their_files_own_types(project, name, text):
     project.write(name, text)
-    assert "4 tests collected" in project.run("--xrepotest-model=empty", "--xrepotest-min-mutation=5", "--co").output
+    given = ["--xrepotest-model=empty", "--xrepotest-tasks=tasks.jsonl", "--xrepotest-repos=repos", "--co"]
+    given += ["--xrepotest-min-mutation=5"]
+    assert "4 tests collected" in project.run(*given, bare=True).output

@@ -96,6 +96,8 @@ class Project:
 
     def start(self, *arguments, bare=False):
         usual = ["--xrepotest-tasks=tasks.jsonl", "--xrepotest-repos=repos", "--xrepotest-cache=cache"]
+        # Most tests are about something else, and `--xrepotest-mutation` overrides this.
+        usual.append("--override-ini=xrepotest_mutation=false")
         return self.start_program("pytest", "-p", "no:hypothesispytest", *([] if bare else usual), *arguments)
 
     def start_program(self, name, *arguments):

@@ -5,6 +5,7 @@ plugin that puts both in place.
 """
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -63,7 +64,8 @@ class ArithmeticRunner(Runner):
         wrong = [
             f"expected: {wanted}, got: {value + added}" for added, value, wanted in calls if value + added != wanted
         ]
-        return _evidence(focal, "\n".join(wrong), invoked=f"{focal.function.name.rpartition('.')[2]}(" in code)
+        evidence = _evidence(focal, "\n".join(wrong), invoked=f"{focal.function.name.rpartition('.')[2]}(" in code)
+        return replace(evidence, asserts="expect" in code)
 
     def control(self, focal, timeout):
         self.before("")

@@ -29,6 +29,7 @@ function address(changes, kept = { board: state().board }) {
 
 const colour = (entrant) => `--colour:${COLOURS[entrant % COLOURS.length]}`;
 const named = (board, entrant) => [make("span", { class: "dot", style: colour(entrant) }), board.entrants[entrant]];
+const flagged = (flags) => flags.map((flag) => [" ", make("span", { class: "badge flag" }, flag)]);
 const badge = (outcome) => make("span", { class: `badge ${outcome}` }, outcome);
 const percent = (value) => (value === null ? "n/a" : value.toFixed(1));
 const card = (title, ...content) => make("section", {}, make("h2", {}, title), content);

@@ -28,9 +28,8 @@ def board_data(board: Leaderboard, language_for: Callable[[str], Language]) -> R
             verdict = _furthest(task, benchmark).verdict
             failure = classify(verdict, language_for(task.language)) if benchmark.has_failure_kinds else None
             values = [None if metric not in task.scores else round(task.scores[metric], 1) for metric in metrics]
-            answers.append(
-                [at, entrant, verdict.outcome.value, _stage(verdict, benchmark), failure and failure.value, values]
-            )
+            stage, flags = _stage(verdict, benchmark), [flag.value for flag in verdict.flags]
+            answers.append([at, entrant, verdict.outcome.value, stage, failure and failure.value, values, flags])
     return {
         "title": board.title,
         "note": leaderboard.note(board),

@@ -19,16 +19,17 @@ function taskList(board, given) {
     choice("language", "any language", among(board.tasks.map(([language]) => language))),
     choice("outcome", "any outcome", among(board.answers.map((answer) => answer[2]))),
     choice("failure", "any kind of failure", among(board.answers.map((answer) => answer[4]))),
+    choice("flag", "any flags", among(board.answers.flatMap((answer) => answer[6]))),
     choice("stage", "any stage", board.stages.map((stage, at) => [at + 1, stage])),
     choice("sort", "by task", board.metrics.map((metric, at) => [at, `by ${metric}`])));
 
   function fill() {
     const found = matching(board, given), shown = Number(given.shown ?? PAGE);
     const numbers = board.metrics.map((metric, at) => [metric, at]).filter(([metric]) => !metric.endsWith("_rate"));
-    const rows = found.slice(0, shown).map(([task, entrant, outcome, , failure, values]) => {
+    const rows = found.slice(0, shown).map(([task, entrant, outcome, , failure, values, flags]) => {
       const [language, id, path, name] = board.tasks[task];
       const link = make("a", { href: address({ view: "task", task, entrant }) }, make("b", {}, name), make("br", {}), make("small", {}, `${language}-${id} · ${path}`));
-      return [link, named(board, entrant), badge(outcome), failure ?? "", ...numbers.map(([, at]) => percent(values[at]))];
+      return [link, named(board, entrant), [badge(outcome), flagged(flags)], failure ?? "", ...numbers.map(([, at]) => percent(values[at]))];
     });
     const judged = found.filter((answer) => !["harness_error", "no_own_test"].includes(answer[2])).length;
     const more = found.length > shown && make("a", { href: address({ ...given, shown: 5 * shown }) }, "Show more");
@@ -41,11 +42,11 @@ function taskList(board, given) {
 function matching(board, given) {
   const words = (given.search ?? "").toLowerCase().split(/\s+/);
   const fits = (name, value) => !given[name] || given[name] === String(value);
-  const found = board.answers.filter(([task, entrant, outcome, stage, failure]) => {
+  const found = board.answers.filter(([task, entrant, outcome, stage, failure, , flags]) => {
     const [language, id, path, name] = board.tasks[task];
     const text = `${language}-${id} ${path} ${name}`.toLowerCase();
     return fits("entrant", entrant) && fits("language", language) && fits("outcome", outcome) && fits("failure", failure)
-      && stage >= Number(given.stage || 0) && words.every((word) => text.includes(word));
+      && (!given.flag || flags.includes(given.flag)) && stage >= Number(given.stage || 0) && words.every((word) => text.includes(word));
   });
   return given.sort ? found.sort((a, b) => (b[5][given.sort] ?? -1) - (a[5][given.sort] ?? -1)) : found;
 }
@@ -76,6 +77,7 @@ function answerCard(board, answer, code, firstLine) {
     answer.reason,
     answer.coverage && `${answer.coverage.covered.length} of ${answer.coverage.covered.length + answer.coverage.missed.length} lines`,
     mutants.length && `${mutants.length - survivors.length} of ${mutants.length} mutants killed`,
+    answer.mutation?.note,
     ...Object.entries(answer.measures).filter(([, value]) => value !== null).map(([name, value]) => `${name} ${value}`),
     answer.rounds.length > 1 && `rounds: ${answer.rounds.join(" → ")}`,
   ];
@@ -84,7 +86,7 @@ function answerCard(board, answer, code, firstLine) {
   answer = { ...answer, survivors: unplaced.join("\n\n") };
   const part = (title, open) => answer[title] && make("details", { open }, make("summary", {}, title === "test" ? board.written : title), make("pre", {}, String(answer[title])));
   return make("section", {},
-    make("h3", {}, named(board, answer.entrant), answer.sample !== null && `, sample ${answer.sample + 1}`, " ", badge(answer.outcome)),
+    make("h3", {}, named(board, answer.entrant), answer.sample !== null && `, sample ${answer.sample + 1}`, " ", badge(answer.outcome), flagged(answer.flags)),
     make("small", {}, facts.filter(Boolean).join(" · ")), make("pre", {}, lines),
     [part("test", true), part("log", answer.outcome !== "passed"), part("survivors", false), part("reply", false), part("prompt", false)].filter(Boolean));
 }

@@ -8,4 +8,4 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 
 def pytest_xrepotest_benchmarks() -> dict[str, BenchmarkSpec]:
-    return {"unit": BenchmarkSpec(f"{__name__}.benchmark:UnitBenchmark")}
+    return {"unit": BenchmarkSpec(f"{__name__}.benchmark:UnitBenchmark", pytest_defaults={"mutation": True})}

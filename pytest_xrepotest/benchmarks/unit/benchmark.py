@@ -32,7 +32,7 @@ class UnitBenchmark(Benchmark):
     )
     columns: ClassVar[tuple[str, ...]] = (
         *("compiled_rate", "invocation_rate", "test_pass_rate", "line_coverage"),
-        *("mutation_score", "mutation_score_at_pass", "flaky_rate"),
+        *("mutation_score", "mutation_score_at_pass", "brittle_rate", "flaky_rate"),
     )
     note = "passed_rate counts tests that pass and invoke the function."
     stages: ClassVar[tuple[str, ...]] = ("replied", "compiled", "passed its tests", "invoked the function", KILLED)

@@ -2,8 +2,8 @@
 
 from statistics import fmean
 
-from pytest_xrepotest.benchmarks.averages import Verdicts, judged, mean, only
-from pytest_xrepotest.records import Fate, Verdict
+from pytest_xrepotest.benchmarks.averages import Verdicts, judged, mean, only, rate
+from pytest_xrepotest.records import Fate, Flag, Verdict
 
 
 def mutation_rates(tasks: Verdicts) -> dict[str, float | None]:
@@ -11,6 +11,7 @@ def mutation_rates(tasks: Verdicts) -> dict[str, float | None]:
         "mutation_score": mean(tasks, lambda verdict: verdict.mutation_score),
         "mutation_score_at_pass": mean(only(tasks, _has_mutants), lambda verdict: verdict.mutation_score),
         "assertion_mutation_score": mean(tasks, _assertion_score),
+        "brittle_rate": rate(only(tasks, _met_controls), lambda verdict: Flag.BRITTLE in verdict.flags),
     }
 
 
@@ -43,6 +44,10 @@ def mutation_testing(verdicts: Verdicts) -> dict[str, object]:
 
 def _has_mutants(verdict: Verdict) -> bool:
     return bool(verdict.mutation and verdict.mutation.mutants)
+
+
+def _met_controls(verdict: Verdict) -> bool:
+    return verdict.invoked and _has_mutants(verdict)
 
 
 def _assertion_score(verdict: Verdict) -> float:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.records import Coverage, Fate, MutantResult, MutationResult, Outcome, Verdict
+from pytest_xrepotest.records import Coverage, Fate, Flag, MutantResult, MutationResult, Outcome, Verdict
 
 NONE_REACHES = Verdict(outcome=Outcome.NO_OWN_TEST, reason="no passing test of the repository reaches the function")
 _HEADING = re.compile(r"(?:\A|\n\n)==> (.+) <==\n")
@@ -44,9 +44,15 @@ def united(verdicts: Mapping[str, Verdict]) -> Verdict:
             "statically_invoked": any(each.statically_invoked for each in every),
             "coverage": _coverage([each.coverage for each in every if each.coverage]),
             "mutation": _mutation(mutations) if deciding.tests_passed and mutations else None,
+            "flags": _flags(every) if deciding.tests_passed else (),
             "flaky": any(reruns) if deciding.tests_passed and reruns else None,
         }
     )
+
+
+def _flags(verdicts: Sequence[Verdict]) -> tuple[Flag, ...]:
+    """One sound file is enough."""
+    return tuple(flag for flag in Flag if all(flag in each.flags for each in verdicts))
 
 
 def _coverage(reports: Sequence[Coverage]) -> Coverage | None:
@@ -73,4 +79,5 @@ def _mutation(results: Sequence[MutationResult]) -> MutationResult:
         contenders = (best.get(mutant.id, mutant), mutant)
         best[mutant.id] = max(contenders, key=lambda each: (each.fate.is_kill, each.fate is Fate.SURVIVED))
     note = results[0].note if all(each.note for each in results) else ""
-    return MutationResult(mutants=tuple(best.values()), unviable=results[0].unviable, note=note)
+    brittle = all(each.brittle for each in results)
+    return MutationResult(mutants=tuple(best.values()), unviable=results[0].unviable, note=note, brittle=brittle)
