@@ -5,7 +5,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Iterable
-from importlib.metadata import distributions
+from importlib.metadata import Distribution
 from pathlib import Path
 
 import pytest_xrepotest
@@ -41,17 +41,22 @@ def context_digest() -> str:
 
 @functools.cache
 def _own_code(*, with_prompts: bool) -> str:
-    names = (file.relative_to(_PACKAGE).as_posix() for file in files_below(_PACKAGE))
-    wanted = (name for name in names if with_prompts or not name.startswith("prompts/"))
-    hashes = {name: _hash(_PACKAGE / name) for name in wanted if not _DECIDES_NOTHING.fullmatch(name)}
+    hashes = {name: each for name, each in _own_files().items() if with_prompts or not name.startswith("prompts/")}
     return digest(hashes, _parser_versions())
+
+
+@functools.cache
+def _own_files() -> dict[str, str]:
+    named = ((file.relative_to(_PACKAGE).as_posix(), file) for file in files_below(_PACKAGE))
+    return {name: _hash(file) for name, file in named if not _DECIDES_NOTHING.fullmatch(name)}
 
 
 @functools.cache
 def _parser_versions() -> list[tuple[str, str]]:
     """Python's own parser reads the answers in that language."""
-    installed = ((each.metadata["Name"] or "", each) for each in distributions())
-    versions = {(name, each.version) for name, each in installed if _PARSERS.fullmatch(name)}
+    # Reading every package's metadata would slow the start of each run.
+    folders = (each for entry in sys.path for each in Path(entry).glob("*-info") if _PARSERS.match(each.name))
+    versions = {(each.metadata["Name"] or "", each.version) for each in map(Distribution.at, folders)}
     return sorted({*versions, ("python", "{}.{}".format(*sys.version_info))})
 
 

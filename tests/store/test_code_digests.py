@@ -13,8 +13,8 @@ from pytest_xrepotest.store.toml import read_toml
 
 
 def forget():
-    for each in (code_digests._own_code, code_digests._parser_versions, code_digests.plugin_digest):
-        each.cache_clear()
+    for name in ("_own_code", "_own_files", "_parser_versions", "plugin_digest"):
+        getattr(code_digests, name).cache_clear()
 
 
 @pytest.fixture
