@@ -13,6 +13,8 @@ PROCESSES = 512
 LOG_END_BYTES = 32 * 1024
 #: The largest report or source file that is read back.
 READ_BYTES = 64 * MIB
+#: Accepted from a driver in one run, and again from all the later connections together.
+CHANNEL_BYTES = 32 * MIB
 
 #: However loaded the machine, a command ends after this many times its limit.
 _MOST_STRETCH = 10

@@ -48,7 +48,7 @@ def test_the_harness(renews, tmp_path, monkeypatch):
         "results/terminal.py": False,
         "languages/ruby/drivers/bin/judge.rb": True,
         "benchmarks/unit/judging.py": True,
-        "sandbox/docker/supervisor.sh": True,
+        "sandbox/docker/supervisor/main.pl": True,
         "judge/__init__.py": True,
         "judge/brand_new.py": True,
         "brand/new.py": True,

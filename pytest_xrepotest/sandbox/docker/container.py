@@ -1,42 +1,47 @@
 """The Docker sandbox: one warm container, with one user who builds and another who runs tests."""
 
 import random
+import re
 import secrets
 import shlex
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import docker
 from docker.types import LogConfig
 
 from pytest_xrepotest.errors import SandboxError
-from pytest_xrepotest.protocols import Completed, Paths, Process
+from pytest_xrepotest.protocols import Completed, Driven, Driver, Paths, Process, Trial
 from pytest_xrepotest.sandbox import limits
-from pytest_xrepotest.sandbox.base import BaseSandbox
-from pytest_xrepotest.sandbox.checkout import IS_DEPENDENCY, Checkout
+from pytest_xrepotest.sandbox.base import BaseSandbox, one_line
+from pytest_xrepotest.sandbox.checkout import DEPENDENCY_FOLDERS, Checkout
 from pytest_xrepotest.sandbox.docker.engine import create_container, engine_faults, remove_container
 from pytest_xrepotest.sandbox.docker.streams import ContainerProcess, Streams
+from pytest_xrepotest.sandbox.docker.supervision import Field, Supervisor, optional, packed, program
 from pytest_xrepotest.sandbox.progress import heartbeat
 from pytest_xrepotest.sandbox.spec import WORKSPACE, AgentNetwork
+from pytest_xrepotest.store.digests import digest
 
 #: The builder's home folder.
 HOME = "/xrepotest/cache/home"
 _BUILDER = 10001
 # The kernel counts a user's processes across all containers, so each one draws its own runner.
 _RUNNERS = range(20000, 60000)
-# Only the supervisor has these. The builder and the runner have none.
-_CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID", "SYS_NICE"]
+# Only the supervisor has these. A fork server keeps SETUID, and the builder and the runner have none.
+_CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID", "SYS_NICE", "SYS_PTRACE"]
 _STOPS_WITHIN_SECONDS = 30
-_STATUS_DIGITS = 3
 # Small files take whole pages, so a repository needs more room than its archive.
 _ROOM_PER_ARCHIVED_BYTE = 3
+# Changing a container's limit is slow, so fork servers may take this share of a test's memory before it is raised.
+_SERVERS_SHARE = 1 / 32
 _SCRATCH = ("/tmp", "/home/tester", "/dev/shm", "/dev/mqueue")
+_NEEDS_NO_SHELL = re.compile(r"""exec (?!-)(?:[\w@%+=:,./ -]|'[^']*'|"'")+""", re.ASCII)
 
 
-def _words(*arguments: object) -> str:
-    """Quote for the supervisor, which reads one line at a time."""
-    return " ".join(shlex.quote(str(argument)).replace("\n", "'\"$NL\"'") for argument in arguments)
+class _NoServer(Exception):
+    """The driver's fork server has yet to be started."""
 
 
 class ContainerSandbox(BaseSandbox):
@@ -59,82 +64,106 @@ class ContainerSandbox(BaseSandbox):
             stage="/xrepotest/stage",
             out="/out",
         )
+        #: Why a driver's fork server is not used, with its log, by the driver's digest.
+        self.server_faults: dict[str, str] = {}
         self._client = client
         self._allowed = allowed
-        self._runner = random.SystemRandom().choice(_RUNNERS)
         self._checkout = Checkout(self.paths.repo, "/work/.xrepotest")
-        self._supervisor: Streams | None = None
+        # The repository is there twice.
+        self._memory = allowed.memory_mib * limits.MIB + 2 * repository_bytes
+        self._servers_memory = 0
+        self._has_started_process = False
         self.container_id = self._create(image, repository_bytes, dict(variables or {}), network)
         try:
-            with engine_faults("starting a container"):
-                self._supervisor = Streams.of_new(client, self.container_id)
-            self._demand("prepare")
+            self._supervisor = Supervisor(self._attach(image), client.timeout)
+        except BaseException:
+            remove_container(client, self.container_id)
+            raise
+        try:
+            self._supervisor.ask("prepare")
         except BaseException:
             self.close()
             raise
 
     def unpack(self, archive: bytes, folder: str) -> None:
-        self._demand(_words("unpack", len(archive), folder), archive)
+        self._supervisor.ask("unpack", folder, payload=archive)
+
+    def write(self, files: Mapping[str, bytes | None]) -> None:
+        for path, content in files.items():
+            self._supervisor.tell("write", path, optional(content))
+        self._show_to_started_processes()
+
+    def reset(self) -> None:
+        self._supervisor.tell("reset")
+        self._show_to_started_processes()
 
     def read(self, path: str) -> bytes | None:
-        status, content = self._ask(_words("send", path, limits.READ_BYTES + 1))
-        return content if status == 0 and len(content) <= limits.READ_BYTES else None
+        return next(iter(self._supervisor.ask("read", path)), None)
 
     def build(self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None) -> Completed:
         with heartbeat(f"building in {self.paths.repo}"):
-            return self._job(_BUILDER, command, cwd, env, self._allowed.build_timeout)
+            return self._job("build", self._allowed.build_timeout, self._command(command, cwd, env or {}))[0]
 
     def run(
         self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
     ) -> Completed:
-        lend = _words("lend_repo", self._checkout.fill_command(), self._protected, *IS_DEPENDENCY)
-        self._demand(f"empty /out && {lend}")
         variables = {"XREPOTEST_TIDY": self._checkout.tidy_command(_SCRATCH), **(env or {})}
-        done = self._job(self._runner, command, cwd, variables, timeout)
-        self._demand("take_repo_back")
-        return done
+        return self._job("run", timeout, self._command(command, cwd, variables), self._protected)[0]
+
+    def drive(
+        self, driver: Driver, request: str, *, timeout: float, source: bytes | None = None, trials: Sequence[Trial] = ()
+    ) -> Driven:
+        variables = {"XREPOTEST_CHANNEL": self.paths.channel, **driver.env}
+        command = self._command(driver.command, driver.cwd, dict(sorted(variables.items())))
+        talk: list[Field] = [optional(source), secrets.token_hex(16), one_line(request)]
+        talk += [field for trial in trials for field in (one_line(trial.request), optional(trial.source))]
+
+        def driven_by(server: str) -> Driven:
+            done, (cpu, report, unsealed, *lines) = self._job("drive", timeout, command, self._protected, server, *talk)
+            return Driven(done, report, lines, unsealed, max(0.0, float(cpu)))
+
+        if driver.serves and (key := digest(command.hex())) not in self.server_faults:
+            with suppress(_NoServer):
+                return driven_by(key)
+            if self._start_server(command, key):
+                with suppress(_NoServer):
+                    return driven_by(key)
+                self.server_faults[key] = "it ended as soon as it was ready"
+        return driven_by("")
 
     def start(
         self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None, terminal: bool = False
     ) -> Process:
+        self._has_started_process = True
+        self._show_to_started_processes()
         env = {**self._builder_variables, **(env or {})}
         line, user, cwd = ["sh", "-c", command], f"{_BUILDER}:{_BUILDER}", cwd or self.paths.repo
         return ContainerProcess(self._client, self.container_id, line, user=user, cwd=cwd, env=env, terminal=terminal)
 
     def as_root(self, function: str, *arguments: str) -> str:
-        """Run one of the supervisor's functions that look into the image. They may take as long as a build."""
+        """Run one of the functions in `image.sh`. They may take as long as a build."""
+        script = Path(__file__).with_name("image.sh").read_text(encoding="utf-8")
+        words = ("/bin/sh", "-c", script, "image.sh", str(_BUILDER), self.paths.repo, function, *arguments)
         patience = self._allowed.build_timeout * self._allowed.stretch
-        return self._demand(_words(function, *arguments), patience=patience).decode(errors="replace")
+        return self._supervisor.ask("execute", *words, patience=patience)[0].decode(errors="replace")
 
     def lock_program(self, path: str, content: bytes, *, readable: bool) -> None:
-        self._demand(_words("receive_program", len(content), path, "555" if readable else "111"), content)
+        self._supervisor.ask("lock_program", path, content, "555" if readable else "111")
 
     def close(self) -> None:
-        supervisor, self._supervisor = self._supervisor, None
         remove_container(self._client, self.container_id)
-        if supervisor:
-            supervisor.close()
-
-    def _store(self, files: Mapping[str, bytes | None]) -> None:
-        for path, content in files.items():
-            if content is None:
-                self._demand(_words("rm", "-f", path))
-            else:
-                self._demand(_words("receive", len(content), path), content)
-
-    def _empty(self, *folders: str) -> None:
-        self._demand(_words("empty", *folders))
+        self._supervisor.close()
 
     def _create(
         self, image: str, repository_bytes: int, variables: dict[str, str], network: AgentNetwork | None
     ) -> str:
-        script = Path(__file__).with_name("supervisor.sh").read_text()
-        folders = (self.paths.repo, self._checkout.folder)
-        arguments = (_BUILDER, self._runner, *folders, limits.PROCESSES, limits.LOG_END_BYTES)
-        # During a run, the repository is there twice.
-        memory = self._allowed.memory_mib * limits.MIB + 2 * repository_bytes
+        runner = random.SystemRandom().choice(_RUNNERS)
+        numbers = (_BUILDER, runner, limits.PROCESSES, limits.LOG_END_BYTES, limits.READ_BYTES, limits.CHANNEL_BYTES)
+        settings = (*map(str, numbers), self.paths.repo, self._checkout.folder, self.paths.channel, *DEPENDENCY_FOLDERS)
+        memory, work = self._memory, limits.DISK_BYTES + 2 * _ROOM_PER_ARCHIVED_BYTE * repository_bytes
         tmpfs = {
-            "/work": f"exec,mode=755,size={limits.DISK_BYTES + 2 * _ROOM_PER_ARCHIVED_BYTE * repository_bytes}",
+            # The tester's copy lasts, and must not show which of its files the last test read.
+            "/work": f"exec,noatime,mode=755,size={work}",
             "/tmp": f"exec,mode=1777,size={limits.DISK_BYTES}",
             "/home/tester": f"exec,mode=1777,size={limits.DISK_BYTES}",
             "/out": f"mode=1777,size={limits.DISK_BYTES}",
@@ -160,7 +189,7 @@ class ContainerSandbox(BaseSandbox):
             self._client,
             image,
             host,
-            entrypoint=["/bin/sh", "-c", script, "supervisor", *map(str, arguments)],
+            entrypoint=["perl", "-C0", "-e", program(), *settings],
             user="0:0",
             working_dir="/",
             environment=variables,
@@ -170,53 +199,57 @@ class ContainerSandbox(BaseSandbox):
             volumes=["/xrepotest", "/etc"],
         )
 
-    def _job(self, user: int, command: str, cwd: str | None, env: Mapping[str, str] | None, limit: float) -> Completed:
-        variables = (f"{name}={value}" for name, value in (env or {}).items())
-        self._demand(_words("start", user, cwd or self.paths.repo, command, *variables))
-        report = b""
+    def _attach(self, image: str) -> Streams:
+        try:
+            with engine_faults("starting a container"):
+                return Streams.of_new(self._client, self.container_id)
+        except SandboxError as error:
+            if re.search(r"perl\W+executable file not found", str(error)):
+                raise SandboxError(f"the image {image} has no `perl` on its PATH, which the sandbox needs") from error
+            raise
+
+    def _show_to_started_processes(self) -> None:
+        """Otherwise a change to files can wait for the next request, which saves a round trip."""
+        if self._has_started_process:
+            self._supervisor.ask("flush")
+
+    def _command(self, command: str, cwd: str | None, variables: Mapping[str, str]) -> bytes:
+        words = shlex.split(command)[1:] if _NEEDS_NO_SHELL.fullmatch(command) else []
+        settings = (f"{name}={value}" for name, value in variables.items())
+        return packed([cwd or self.paths.repo, packed(words or ["/bin/sh", "-c", command]), packed(settings)])
+
+    def _start_server(self, command: bytes, key: str) -> bool:
+        done, (fault, memory) = self._job("serve", self._allowed.build_timeout, command, self._protected, key)
+        if fault:
+            self.server_faults[key] = f"{fault.decode(errors='replace')}\n{done.output}"
+        elif int(memory) - self._servers_memory > _SERVERS_SHARE * self._memory:
+            self._servers_memory = int(memory)
+            most = self._memory + self._servers_memory
+            with engine_faults("making room for a fork server"):
+                self._client.update_container(self.container_id, mem_limit=most, memswap_limit=most)
+        return not fault
+
+    def _job(self, kind: str, limit: float, *fields: Field) -> tuple[Completed, list[bytes]]:
+        """Return how it ended, and the rest of the supervisor's reply."""
+        reply: list[bytes] | None = None
 
         def finishes_within(seconds: float) -> bool:
-            nonlocal report
-            status, report = self._ask(f"await {seconds:.2f}")
-            return status == 0
+            nonlocal reply
+            ask = self._supervisor.ask
+            reply = ask(kind, seconds, *fields) if reply is None else ask("await", seconds)
+            return bool(reply)
 
         seconds, timed_out = limits.wait_fairly(limit * self._allowed.stretch, finishes_within, self._thread_times)
-        if timed_out:
-            deadline = time.monotonic() + _STOPS_WITHIN_SECONDS
-            self._ask(f"stop {user}")
-            while not finishes_within(1):
-                self._ask(f"stop {user}")
-                if time.monotonic() > deadline:
-                    raise SandboxError("a process in the container could not be killed")
-        status, log = report.split(b"\n", 1)
-        output = limits.join_log(log[: limits.LOG_END_BYTES], log[limits.LOG_END_BYTES :])
-        return Completed(int(status), output, seconds, timed_out)
+        deadline = time.monotonic() + _STOPS_WITHIN_SECONDS
+        while not reply:
+            if time.monotonic() > deadline:
+                raise SandboxError("a process in the container could not be killed")
+            reply = self._supervisor.ask("stop", 1)
+        if reply == [b"no server"]:
+            raise _NoServer
+        status, head, tail, *rest = reply
+        return Completed(int(status), limits.join_log(head, tail), seconds, timed_out), rest
 
     def _thread_times(self) -> limits.ThreadTimes:
-        lines = (line.partition(" ") for line in self._demand("thread_times").decode().splitlines())
-        return {thread: limits.parse_schedstat(times) for thread, _, times in lines}
-
-    def _ask(self, request: str, payload: bytes = b"", patience: float | None = None) -> tuple[int, bytes]:
-        """Have the supervisor run a shell command. Return its exit status and its output."""
-        supervisor, mark, reply = self._supervisor, secrets.token_hex(12).encode(), bytearray()
-        if supervisor is None:
-            raise SandboxError("the container was closed")
-        try:
-            supervisor.socket.settimeout(patience or self._client.timeout)
-            supervisor.write(b"%s %s\n" % (mark, request.encode()))
-            supervisor.write(payload)
-            while not reply.endswith(mark, 0, max(0, len(reply) - _STATUS_DIGITS)):
-                reply += supervisor.read()[1]
-        except TimeoutError as error:
-            raise SandboxError("the container stopped answering; the Docker engine may have stalled") from error
-        except (OSError, EOFError) as error:
-            said = reply[-500:].decode(errors="replace").strip()
-            raise SandboxError(f"the container ended unexpectedly{f': {said}' if said else ''}") from error
-        return int(reply[-_STATUS_DIGITS:]), bytes(reply[: -len(mark) - _STATUS_DIGITS])
-
-    def _demand(self, request: str, payload: bytes = b"", patience: float | None = None) -> bytes:
-        status, output = self._ask(request, payload, patience)
-        if status:
-            cause = output[-500:].decode(errors="replace").strip()
-            raise SandboxError(f"`{request[:120]}` failed in the container: {cause}")
-        return output
+        fields = [field.decode() for field in self._supervisor.ask("thread_times")]
+        return dict(zip(fields[::2], map(limits.parse_schedstat, fields[1::2]), strict=True))

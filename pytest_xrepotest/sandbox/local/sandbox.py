@@ -89,6 +89,7 @@ class LocalSandbox(BaseSandbox):
         self._allowed = allowed
         self._isolated = isolated
         self._user = random.SystemRandom().choice(_USERS_FOR_ROOT)
+        self._replaced: dict[str, bytes | None] = {}
         self._job: Job | None = None
         self._closed = False
         with _host_faults():
@@ -110,6 +111,18 @@ class LocalSandbox(BaseSandbox):
             done = subprocess.run(command, input=archive, capture_output=True, check=False)
         if done.returncode:
             raise SandboxError(f"cannot unpack into {folder}: {done.stderr.decode(errors='replace')[-500:]}")
+
+    def write(self, files: Mapping[str, bytes | None]) -> None:
+        for path in files:
+            if path not in self._replaced and not path.startswith(f"{self.paths.stage}/"):
+                self._replaced[path] = self.read(path)
+        self._store(files)
+
+    def reset(self) -> None:
+        # Restored files get a new time stamp, or build tools would keep what they made of the replaced ones.
+        self._store(self._replaced)
+        self._replaced = {}
+        self._empty(self.paths.stage, self.paths.out)
 
     def read(self, path: str) -> bytes | None:
         with _host_faults():
