@@ -139,7 +139,6 @@ class Sandbox(Protocol):
         The test finds `source` in the protected file, if that is given. Each of the `trials` begins when the driver
         asks for it, with the test's other processes ended and its changes to files undone.
         """
-        raise UsageError("this sandbox runs no drivers")
 
     def start(
         self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None, terminal: bool = False

@@ -33,7 +33,8 @@ def wrap(mounts: Sequence[str], cwd: str, user: int, command: Sequence[str]) -> 
         line += ["--symlink", str(folder.readlink()), str(folder)] if folder.is_symlink() else bind(folder)
     for name in _SYSTEM_SETTINGS:
         line += bind(Path("/etc", name))
-    line += ["--proc", "/proc", "--dev", "/dev", *scratch("/dev/shm"), "--remount-ro", "/dev", *scratch("/tmp")]
+    line += ["--proc", "/proc", "--dev", "/dev", *scratch("/dev/shm"), "--mqueue", "/dev/mqueue"]
+    line += ["--remount-ro", "/dev", *scratch("/tmp")]
     line += [*mounts, "--remount-ro", "/", "--chdir", cwd]
     if os.geteuid():
         return [*line, "--unshare-user", "--", *command]

@@ -17,17 +17,26 @@ _OUTPUT_ENDS_WITHIN_SECONDS = 5
 
 
 class Job:
-    def __init__(self, command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> None:
-        self._process = subprocess.Popen(
-            command,
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            bufsize=0,
-            start_new_session=True,
-        )
+    def __init__(self, command: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: int | None = None) -> None:
+        self._output, self._their_output = os.pipe()
+        try:
+            # Programs open /dev/stdout by its name, also as another user.
+            os.fchmod(self._their_output, 0o622)
+            self._process = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.DEVNULL if stdin is None else stdin,
+                stdout=self._their_output,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except BaseException:
+            os.close(self._output)
+            os.close(self._their_output)
+            raise
+        self.pid = self._process.pid
+        self._lock = threading.Lock()
         self._head = self._tail = b""
         self._ended = threading.Event()
         self._reader = threading.Thread(target=self._keep_ends_of_output, daemon=True)
@@ -58,17 +67,58 @@ class Job:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
 
+    def pids(self) -> set[int]:
+        """Its descendants, and the orphans that are still in its session."""
+        found = set(_family(self.pid))
+        for pid in (int(each.name) for each in os.scandir("/proc") if each.name.isdigit()):
+            with suppress(OSError):
+                if os.getsid(pid) == self.pid:
+                    found.add(pid)
+        return found
+
+    def renew_streams(self) -> None:
+        """All children of one driver share the open pipe, and with it whatever one of them has set."""
+        import fcntl  # Windows has none, and imports this module too.
+
+        with self._lock:
+            if not self._ended.is_set():
+                for setting in (fcntl.F_SETFL, fcntl.F_SETOWN, fcntl.F_SETSIG):
+                    fcntl.fcntl(self._their_output, setting, 0)
+
     def _note_the_end(self) -> None:
         self._process.wait()
-        self._ended.set()
+        with self._lock:
+            os.close(self._their_output)
+            self._ended.set()
 
     def _keep_ends_of_output(self) -> None:
-        assert self._process.stdout is not None
-        with self._process.stdout as output:
+        with os.fdopen(self._output, "rb", buffering=0) as output:
             while chunk := output.read(1 << 16):
                 room = limits.LOG_END_BYTES - len(self._head)
                 self._head += chunk[:room]
                 self._tail = (self._tail + chunk[room:])[-limits.LOG_END_BYTES - 1 :]
+
+
+def with_ancestors(pid: int, *, below: int) -> list[int]:
+    """Empty if the process does not descend from `below`."""
+    line = [pid]
+    try:
+        while (parent := _state_and_parent(line[-1])[1]) != below:
+            line.append(parent)
+    except OSError:
+        return []
+    return line
+
+
+def has_ended_under(pid: int, parent: int) -> bool:
+    with suppress(OSError):
+        return _state_and_parent(pid) == (b"Z", parent) and len(list(Path(f"/proc/{pid}/task").iterdir())) == 1
+    return False
+
+
+def _state_and_parent(pid: int) -> tuple[bytes, int]:
+    state, parent = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()[:2]
+    return state, int(parent)
 
 
 def _family(pid: int) -> Iterator[int]:

@@ -6,20 +6,23 @@ import random
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import NoReturn
 
 from pytest_xrepotest.errors import SandboxError, UsageError
-from pytest_xrepotest.protocols import Completed, Paths, Sandbox
+from pytest_xrepotest.protocols import Completed, Driven, Driver, Paths, Sandbox, Trial
 from pytest_xrepotest.sandbox import limits, owners
-from pytest_xrepotest.sandbox.base import BaseSandbox
+from pytest_xrepotest.sandbox.base import BaseSandbox, one_line
 from pytest_xrepotest.sandbox.checkout import DEPENDENCY_FOLDERS, Checkout
 from pytest_xrepotest.sandbox.local import bubblewrap
+from pytest_xrepotest.sandbox.local.channel import Channel
 from pytest_xrepotest.sandbox.local.processes import Job
 from pytest_xrepotest.sandbox.local.toolchain import HostToolchain, find_toolchain
+from pytest_xrepotest.sandbox.local.trials import DRIVING, ShownFile, Trials
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.archives import tree_of
@@ -91,6 +94,7 @@ class LocalSandbox(BaseSandbox):
         self._user = random.SystemRandom().choice(_USERS_FOR_ROOT)
         self._replaced: dict[str, bytes | None] = {}
         self._job: Job | None = None
+        self._has_job = threading.Event()
         self._closed = False
         with _host_faults():
             self._root = Path(tempfile.mkdtemp(prefix=f"{_folder_prefix()}{os.getpid()}-")).resolve()
@@ -99,10 +103,12 @@ class LocalSandbox(BaseSandbox):
                 *(f"{seen_as}/{name}" for name in (f"work/{repository}", "cache", "tools", "stage", "out"))
             )
             self._seen_as = seen_as
-            for folder in (*astuple(self.paths), *self._builder_variables.values()):
+            self._channel_folder = self.paths.channel.rpartition("/")[0]
+            for folder in (*astuple(self.paths), self._channel_folder, *self._builder_variables.values()):
                 self._make_folder(self._on_host(folder))
             self._accounts = bubblewrap.accounts(self._root / "etc", self._user) if isolated else []
         self._checkout = Checkout(self.paths.repo, f"{seen_as}/checkout")
+        self._scratch = ["/tmp", "/dev/shm", "/dev/mqueue"] if isolated else [str(self._root / "tmp")]
 
     def unpack(self, archive: bytes, folder: str) -> None:
         with _host_faults():
@@ -141,24 +147,22 @@ class LocalSandbox(BaseSandbox):
     def run(
         self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
     ) -> Completed:
-        cwd = cwd or self.paths.repo
-        scratch = "/tmp" if self._isolated else str(self._root / "tmp")
+        variables = {"XREPOTEST_TIDY": self._checkout.tidy_command(self._scratch), **(env or {})}
         with _host_faults():
-            self._empty(self.paths.out)
-            tidy = self._checkout.tidy_command([scratch, "/dev/shm"] if self._isolated else [scratch])
-            variables = {"HOME": scratch, "TMPDIR": scratch, "XREPOTEST_TIDY": tidy, **(env or {})}
-            script = f"{self._preamble(cwd)}\n{command}"
-            if self._isolated:
-                done = self._finish(self._runner_mounts(), self.paths.repo, script, variables, timeout)
-            else:
-                self._empty(scratch, self._checkout.folder)
-                done = self._run_unconfined(script, variables, timeout)
-            if done.status == _NO_COPY and done.output.endswith(_NO_COPY_MESSAGE + "\n"):
-                raise SandboxError(done.output.strip())
-            for report in self._on_host(self.paths.out).rglob("*"):
-                if report.is_symlink() or not (report.is_file() or report.is_dir()):
-                    report.unlink()
-        return done
+            return self._test(command, cwd, variables, timeout)
+
+    def drive(
+        self, driver: Driver, request: str, *, timeout: float, source: bytes | None = None, trials: Sequence[Trial] = ()
+    ) -> Driven:
+        for line in (request, *(trial.request for trial in trials)):
+            one_line(line)
+        with _host_faults():
+            driven, goes_on = self._drive_once(driver, request, timeout, source, trials)
+            while goes_on and driven.run.seconds < timeout:
+                left = (timeout - driven.run.seconds, source, trials[len(driven.trials) :])
+                later, goes_on = self._drive_once(driver, request, *left)
+                driven = _joined(driven, later)
+        return driven
 
     def close(self) -> None:
         self._closed = True
@@ -186,13 +190,73 @@ class LocalSandbox(BaseSandbox):
                 remove(folder)
                 self._make_folder(folder)
 
+    def _drive_once(
+        self, driver: Driver, request: str, timeout: float, source: bytes | None, trials: Sequence[Trial]
+    ) -> tuple[Driven, bool]:
+        """Also return whether a new driver must take the remaining trials."""
+        shown = ShownFile(self._on_host(self._protected) if self._protected else None)
+        between = Trials(shown, self.paths.repo, [*self._scratch, self.paths.out], isolated=self._isolated)
+
+        def prepare(pid: int, trial: Trial) -> bool:
+            self._has_job.wait()
+            return self._job is not None and between.prepare(self._job, pid, trial)
+
+        channel = Channel(request, trials, prepare)
+        self._has_job.clear()
+        try:
+            shown.show(source)
+            with channel.listening(self._on_host(self.paths.channel)) as address:
+                variables = {"XREPOTEST_CHANNEL": self.paths.channel if self._isolated else address, **driver.env}
+                script = f"set -- {shlex.quote(driver.command)}\n{DRIVING}"
+                done = self._test(script, driver.cwd, variables, timeout, between.theirs.fileno(), shown)
+            cpu_seconds = between.cpu_seconds()
+        finally:
+            between.close()
+            shown.show(None)
+        lines = [bytes(each) for each in channel.trials]
+        driven = Driven(done, bytes(channel.report), lines, bytes(channel.unsealed), cpu_seconds)
+        return driven, channel.was_cut_short and not done.timed_out
+
+    def _test(
+        self,
+        command: str,
+        cwd: str | None,
+        env: Mapping[str, str],
+        timeout: float,
+        stdin: int | None = None,
+        shown: ShownFile | None = None,
+    ) -> Completed:
+        self._empty(self.paths.out)
+        variables = {"HOME": self._scratch[0], "TMPDIR": self._scratch[0], **env}
+        script = f"{self._preamble(cwd or self.paths.repo)}\n{command}"
+        if self._isolated:
+            done = self._finish(self._runner_mounts(), self.paths.repo, script, variables, timeout, stdin)
+        else:
+            self._empty(*self._scratch, self._checkout.folder)
+            with self._unconfined(shown) as is_intact:
+                done = self._finish([], self.paths.repo, script, variables, timeout, stdin)
+                done = replace(done, tampered=not is_intact())
+        if done.status == _NO_COPY and done.output.endswith(_NO_COPY_MESSAGE + "\n"):
+            raise SandboxError(done.output.strip())
+        for report in self._on_host(self.paths.out).rglob("*"):
+            if report.is_symlink() or not (report.is_file() or report.is_dir()):
+                report.unlink()
+        return done
+
     def _finish(
-        self, mounts: Sequence[str], cwd: str | None, command: str, variables: Mapping[str, str], limit: float
+        self,
+        mounts: Sequence[str],
+        cwd: str | None,
+        command: str,
+        variables: Mapping[str, str],
+        limit: float,
+        stdin: int | None = None,
     ) -> Completed:
         cwd = cwd or self.paths.repo
         line = self._wrapped(mounts, cwd, ["sh", "-c", command])
         env = {"PATH": self._toolchain.search_path, "LANG": "C.UTF-8", **self._toolchain.variables, **variables}
-        self._job = Job(line, self._root if self._isolated else Path(cwd), env)
+        self._job = Job(line, self._root if self._isolated else Path(cwd), env, stdin)
+        self._has_job.set()
         try:
             done = self._job.finish(limit, self._allowed.memory_mib * limits.MIB, self._reports_are_too_large)
         finally:
@@ -215,7 +279,8 @@ class LocalSandbox(BaseSandbox):
     def _runner_mounts(self) -> list[str]:
         paths, checkout, repo = self.paths, self._checkout, self._on_host(self.paths.repo)
         kept, size = self._survey()
-        mounts = [word for path in (paths.tools, paths.stage) for word in bubblewrap.bind(self._on_host(path), path)]
+        shared = (paths.tools, paths.stage, self._channel_folder)
+        mounts = [word for path in shared for word in bubblewrap.bind(self._on_host(path), path)]
         mounts += [*bubblewrap.scratch(checkout.folder, limits.MIB), *bubblewrap.bind(repo, checkout.originals)]
         mounts += bubblewrap.scratch(paths.repo, limits.DISK_BYTES + size)
         for path in kept:
@@ -238,18 +303,22 @@ class LocalSandbox(BaseSandbox):
                     size += entry.stat(follow_symlinks=False).st_size + mmap.PAGESIZE
         return kept, size
 
-    def _run_unconfined(self, script: str, variables: Mapping[str, str], timeout: float) -> Completed:
-        """Nothing keeps the test from the protected file or the drivers, so a change to them is reported."""
+    @contextmanager
+    def _unconfined(self, shown: ShownFile | None) -> Iterator[Callable[[], bool]]:
+        """Nothing keeps a test from the protected file or the drivers. Gives a check that they are as they were."""
         repo, originals, tools = map(Path, (self.paths.repo, self._checkout.originals, self.paths.tools))
         protected, drivers = self._protected and self.read(self._protected), tree_of(tools)
+
+        def is_intact() -> bool:
+            write_changes(tools, undoing := changes_between(tree_of(tools), drivers))
+            expected = protected if shown is None or shown.content is None else shown.content
+            return expected == (self._protected and self.read(self._protected)) and drivers.keys().isdisjoint(undoing)
+
         repo.rename(originals)
         repo.mkdir()
-        done = self._finish([], self.paths.repo, script, variables, timeout)
-        write_changes(tools, undoing := changes_between(tree_of(tools), drivers))
-        is_intact = protected == (self._protected and self.read(self._protected)) and drivers.keys().isdisjoint(undoing)
+        yield is_intact
         remove(repo)
         originals.rename(repo)
-        return replace(done, tampered=not is_intact)
 
     def _preamble(self, cwd: str) -> str:
         """Shell commands that make the test's copy of the repository, and then set its limits."""
@@ -286,6 +355,16 @@ class LocalSandbox(BaseSandbox):
     def _hand_over(self, path: Path) -> None:
         if self._isolated and os.geteuid() == 0:
             os.chown(path, self._user, self._user)
+
+
+def _joined(first: Driven, later: Driven) -> Driven:
+    """As if one driver had run the trials of both."""
+    log = (first.run.output + later.run.output).encode()
+    output = limits.join_log(log[: limits.LOG_END_BYTES], log[limits.LOG_END_BYTES :][-limits.LOG_END_BYTES - 1 :])
+    seconds, tampered = first.run.seconds + later.run.seconds, first.run.tampered or later.run.tampered
+    run = replace(later.run, output=output, seconds=seconds, tampered=tampered)
+    trials, unsealed = [*first.trials, *later.trials], (first.unsealed + later.unsealed)[: limits.CHANNEL_BYTES]
+    return Driven(run, later.report, trials, unsealed, first.cpu_seconds + later.cpu_seconds)
 
 
 def _folder_prefix() -> str:
