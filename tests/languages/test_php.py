@@ -1,7 +1,6 @@
 """PHP beyond the contract: its parsers, its operators, and the other toolchains and repositories that it meets."""
 
 import shutil
-from base64 import b64decode
 from contextlib import contextmanager
 
 import pytest
@@ -136,10 +135,10 @@ def test_replacement_values_fit_the_return_type():
     ],
 )
 def test_each_form_of_loop_takes_a_step(loop):
-    focal = focal_of(f"function f($a) {{ {loop} }}")
-    ((_, _, text),) = probes.budgeted(focal.function, focal)
-    assert b64decode(text).count(b"Probe::step();") == 2
-    assert not PHP.parse(b"<?php " + b64decode(text)).has_error
+    focal = focal_of(f"function f($a) {{{loop}}}")
+    text = probes.budgeted(focal, focal).text
+    assert text.count(b"Probe::step();") == 1
+    assert not PHP.parse(b"<?php " + text).has_error
 
 
 def test_a_broken_draft_gives_way_to_its_correction():
@@ -193,6 +192,7 @@ def trial(tmp_path):
         (task,) = load_tasks(write_jsonl(tmp_path / "task.jsonl", [task_record("php", 0, case)]), repos=repos)
         focal = locate(php, task, (repos / case["file"]).read_bytes())
         with environments() as pool, pool.lend(php, task) as environment:
+            environment.sandbox.protect(f"{environment.sandbox.paths.repo}/{focal.path}")
             yield environment, focal, case["reply"].split("```")[1].removeprefix("php\n")
 
     return lend

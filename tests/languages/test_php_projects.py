@@ -294,7 +294,7 @@ def test_a_plain_php_has_the_settings_of_a_verdict(task_for):
         dump = """php -r 'echo json_encode(ini_get_all(null, false));'"""
         plain, judged = (
             json.loads(sandbox.run(dump, timeout=60, env=env).output.splitlines()[-1])
-            for env in ({}, {"PHP_INI_SCAN_DIR": f":{sandbox.paths.tools}/ini", "XREPOTEST_OPCACHE": sandbox.paths.out})
+            for env in ({}, {"PHP_INI_SCAN_DIR": f":{sandbox.paths.tools}/ini"})
         )
     assert (plain["error_reporting"], plain["zend.assertions"]) == ("-1", "1")
-    assert {name.partition(".")[0] for name in plain if plain[name] != judged[name]} == {"opcache"}
+    assert {name: judged[name] for name in plain} == plain

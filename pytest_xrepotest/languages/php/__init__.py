@@ -4,7 +4,7 @@ from pathlib import Path
 from string import Template
 
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
-from pytest_xrepotest.languages.php import answers, installing, names, operators, outline, placement, syntax
+from pytest_xrepotest.languages.php import answers, installing, names, operators, outline, placement, rewrites, syntax
 from pytest_xrepotest.languages.php.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.php.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.php.runner import PhpRunner
@@ -41,6 +41,7 @@ class Php(GrammarLanguage):
     calls_by_name = staticmethod(answers.calls_by_name)
     placement = staticmethod(placement.placement)
     edits = staticmethod(operators.edits)
+    rewrites = staticmethod(rewrites.rewrites)
     runner = staticmethod(PhpRunner)
 
     def rules(self, task: Task) -> str:

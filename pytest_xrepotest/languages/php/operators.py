@@ -19,7 +19,7 @@ from pytest_xrepotest.languages.kit.operators import (
 )
 from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, field_text, parts, text, walk
 from pytest_xrepotest.languages.php.coverage import live_nodes
-from pytest_xrepotest.languages.php.syntax import CLOSURES, FUNCTIONS
+from pytest_xrepotest.languages.php.syntax import SCOPES, yields
 from pytest_xrepotest.protocols import Edit, Focal
 
 _SWAPS: common.Swaps = {
@@ -40,7 +40,6 @@ _SWAPS: common.Swaps = {
     "xor": {LOGIC: "or"},
 }
 _COMPARISONS = frozenset(token for token, swaps in _SWAPS.items() if COMPARISON in swaps)
-_SCOPES = FUNCTIONS | CLOSURES
 #: A value of another type would only raise a TypeError, which any test that calls the function sees.
 _PLAIN_VALUES = {
     "bool": ("true", "false"),
@@ -151,11 +150,11 @@ def _conditions(node: Node) -> Iterator[Edit]:
 
 def _statements(node: Node, body: Node) -> Iterator[Edit]:
     if node.type == "return_statement":
-        scope = next(outer for outer in ancestors(node) if outer.type in _SCOPES)
+        scope = next(outer for outer in ancestors(node) if outer.type in SCOPES)
         for value in parts(node):
             # Without its `yield`, a function is no generator, even where that line is never reached.
-            if not _yields(value):
-                yield from (replace(value, RETURN_VALUE, other) for other in _plain_values(scope))
+            if not yields(value):
+                yield from (replace(value, RETURN_VALUE, other) for other in plain_values(scope))
         if not parts(node) and node.parent != body:
             yield replace(node, REMOVE_STATEMENT, ";")
     elif _is_removable(node, body):
@@ -167,7 +166,7 @@ def _is_removable(node: Node, body: Node) -> bool:
         case = node.parent
         return case is None or case.type not in ("case_statement", "default_statement") or bool(case.next_named_sibling)
     if node.type == "expression_statement":
-        return not _yields(node) and not _introduces_variable(parts(node)[0], body)
+        return not yields(node) and not _introduces_variable(parts(node)[0], body)
     return node.type in ("continue_statement", "echo_statement", "unset_statement")
 
 
@@ -184,15 +183,15 @@ def _other_bodies(function: Node, body: Node) -> Iterator[Edit]:
     if not parts(body):
         return
     returned = field_text(function, "return_type").lower()
-    if _yields(body):
+    if yields(body):
         yield replace(body, REPLACE_BODY, "{ yield from []; }")
     elif returned in ("", "void") and field_text(function, "name").lower() != "__tostring":
         yield replace(body, REPLACE_BODY, "{}")
     else:
-        yield from (replace(body, REPLACE_BODY, f"{{ return {value}; }}") for value in _plain_values(function))
+        yield from (replace(body, REPLACE_BODY, f"{{ return {value}; }}") for value in plain_values(function))
 
 
-def _plain_values(function: Node) -> tuple[str, ...]:
+def plain_values(function: Node) -> tuple[str, ...]:
     if field_text(function, "name").lower() == "__tostring":
         return _PLAIN_VALUES["string"]
     if any(child.type == "reference_modifier" for child in function.children):
@@ -205,9 +204,3 @@ def _plain_values(function: Node) -> tuple[str, ...]:
     if owner and not is_static and {"self", "static", field_text(owner, "name").lower()} & set(filter(None, kinds)):
         return (*values, "$this")
     return values
-
-
-def _yields(node: Node) -> bool:
-    return b"yield" in (node.text or b"").lower() and any(
-        each.type == "yield_expression" for each in walk(node, skip=_SCOPES)
-    )

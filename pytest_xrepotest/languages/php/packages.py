@@ -1,19 +1,20 @@
 """Finds what PHP offers in a sandbox, and makes each Composer package of the repository ready for tests."""
 
 import json
+import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.manifests import inside, table_of
-from pytest_xrepotest.languages.kit.reports import Report, report_path, require_success
+from pytest_xrepotest.languages.kit.reports import Report, require_success
 from pytest_xrepotest.languages.php.installing import extensions_in
 from pytest_xrepotest.languages.php.settings import TEST_FOLDERS, Settings, settings_in
 from pytest_xrepotest.languages.php.suite import files_for_tests, is_test_file
-from pytest_xrepotest.protocols import Completed, Sandbox, Tally
+from pytest_xrepotest.protocols import Completed, Driven, Driver, Sandbox, Tally, Trial
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.digests import digest
 
@@ -28,7 +29,10 @@ _SETTINGS_FILE = ".xrepotest-phpunit.xml"
 _FAILURE_LOG = ".xrepotest-install.log"
 #: They rewrite code as PHP loads it, through a wrapper that ours would displace.
 _WRAP_FILES = ("dg/bypass-finals", "antecedent/patchwork", "php-vcr/php-vcr", "goaop/framework")
+#: The output of the canary: see drivers/src/Runner.php.
+_HIDDEN = re.compile(r"\0hidden\0.*\0hidden\0", re.DOTALL)
 _SET_UP_SECONDS = 120
+_WARM_UP_TALLY = Tally(passed=4, failed=1)
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,16 @@ class Package:
     own_settings: str | None = None
     #: The test support that is loaded before any test.
     helpers: dict[str, bytes] = field(default_factory=dict)
+    #: The files that are loaded with the autoloader.
+    autoloaded: frozenset[str] = frozenset()
+    #: Whether PHPUnit loads code of the project as it runs: a bootstrap file, a plugin, or one of its own parts.
+    runs_own_code: bool = False
+    #: Whether loading the project leaves a file, a stream or a process, which the next trial would not find.
+    leaves_traces: bool = False
+    #: The files of the classes that PHPUnit needs, which a fork server can hold.
+    framework: dict[str, str] = field(default_factory=dict)
+    #: The file that lists them for the server. None where every run starts cold.
+    served: str | None = None
 
 
 class Packages:
@@ -80,26 +94,44 @@ class Packages:
             root = next((each for each in (folder, *folder.parents) if self._has(each / "composer.json")), None)
             key = root or PurePosixPath()
             if key not in self._by_root:
-                self._by_root[key] = self._prepare(key, has_composer=root is not None)
+                self._by_root[key] = self._with_server(self._prepare(key, has_composer=root is not None))
             self._by_folder[folder] = self._by_root[key]
         return self._by_folder[folder]
 
-    def run(self, driver: str, package: Package, job: dict[str, object], timeout: float, tail: str = "") -> Completed:
-        """Run a driver as the untrusted user. `tail` ends its command line."""
-        out = self._sandbox.paths.out
-        # OPcache insists on a folder that it can write to, so it gets one with links to the real cache.
-        link = f"ln -s {shlex.quote(self._tools)}/opcache/* {shlex.quote(out)} 2>/dev/null"
-        command = f"{link}; exec php {shlex.quote(f'{self._tools}/{driver}')} {tail}"
-        return self._sandbox.run(command, timeout=timeout, cwd=package.root, env=self._env({**package.job, **job}, out))
+    def drive(
+        self,
+        package: Package,
+        job: dict[str, object],
+        timeout: float,
+        source: bytes | None = None,
+        trials: Sequence[Trial] = (),
+    ) -> Driven:
+        """Have the class that the job names as its `kind` do it, as the untrusted user."""
+        vendored = "/vendor/" in str(job.get("focal", "")).removeprefix(self._sandbox.paths.repo)
+        env = self._env() | {
+            "XREPOTEST_NOT_COVERED": "" if vendored else f"~^\\Q{self._sandbox.paths.repo}\\E/(.*/)?vendor/~",
+            "XREPOTEST_PACKAGE": package.root,
+            "XREPOTEST_SERVED": package.served or "",
+        }
+        command = shlex.join(["php", "-r", "require $argv[1];", f"{self._tools}/run.php"])
+        driver = Driver(f"exec {command}", package.root, env, serves=package.served is not None)
+        request = json.dumps({**package.job, **job})
+        driven = self._sandbox.drive(driver, request, timeout=timeout, source=source, trials=trials)
+        return replace(driven, run=replace(driven.run, output=_HIDDEN.sub("", driven.run.output)))
 
-    def _env(self, job: dict[str, object], opcache: str) -> dict[str, str]:
+    def trace(self, package: Package, report: str, arguments: Sequence[str], timeout: float) -> Completed:
+        """Run PHPUnit with these arguments, and have the lines that each test ran written to `report`."""
+        job = {**package.job, "report": report, "coverage": self.toolchain.coverage}
+        env = self._env() | {"XREPOTEST_JOB": json.dumps(job)}
+        command = shlex.join(["php", f"{self._tools}/trace.php", *arguments])
+        return self._sandbox.run(f"exec {command}", timeout=timeout, cwd=package.root, env=env)
+
+    def _env(self) -> dict[str, str]:
         return {
             # An empty entry stands for PHP's own folder.
             "PHP_INI_SCAN_DIR": f"{self.toolchain.ini_folders}:{self._tools}/ini",
-            "XDEBUG_MODE": "coverage" if "xdebug" in (job.get("coverage"), job.get("testsNeed")) else "off",
-            "XREPOTEST_FOCAL": str(job.get("focal", job["test"])),
-            "XREPOTEST_JOB": json.dumps(job),
-            "XREPOTEST_OPCACHE": opcache,
+            "XDEBUG_MODE": "coverage" if self.toolchain.coverage == "xdebug" else "off",
+            "XREPOTEST_COVERED": self._sandbox.paths.repo,
         }
 
     def _prepare(self, folder: PurePosixPath, *, has_composer: bool) -> Package:
@@ -121,66 +153,66 @@ class Packages:
             "repository": self._sandbox.paths.repo,
             "framework": None if brings_phpunit else self.toolchain.framework,
             "autoloaders": [self._path(each / "vendor/autoload.php") for each in vendors],
-            "warmed": f"{self._tools}/warmed-{digest(root)[:12]}",
-            "test": f"{self._tools}/src/WarmUpTest.php",
             "onDisk": any(self._has(each / f"vendor/{name}/composer.json") for each in vendors for name in _WRAP_FILES),
         }
         manifests = {each: self._manifest(each) for each in vendors}
         extensions = frozenset(extensions_in(manifests[folder], "require", "require-dev"))
-        if "xdebug" in extensions:
-            job["testsNeed"] = self.toolchain.coverage
-        tests = self._warm_up(root, job)
-        loaded = json.loads(self._sandbox.read(str(job["warmed"])) or b"[]")
+        package = Package(root, has_composer, f"{root}/{self._test_folder(root)}/XRepoTestAnswer.php", extensions, job)
+        package = self._warmed_up(package)
         for_tests = {path for each, manifest in manifests.items() for path in files_for_tests(manifest, str(each))}
-        helpers = self._sources(path for path in loaded if path in for_tests or is_test_file(path))
-        package = Package(root, has_composer, f"{root}/{tests}/XRepoTestAnswer.php", extensions, job, helpers=helpers)
+        helpers = self._sources(path for path in sorted(package.autoloaded) if path in for_tests or is_test_file(path))
+        package = replace(package, helpers=helpers)
         settings = next(filter(None, (settings_in(self._read, str(each)) for each in reversed(vendors))), None)
-        return self._under(settings, package, loaded) if settings else package
+        return self._under(settings, package) if settings else package
 
-    def _warm_up(self, root: str, job: dict[str, object]) -> str:
-        """Returns the name of the package's test folder."""
-        cache = f"{self._tools}/opcache"
-        warm = shlex.join(["php", "-d", "opcache.file_update_protection=0", f"{self._tools}/warm.php"])
-        find_tests = f"for tests in {' '.join(TEST_FOLDERS)} tests; do [ ! -d $tests ] || break; done"
-        # OPcache makes files that only their owner can read.
-        command = (
-            f"{find_tests}; {{ [ -d $tests ] || mkdir -m 1777 $tests; }} && mkdir -p {shlex.quote(cache)} && {warm}"
-            f" && chmod -R a+rX {shlex.quote(cache)} && test -s {shlex.quote(str(job['warmed']))}"
-            " && echo && echo $tests"
-        )
-        warmed = self._sandbox.build(
-            command, cwd=root, env=self._env({**job, "coverage": self.toolchain.coverage}, cache)
-        )
-        require_success(warmed, f"PHPUnit cannot run a test of our own in {root}")
-        return warmed.output.split()[-1]
+    def _test_folder(self, root: str) -> str:
+        find = f"for tests in {' '.join(TEST_FOLDERS)} tests; do [ ! -d $tests ] || break; done"
+        found = self._sandbox.build(f"{find}; {{ [ -d $tests ] || mkdir -m 1777 $tests; }} && echo $tests", cwd=root)
+        return require_success(found, f"{root} has no place for a test").output.split()[-1]
 
-    def _under(self, settings: Settings, package: Package, autoloaded: list[str]) -> Package:
+    def _warmed_up(self, package: Package) -> Package:
+        """A test of our own shows that PHPUnit works here, and what it loads."""
+        reported = self._set_up(package, "WarmUpTest.php")
+        if reported.tally != _WARM_UP_TALLY:
+            output = reported.run.output.strip()[-2000:]
+            raise HarnessError(f"PHPUnit cannot run a test of our own in {package.root}: {output}")
+        return replace(_as_seen(package, reported), autoloaded=frozenset(reported.strings("autoloaded")))
+
+    def _set_up(self, package: Package, test: str) -> Report:
+        job = {"kind": "SetUp", "test": f"{self._tools}/src/{test}", "obeysStatus": False}
+        return Report.of(self.drive(package, job, _SET_UP_SECONDS))
+
+    def _with_server(self, package: Package) -> Package:
+        # A tool that rewrites code as PHP loads it may rewrite PHPUnit's too.
+        if not self.toolchain.forks or package.job["onDisk"]:
+            return package
+        name = f"served-{digest(package.root)[:12]}.json"
+        served = {"framework": package.job["framework"], "classes": package.framework}
+        self._sandbox.unpack(pack_files({name: json.dumps(served).encode()}), self._tools)
+        return replace(package, served=f"{self._tools}/{name}")
+
+    def _under(self, settings: Settings, package: Package) -> Package:
         """Tries the settings on a test of our own. Published packages often leave their bootstrap file out."""
         bootstrap = settings.bootstrap
         is_missing = bootstrap is not None and self._read(bootstrap) is None
         bootstraps = bootstrap is not None and not is_missing and not bootstrap.endswith("vendor/autoload.php")
-        path, report = inside(settings.folder, _SETTINGS_FILE), report_path(self._sandbox)
+        path = inside(settings.folder, _SETTINGS_FILE)
         # A listener or an extension may come from a package that could not be installed.
         for plugins in dict.fromkeys([settings.has_plugins, False]):
             content = settings.for_one_test(bootstrap=bootstraps, plugins=plugins)
             self._sandbox.unpack(pack_files({path: content}), self._sandbox.paths.repo)
-            job = {
-                **package.job,
-                "settings": self._path(PurePosixPath(path)),
-                "bootstraps": bootstraps or plugins,
-                "failsOn": settings.fails_on,
-            }
-            trial = {**job, "test": f"{self._tools}/src/ControlTest.php", "report": report, "obeysStatus": False}
-            run = self.run("set-up.php", package, trial, _SET_UP_SECONDS)
-            reported = Report.read(self._sandbox, run)
+            job = {**package.job, "settings": self._path(PurePosixPath(path)), "failsOn": settings.fails_on}
+            reported = self._set_up(replace(package, job=job), "ControlTest.php")
+            run = reported.run
             if run.timed_out or reported.tally != Tally(passed=1):
                 continue
             if plugins and not run.ok:
                 continue
-            helpers = self._sources(each for each in reported.strings("files") if each not in autoloaded)
+            helpers = self._sources(each for each in reported.strings("files") if each not in package.autoloaded)
+            seen = _as_seen(replace(package, job={**job, "obeysStatus": run.ok}), reported)
             return replace(
-                package,
-                job={**job, "obeysStatus": run.ok, "onDisk": job["onDisk"] or reported.has("wrapsFiles")},
+                seen,
+                runs_own_code=seen.runs_own_code or bootstraps or plugins,
                 own_settings=settings.path if plugins == settings.has_plugins and not is_missing else path,
                 helpers=package.helpers | helpers,
             )
@@ -209,6 +241,22 @@ class Packages:
 
     def _path(self, path: PurePosixPath) -> str:
         return str(self._sandbox.paths.repo / path)
+
+
+def _as_seen(package: Package, set_up: Report) -> Package:
+    """With what one more run of `SetUp` has shown."""
+    unfit = set(set_up.strings("unfit"))
+    framework = {
+        name: path for found in (package.framework, *set_up.values("framework")) for name, path in found.items()
+    }
+    on_disk = package.job["onDisk"] or set_up.has("wrapsFiles")
+    return replace(
+        package,
+        job={**package.job, "onDisk": on_disk, "hasCanary": set_up.has("canary")},
+        runs_own_code=package.runs_own_code or set_up.strings("files") != set_up.strings("autoloaded"),
+        leaves_traces=package.leaves_traces or set_up.has("leavesTraces"),
+        framework={name: path for name, path in framework.items() if name not in unfit},
+    )
 
 
 def make_autoloader(sandbox: Sandbox, root: str, *, has_composer: bool) -> Completed:

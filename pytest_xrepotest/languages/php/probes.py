@@ -1,44 +1,104 @@
 """What is added to the focal function as PHP compiles it. No line moves, and the file on disk stays as it is."""
 
+import re
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.syntax import body_of, parts, spliced, walk
-from pytest_xrepotest.languages.php.syntax import BLOCKS, LOOPS
+from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, field_text, parts, spliced, walk
+from pytest_xrepotest.languages.php.syntax import BLOCKS, LOOPS, yields
 from pytest_xrepotest.protocols import Focal, Function
 
-_Splice = tuple[int, int, bytes]
+Encoded = tuple[int, int, str, str]
 _Insertion = tuple[int, bytes]
 
+#: Each of a task's answers meets the same versions.
+_VERSIONS_KEPT = 512
+_MAY_LOOP_OR_CLOSE = re.compile(rb"for|while|function", re.IGNORECASE)
 _ENTER = rb"\XRepoTest\Probe::enter();"
 _STEP = rb"\XRepoTest\Probe::step();"
+_LEAVE = rb"catch (\Throwable $xrepotestError) { \XRepoTest\Probe::leave($xrepotestError); throw $xrepotestError; }"
+_LEAVE_WITHOUT_VALUE = rb"\XRepoTest\Probe::leave();"
+_NEVER_RUN = "if (\\PHP_INT_SIZE < 0) {\necho 1;\n}"
 _ANCHORED = frozenset(
     {"try_statement", "catch_clause", "finally_clause", "for_statement", "switch_statement", "match_expression"}
 )
 
 
-def watched(function: Function) -> list[_Splice]:
-    """Reports that the function was entered, and keeps PHP from crediting lines that did not run."""
-    body = body_of(function.node)
-    insertions = [(body.start_byte + 1, _ENTER), *(each for node in walk(body) for each in _line_anchors(node))]
-    return [(offset, offset, added) for offset, added in insertions]
+@dataclass(frozen=True)
+class Probed:
+    """A version of the function with its probes."""
+
+    #: The number of bytes in the file before the function, and after it. All versions have the same.
+    before: int
+    after: int
+    text: bytes
+    #: What follows the file's last line.
+    appendix: str = ""
+
+    def in_file(self, source: bytes) -> bytes:
+        return source[: self.before] + self.text + source[len(source) - self.after :] + self.appendix.encode()
+
+    @property
+    def encoded(self) -> Encoded:
+        """As the drivers take it."""
+        return self.before, self.after, b64encode(self.text).decode(), self.appendix
 
 
-def budgeted(original: Function, version: Focal) -> list[tuple[int, int, str]]:
-    """Puts a version of the function in place of the original, with a step for each call and each turn of a loop."""
-    node, body = version.function.node, body_of(version.function.node)
-    insertions = [(body.start_byte + 1, _STEP), *(each for loop in _loops(body) for each in _loop_step(loop))]
-    text = spliced(version.source, ((offset, offset, added) for offset, added in insertions), *node.byte_range)
-    # Lines that an edit lost are put back after it, which can be after the function.
-    lost_lines = original.end_line - version.function.end_line
-    return encoded([(*original.node.byte_range, text + b"\n" * lost_lines)])
+def watched(focal: Focal, *, counts_steps: bool) -> Probed:
+    """For a clean run. It also keeps PHP from crediting lines that did not run."""
+    node = focal.function.node
+    probed = _probed(node, focal.source, len(focal.source) - node.end_byte, True, counts_steps)
+    return replace(probed, appendix=_appendix(focal))
 
 
-def encoded(splices: Iterable[_Splice]) -> list[tuple[int, int, str]]:
-    """In source order and in base 64, as the drivers take them."""
-    return [(start, end, b64encode(new).decode()) for start, end, new in sorted(splices, key=lambda each: each[0])]
+def hidden_line(focal: Focal) -> int:
+    """An executable line that never runs, or else one that the file lacks."""
+    return len((focal.source + b" ").splitlines()) + 3
+
+
+def budgeted(original: Focal, version: Focal) -> Probed:
+    """For a trial. Lines that an edit lost are put back after it, which can be after the function."""
+    return _probed(
+        version.function.node, version.source, len(original.source) - original.function.node.end_byte, False, True
+    )
+
+
+def entry_line(function: Function) -> int:
+    return body_of(function.node).start_point.row + 1
+
+
+def _appendix(focal: Focal) -> str:
+    *_, top, root = focal.function.node, *ancestors(focal.function.node)
+    if root.has_error or b"?>" in focal.source or b"__halt_compiler" in focal.source.lower():
+        return ""
+    return f"\n \nnamespace {{ {_NEVER_RUN} }}" if top.type == "namespace_definition" else f"\n \n{_NEVER_RUN}"
+
+
+@lru_cache(_VERSIONS_KEPT)
+def _probed(function: Node, source: bytes, after: int, is_covered: bool, counts_steps: bool) -> Probed:
+    body = body_of(function)
+    insertions = [(body.start_byte + 1, _ENTER)]
+    if counts_steps:
+        inner = list(_loops_and_closures(body))
+        insertions += (each for node in inner if node.type in LOOPS for each in _loop_step(node))
+        # These come second, since a loop without braces can end where its function does.
+        insertions += (each for node in (function, *inner) if node.type not in LOOPS for each in _exits(node))
+    if is_covered:
+        insertions += (each for node in walk(body) for each in _line_anchors(node))
+    splices = ((offset, offset, added) for offset, added in insertions)
+    return Probed(function.start_byte, after, spliced(source, splices, function.start_byte, len(source) - after))
+
+
+def _exits(function: Node) -> Iterator[_Insertion]:
+    """Reports each exception that leaves the function. PHP throws the one for a missing value after the last line."""
+    body = body_of(function)
+    needs_value = field_text(function, "return_type").lower() not in ("", "void") and not yields(body)
+    yield body.start_byte + 1, b"try {"
+    yield body.end_byte - 1, b"{}}" + _LEAVE + (_LEAVE_WITHOUT_VALUE if needs_value else b"")
 
 
 def _line_anchors(node: Node) -> Iterator[_Insertion]:
@@ -58,18 +118,14 @@ def _line_anchors(node: Node) -> Iterator[_Insertion]:
         yield body.end_byte - 1, b"][0]"
 
 
-def _loops(body: Node) -> Iterator[Node]:
-    """This runs for each mutant, so it does not look into simple statements unless they hold a closure."""
+def _loops_and_closures(body: Node) -> Iterator[Node]:
+    """This runs for each mutant, so it does not look into statements that can hold neither."""
     waiting = [body]
     while waiting:
         node = waiting.pop()
-        if node.type in LOOPS:
+        if node.type in LOOPS or node.type == "anonymous_function":
             yield node
-        waiting.extend(child for child in node.named_children if _may_loop(child.text or b""))
-
-
-def _may_loop(code: bytes) -> bool:
-    return b"for" in code.lower() or b"while" in code.lower()
+        waiting.extend(child for child in node.named_children if _MAY_LOOP_OR_CLOSE.search(child.text or b""))
 
 
 def _loop_step(loop: Node) -> Iterator[_Insertion]:

@@ -1,25 +1,23 @@
 """Judges answers and mutants with PHPUnit."""
 
-import json
-import math
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.kit.mutants import batch_limit, run_in_batches, run_on_disk
-from pytest_xrepotest.languages.kit.reports import Report, report_path
-from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, spliced
+from pytest_xrepotest.languages.kit.reports import Report
+from pytest_xrepotest.languages.kit.syntax import ancestors
 from pytest_xrepotest.languages.php import probes
 from pytest_xrepotest.languages.php.answers import answer_file
 from pytest_xrepotest.languages.php.clashes import LoadedHelpers
-from pytest_xrepotest.languages.php.coverage import covered_lines
 from pytest_xrepotest.languages.php.extensions import needs
 from pytest_xrepotest.languages.php.names import full_name
 from pytest_xrepotest.languages.php.packages import Package, Packages
+from pytest_xrepotest.languages.php.runs import CleanRun, Placed, believed, evidence_of
 from pytest_xrepotest.languages.php.syntax import declared_classes, without_other_bodies
+from pytest_xrepotest.languages.php.trials import Trials
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 from pytest_xrepotest.store.archives import pack_files
@@ -28,42 +26,39 @@ _CONTROL_TEST = Path(__file__).parent / "drivers" / "src" / "ControlTest.php"
 _LINT = "php -n -l"
 _LINTS_MANY_FILES_FROM = 80300
 _LOAD_SECONDS = 60
+#: An answer may declare a class that a fork server would already hold.
+_TAKES_FRAMEWORK_NAMES = re.compile(
+    r"\bclass_alias\b|\bnamespace\s+(PHPUnit|SebastianBergmann|DeepCopy|PharIo|PhpParser|TheSeer|staabm|Doctrine.Instantiator)\b",
+    re.IGNORECASE,
+)
 
 
 class PhpRunner(Runner):
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self._packages = Packages(sandbox)
-        self._report = report_path(sandbox)
+        self._expects_mutants = False
         self._sound_files: set[tuple[str, bytes]] = set()
         self._loaded_helpers: dict[tuple[str, str], LoadedHelpers] = {}
 
+    def expect_mutants(self, focal: Focal, mutants: Callable[[], Sequence[Mutant]]) -> None:
+        self._expects_mutants = True
+
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
-        package = self._packages.of(focal.path)
-        coverage = self._packages.toolchain.coverage
-        edits = probes.watched(focal.function)
-        job = {**self._place(package, focal, code), "edits": probes.encoded(edits), "coverage": coverage}
-        if job["onDisk"]:
-            self._sandbox.write({self._full_path(focal): spliced(focal.source, edits)})
-        report = self._run("judge.php", package, job, timeout)
+        measures_usage, self._expects_mutants = self._expects_mutants, False
+        placed = self._place(focal, code)
+        report = self._clean_run(placed, timeout, measures_usage=measures_usage)
 
         # Whatever PHP has loaded it has compiled, so most answers need no syntax check.
         if (
             not report.has("entered")
             and not report.run.ok
-            and (errors := self._focal_errors(package, focal, job["renamed"]))
+            and (errors := self._focal_errors(placed.package, focal, placed.job["renamed"]))
         ):
             return Evidence(compiled=False, log=errors)
-        if not report.has("loaded") and not (lint := self._lint(str(job["test"]))).ok:
+        if not (report.has("loaded") or report.has("entered")) and not (lint := self._lint(str(placed.job["test"]))).ok:
             return Evidence(compiled=False, log=lint.output)
-
-        body = body_of(focal.function.node)
-        inner_lines = range(body.start_point.row + 2, body.end_point.row + 1)
-        hits = set(report.numbers("ran"))
-        # Where the focal file was loaded by a route that bypassed the probe, only coverage shows a call.
-        invoked = report.has("entered") or (report.has("unprobed") and not hits.isdisjoint(inner_lines))
-        lines = covered_lines(focal.function, hits) if report.has("ran") else None
-        return replace(report.evidence(focal.function), invoked=invoked, lines=lines, measures_coverage=bool(coverage))
+        return evidence_of(report, focal, code, measures_coverage=bool(self._packages.toolchain.coverage))
 
     def control(self, focal: Focal, timeout: float) -> Evidence:
         package = self._packages.of(focal.path)
@@ -92,42 +87,49 @@ class PhpRunner(Runner):
     def run_mutants(
         self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
     ) -> dict[str, Fate]:
-        package = self._packages.of(focal.path)
-        job = self._place(package, focal, code)
-        if job["onDisk"]:
-            return run_on_disk(self._sandbox, focal, mutants, lambda: self._run("judge.php", package, job, timeout))
-        if not self._packages.toolchain.forks:
-            raise HarnessError("mutation needs PHP's pcntl and posix extensions")
-        plan, seconds = f"{self._sandbox.paths.stage}/mutants.json", math.ceil(timeout)
-        edits = partial(probes.budgeted, focal.function)
+        placed = self._place(focal, code)
+        measured = clean.report if isinstance(clean, CleanRun) and clean.report.has("classes") else None
+        report = measured or self._clean_run(placed, timeout, measures_usage=True)
+        return Trials(self._packages, placed, report, timeout).run(mutants)
 
-        def in_memory(waiting: Sequence[Mutant]) -> Report:
-            versions = [(mutant.id, edits(mutant.focal)) for mutant in waiting]
-            content = {"original": edits(focal), "mutants": versions, "timeout": seconds}
-            self._sandbox.write({plan: json.dumps(content).encode()})
-            tail = f"{shlex.quote(plan)} >/dev/null 2>&1"
-            return self._run("mutants.php", package, job, batch_limit(waiting, seconds), tail)
+    def _clean_run(self, placed: Placed, timeout: float, *, measures_usage: bool) -> Report:
+        probed = probes.watched(placed.focal, counts_steps=measures_usage)
+        job = {
+            **placed.job,
+            "kind": "Judge",
+            "version": probed.encoded,
+            "coverage": self._packages.toolchain.coverage,
+            "measuresUsage": measures_usage,
+        }
+        source = probed.in_file(placed.focal.source) if job["onDisk"] else None
+        report = believed(self._packages.drive(placed.package, job, timeout, source))
+        if report.has("unprobed") and not job["onDisk"]:
+            # The focal file was loaded by a route that bypassed our wrapper.
+            again = self._clean_run(
+                replace(placed, job={**placed.job, "onDisk": True}), timeout, measures_usage=measures_usage
+            )
+            return replace(again, records=[*again.records, {"onDisk": True}])
+        return report
 
-        return run_in_batches(mutants, in_memory)
-
-    def _place(self, package: Package, focal: Focal, code: str) -> dict[str, object]:
+    def _place(self, focal: Focal, code: str) -> Placed:
         """Put the answer in place, and describe it to the drivers."""
-        repo = self._sandbox.paths.repo
+        repo, package = self._sandbox.paths.repo, self._packages.of(focal.path)
         answer = answer_file(code, has_composer=package.has_composer)
         path = f"{repo}/{focal.test_file}" if focal.test_file else package.test_path
         renaming = self._helpers(package, focal).giving_way_to(answer.source)
         self._sandbox.write(
             {f"{repo}/{each}": source for each, source in renaming.files.items()} | {path: answer.source}
         )
-        return {
+        job = {
             "test": path,
             "onDisk": package.job["onDisk"] or "stream_wrapper_unregister" in code,
             "renamed": {name: f"{repo}/{each}" for name, each in renaming.classes.items()},
-            "report": self._report,
             "focal": self._full_path(focal),
+            "entryLine": probes.entry_line(focal.function),
             "classes": declared_classes(focal.source),
             "autoloaded": bool(focal.function.metadata.get("class_name")) and not answer.includes,
         }
+        return Placed(replace(package, served=None) if _TAKES_FRAMEWORK_NAMES.search(code) else package, focal, job)
 
     def _helpers(self, package: Package, focal: Focal) -> LoadedHelpers:
         key = (package.root, focal.path if focal.path in package.helpers else "")
@@ -140,13 +142,10 @@ class PhpRunner(Runner):
         """Why a mutant does not compile. A focal file that came broken with the repository is a harness error."""
         if (focal.path, focal.source) in self._sound_files:
             return ""
-        path = self._full_path(focal)
-        check = self._lint(path)
-        if not check.ok and focal.is_mutant:
-            return check.output or "the focal file does not compile"
-        if check.ok and not focal.is_mutant:
-            check = self._load(package, focal, renamed=renamed).run
-        if not check.ok and not focal.is_mutant:
+        if focal.is_mutant:
+            if not (check := self._lint(self._full_path(focal))).ok:
+                return check.output or "the focal file does not compile"
+        elif not (check := self._load(package, focal, renamed=renamed).run).ok:
             raise HarnessError(f"{focal.path} does not load even without a test: {check.output.strip()[-2000:]}")
         self._sound_files.add((focal.path, focal.source))
         return ""
@@ -168,11 +167,8 @@ class PhpRunner(Runner):
                 raise HarnessError(f"PHP has its own {name}, so it never declares the one in {focal.path}")
 
     def _load(self, package: Package, focal: Focal, names: Sequence[str] = (), renamed: object = ()) -> Report:
-        job = {"focal": self._full_path(focal), "report": self._report, "renamed": renamed}
-        return self._run("load.php", package, job, _LOAD_SECONDS, shlex.quote(json.dumps(names)))
-
-    def _run(self, driver: str, package: Package, job: dict[str, object], timeout: float, tail: str = "") -> Report:
-        return Report.read(self._sandbox, self._packages.run(driver, package, job, timeout, tail))
+        job = {"kind": "Loading", "focal": self._full_path(focal), "renamed": renamed, "names": names}
+        return Report.of(self._packages.drive(package, job, _LOAD_SECONDS))
 
     def _lint(self, path: str) -> Completed:
         return self._sandbox.build(f"{_LINT} {shlex.quote(path)}")

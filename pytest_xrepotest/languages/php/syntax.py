@@ -13,6 +13,7 @@ from pytest_xrepotest.protocols import Function
 CLASSES = frozenset({"class_declaration", "trait_declaration", "interface_declaration", "enum_declaration"})
 FUNCTIONS = frozenset({"function_definition", "method_declaration"})
 CLOSURES = frozenset({"anonymous_function", "arrow_function"})
+SCOPES = FUNCTIONS | CLOSURES
 LOOPS = frozenset({"while_statement", "do_statement", "for_statement", "foreach_statement"})
 BLOCKS = frozenset({"compound_statement", "colon_block"})
 
@@ -30,6 +31,12 @@ def without_other_bodies(source: bytes, function: Function) -> tuple[bytes, byte
     emptied = [(*body_of(each.node).byte_range, b"{}") for each in functions(source)]
     before = spliced(source, (each for each in emptied if each[1] <= start), 0, start)
     return before, spliced(source, emptied, end)
+
+
+def yields(node: Node) -> bool:
+    return b"yield" in (node.text or b"").lower() and any(
+        each.type == "yield_expression" for each in walk(node, skip=SCOPES)
+    )
 
 
 def namespace_of(node: Node) -> str:

@@ -1,6 +1,5 @@
 """Which functions a repository's own tests enter."""
 
-import shlex
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -63,9 +62,8 @@ class _NativeRuns:
         repo, report = self._sandbox.paths.repo, report_path(self._sandbox)
         settings = f"--configuration={repo}/{package.own_settings}" if package.own_settings else "--no-configuration"
         arguments = [settings, "--no-coverage", "--no-logging", "--do-not-cache-result", *options, f"{repo}/{path}"]
-        job: dict[str, object] = {"focal": repo, "report": report, "coverage": self._packages.toolchain.coverage}
         limit = min(left, _SHARE_OF_ONE_FILE * self._timeout)
-        run = self._packages.run("trace.php", package, job, limit, shlex.join(arguments))
+        run = self._packages.trace(package, report, arguments, limit)
         self.last_output = run.output
         return run, _tests_in(Report.read(self._sandbox, run))
 

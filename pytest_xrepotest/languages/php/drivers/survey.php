@@ -46,7 +46,7 @@ echo "\n", json_encode([
     'version' => PHP_VERSION_ID,
     'coverage' => $coverage,
     'extensions' => array_map('strtolower', get_loaded_extensions()),
-    'forks' => function_exists('pcntl_fork') && function_exists('posix_kill'),
+    'forks' => !array_filter(['pcntl_fork', 'pcntl_sigtimedwait', 'posix_kill', 'posix_setuid'], fn ($name) => !function_exists($name)),
     'framework' => systemFramework($argv[1]),
     'ini_folders' => (string) getenv('PHP_INI_SCAN_DIR'),
 ]);

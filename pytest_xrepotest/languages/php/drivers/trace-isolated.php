@@ -9,6 +9,6 @@ namespace XRepoTest;
 require_once __DIR__ . '/classes.php';
 require_once __DIR__ . '/src/Trace.php';
 
-Job::current()->loadFramework();
+Job::current()->assign(getenv('XREPOTEST_JOB'))->loadFramework();
 Job::current()->loadProject();
 (new Trace(Job::current()))->followIsolatedTest();

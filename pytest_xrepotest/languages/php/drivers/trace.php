@@ -9,7 +9,7 @@ namespace XRepoTest;
 require_once __DIR__ . '/classes.php';
 require_once __DIR__ . '/src/Trace.php';
 
-Job::current()->loadFramework();
+Job::current()->assign(getenv('XREPOTEST_JOB'))->loadFramework();
 Job::current()->loadProject();
 define('PHPUNIT_COMPOSER_INSTALL', __DIR__ . '/trace-isolated.php');
 Runner::hideDrivers();

@@ -13,47 +13,56 @@ final class Answer
     /** @var list<\ReflectionClass> */
     private array $classes = [];
     public bool $loading = false;
+    public bool $loaded = false;
+    /** Whether the project's set-up had loaded the focal file by the answer's turn. */
+    public bool $foundFocalLoaded = false;
 
     public function __construct(private Job $job)
     {
     }
 
     /** Returns PHPUnit's exit status. The file is loaded where PHPUnit loads tests: after the project's bootstrap. */
-    public function run(Tally $tally): int
+    public function run(Runner $runner, Tally $tally, ?\Closure $beforeLoading = null): int
     {
-        return Runner::create($tally)->run(function (TestSuite $suite) use ($tally): void {
+        return $runner->run(function (TestSuite $suite) use ($tally, $beforeLoading): void {
+            $beforeLoading && $beforeLoading();
+            $this->foundFocalLoaded = \in_array($this->job->focal, \get_included_files(), true);
             $this->job->measure();
             $this->loading = true;
-            $loaded = $this->load($tally);
+            $this->loaded = $this->load($tally);
             $this->loading = false;
-            if ($loaded) {
-                $this->job->report(['loaded' => true]);
-                $this->classes || print "The file declares no class that extends TestCase and has a test.\n";
+            if ($this->loaded) {
+                $this->hasTests() || print "The file declares no class that extends TestCase and has a test.\n";
                 $this->addTo($suite);
             }
         });
     }
 
+    public function hasTests(): bool
+    {
+        return $this->classes !== [];
+    }
+
     public function load(Tally $tally): bool
     {
-        $before = get_declared_classes();
+        $before = \get_declared_classes();
         try {
             (static function (): void {
-                require_once func_get_arg(0);
+                require_once \func_get_arg(0);
             })($this->job->test);
         } catch (\Throwable $error) {
-            printf("%s: %s\n\n%s:%d\n", $error::class, $error->getMessage(), $error->getFile(), $error->getLine());
+            \printf("%s: %s\n\n%s:%d\n", $error::class, $error->getMessage(), $error->getFile(), $error->getLine());
             $tally->fail('crash');
             return false;
         }
-        foreach (array_diff(get_declared_classes(), $before) as $name) {
+        foreach (\array_diff(\get_declared_classes(), $before) as $name) {
             $class = new \ReflectionClass($name);
             // An alias is listed beside its class.
             if ($class->name === $name && $this->isTestClass($class)) {
                 $this->classes[] = $class;
             }
         }
-        usort($this->classes, static fn ($one, $other) => $one->getStartLine() <=> $other->getStartLine());
+        \usort($this->classes, static fn ($one, $other) => $one->getStartLine() <=> $other->getStartLine());
         if ($this->job->autoloaded) {
             FocalFile::interceptOnlyAutoloading();
         }
@@ -66,9 +75,9 @@ final class Answer
         foreach ($this->classes as $class) {
             $root->addTestSuite($class);
             $suites = $root->tests();
-            $suite = end($suites);
+            $suite = \end($suites);
             $isOwn = fn (object $test): bool => !$this->isInherited($class, $test);
-            $suite->setTests(array_values(array_filter($suite->tests(), $isOwn)));
+            $suite->setTests(\array_values(\array_filter($suite->tests(), $isOwn)));
         }
     }
 
@@ -78,14 +87,14 @@ final class Answer
             && $class->isSubclassOf(TestCase::class)
             && !$class->isAbstract()
             && !$class->isAnonymous()
-            && array_filter($class->getMethods(\ReflectionMethod::IS_PUBLIC), [$this, 'isOwnTest']);
+            && \array_filter($class->getMethods(\ReflectionMethod::IS_PUBLIC), [$this, 'isOwnTest']);
     }
 
     private function isOwnTest(\ReflectionMethod $method): bool
     {
         return $method->getFileName() === $this->job->test && (
-            str_starts_with($method->name, 'test')
-            || preg_match('/@test\b/', (string) $method->getDocComment())
+            \str_starts_with($method->name, 'test')
+            || \preg_match('/@test\b/', (string) $method->getDocComment())
             || $method->getAttributes('PHPUnit\Framework\Attributes\Test')
         );
     }
@@ -93,8 +102,8 @@ final class Answer
     private function isInherited(\ReflectionClass $class, object $test): bool
     {
         // A data provider's suite is named Class::method.
-        $name = method_exists(TestSuite::class, 'getName') ? $test->getName(false) : $test->name();
-        $method = preg_replace('/^.*::/', '', $name);
+        $name = \method_exists(TestSuite::class, 'getName') ? $test->getName(false) : $test->name();
+        $method = \preg_replace('/^.*::/', '', $name);
         return $class->hasMethod($method) && $class->getMethod($method)->getFileName() !== $this->job->test;
     }
 }

@@ -7,33 +7,36 @@ namespace XRepoTest;
 /** Asks the extension itself, since PHPUnit's coverage obeys the annotations of the test and the source. */
 final class Coverage
 {
-    public static function prepare(Job $job): void
+    /** Xdebug decides as it compiles a file. */
+    public static function leaveOutAllBut(string $file): void
     {
-        if ($job->coverage === null) {
-            return;
+        if (\getenv('XDEBUG_MODE') === 'coverage' && \function_exists('xdebug_set_filter')) {
+            \xdebug_set_filter(\XDEBUG_FILTER_CODE_COVERAGE, \XDEBUG_PATH_INCLUDE, [$file]);
         }
-        if ($job->coverage === 'xdebug') {
-            xdebug_set_filter(XDEBUG_FILTER_CODE_COVERAGE, XDEBUG_PATH_INCLUDE, [$job->focal]);
-        }
-        // The first such function runs even after a fatal error, and before any that could call exit.
-        register_shutdown_function(static function () use ($job): void {
-            ini_set('memory_limit', '-1');
-            $files = $job->coverage === 'pcov'
-                ? \pcov\collect(\pcov\inclusive, [$job->focal])
-                : xdebug_get_code_coverage();
-            $job->report([
-                'ran' => array_keys(array_filter($files[$job->focal] ?? [], static fn (int $hits) => $hits > 0)),
-                'unprobed' => !FocalFile::wasServed() && in_array($job->focal, get_included_files(), true),
-            ]);
-        });
     }
 
-    public static function start(Job $job): void
+    public static function start(?string $tool): void
     {
-        match ($job->coverage) {
+        match ($tool) {
             'pcov' => \pcov\start(),
-            'xdebug' => xdebug_start_code_coverage(),
+            'xdebug' => \xdebug_start_code_coverage(),
             null => null,
         };
+    }
+
+    public static function pause(?string $tool): void
+    {
+        match ($tool) {
+            'pcov' => \pcov\stop(),
+            'xdebug' => \xdebug_stop_code_coverage(false),
+            null => null,
+        };
+    }
+
+    /** @return list<int> */
+    public static function linesThatRan(string $tool, string $file): array
+    {
+        $files = $tool === 'pcov' ? \pcov\collect(\pcov\inclusive, [$file]) : \xdebug_get_code_coverage();
+        return \array_keys(\array_filter($files[$file] ?? [], static fn (int $hits) => $hits > 0));
     }
 }

@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace XRepoTest;
 
 use PHPUnit\Event;
+use PHPUnit\Framework\TestCase;
 use PHPUnit\Framework\TestSuite;
 use PHPUnit\TextUI\Application;
 
@@ -15,21 +16,19 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
 
     private \Closure $fill;
 
-    public function run(\Closure $fill, bool $quiet = false): int
+    protected function start(\Closure $fill, bool $quiet): int
     {
         $this->fill = $fill;
         Event\Facade::instance()->registerTracer($this);
         $shown = ['Warning' => 'warnings', 'Skipped' => 'skipped', 'Incomplete' => 'incomplete'];
-        $shown += array_intersect_key(self::SHOWN_IF_FATAL, array_flip(Job::current()->failsOn));
-        $output = $quiet ? ['--no-output'] : preg_filter('/^/', '--display-', array_values($shown));
-        $status = (new Application())->run(self::arguments(...$output));
-        // The settings can fail a run in which every test passed, as for a risky one.
-        if ($status !== 0 && Job::current()->obeysStatus && $this->tally->passed && !$this->tally->failed) {
-            echo "PHPUnit fails this run with status $status.\n";
-            $this->tally->passed--;
-            $this->tally->fail('crash');
-        }
-        return $status;
+        $shown += \array_intersect_key(self::SHOWN_IF_FATAL, \array_flip(Job::current()->failsOn));
+        $output = $quiet ? ['--no-output'] : \preg_filter('/^/', '--display-', \array_values($shown));
+        return (new Application())->run(self::arguments(...$output));
+    }
+
+    protected function runAlone(TestCase $test): void
+    {
+        $test->run();
     }
 
     public function rehearse(\ReflectionClass $class): void
@@ -44,6 +43,7 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
         match ($event::class) {
             Event\TestRunner\Started::class => $this->replaceTests(),
             Event\Test\Passed::class => $this->tally->passed++,
+            Event\Test\Finished::class => $this->tally->assertions += $event->numberOfAssertionsPerformed(),
             Event\Test\Skipped::class,
             Event\Test\MarkedIncomplete::class,
             Event\TestSuite\Skipped::class => $this->tally->skipped++,
@@ -59,14 +59,23 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
         };
     }
 
+    private function countIsolated(TestSuite $suite): void
+    {
+        foreach ($suite->tests() as $test) {
+            $test instanceof TestSuite && $this->countIsolated($test);
+            $this->tally->isolated += (int) ($test instanceof TestCase && self::isIsolated($test));
+        }
+    }
+
     /** No event carries the suite itself, but the runner that has just started holds it as an argument. */
     private function replaceTests(): void
     {
-        foreach (array_merge(...array_column(debug_backtrace(), 'args')) as $argument) {
+        foreach (\array_merge(...\array_column(\debug_backtrace(), 'args')) as $argument) {
             if ($argument instanceof TestSuite) {
                 $argument->setTests([]);
                 try {
                     ($this->fill)($argument);
+                    $this->countIsolated($argument);
                 } catch (\Throwable $error) {
                     // PHPUnit would make a mere warning of what a tracer throws.
                     echo $error::class, ': ', $error->getMessage(), "\n";

@@ -19,9 +19,9 @@ final class FocalFile
     {
         FileWrapper::remove();
         if (!State::get()->focalServed) {
-            $classes = array_map('strtolower', Job::current()->classes);
-            spl_autoload_register(static function (string $class) use ($classes): void {
-                in_array(strtolower($class), $classes, true) && self::intercept();
+            $classes = \array_map('strtolower', Job::current()->classes);
+            \spl_autoload_register(static function (string $class) use ($classes): void {
+                \in_array(\strtolower($class), $classes, true) && self::intercept();
             }, true, true);
         }
     }
@@ -35,14 +35,11 @@ final class FocalFile
     public static function serve(string $path, string $openedBy): ?string
     {
         $job = Job::current();
-        if (!in_array($openedBy, self::LOADERS, true) || $path !== $job->focal) {
+        if (!\in_array($openedBy, self::LOADERS, true) || $path !== $job->focal) {
             return null;
         }
         State::get()->focalServed = true;
-        $source = file_get_contents($path);
-        foreach (array_reverse($job->edits) as [$start, $end, $replacement]) {
-            $source = substr_replace($source, base64_decode($replacement), $start, $end - $start);
-        }
-        return $source;
+        [$source, [$before, $after, $function, $appendix]] = [\file_get_contents($path), $job->version];
+        return \substr($source, 0, $before) . \base64_decode($function) . \substr($source, \strlen($source) - $after) . $appendix;
     }
 }

@@ -4,29 +4,26 @@ declare(strict_types=1);
 
 namespace XRepoTest;
 
-/** What the harness asks for. It travels in the environment, so that isolated tests get it too. */
+/** What the harness asks for. */
 final class Job
 {
-    private const VARIABLE = 'XREPOTEST_JOB';
-
+    /** The class that does the job. */
+    public string $kind = '';
     public string $repository;
     /** Loads PHPUnit; null where the project's autoloaders do. */
     public ?string $framework;
     /** @var list<string> */
     public array $autoloaders;
-    /** Where the warm-up lists the repository's files that were loaded without a test. */
-    public string $warmed;
     public string $test;
-    public string $report = '';
 
     /** The project's PHPUnit settings, without those for a whole suite. */
     public ?string $settings = null;
-    /** Whether they run code of the project before any test is loaded. */
-    public bool $bootstraps = false;
     /** @var list<string> What they fail a run on, such as "Risky". */
     public array $failsOn = [];
     /** False where PHPUnit ends with a bad status whatever the test. */
     public bool $obeysStatus = true;
+    /** False where not even an untouched PHPUnit reports the canary. */
+    public bool $hasCanary = false;
     /** @var array<string, string> The file of each helper class that gave its name up to the answer. */
     public array $renamed = [];
 
@@ -35,33 +32,47 @@ final class Job
     public array $classes = [];
     /** Whether only an autoloader can be expected to load the focal file once the answer is loaded. */
     public bool $autoloaded = false;
-    /** @var list<array{int, int, string}> Start, end and replacement, in source order. */
-    public array $edits = [];
-    /** Whether the file on disk has the edits, since the tests put their own wrapper in place of PHP's file://. */
+    /** @var array{int, int, string, string} What is compiled in place of the file: see `Probed` in probes.py. */
+    public array $version = [0, 0, '', ''];
+    /** The line of the probe at the top of the function. */
+    public int $entryLine = 0;
+    /** Whether the file on disk holds that version, since the tests load it past our wrapper. */
     public bool $onDisk = false;
     /** "pcov", "xdebug" or null. */
     public ?string $coverage = null;
-    /** "xdebug" where the project's tests call it, so that it is on even if nothing is measured. */
-    public ?string $testsNeed = null;
-    public int $steps = PHP_INT_MAX;
+    /** Whether to report what the trials of mutants will need to know. */
+    public bool $measuresUsage = false;
+    /** @var list<string> The functions and classes that `Loading` looks for. */
+    public array $names = [];
+    /** The file that `Trace` writes to. */
+    public string $report = '';
+
+    /** Where trials begin: before the "start" of PHPUnit, the loading of the "project", or that of the "answer". */
+    public string $forksBefore = 'start';
+    /** Whether a test of our own may run before that, to take PHP through PHPUnit's code once. */
+    public bool $rehearses = false;
+    /** @var array<string, string> The files of the classes to load before that. */
+    public array $preloaded = [];
+    /** @var list<string> The kinds of exception that left the function in the clean run. */
+    public array $raised = [];
+    public int $mostSteps = \PHP_INT_MAX;
+    public int $mostSeconds;
+    public int $mostCpuSeconds;
+    public int $mostBytes;
 
     public static function current(): self
     {
         static $job = null;
-        if ($job === null) {
-            $job = new self();
-            foreach (json_decode(getenv(self::VARIABLE), true) as $name => $value) {
-                // PHP knows a loaded file by its real path.
-                $job->$name = in_array($name, ['repository', 'focal', 'test']) ? (realpath($value) ?: $value) : $value;
-            }
-        }
-        return $job;
+        return $job ??= new self();
     }
 
-    /** Hands changes on to the processes that this one starts. */
-    public function export(): void
+    public function assign(string $request): self
     {
-        putenv(self::VARIABLE . '=' . json_encode($this));
+        foreach (\json_decode($request, true) as $name => $value) {
+            // PHP knows a loaded file by its real path.
+            $this->$name = \in_array($name, ['repository', 'focal', 'test'], true) ? (\realpath($value) ?: $value) : $value;
+        }
+        return $this;
     }
 
     public function loadFramework(): void
@@ -75,8 +86,8 @@ final class Job
     public function loadProject(): void
     {
         if ($this->renamed) {
-            spl_autoload_register(function (string $class): void {
-                isset($this->renamed[strtolower($class)]) && require_once $this->renamed[strtolower($class)];
+            \spl_autoload_register(function (string $class): void {
+                isset($this->renamed[\strtolower($class)]) && require_once $this->renamed[\strtolower($class)];
             });
         }
         foreach ($this->autoloaders as $autoloader) {
@@ -84,43 +95,26 @@ final class Job
         }
     }
 
-    /** Starts to watch the focal file, which must not be loaded yet. */
-    public function begin(): void
-    {
-        State::get()->stepsLeft = $this->steps;
-        Coverage::prepare($this);
-        FocalFile::intercept();
-    }
-
     /** From now on, what runs is the answer's doing. */
     public function measure(): void
     {
         State::get()->awaitsEntry = true;
-        Coverage::start($this);
+        Coverage::start($this->coverage);
     }
 
     public function isOwn(string $file): bool
     {
-        return str_starts_with($file, "$this->repository/") && !str_contains("/{$this->relative($file)}", '/vendor/');
+        return \str_starts_with($file, "$this->repository/") && !\str_contains("/{$this->relative($file)}", '/vendor/');
     }
 
     public function relative(string $file): string
     {
-        return substr($file, strlen($this->repository) + 1);
+        return \substr($file, \strlen($this->repository) + 1);
     }
 
     /** @return list<string> Those of the repository itself, relative to it. */
     public function loadedFiles(): array
     {
-        return array_map([$this, 'relative'], array_values(array_filter(get_included_files(), [$this, 'isOwn'])));
-    }
-
-    /** Adds a line to the report at once, so that it outlives a crash. */
-    public function report(array $facts): void
-    {
-        if ($facts && $this->report !== '') {
-            $line = json_encode($facts, JSON_INVALID_UTF8_IGNORE) . "\n";
-            FileWrapper::suspended(fn () => file_put_contents($this->report, $line, FILE_APPEND));
-        }
+        return \array_map([$this, 'relative'], \array_values(\array_filter(\get_included_files(), [$this, 'isOwn'])));
     }
 }

@@ -6,8 +6,10 @@ namespace XRepoTest;
 
 use PHPUnit\Framework\AssertionFailedError;
 use PHPUnit\Framework\Test;
+use PHPUnit\Framework\TestCase;
 use PHPUnit\Framework\TestListener;
 use PHPUnit\Framework\TestListenerDefaultImplementation;
+use PHPUnit\Framework\TestResult;
 use PHPUnit\Framework\TestSuite;
 use PHPUnit\Framework\Warning;
 use PHPUnit\Framework\WarningTestCase;
@@ -20,10 +22,21 @@ final class ListenerRunner extends Runner implements TestListener
     use TestListenerDefaultImplementation;
 
     private bool $passing = false;
+    private ?TestResult $result = null;
 
-    public function run(\Closure $fill, bool $quiet = false): int
+    protected function start(\Closure $fill, bool $quiet): int
     {
-        return (new ListenerCommand($this, $fill))->run(self::arguments(...($quiet ? [] : ['--verbose'])), false);
+        $status = (new ListenerCommand($this, $fill))->run(self::arguments(...($quiet ? [] : ['--verbose'])), false);
+        // That status counts a warning as a failure, whatever the settings say.
+        return $this->result?->wasSuccessfulIgnoringWarnings() ? 0 : $status;
+    }
+
+    protected function runAlone(TestCase $test): void
+    {
+        // Where every test was skipped before it began, none has shown the result to us.
+        $result = $this->result ?? new TestResult();
+        $this->result ?? $result->addListener($this);
+        $test->run($result);
     }
 
     public function rehearse(\ReflectionClass $class): void
@@ -35,6 +48,10 @@ final class ListenerRunner extends Runner implements TestListener
     {
         // PHPUnit makes up such a test to carry a warning.
         $this->passing = !$test instanceof WarningTestCase;
+        if ($test instanceof TestCase) {
+            $this->result ??= $test->getTestResultObject();
+            $this->tally->isolated += (int) self::isIsolated($test);
+        }
     }
 
     public function addError(Test $test, \Throwable $t, float $time): void
@@ -73,6 +90,7 @@ final class ListenerRunner extends Runner implements TestListener
 
     public function endTest(Test $test, float $time): void
     {
+        $this->tally->assertions += $test instanceof TestCase ? $test->getNumAssertions() : 0;
         $this->tally->passed += (int) $this->passing;
         $this->passing = false;
     }
@@ -80,7 +98,7 @@ final class ListenerRunner extends Runner implements TestListener
     /** These versions apply such a setting only as they end the process. */
     private function failsOn(string $issue): bool
     {
-        if (!in_array($issue, Job::current()->failsOn, true)) {
+        if (!\in_array($issue, Job::current()->failsOn, true)) {
             return false;
         }
         $this->passing = false;

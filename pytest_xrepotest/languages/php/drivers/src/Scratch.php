@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace XRepoTest;
 
-/** Undoes what a test did to files. Looking for changes costs far less than the sandbox's command. */
+/** Tells whether a project's set-up leaves a file, a stream or a process, which trials could not share. */
 final class Scratch
 {
     private const CLOSED_TO_TESTS = ['.', '..', '.git', 'vendor', 'node_modules'];
@@ -25,14 +25,6 @@ final class Scratch
         return $this->states() !== $this->untouched;
     }
 
-    public function tidy(): void
-    {
-        if ($this->isUsed()) {
-            exec((string) getenv('XREPOTEST_TIDY'));
-            $this->untouched = $this->states();
-        }
-    }
-
     private function remember(string $path): void
     {
         $this->paths[] = $path;
@@ -43,11 +35,18 @@ final class Scratch
         }
     }
 
+    /** PHPUnit's printer has a stream of its own. */
+    private function isOpen(mixed $resource): bool
+    {
+        $type = get_resource_type($resource);
+        return $type === 'process' || (str_ends_with($type, 'stream') && !str_starts_with(stream_get_meta_data($resource)['uri'] ?? '', 'php://std'));
+    }
+
     /** PHP gives times in whole seconds only, so all else that a change can show in is compared too. */
     private function states(): array
     {
         clearstatcache();
-        $states = [];
+        $states = [getrusage(1)['ru_minflt'], count(array_filter(get_resources(), [$this, 'isOpen']))];
         foreach ($this->paths as $path) {
             $status = @lstat($path);
             $states[] = $status ? [$status['ino'], $status['mode'], $status['size'], $status['mtime'], $status['ctime']] : null;

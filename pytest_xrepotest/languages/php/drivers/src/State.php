@@ -11,8 +11,8 @@ final class State
     public bool $focalServed = false;
     /** Calls that the project makes while it starts are not the answer's. */
     public bool $awaitsEntry = false;
-    public int $stepsLeft = PHP_INT_MAX;
-    public ?\Closure $outOfSteps = null;
+    public ?Ending $ending = null;
+    public ?Ending $lastEnding = null;
 
     public static function get(): self
     {

@@ -10,12 +10,24 @@ final class Tally
     public int $passed = 0;
     public int $failed = 0;
     public int $skipped = 0;
-    /** Gets "assertion" or "crash". */
+    public int $assertions = 0;
+    /** The tests that get a process of their own. */
+    public int $isolated = 0;
+    /** "assertion" or "crash". */
+    public ?string $firstCause = null;
+    /** Gets the cause. */
     public ?\Closure $onFailure = null;
 
     public function fail(string $cause): void
     {
         $this->failed++;
+        $this->firstCause ??= $cause;
         $this->onFailure && ($this->onFailure)($cause);
+    }
+
+    /** @return array{int, int, int} */
+    public function counts(): array
+    {
+        return [$this->passed, $this->failed, $this->skipped];
     }
 }

@@ -19,8 +19,8 @@ class Trace
     /** In its own process, which knows neither its name nor its status. */
     public function followIsolatedTest(): void
     {
-        $this->startCoverage();
-        register_shutdown_function(fn () => $this->job->report(['reached' => $this->newLines()]));
+        Coverage::start($this->job->coverage);
+        register_shutdown_function(fn () => $this->report(['reached' => $this->newLines()]));
     }
 
     protected function start(string $class, string $method): void
@@ -29,22 +29,23 @@ class Trace
         // A test that is inherited from a package is not the repository's.
         if (method_exists($class, $method) && $this->job->isOwn((new \ReflectionMethod($class, $method))->getFileName())) {
             [$this->test, $this->status] = ["$class::$method", 'passed'];
-            $this->job->report(['started' => $this->test]);
-            $this->startCoverage();
+            $this->report(['started' => $this->test]);
+            Coverage::start($this->job->coverage);
         }
     }
 
     protected function finish(): void
     {
         if ($this->test !== null) {
-            $this->job->report(['reached' => $this->newLines(), 'status' => $this->status]);
+            $this->report(['reached' => $this->newLines(), 'status' => $this->status]);
             $this->test = null;
         }
     }
 
-    private function startCoverage(): void
+    /** Adds a line at once, so that it outlives a crash. No answer runs here, so a file will do. */
+    private function report(array $facts): void
     {
-        $this->job->coverage === 'pcov' ? \pcov\start() : xdebug_start_code_coverage();
+        file_put_contents($this->job->report, json_encode($facts, JSON_INVALID_UTF8_IGNORE) . "\n", FILE_APPEND);
     }
 
     private function newLines(): array

@@ -1,0 +1,109 @@
+<?php
+
+declare(strict_types=1);
+
+namespace XRepoTest;
+
+/**
+ * One run of the answer against one mutant, in a child of the driver.
+ *
+ * The child tells the driver what happens by signals, which a test can neither intercept nor take back.
+ */
+final class Trial
+{
+    /** The variable that names the driver to an isolated test's process. */
+    public const DRIVER = 'XREPOTEST_DRIVER';
+
+    // Each comes before SIGCHLD, so the driver has them all by the time that it learns of the child's end.
+    private const FINISHED = \SIGHUP;
+    private const CRASHED = \SIGUSR1;
+    private const FAILED_ASSERTION = \SIGUSR2;
+    private const OUT_OF_STEPS = \SIGALRM;
+    private const SIGNALS = [self::FINISHED, self::CRASHED, self::FAILED_ASSERTION, self::OUT_OF_STEPS, \SIGCHLD];
+
+    private int $process = 0;
+    private int $driver;
+    private string $folder;
+    private bool $finished = false;
+    private ?array $blockedBefore = null;
+
+    public function __construct(private Job $job)
+    {
+        $this->driver = \getmypid();
+    }
+
+    /** In the driver, before it forks. */
+    public function prepare(): void
+    {
+        $this->folder = \getcwd();
+        \putenv(self::DRIVER . "=$this->driver");
+        \pcntl_sigprocmask(\SIG_BLOCK, self::SIGNALS, $this->blockedBefore);
+    }
+
+    /** In the child. */
+    public function begin(Tally $tally): void
+    {
+        [$job, $driver, $process] = [$this->job, $this->driver, $this->process = \getmypid()];
+        \pcntl_sigprocmask(\SIG_SETMASK, $this->blockedBefore);
+        // The sandbox may have made the folder anew.
+        \chdir($this->folder);
+        \posix_setrlimit(\POSIX_RLIMIT_CPU, $job->mostCpuSeconds, $job->mostCpuSeconds + 1);
+        \ini_set('memory_limit', (string) $job->mostBytes);
+        $tally->onFailure = static function (string $cause) use ($driver, $process): void {
+            // A test may fork. Its child's view of the run is not the outcome.
+            if (\getmypid() === $process) {
+                \posix_kill($driver, $cause === 'assertion' ? self::FAILED_ASSERTION : self::CRASHED);
+                Ending::now();
+            }
+        };
+        // After a fatal error or an exit, the test's own shutdown functions must have no say.
+        \register_shutdown_function(fn () => $this->finished || \getmypid() !== $process || Ending::now());
+        self::watch($job, $driver);
+    }
+
+    /** Starts to watch the focal file, which must not be loaded yet. */
+    public static function watch(Job $job, int $driver): void
+    {
+        $known = $job->raised;
+        Probe::reportTo(static function (array $facts) use ($driver, $known): void {
+            if (isset($facts['exhausted'])) {
+                $driver && \posix_kill($driver, self::OUT_OF_STEPS);
+                Ending::now();
+            } elseif (isset($facts['raised']) && !\in_array($facts['raised'], $known, true)) {
+                $driver && \posix_kill($driver, self::CRASHED);
+            }
+        }, $job);
+        FocalFile::intercept();
+    }
+
+    /** In the child, once PHPUnit has found no fault. */
+    public function finish(): void
+    {
+        if (\getmypid() === $this->process) {
+            $this->finished = true;
+            \posix_kill($this->driver, self::FINISHED);
+            Ending::afterCleanUp(static fn () => Ending::now());
+        }
+        exit(0);
+    }
+
+    /** In the driver. The wall clock is only for a test that blocks. */
+    public function outcomeOf(int $child): string
+    {
+        [$seen, $deadline] = [[], \time() + $this->job->mostSeconds + 1];
+        do {
+            $signal = @\pcntl_sigtimedwait(self::SIGNALS, $details, \max(1, $deadline - \time()));
+            $seen[(int) $signal] = true;
+            if (\time() >= $deadline) {
+                $seen[self::OUT_OF_STEPS] = \posix_kill($child, \SIGKILL);
+            }
+        } while ($signal !== \SIGCHLD || \pcntl_waitpid($child, $status, \WNOHANG) === 0);
+        $endedBy = \pcntl_wifsignaled($status) ? \pcntl_wtermsig($status) : null;
+        return match (true) {
+            isset($seen[self::OUT_OF_STEPS]), $endedBy === \SIGXCPU => 'timeout',
+            isset($seen[self::FINISHED]) => $status === 0 || $endedBy === \SIGKILL ? 'survived' : 'crash',
+            isset($seen[self::FAILED_ASSERTION]) && !isset($seen[self::CRASHED]) => 'assertion',
+            default => 'crash',
+        };
+    }
+}

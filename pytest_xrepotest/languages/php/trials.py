@@ -1,0 +1,102 @@
+"""Runs an answer against mutants, within limits that follow from its clean run."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+from pytest_xrepotest.languages.kit.mutants import batch_limit, run_each, run_trials
+from pytest_xrepotest.languages.kit.reports import Report
+from pytest_xrepotest.languages.kit.syntax import ancestors
+from pytest_xrepotest.languages.php import probes
+from pytest_xrepotest.languages.php.packages import Packages
+from pytest_xrepotest.languages.php.runs import Placed, believed
+from pytest_xrepotest.protocols import Driven, Mutant, Trial
+from pytest_xrepotest.records import Fate
+
+# Each limit is a fixed allowance, plus a multiple of what the clean run used.
+_SPARE_STEPS, _STEP_FACTOR = 1000, 10
+_SPARE_CPU_SECONDS, _CPU_FACTOR = 1, 10
+_SPARE_BYTES, _MEMORY_FACTOR = 64 << 20, 4
+
+
+class _NoTrialBegan(Exception):
+    pass
+
+
+class Trials:
+    def __init__(self, packages: Packages, placed: Placed, clean: Report, timeout: float) -> None:
+        self._packages, self._placed, self._clean, self._timeout = packages, placed, clean, timeout
+        self._on_disk = placed.job["onDisk"] or clean.has("onDisk")
+        # The file of an anonymous class can be loaded many times, and only the first is served by our wrapper.
+        reloads = any(each.type == "anonymous_class" for each in ancestors(placed.focal.function.node))
+        self._runs_from_disk = reloads or clean.has("startsProcesses")
+        self._job = {
+            **placed.job,
+            "onDisk": self._on_disk,
+            "raised": clean.strings("raised"),
+            "mostSteps": _SPARE_STEPS + _STEP_FACTOR * sum(clean.numbers("steps")),
+        }
+
+    def run(self, mutants: Sequence[Mutant]) -> dict[str, Fate]:
+        if not self._packages.toolchain.forks:
+            return run_each(mutants, self._in_a_new_process)
+        if shortcuts := self._shortcuts():
+            with suppress(_NoTrialBegan):
+                fates = run_trials(mutants, partial(self._in_one_driver, shortcuts))
+                if not _may_be_spoilt(mutants, fates):
+                    return fates
+        return run_trials(mutants, partial(self._in_one_driver, {}))
+
+    def _shortcuts(self) -> dict[str, object]:
+        """How far a driver can go before it forks: no further than the point where the focal file loads."""
+        package = self._placed.package
+        if not package.leaves_traces and not self._clean.has("loadedEarly"):
+            classes: object = next(iter(self._clean.values("classes")), {})
+            return {"forksBefore": "answer", "rehearses": not package.runs_own_code, "preloaded": classes}
+        if package.job["framework"] and not package.runs_own_code:
+            return {"forksBefore": "project", "rehearses": True}
+        return {}
+
+    def _in_one_driver(self, shortcuts: Mapping[str, object], mutants: Sequence[Mutant]) -> Driven:
+        seconds = math.ceil(self._timeout)
+        job = {
+            **self._job,
+            "kind": "Mutants",
+            "mostSeconds": seconds,
+            "mostCpuSeconds": round(_SPARE_CPU_SECONDS + _CPU_FACTOR * self._clean.values("cpuSeconds")[0]),
+            "mostBytes": _SPARE_BYTES + _MEMORY_FACTOR * max(self._clean.numbers("bytes"), default=0),
+        }
+        # An isolated test's process knows only its trial's request.
+        repeated = {**self._placed.package.job, **job} if self._clean.has("startsProcesses") else {}
+        trials = [
+            Trial(json.dumps({**repeated, "version": version}), file) for version, file in map(self._sources, mutants)
+        ]
+        limit = batch_limit(mutants, seconds + 1)
+        driven = self._packages.drive(self._placed.package, {**job, **shortcuts}, limit, trials=trials)
+        if shortcuts and not driven.trials:
+            raise _NoTrialBegan
+        return driven
+
+    def _in_a_new_process(self, mutant: Mutant) -> Fate:
+        version, file = self._sources(mutant)
+        job = {**self._job, "kind": "Judge", "version": version, "hasCanary": False}
+        report = believed(self._packages.drive(self._placed.package, job, self._timeout, file))
+        if report.has("exhausted"):
+            return Fate.TIMEOUT
+        is_new_error = not set(report.strings("raised")) <= set(self._clean.strings("raised"))
+        return Fate.ASSERTION if report.strings("cause") == ["assertion"] and not is_new_error else report.outcome()
+
+    def _sources(self, mutant: Mutant) -> tuple[probes.Encoded, bytes]:
+        """The function that PHP compiles, and the file that the test finds."""
+        probed = probes.budgeted(self._placed.focal, mutant.focal)
+        if self._on_disk:
+            return probed.encoded, probed.in_file(mutant.focal.source)
+        return probed.encoded, mutant.focal.source if self._runs_from_disk else mutant.shown
+
+
+def _may_be_spoilt(mutants: Sequence[Mutant], fates: Mapping[str, Fate]) -> bool:
+    """Loading code early can upset a test, which then fails on every control."""
+    witnesses = [each for each in mutants if each.is_control] or mutants
+    return all(fates[each.id].is_kill for each in witnesses if each.id in fates)
