@@ -332,6 +332,8 @@ class Verdict(_Record):
     #: Measures that this environment cannot take, such as `line_coverage`.
     unmeasured: tuple[str, ...] = ()
     mutation: MutationResult | None = None
+    #: No mutant of the function builds, so the task has no mutation score, whatever the answer.
+    lacks_mutants: bool = False
     #: Whether a passing test failed when run again; None when it ran once.
     flaky: bool | None = None
     flags: tuple[Flag, ...] = ()

@@ -122,6 +122,10 @@ class Benchmark(ABC):
         """Prove that the environment can build, run and measure, or raise `HarnessError` with the cause."""
         return Verdict(outcome=Outcome.PASSED)
 
+    def has_mutants(self, task: Task, language: Language, context: JudgingContext) -> bool:
+        """Asked with mutation on, where `tests_a_function` and an answer's own verdict does not show it."""
+        return True
+
     def baseline(self, task: Task, context: JudgingContext, find: Callable[[], object], *options: object) -> Any:
         """What the task's own reference achieves under `options`, as the JSON value that `find` returns.
 

@@ -41,7 +41,7 @@ def causes(verdict: Verdict, gates: Gates) -> list[str]:
         is_measured = verdict.coverage and verdict.coverage.branch_percent is not None
         reached = f"{verdict.branch_coverage:.1f}" if is_measured else "was not measured, so it"
         found.append(f"branch coverage {reached} is under {gates.min_branch_coverage:g}")
-    if verdict.mutation_score < gates.min_mutation:
+    if verdict.mutation_score < gates.min_mutation and not verdict.lacks_mutants:
         found.append(f"mutation score {verdict.mutation_score:.1f} is under {gates.min_mutation:g}")
     return found
 

@@ -27,6 +27,7 @@ class Judge:
 
     def __init__(self, settings: Judging, benchmark: Benchmark, resources: Resources) -> None:
         self._decisive, self._benchmark, self._resources = settings.decisive(), benchmark, resources
+        self._mutates = settings.mutation
         self._secrets = Secrets.of_run(settings)
         self._lock = threading.Lock()
         self._pool: Environments | None = None
@@ -51,7 +52,10 @@ class Judge:
         is_measured = verdict.unmeasured or (verdict.coverage and verdict.coverage.total_lines)
         if verdict.counts and not (verdict.invoked and is_measured):
             self._demand_control(task)
-        return verdict
+        is_shown = not (self._mutates and verdict.counts) or bool(verdict.mutation and verdict.mutation.mutants)
+        if is_shown or self._retried(partial(self._has_mutants, task)):
+            return verdict
+        return verdict.model_copy(update={"lacks_mutants": True})
 
     def control(self, task: Task) -> Verdict:
         """Raise `HarnessError` unless the task's environment can build, run and measure a test."""
@@ -96,6 +100,14 @@ class Judge:
             return submission
         return self._cached(task, submission, partial(benchmark.judge, task, submission, language))
 
+    def _has_mutants(self, task: Task) -> bool:
+        language = self._resources.language_for(task.language)
+        return self._benchmark.has_mutants(task, language, self._context(self._scope(task)))
+
+    def _context(self, scope: str) -> JudgingContext:
+        shared = self._resources
+        return JudgingContext(self._environments, shared.repositories, shared.language_for, shared.cache, scope)
+
     def _demand_control(self, task: Task) -> None:
         key = digest(self._file_key(task), self._benchmark.target(task))
         if key not in self._control_faults:
@@ -120,10 +132,7 @@ class Judge:
             key = digest(scope, self._benchmark.target(task), submission, self._decisive)
             if kept := resources.cache.get("verdicts", key):
                 return Verdict.model_validate_json(kept)
-            context = JudgingContext(
-                self._environments, resources.repositories, resources.language_for, resources.cache, scope
-            )
-            verdict = self._secrets.in_verdict(judge(context))
+            verdict = self._secrets.in_verdict(judge(self._context(scope)))
             resources.cache.put("verdicts", key, verdict.model_dump_json())
             return verdict
 

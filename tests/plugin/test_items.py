@@ -155,3 +155,13 @@ def test_flags_reach_the_rows_junit_the_terminal_and_the_report(project):
     assert [case.get("flags") for case in project.junit().values()] == [None, "no_assertion", None]
     assert "flags on passing tests: 1 no_assertion" in ended.output
     assert project.report().count('["no_assertion"]') == 2
+
+
+def test_a_function_without_mutants_has_no_mutation_score_whatever_the_answer(project):
+    """The stand-in builds no mutant."""
+    model = project.replay(spec(0), spec(1, expected=9), "No.")
+    ended = project.run(model, "--xrepotest-mutation", "--xrepotest-min-mutation=50", "--junitxml=junit.xml")
+    assert "2 failed, 1 passed" in ended.output
+    assert [row["verdicts"][0]["lacks_mutants"] for row in project.rows()] == [True] * 3
+    assert project.summary()["mutation_score"] is None
+    assert not any("mutation_score" in case for case in project.junit().values())

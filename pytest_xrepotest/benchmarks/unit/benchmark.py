@@ -80,6 +80,16 @@ class UnitBenchmark(Benchmark):
         with context.environments.lend(language, task) as environment:
             return evaluation.Evaluation(self.settings, task, "", language, environment).control()
 
+    def has_mutants(self, task: Task, language: Language, context: JudgingContext) -> bool:
+        def find() -> bool:
+            with context.environments.lend(language, task) as environment:
+                judged = evaluation.Evaluation(self.settings, task, "", language, environment)
+                return bool(judged.viable(context.cache, context.scope))
+
+        # An outside tool makes its mutants only for a test that passes.
+        is_outside = self.settings.mutation_tool in language.mutation_tools
+        return is_outside or bool(self.baseline(task, context, find, "mutants"))
+
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
         """Lines, branches and mutants are named only to a passing test, and only where a gate asks for more of them."""
         if verdict.outcome is Outcome.NO_OWN_TEST or not causes(verdict, gates):
@@ -87,7 +97,7 @@ class UnitBenchmark(Benchmark):
         passes, source = passed(verdict), task.file_content.split("\n")
         lacks_lines = passes and verdict.line_coverage < gates.min_coverage
         lacks_branches = passes and verdict.branch_coverage < gates.min_branch_coverage
-        lacks_kills = passes and verdict.mutation_score < gates.min_mutation
+        lacks_kills = passes and verdict.mutation_score < gates.min_mutation and not verdict.lacks_mutants
         missed = verdict.coverage.missed if verdict.coverage and (lacks_lines or lacks_branches) else ()
         branches = (verdict.coverage.missed_branches or ()) if verdict.coverage and lacks_branches else ()
         mutants = verdict.mutation.mutants if verdict.mutation and lacks_kills else ()
@@ -133,7 +143,9 @@ class UnitBenchmark(Benchmark):
             "tests_passed": verdict.tests_passed,
             "invoked": verdict.invoked,
             "line_coverage": None if "line_coverage" in verdict.unmeasured else round(verdict.line_coverage, 2),
-            "mutation_score": round(verdict.mutation_score, 2) if verdict.mutation else None,
+            "mutation_score": round(verdict.mutation_score, 2)
+            if verdict.mutation and not verdict.lacks_mutants
+            else None,
             "flaky": verdict.flaky,
         }
 

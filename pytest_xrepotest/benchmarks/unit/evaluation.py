@@ -83,7 +83,7 @@ class Evaluation:
         """The mutants with the ids in `killed` need no run, and are left out."""
         settings = self._settings
         if settings.mutation and not self._tool:
-            self._runner.expect_mutants(self._focal, partial(self._viable, cache, scope, killed))
+            self._runner.expect_mutants(self._focal, partial(self.viable, cache, scope, killed))
         evidence = self._first_run()
         verdict = verdict_of(evidence, self._code)
         further: dict[str, object] = {
@@ -121,7 +121,7 @@ class Evaluation:
         tool = self._settings.mutation_tool
         return tool if tool in self._language.mutation_tools else None
 
-    def _viable(self, cache: Cache, scope: str, killed: Collection[str]) -> list[Mutant]:
+    def viable(self, cache: Cache, scope: str, killed: Collection[str] = ()) -> list[Mutant]:
         mutants = versions_of(self._language, self._focal)[0]
         return [
             each for each in viable_mutants(self._runner, self._focal, mutants, cache, scope) if each.id not in killed

@@ -7,6 +7,7 @@ from pytest_xrepotest.records import Fate, Flag, Verdict
 
 
 def mutation_rates(tasks: Verdicts) -> dict[str, float | None]:
+    tasks = only(tasks, lambda verdict: not verdict.lacks_mutants)
     return {
         "mutation_score": mean(tasks, lambda verdict: verdict.mutation_score),
         "mutation_score_at_pass": mean(only(tasks, _has_mutants), lambda verdict: verdict.mutation_score),

@@ -72,6 +72,7 @@ def test_rates_count_missing_answers_and_leave_out_harness_errors():
         "mutation_score": 18.75,
         "mutation_score_at_pass": 37.5,
         "assertion_mutation_score": 6.25,
+        "brittle_rate": 0,
     }
 
 
