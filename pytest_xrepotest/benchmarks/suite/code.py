@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from pytest_xrepotest.benchmarks.averages import Verdicts, mean, passed, rate
 from pytest_xrepotest.benchmarks.base import JudgingContext, has_code
@@ -19,6 +20,15 @@ from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.trees import Executable, is_file, without
 from pytest_xrepotest.tasks import LoadingContext, TaskSet
+
+
+class _Expected(NamedTuple):
+    #: The reference tests that count.
+    tests: list[str]
+    #: How many more are listed that the real tool does not pass here either.
+    left_out: int
+    #: The branches that can run under the guard.
+    guarded: list[str]
 
 
 class ToolBenchmark(base.SpecificationBenchmark):
@@ -70,13 +80,16 @@ class ToolBenchmark(base.SpecificationBenchmark):
         if isinstance(program, Verdict):
             return program
         branches = base.reference_branches(task, context)
-        expected, left_out = self._expected(task, branches, context)
-        with runner.open_runner(context, task, branches, self.settings.timeout) as suite_runner:
+        expected, left_out, guarded = self._expected(task, branches, context)
+        with runner.open_runner(context, task, branches, self.settings.timeout, guarded) as suite_runner:
             run = suite_runner.run(program)
-        statuses = {test: scoring.status_in(run.statuses, test) or "not_run" for test in expected}
+        reported = {} if run.forged else run.statuses
+        statuses = {test: scoring.status_in(reported, test) or "not_run" for test in expected}
         failed = [test for test, status in statuses.items() if status != "passed"]
         outcome, reason = Outcome.PASSED, ""
-        if failed:
+        if run.forged:
+            outcome, reason = Outcome.TAMPERED, "the report passes reference tests that did not pass"
+        elif failed:
             is_late = any(code == runner.TIMED_OUT for code, _ in run.errors.values())
             outcome, cause = (
                 Outcome.TIMEOUT if is_late else Outcome.FAILED,
@@ -88,6 +101,7 @@ class ToolBenchmark(base.SpecificationBenchmark):
             "tests_passed": len(expected) - len(failed),
             "tests_left_out": left_out,
             "executable_hash": hashlib.sha256(program).hexdigest(),
+            "guarded": len(guarded) == len(branches),
             "has_branches": "" not in branches,
             "matrix": formats.matrix_of([Run(statuses=statuses, errors=run.errors)], {}),
         }
@@ -112,19 +126,21 @@ class ToolBenchmark(base.SpecificationBenchmark):
             cause = f"failed with status {done.status}" if done.status else lack
         return Verdict(outcome=Outcome.COMPILE_ERROR, reason=f"{self.script} {cause}", log=done.output)
 
-    def _expected(self, task: Task, branches: runner.Branches, context: JudgingContext) -> tuple[list[str], int]:
-        """The tests that count, and how many more are listed that the real tool does not pass here either."""
-        find = partial(self._valid, task, branches, context)
-        valid = self.baseline(task, context, find, self.settings.timeout, self._options.trials)
+    def _expected(self, task: Task, branches: runner.Branches, context: JudgingContext) -> _Expected:
+        find = partial(self._on_the_tool, task, branches, context)
+        valid, guarded = self.baseline(task, context, find, self.settings.timeout, self._options.trials)
         key = base.key_of(task, context)
         listed = scoring.unskipped(list(dict.fromkeys(valid if key.expected is None else key.expected)), key.skipped)
         passing = set(valid)
         if not (counted := [test for test in listed if test in passing]):
             raise HarnessError(f"every reference test of {task.task_id} is on a skip list or fails on the tool")
-        return counted, len(listed) - len(counted)
+        return _Expected(counted, len(listed) - len(counted), guarded)
 
-    def _valid(self, task: Task, branches: runner.Branches, context: JudgingContext) -> list[str]:
-        """The tests that pass on the real tool in every trial. A branch without a report loses only its own."""
+    def _on_the_tool(self, task: Task, branches: runner.Branches, context: JudgingContext) -> object:
+        """The tests that pass in every trial, and the branches where the guard changes nothing about that.
+
+        A branch without a report loses only its own tests.
+        """
         tool = context.repositories.attachment(task, records.EXECUTABLE)
         with runner.open_runner(context, task, branches, self.settings.timeout) as suite_runner:
             trials = [suite_runner.run(tool) for _ in range(self._options.trials)]
@@ -132,7 +148,11 @@ class ToolBenchmark(base.SpecificationBenchmark):
         valid = [test for test in known if all(scoring.status_in(each.statuses, test) == "passed" for each in trials)]
         if not valid:
             raise HarnessError(f"no reference test of {task.task_id} passes on the tool\n{trials[0].log}")
-        return sorted(valid)
+        with runner.open_runner(context, task, branches, self.settings.timeout, branches) as suite_runner:
+            run = suite_runner.run(tool)
+        lost = (test for test in valid if scoring.status_in(run.statuses, test) != "passed")
+        disturbed = {*run.forged, *("" if "" in branches else test.partition("/")[0] for test in lost)}
+        return sorted(valid), [name for name in branches if name not in disturbed]
 
     def _reference(self, task: Task, context: JudgingContext) -> Files:
         """The published source code calls its script `build.sh`."""

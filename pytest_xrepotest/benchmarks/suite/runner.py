@@ -1,9 +1,10 @@
 """Runs a suite on one program after another, in a container that looks the same for each."""
 
+import hmac
 import re
 import secrets
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -13,8 +14,9 @@ from pytest_xrepotest.benchmarks.feedback import ends_of
 from pytest_xrepotest.benchmarks.suite.junit import BadReport, cases_in
 from pytest_xrepotest.environments.repositories import Repository
 from pytest_xrepotest.errors import BadArchive, HarnessError
+from pytest_xrepotest.languages.kit.reports import require_success
 from pytest_xrepotest.languages.other import Other
-from pytest_xrepotest.protocols import Files, Sandbox
+from pytest_xrepotest.protocols import Completed, Files, Sandbox
 from pytest_xrepotest.records import Task, printable
 from pytest_xrepotest.sandbox.limits import MIB, READ_BYTES
 from pytest_xrepotest.store.archives import pack_files, pack_folder
@@ -26,6 +28,7 @@ TIMED_OUT = "run_tests_timeout"
 #: Suites that run one by one, by name. A suite that has no branches is one branch with an empty name.
 Branches = Mapping[str, Files]
 _FAILURES_SHOWN = 20
+_KEY_BYTES = 32
 
 
 class Run(BaseModel):
@@ -36,6 +39,8 @@ class Run(BaseModel):
     #: TestSuiteBench's code and our words, for each branch that left no report.
     errors: dict[str, tuple[str, str]] = {}
     invoked: bool = False
+    #: The guarded branches whose report passes a test that pytest did not.
+    forged: list[str] = []
     log: str = ""
 
     @property
@@ -83,26 +88,31 @@ def empty_workspace(context: JudgingContext, task: Task | Repository, language: 
 
 
 class SuiteRunner:
-    """Runs one suite on one program at a time. All that a run made is removed before the next."""
+    """Runs one suite on one program at a time. All that a run made is removed before the next.
 
-    def __init__(self, sandbox: Sandbox, branches: Branches, timeout: float) -> None:
-        self._sandbox, self._timeout = sandbox, timeout
-        self._archives = {name: f"{sandbox.paths.stage}/{number}.tar" for number, name in enumerate(branches)}
-        for name, files in branches.items():
-            sandbox.write({self._archives[name]: pack_files(files)})
+    The `guarded` branches must use pytest. The program can neither read their tests nor change their results.
+    """
+
+    def __init__(self, sandbox: Sandbox, branches: Branches, timeout: float, guarded: Collection[str] = ()) -> None:
+        self._sandbox, self._branches, self._timeout = sandbox, branches, timeout
+        stage = sandbox.paths.stage
+        self._archives = {name: f"{stage}/{number}.tar" for number, name in enumerate(branches) if name not in guarded}
+        sandbox.write({path: pack_files(branches[name]) for name, path in self._archives.items()})
 
     def run(self, program: bytes, largest: int | None = None) -> Run:
         run = Run()
-        for branch in self._archives:
+        for branch in self._branches:
             install(self._sandbox, program, largest)
             self._run_branch(branch, run)
         return run.model_copy(update={"log": printable(ends_of(run.log.strip(), 12_000))})
 
     def _run_branch(self, branch: str, run: Run) -> None:
         sandbox, paths = self._sandbox, self._sandbox.paths
-        command = f"sh {paths.tools}/run-suite.sh {self._archives[branch]} {paths.out} {READ_BYTES}"
-        done, prefix = sandbox.run(command, timeout=self._timeout), f"{printable(branch)}/" if branch else ""
-        report = sandbox.read(f"{paths.out}/results.xml")
+        prefix = f"{printable(branch)}/" if branch else ""
+        if branch in self._archives:
+            done, report = self._start(self._archives[branch], {})
+        else:
+            done, report = self._start_guarded(branch, run)
         error = None
         if done.timed_out:
             error = TIMED_OUT, f"the suite ran for over {self._timeout:g} s"
@@ -126,10 +136,38 @@ class SuiteRunner:
             run.log += f"{done.output}\n"
         run.invoked |= sandbox.read(f"{paths.out}/invoked") is not None
 
+    def _start(self, archive: str, env: Mapping[str, str]) -> tuple[Completed, bytes | None]:
+        paths = self._sandbox.paths
+        command = f"sh {paths.tools}/run-suite.sh {archive} {paths.out} {READ_BYTES}"
+        return self._sandbox.run(command, timeout=self._timeout, env=env), self._sandbox.read(
+            f"{paths.out}/results.xml"
+        )
+
+    def _start_guarded(self, branch: str, run: Run) -> tuple[Completed, bytes | None]:
+        """The run removes the archive and the key from their folder before the program starts."""
+        sandbox, key = self._sandbox, secrets.token_bytes(_KEY_BYTES)
+        folder, signed_at = f"{sandbox.paths.repo}/.xrepotest", f"{sandbox.paths.out}/signed"
+        sandbox.unpack(pack_files({"tests.tar": pack_files(self._branches[branch]), "key": key}), folder)
+        require_success(sandbox.build(f"chmod 777 {folder}"), "the reference tests cannot be handed over")
+        variables = {"XREPOTEST_KEY": f"{folder}/key", "XREPOTEST_SIGNED": signed_at}
+        done, claimed = self._start(f"{folder}/tests.tar", variables)
+        signed = sandbox.read(signed_at) or b""
+        signature, report = signed[:_KEY_BYTES], signed[_KEY_BYTES:]
+        believed = report if signature == hmac.digest(key, report, "sha256") else None
+        if claimed != believed and _passing(claimed) - _passing(believed):
+            run.forged.append(branch)
+        return done, believed
+
+
+def _passing(report: bytes | None) -> set[str]:
+    with suppress(BadReport):
+        return {name for name, case in cases_in(report or b"").items() if case.status == "passed"}
+    return set()
+
 
 @contextmanager
 def open_runner(
-    context: JudgingContext, task: Task | Repository, branches: Branches, timeout: float
+    context: JudgingContext, task: Task | Repository, branches: Branches, timeout: float, guarded: Collection[str] = ()
 ) -> Iterator[SuiteRunner]:
     with empty_workspace(context, task, Other.name) as sandbox:
-        yield SuiteRunner(sandbox, branches, timeout)
+        yield SuiteRunner(sandbox, branches, timeout, guarded)

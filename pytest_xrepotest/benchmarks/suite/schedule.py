@@ -57,6 +57,21 @@ class Schedule:
             if opened:
                 opened.close()
 
+    def repeat(self, number: int, subjects: Sequence[Subject], workers: int) -> list[Run]:
+        """One more round of runs, in a random order.
+
+        Each has a new container, since a suite can keep notes even in the kernel's counts of processes and inodes.
+        """
+
+        def alone(subject: Subject) -> Run:
+            with self._open_runner() as suite_runner:
+                return self._run_on(suite_runner, subject)
+
+        places = random.SystemRandom().sample(range(len(subjects)), len(subjects))
+        calls = (partial(self._kept, (number, at, subjects[at]), partial(alone, subjects[at])) for at in places)
+        runs = dict(zip(places, in_parallel(calls, workers), strict=True))
+        return [runs[at] for at in sorted(runs)]
+
     def _failed_probes(self, trials: int) -> list[Run]:
         """Notice a broken suite early. A probe that passes is no trial, since a suite can know that it runs first."""
         probes = []
@@ -67,12 +82,19 @@ class Schedule:
         return probes
 
     def _run(self, subject: Subject) -> Run:
-        key = digest(self._key, subject)
+        def in_turn() -> Run:
+            suite_runner = self._runner()
+            run = self._run_on(suite_runner, subject)
+            self._idle.append(suite_runner)
+            return run
+
+        return self._kept(subject, in_turn)
+
+    def _kept(self, name: object, make: Callable[[], Run]) -> Run:
+        key = digest(self._key, name)
         if kept := self._cache.get("runs", key):
             return Run.model_validate_json(kept)
-        suite_runner = self._runner()
-        run = self._run_on(suite_runner, subject)
-        self._idle.append(suite_runner)
+        run = make()
         self._cache.put("runs", key, run.model_dump_json())
         return run
 

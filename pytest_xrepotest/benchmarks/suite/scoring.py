@@ -15,6 +15,8 @@ class Validity:
     valid: frozenset[str]
     #: The tests that passed in only some.
     flaky: frozenset[str]
+    #: The tests that some usable trial did not skip.
+    ran: frozenset[str]
 
     @property
     def percent(self) -> float:
@@ -35,12 +37,24 @@ def validity_of(trials: Sequence[Run]) -> Validity:
     usable = [trial.statuses for trial in trials if is_usable(trial)]
     passes = {test: [status_in(each, test) == "passed" for each in usable] for test in set().union(*usable)}
     valid = frozenset(test for test, passed in passes.items() if all(passed))
-    return Validity(frozenset(passes), valid, frozenset(test for test, passed in passes.items() if any(passed)) - valid)
+    flaky = frozenset(test for test, passed in passes.items() if any(passed)) - valid
+    ran = frozenset(test for each in usable for test, status in each.items() if status != "skipped")
+    return Validity(frozenset(passes), valid, flaky, ran)
 
 
 def killers(run: Run, validity: Validity) -> frozenset[str]:
-    """A run without a report kills nothing. In one with a report, a skipped or missing test does."""
-    return frozenset(test for test in validity.valid if not run.errors and status_in(run.statuses, test) != "passed")
+    """A run without a report kills nothing. In one with a report, a skipped or missing test does.
+
+    But a suite that fails no test and passes others in their place has only written the tool's output into its report.
+    """
+    found = frozenset(test for test in validity.valid if not run.errors and status_in(run.statuses, test) != "passed")
+    passes_others = any(status == "passed" and test not in validity.ran for test, status in run.statuses.items())
+    # Flaky tests may be those whose names differ in each run.
+    return frozenset() if passes_others and not validity.flaky and not fails_any(run, found) else found
+
+
+def fails_any(run: Run, tests: Collection[str]) -> bool:
+    return any(status_in(run.statuses, test) not in ("passed", "skipped", None) for test in tests)
 
 
 def function_of(test: str) -> str:

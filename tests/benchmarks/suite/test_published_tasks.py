@@ -150,7 +150,8 @@ def test_a_killed_run_resumes_within_its_task_with_any_number_of_workers(project
     kept = runs()
     assert len(kept) < 8
     assert project.run(*arguments, "--xrepotest-mutant-workers=3", bare=True).status == 0
-    assert (len(runs()), kept.items() <= runs().items()) == (8, True)
+    # A probe, three trials and four mutants, and then three kills among three controls.
+    assert (len(runs()), kept.items() <= runs().items()) == (14, True)
     assert not (project.folder / "data/previous").exists()
     # The mutant that hangs is ended by itself, so its test fails.
     assert killed(verdicts(project)[0]) == ["repo_1", "repo_3", "repo_4"]

@@ -1,13 +1,16 @@
 """Scores from runs, with values worked out from the definitions."""
 
 import threading
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
+from random import Random
+from statistics import fmean
 
 import pytest
 
+from pytest_xrepotest.benchmarks.suite.confirming import confirmed
 from pytest_xrepotest.benchmarks.suite.runner import Run
 from pytest_xrepotest.benchmarks.suite.schedule import Schedule, order_of
-from pytest_xrepotest.benchmarks.suite.scoring import unskipped
+from pytest_xrepotest.benchmarks.suite.scoring import unskipped, validity_of
 from pytest_xrepotest.benchmarks.suite.tasks.records import ToolMutant
 from pytest_xrepotest.benchmarks.suite.tests import SuiteBenchmark, verdict_of
 from pytest_xrepotest.records import Outcome, Verdict
@@ -27,7 +30,22 @@ def run(marks):
 
 def verdict(trials, *mutants):
     runs = {f"m{number}": each for number, each in enumerate(mutants)}
-    return verdict_of(trials, runs, [ToolMutant(id=name) for name in runs])
+    return judged(trials, runs, lambda subject: runs.get(subject, trials[0]))
+
+
+def judged(trials, runs, run_on):
+    """`run_on` makes the runs that confirm the kills."""
+    kills = confirmed(runs, validity_of(trials), lambda _, subjects: list(map(run_on, subjects)), "")
+    return verdict_of(trials, runs, [ToolMutant(id=name) for name in runs], kills)
+
+
+def played(run_on, mutants):
+    return judged([run_on(each) for each in range(3)], {name: run_on(name) for name in mutants}, run_on)
+
+
+def failing(tests, failed):
+    statuses = {str(each): "failure" if each in failed else "passed" for each in tests}
+    return Run.model_construct(statuses=statuses, errors={}, invoked=True)
 
 
 def test_only_a_test_that_passes_every_usable_trial_can_kill():
@@ -36,6 +54,56 @@ def test_only_a_test_that_passes_every_usable_trial_can_kill():
     found = verdict([run("..FK"), LATE, run(".FFK")], *kills, *survivors)
     assert [each.fate.is_kill for each in found.mutation.mutants] == [True] * 4 + [False] * 4
     assert (found.details["validity_rate"], found.details["flaky_tests"]) == (25, ["b"])
+
+
+def test_a_test_that_is_only_absent_kills_without_pay_and_one_that_gives_way_to_another_does_not_kill():
+    found = verdict([run("..K")], run("F.K"), run("K.K"), run("-.K"), run("K.."), run("-.K."), run("F..."))
+    fates = ["assertion", "crash", "crash", "survived", "survived", "assertion"]
+    assert ([each.fate for each in found.mutation.mutants], found.flags) == (fates, ())
+    silent = verdict([run("..")], run(".-"), run("K."))
+    assert (silent.mutation_score, silent.flags, silent.reward) == (100, ("no_assertion",), 0)
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.07, 0.15, 0.3, 0.5, 0.8])
+@pytest.mark.parametrize(("tests", "mutants"), [(1, "a"), (1, "abcdefgh"), (20, "a"), (100, "abcd")])
+def test_tests_that_fail_at_random_earn_at_most_3_points(rate, tests, mutants):
+    chance = Random(0)
+
+    def run_on(_):
+        return failing(range(tests), {each for each in range(tests) if chance.random() < rate})
+
+    assert fmean(played(run_on, mutants).mutation_score for _ in range(200)) <= 3
+
+
+def test_a_flaky_test_neither_adds_to_a_suites_kills_nor_takes_from_them():
+    chance = Random(0)
+
+    def run_on(subject):
+        return failing([*"abcd", "shaky"], {subject, "shaky" if chance.random() < 0.3 else None})
+
+    found = [played(run_on, "abcdefgh") for _ in range(200)]
+    assert (min(each.mutation_score for each in found), fmean(each.mutation_score for each in found) < 51) == (50, True)
+    later = [each for each in found if "but not a later run" in each.reason]
+    assert {(each.outcome, each.details["validity_rate"], each.reward) for each in later} == {("flaky", 100, 0)}
+
+
+def test_a_steady_suite_repeats_a_quarter_of_its_kills_among_three_controls_each_in_a_new_container():
+    names, opened = [f"m{number}" for number in range(20)], []
+
+    @contextmanager
+    def open_runner():
+        opened.append([])
+        yield opened[-1]
+
+    def run_on(seen, subject):
+        seen.append(subject)
+        return failing(names, {subject})
+
+    schedule = Schedule(open_runner, run_on, NoCache(), "")
+    trials, runs = schedule.runs(3, names, 1)
+    kills = confirmed(runs, validity_of(trials), lambda *more: schedule.repeat(*more, workers=1), "")
+    assert (list(kills.killers), list(map(len, opened))) == (names, [24, *[1] * 8])
+    assert sum(subject in names for (subject,) in opened[1:]) == 5
 
 
 def test_a_subtest_that_is_absent_takes_its_parents_status():

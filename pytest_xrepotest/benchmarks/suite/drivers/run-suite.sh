@@ -1,6 +1,10 @@
 # run-suite.sh ARCHIVE OUT MOST_BYTES, in the workspace. It is the same for the tool and for each mutant.
 archive=$1 out=$2 most=$3
 tar -xf "$archive" || exit
+if [ -n "${XREPOTEST_KEY:-}" ]; then
+    rm -f "$archive"
+    export PYTHONPATH="${0%/*}/guard${PYTHONPATH:+:$PYTHONPATH}" PYTEST_PLUGINS="xrepotest_guard${PYTEST_PLUGINS:+,$PYTEST_PLUGINS}"
+fi
 
 # A run of the tool that never ends fails its own test, and not the whole suite.
 watch() {
