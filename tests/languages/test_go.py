@@ -1,16 +1,19 @@
 """What is particular to Go. The verdicts that every language must get right are in test_contract.py."""
 
+from random import Random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pytest_xrepotest import HarnessError, build_prompt, load_tasks
 from pytest_xrepotest.languages.go import answers, coverage, language, mutation
+from pytest_xrepotest.languages.go.assertions import may_assert
 from pytest_xrepotest.languages.go.command import COMPILE_FLAG
-from pytest_xrepotest.languages.go.reports import outcome_of, tally_of
+from pytest_xrepotest.languages.go.reports import outcome_of, panics_in, tally_of
 from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.mutation.mutants import mutants_of
-from pytest_xrepotest.protocols import Focal, Tally
+from pytest_xrepotest.protocols import Completed, Driven, Focal, Tally
 from pytest_xrepotest.records import Fate, Outcome
 from tests.support.cases import case_named, write_jsonl
 from tests.support.rebuilding import disagreements, environments, mutants_of_task
@@ -137,13 +140,13 @@ def test_unusual_reports(content, tally):
 
 
 @seeded
-@given(st.lists(st.binary(max_size=9) | st.sampled_from([jsonl({"passed": 0}), jsonl({"mutant": "a", "status": 0})])))
+@given(st.lists(st.binary(max_size=9) | st.sampled_from([jsonl({"passed": 0}), jsonl({"returned": 0})])))
 def test_garbage_is_no_pass_no_survivor_and_no_coverage(pieces):
     garbage = b"".join(pieces)
     report = Report.parse(ENDED, garbage)
     assert tally_of(report) is None
-    assert Fate.SURVIVED not in [outcome_of(each, 1) for each in report.by_mutant().values()]
-    assert coverage.read_instrumented(focal_of("func f() {}").function, garbage, "probe") is None
+    assert outcome_of(Driven(ENDED, garbage), 1) is not Fate.SURVIVED
+    assert coverage.read_instrumented(focal_of("func f() {}").function, garbage) is None
 
 
 #: A run's events, its CPU seconds under a limit of 2, its status, and its fate.
@@ -159,16 +162,48 @@ RUNS = [
 ]
 
 
-@seeded
-@given(st.lists(st.sampled_from(RUNS)))
-def test_each_mutant_gets_the_outcome_of_its_own_run(runs):
-    records, used = [], 55
-    for number, (text, seconds, status, _) in enumerate(runs):
-        before, after = (f"{each // 60}m{each % 60}.000000s 0m0.000s" for each in (used, used + seconds))
-        records += [*events(text), {"mutant": str(number), "status": status, "cpu_before": before, "cpu_after": after}]
-        used += seconds
-    found = report_of(*records, {"tests": 1}).by_mutant().values()
-    assert [outcome_of(each, 2) for each in found] == [outcome for *_, outcome in runs]
+@pytest.mark.parametrize(("text", "seconds", "status", "fate"), RUNS)
+def test_outcome_of_a_mutants_run(text, seconds, status, fate):
+    assert outcome_of(Driven(Completed(status, "", 1), jsonl(*events(text)), cpu_seconds=seconds), 2) is fate
+
+
+def test_failure_after_a_new_kind_of_panic_is_a_crash():
+    unsealed = jsonl({"mark": 7, "panic": "index"}, {"mark": 8, "panic": "guessed"})
+    driven = Driven(Completed(1, "", 1), jsonl(*whole_run(["failed"])), unsealed=unsealed)
+    assert panics_in(driven, 7) == {"index"}
+    assert (outcome_of(driven, 2, {"index"}), outcome_of(driven, 2)) == (Fate.CRASH, Fate.ASSERTION)
+
+
+def test_unsealed_lines_decide_no_result():
+    assert outcome_of(Driven(ENDED, unsealed=jsonl(*whole_run(["failed"]))), 2) is Fate.CRASH
+
+
+@pytest.mark.parametrize(
+    ("code", "may"),
+    [
+        ('func TestF(t *testing.T) { t.Run("a", func(t *testing.T) { t.Log(F()) }) } // t.Error', False),
+        ("func TestF(t *testing.T) { t.Fatalf(F()) }", True),
+        ("func TestF(t *testing.T) { if F() { panic(1) } }", True),
+        ("func TestF(t *testing.T) { Check(t, F()) }", True),
+        ("func TestF(t *testing.T) { s := Suite{T: t}; s.Check() }", True),
+        ("func TestF(t *testing.T) { helper(F()) }", True),
+        ("func helper() { F() }\nfunc TestF(t *testing.T) { helper() }", False),
+        ('import "example.org/is"\nfunc TestF(t *testing.T) { is.True(F()) }', True),
+        ("func ExampleF() { F()\n// Output: 1\n}", True),
+    ],
+)
+def test_only_a_test_that_cannot_fail_makes_no_assertion(code, may):
+    assert may_assert(f"package p\n{code}\n", "example.org/p", {"helper"}) is may
+
+
+def test_renaming_leaves_fields_keys_and_outer_names_alone():
+    focal = focal_of("func f(a, key int) T { g(outer); outer := a; b := x.b; return T{key: b + key + outer} }")
+    renamed = [
+        [focal.source[edit.start : edit.end].decode() for edit in rewrite]
+        for rewrite in GO.rewrites(focal, Random(1))
+        if rewrite[0].replacement.isalpha()
+    ]
+    assert renamed == [["a", "a"], ["b", "b"]]
 
 
 positions = st.tuples(st.integers(1, 10**6), st.integers(1, 0xFFFF))

@@ -3,7 +3,7 @@
 from pathlib import Path, PurePosixPath
 from string import Template
 
-from pytest_xrepotest.languages.go import answers, installing, operators, outline, placement, syntax, tools
+from pytest_xrepotest.languages.go import answers, installing, operators, outline, placement, rewrites, syntax, tools
 from pytest_xrepotest.languages.go.command import DRIVERS, SHELL_SETUP
 from pytest_xrepotest.languages.go.constraints import likely
 from pytest_xrepotest.languages.go.failures import FAILURE_PATTERNS
@@ -24,7 +24,7 @@ class Go(GrammarLanguage):
     framework = "the `testing` package"
     recipe = shipped("images") / "go"
     drivers = DRIVERS
-    programs = ("go", "setsid")
+    programs = ("go",)
     version_command = "go version"
     homes_command = "go env GOROOT"
     grammar = syntax.GRAMMAR
@@ -44,6 +44,7 @@ class Go(GrammarLanguage):
     join = staticmethod(answers.join)
     placement = staticmethod(placement.placement)
     edits = staticmethod(operators.edits)
+    rewrites = staticmethod(rewrites.rewrites)
     runner = staticmethod(GoRunner)
 
     def rules(self, task: Task) -> str:

@@ -1,6 +1,7 @@
 """Line coverage: the cover tool finds the focal function's blocks, and the probe reports those that run."""
 
 import re
+import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -18,14 +19,43 @@ Position = tuple[int, int]
 
 
 @dataclass(frozen=True)
+class Marks:
+    """The random numbers that stand for blocks in one build. A test cannot report a block without knowing its mark."""
+
+    blocks: tuple[int, ...]
+    #: That of a block which never runs.
+    hidden: int
+
+
+@dataclass(frozen=True)
 class Instrumented:
-    #: The function, on the same lines, with a call to the probe at the start of each block.
-    text: str
+    #: The function, on the same lines, with a counter at the start of each block.
+    function: Function
     #: The blocks of the statements that start on each line. Lines count from 0, at the function's first.
     blocks_by_line: dict[int, set[int]]
+    block_count: int
 
-    def lines(self, function: Function, ran: Collection[int]) -> dict[int, bool]:
+    def new_marks(self) -> Marks:
+        return Marks(tuple(random_number() for _ in range(self.block_count)), random_number())
+
+    def lines(self, function: Function, marks: Marks, seen: Collection[int]) -> dict[int, bool]:
+        ran = {block for block, mark in enumerate(marks.blocks) if mark in seen}
         return {function.start_line + line: not blocks.isdisjoint(ran) for line, blocks in self.blocks_by_line.items()}
+
+
+def random_number() -> int:
+    return 2**61 + secrets.randbits(61)
+
+
+def with_probe(text: str, probe: str, marks: Marks) -> str:
+    """Puts a call to the probe in place of each counter, and the hidden block before the first."""
+
+    def call(counter: re.Match[str]) -> str:
+        block = int(counter[1])
+        hidden = f"if {probe}.Never {{ {probe}.Hit({len(marks.blocks)}, {marks.hidden}) }}; " if block == 0 else ""
+        return f"{hidden}{probe}.Hit({block}, {marks.blocks[block]})"
+
+    return _COUNTER.sub(call, text)
 
 
 def cover_input(function: Function) -> bytes:
@@ -42,7 +72,7 @@ def parse_blocks(output: str) -> dict[int, tuple[Position, Position]]:
     }
 
 
-def read_instrumented(function: Function, output: bytes, probe: str) -> Instrumented | None:
+def read_instrumented(function: Function, output: bytes) -> Instrumented | None:
     blocks = parse_blocks(output.decode(errors="replace"))
     rewritten, plain = functions(output), functions(cover_input(function))
     if not (blocks and rewritten and plain):
@@ -55,4 +85,4 @@ def read_instrumented(function: Function, output: bytes, probe: str) -> Instrume
             block = next((each for each in innermost_first if blocks[each][0] <= start < blocks[each][1]), None)
             if block is not None:
                 by_line.setdefault(node.start_point.row - 1, set()).add(block)
-    return Instrumented(_COUNTER.sub(rf"{probe}.Hit(\1)", rewritten[0].text), by_line or {0: set(blocks)})
+    return Instrumented(rewritten[0], by_line or {0: set(blocks)}, max(blocks) + 1)

@@ -1,13 +1,13 @@
 """The focal function with all its mutants in it, to check them or to run them after one build."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.go.syntax import parameter_names, statements_in
 from pytest_xrepotest.languages.kit.syntax import Splice, body_of, parts, spliced, text, walk
-from pytest_xrepotest.protocols import Focal, Mutant
+from pytest_xrepotest.protocols import Focal, Function, Mutant
 
 _ERROR = re.compile(r"xrepotest-(\w+)\.go:\d+")
 #: Stands for the one error that `with_copies` makes on purpose.
@@ -33,35 +33,64 @@ def refused(compiler_output: str) -> set[str]:
 
 
 def with_switch(focal: Focal, mutants: Sequence[Mutant], probe: str) -> str:
-    """The function, with a copy of its body for each mutant.
+    """The function for a tool, with a copy of its body for each mutant, under the mutant's id."""
+    copies = Copies(focal, probe)
+    arms = [(f'case "{mutant.id}"', copies.of(mutant.focal.function)) for mutant in mutants]
+    return copies.switch(f"{probe}.Step()", [*arms, ("default", copies.of(focal.function))])
 
-    The copies are not functions of their own, since `recover` and `runtime.Caller` would notice the extra call.
+
+class Copies:
+    """Versions of one function's body, to go into a switch in its place.
+
+    They are not functions of their own, since `recover` and `runtime.Caller` would notice the extra call.
     """
-    cases = [(f'case "{mutant.id}"', mutant.focal) for mutant in mutants]
-    arms = (
-        f"{case}: {_copy_of_body(version, probe, f'{probe}Copy{number}')}\n"
-        for number, (case, version) in enumerate([*cases, ("default", focal)])
-    )
-    node = focal.function.node
-    signature = focal.source[node.start_byte : body_of(node).start_byte].decode(errors="replace")
-    return f"{signature}{{ {probe}.Step(); switch {probe}.Mutant {{\n{''.join(arms)}}}{_position(node, end=True)}}}"
+
+    def __init__(self, focal: Focal, probe: str) -> None:
+        self.focal, self._probe = focal, probe
+        self._made: dict[str, str] = {}
+
+    def of(self, version: Function, *, counts_steps: bool = True) -> str:
+        if version.text not in self._made:
+            step = f"{self._probe}.Step();" if counts_steps else ""
+            copy = _copy_of_body(version.node, step, f"{self._probe}Copy{len(self._made)}")
+            self._made[version.text] = _position(body_of(self.focal.function.node)) + copy
+        return self._made[version.text]
+
+    def switch(self, first: str, arms: Iterable[tuple[str, str]]) -> str:
+        """`first` is a statement, and each arm has its `case` and its copy."""
+        node = self.focal.function.node
+        signature = self.focal.source[node.start_byte : body_of(node).start_byte].decode(errors="replace")
+        cases = "".join(f"{case}: {copy}\n" for case, copy in arms)
+        return f"{signature}{{ {first}; switch {self._probe}.Mutant {{\n{cases}}}{_position(node, end=True)}}}"
+
+    def under_keys(self, versions: Mapping[int, Function], mark: int, clean: tuple[int, Function] | None) -> str:
+        """The function for a test. `clean` is the cover tool's version, which runs as if there were no others.
+
+        The keys are random, so the order of the copies is too. No copy runs without its key.
+        """
+        bodies = {key: self.of(version) for key, version in versions.items()}
+        first = f"{self._probe}.Step(); defer {self._probe}.Leave({mark})"
+        if clean:
+            bodies[clean[0]] = self.of(clean[1], counts_steps=False)
+            first = f"if {self._probe}.Mutant != {clean[0]} {{ {first} }}"
+        arms = [(f"case {key}", bodies[key]) for key in sorted(bodies)]
+        return self.switch(first, [*arms, ("default", f"for {{ {self._probe}.Refuse() }}")])
 
 
-def _copy_of_body(version: Focal, probe: str, prefix: str) -> str:
-    function = version.function.node
+def _copy_of_body(function: Node, step: str, prefix: str) -> str:
     body = body_of(function)
     splices = list(_keep_parameters(function, prefix))
     for node in walk(body):
         if node.type == "for_statement":
             inside = body_of(node).start_byte + 1
-            splices.append((inside, inside, f"{probe}.Step();"))
+            splices.append((inside, inside, step))
         elif node.type == "goto_statement":
-            splices.append((node.start_byte, node.start_byte, f"{probe}.Step();"))
+            splices.append((node.start_byte, node.start_byte, step))
         elif node.type == "label_name" and text(node) != "_":
             # Labels are in scope throughout a function.
             splices.append((node.start_byte, node.end_byte, prefix + text(node)))
-    copy = spliced(version.source, splices, body.start_byte, body.end_byte)
-    return _position(body) + copy.decode(errors="replace")
+    inside_body = ((start - body.start_byte, end - body.start_byte, new) for start, end, new in splices)
+    return spliced(body.text or b"", inside_body).decode(errors="replace")
 
 
 def _keep_parameters(function: Node, prefix: str) -> Iterator[Splice]:

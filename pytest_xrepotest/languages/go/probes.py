@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import Template
 
+from tree_sitter import Node
+
 from pytest_xrepotest.languages.go.cases import is_main, is_test_function
 from pytest_xrepotest.languages.go.sources import Declared, Source
 from pytest_xrepotest.languages.go.syntax import package_clause
@@ -22,10 +24,10 @@ class Probe:
     name: str
     import_path: str
 
-    def imported(self, source: Source) -> Splice:
-        clause = package_clause(source.root)
+    def imported(self, root: Node, *, is_used: bool = True) -> Splice:
+        clause = package_clause(root)
         end = clause.end_byte if clause else 0
-        return end, end, f"; import {self.name} {json.dumps(self.import_path)}"
+        return end, end, f"; import {self.name if is_used else '_'} {json.dumps(self.import_path)}"
 
     def in_files(self, files: Mapping[str, Source], package: str) -> dict[str, bytes]:
         """All the test files of a binary, and one with a TestMain unless they have one."""
@@ -34,7 +36,10 @@ class Probe:
         watched = {}
         for name, source in files.items():
             splices = [splice for each in source.declarations for splice in self._calls(each, tests)]
-            watched[name] = spliced(source.content, [self.imported(source), *splices] if splices else [])
+            # The probe must have the first connection to the channel, so it loads before any of the answer's code.
+            if splices or (source.is_answer and source.package):
+                splices.insert(0, self.imported(source.root, is_used=bool(splices)))
+            watched[name] = spliced(source.content, splices)
         if not any(map(is_main, declared)):
             # An ordinary test can have the name, in the package or in its external one.
             is_taken = any("TestMain" in source.names for source in files.values() if source.package == package)

@@ -64,7 +64,7 @@ class Import:
 
 class Source:
     def __init__(self, content: bytes, *, is_answer: bool = False) -> None:
-        self.content, self._is_answer = content, is_answer
+        self.content, self.is_answer = content, is_answer
         # An error in a repository's file is more likely the grammar's, and must not hide the declarations after it.
         self.root = parse(content) if is_answer else recover(content)
         self.package = package_name(self.root)
@@ -94,7 +94,7 @@ class Source:
         in_text = set(_QUALIFIER.findall(self.content.decode(errors="replace")))
         found = []
         for spec, path, name in zip(specs, paths, usual, strict=True):
-            if name not in in_text and not spec.child_by_field_name("name") and not self._is_answer:
+            if name not in in_text and not spec.child_by_field_name("name") and not self.is_answer:
                 # As in `go-isatty` or `nats.go`.
                 others = {name for each in self.declarations for name in each.qualifiers} - set(usual)
                 name = max(sorted(each for each in others if each in re.sub(r"[-.]", "", path)), key=len, default="")
@@ -109,19 +109,22 @@ class Source:
         if kept:
             # Only the compiler can tell whether these are used.
             used |= {"", "."}
-        splices = [self._erased(each.first, each.node) for each in self.declarations if each in gone]
+        splices = [self.erased(each.first, each.node) for each in self.declarations if each in gone]
         for each in self.imports:
             if each not in gone and each.name in used:
                 continue
             if each not in gone and keeps_import(each.path):
                 splices.append(each.named("_"))
             else:
-                group = each.node.parent
-                whole = group if group and group.type == "import_declaration" else each.node
-                splices.append(self._erased(whole, whole))
+                splices.append(self.erased_import(each))
         return spliced(self.content, splices)
 
-    def _erased(self, first: Node, last: Node) -> Splice:
+    def erased_import(self, imported: Import) -> Splice:
+        group = imported.node.parent
+        whole = group if group and group.type == "import_declaration" else imported.node
+        return self.erased(whole, whole)
+
+    def erased(self, first: Node, last: Node) -> Splice:
         # A semicolon cannot stand alone.
         semicolon = re.compile(rb"[ \t]*;").match(self.content, last.end_byte)
         end = semicolon.end() if semicolon else last.end_byte

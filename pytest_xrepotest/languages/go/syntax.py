@@ -1,5 +1,6 @@
 """Go's syntax trees: functions and their statements."""
 
+import re
 from collections.abc import Iterator
 
 import tree_sitter_go
@@ -12,6 +13,14 @@ from pytest_xrepotest.protocols import Function
 
 FUNCTIONS = ("function_declaration", "method_declaration")
 CLAUSES = ("expression_case", "type_case", "communication_case", "default_case")
+PREDECLARED = frozenset(
+    re.findall(
+        r"\w+",
+        "any bool byte comparable complex64 complex128 error float32 float64 int int8 int16 int32 int64 rune string "
+        "uint uint8 uint16 uint32 uint64 uintptr true false iota nil append cap clear close complex copy delete imag "
+        "len make max min new panic print println real recover",
+    )
+)
 # Older grammars have no node for a list of statements.
 _HOLDERS = ("statement_list", "block", "labeled_statement", *CLAUSES)
 

@@ -1,4 +1,4 @@
-"""Builds test binaries in one sandbox. A changed focal file is an overlay, so the one on disk stays as it is."""
+"""Builds test binaries in one sandbox. A changed focal file is a copy, so the one on disk stays as it is."""
 
 import json
 import posixpath
@@ -13,10 +13,11 @@ from pytest_xrepotest.languages.go import answers, coverage
 from pytest_xrepotest.languages.go.cases import excerpted_files
 from pytest_xrepotest.languages.go.command import COMPILE_FLAG, DRIVERS, GoCommand, Listing, files_of
 from pytest_xrepotest.languages.go.constraints import Build, constraint_of
+from pytest_xrepotest.languages.go.direct import USUAL_IMPORTS_FILE, DirectBuilder, Request
 from pytest_xrepotest.languages.go.helpers import Helpers, complaints
 from pytest_xrepotest.languages.go.probes import MAIN_FILE, Probe
 from pytest_xrepotest.languages.go.sources import Source
-from pytest_xrepotest.languages.kit.syntax import spliced
+from pytest_xrepotest.languages.kit.syntax import Splice, ancestors, spliced
 from pytest_xrepotest.protocols import Completed, Focal, Sandbox
 from pytest_xrepotest.store.archives import pack_files
 
@@ -39,6 +40,8 @@ class _Package:
     helpers: Helpers
     #: The test files that Go would find there, and the content of those that are helpers.
     on_disk: dict[str, bytes | None]
+    #: None where the focal file lies in another folder.
+    direct: DirectBuilder | None
     #: The test files that some answer's build has written. A later build may find either version.
     written: set[str] = field(default_factory=set)
     has_built: bool = False
@@ -79,20 +82,20 @@ class Toolchain:
         self._sandbox.write({f"{stage}/plain.go": coverage.cover_input(focal.function)})
         done = self._go.shell(f"go tool cover -mode=set -var={coverage.COUNTERS} -o covered.go plain.go", stage)
         output = self._sandbox.read(f"{stage}/covered.go") if done.ok else None
-        return coverage.read_instrumented(focal.function, output or b"", self.probe), done.output
+        return coverage.read_instrumented(focal.function, output or b""), done.output
 
     def build_test(self, focal: Focal, function: str | None, code: str, *, vet: bool) -> Completed:
         """Make `binary` from an answer, with `function`, which calls the probe, in place of the focal one."""
-        package, source = self._package(focal), self._source(focal, function)
+        package, splices = self._package(focal), self._splices(focal, function)
         answer = self._answer(focal, code)
-        attempt = partial(self._attempt, focal, source, answer)
+        attempt = partial(self._attempt, focal, splices, answer)
         helpers = package.helpers.beside(answer)
         self._left_out = package.broken
         built = attempt(helpers, vet)
         if built.ok or built.timed_out:
             return built
         if not package.is_settled and any(name in helpers.files for name, _ in complaints(built.output)):
-            sound, alone = _fitted(package.helpers, {}, partial(self._attempt, focal, source, {}), None)
+            sound, alone = _fitted(package.helpers, {}, partial(self._attempt, focal, splices, {}), None)
             if alone.ok:
                 package.broken += package.helpers.lost_in(sound)
                 package.helpers, package.is_settled = sound, True
@@ -113,9 +116,18 @@ class Toolchain:
         """Whether any helper that a test of the function can use has a word."""
         return any(word.encode() in source.content for source in self._package(focal).helpers.files.values())
 
+    def surroundings(self, focal: Focal) -> tuple[str, set[str]]:
+        """The import path of the package that a test of the function is in, and the names of its helpers."""
+        helpers = self._package(focal).helpers
+        names = (name.rpartition(".")[2] for source in helpers.files.values() for name in source.names)
+        return helpers.import_path, set(names)
+
     def check_types(self, focal: Focal, source: bytes) -> str:
         """All the compiler's errors for a package with another text of the focal file."""
         errors = f"{self._sandbox.paths.stage}/errors"
+        direct = self._package(focal).direct
+        if direct and direct.type_errors(focal, source, errors):
+            return (self._sandbox.read(errors) or b"").decode(errors="replace")
         build, listing = self._build_of(focal)
         command = shlex.join(build.command("build", "-o", "/dev/null", COMPILE_FLAG, "-gcflags=-dwarf=false -e"))
         hidden = files_of(listing, "TestGoFiles", "XTestGoFiles", "InvalidGoFiles")
@@ -137,11 +149,12 @@ class Toolchain:
             problem = "it ran over the time limit for builds" if built.timed_out else built.output.strip()
         raise HarnessError(f"the package of {focal.path} does not build, even without the test: {problem}")
 
-    def _source(self, focal: Focal, function: str | None) -> bytes:
+    def _splices(self, focal: Focal, function: str | None) -> list[Splice]:
         if function is None:
-            return focal.source
-        node, imported = focal.function.node, self._probe(focal).imported(Source(focal.source))
-        return spliced(focal.source, [imported, (node.start_byte, node.end_byte, function)])
+            return []
+        node = focal.function.node
+        *_, root = ancestors(node)
+        return [self._probe(focal).imported(root), (node.start_byte, node.end_byte, function)]
 
     def _answer(self, focal: Focal, code: str) -> _Answer:
         """The answer's files, except those that their own build constraints leave out."""
@@ -159,19 +172,34 @@ class Toolchain:
             files = {name: file for name, file in files.items() if name not in ignored}
         return {name: Source(file, is_answer=True) for name, file in files.items()}
 
-    def _attempt(self, focal: Focal, source: bytes, answer: _Answer, helpers: Helpers, vet: bool) -> Completed:
+    def _attempt(self, focal: Focal, splices: list[Splice], answer: _Answer, helpers: Helpers, vet: bool) -> Completed:
         package = self._package(focal)
         tests = self._probe(focal).in_files({**helpers.files, **answer}, helpers.package)
         self._write(package, tests)
-        flags = [COMPILE_FLAG, "-ldflags=-s -w", *([] if vet else ["-vet=off"])]
+        request, direct = Request(focal, splices, tests, answer, vet), package.direct
+        if direct and (built := direct.build(request)):
+            return built
+        recorder = direct if direct and direct.would_learn_from(request) else None
+        built = self._with_go(package, request, recorder)
+        if direct and built.ok and not recorder:
+            direct.note_success_of_go(request)
+        return built
+
+    def _with_go(self, package: _Package, request: Request, recorder: DirectBuilder | None) -> Completed:
+        flags = [COMPILE_FLAG, "-ldflags=-s -w", *([] if request.vet else ["-vet=off"])]
         command = shlex.join(package.build.command("test", "-c", "-o", self.binary, *flags))
         self._count += 1
         # What answers leave in the cache is never used again. A package's first build adds its dependencies.
         if self._count % _BUILDS_BETWEEN_PRUNES == 0 or (self._count > 1 and not package.has_built):
             self._go.tend_cache("prune")
-        hidden = {*package.on_disk, *package.written, *ANSWER_FILES, MAIN_FILE} - tests.keys()
-        built = self._overlaid(command, focal, source, package.folder, hidden)
-        if not package.has_built:
+        hidden = {*package.on_disk, *package.written, *ANSWER_FILES, MAIN_FILE} - request.tests.keys()
+        if recorder:
+            self._write(package, {USUAL_IMPORTS_FILE: recorder.usual_imports()})
+            command, hidden = recorder.recording(command), hidden - {USUAL_IMPORTS_FILE}
+        source = spliced(request.focal.source, request.splices)
+        built = self._overlaid(command, request.focal, source, package.folder, hidden)
+        built, has_learnt = recorder.learn(built) if recorder else (built, False)
+        if has_learnt or not package.has_built:
             self._go.tend_cache("keep")
         package.has_built |= built.ok
         return built
@@ -208,7 +236,9 @@ class Toolchain:
         folder, (build, listing) = self.folder(focal), self._build_of(focal)
         if (folder, build) not in self._packages:
             name = focal.function.metadata["package"]
+            direct: DirectBuilder | None = DirectBuilder(self._sandbox, self._go, listing, self.binary)
             if folder != self._focal_folder(focal):
+                direct = None
                 listing = self._go.package(folder, build)
                 name = listing.get("Name", name)
             usable = files_of(listing, "TestGoFiles", "XTestGoFiles") - files_of(listing, "InvalidGoFiles")
@@ -217,7 +247,7 @@ class Toolchain:
             on_disk = {**dict.fromkeys(files_of(listing, "InvalidGoFiles")), **contents}
             broken = sorted(each for each in files_of(listing, "InvalidGoFiles") if each.endswith("_test.go"))
             self._packages[folder, build] = _Package(
-                folder, build, Helpers(helpers, name, listing["ImportPath"]), on_disk, broken=broken
+                folder, build, Helpers(helpers, name, listing["ImportPath"]), on_disk, direct, broken=broken
             )
         return self._packages[folder, build]
 
@@ -225,7 +255,7 @@ class Toolchain:
         module = self._build_of(focal)[1]["Module"]
         if module["Dir"] not in self._probes:
             probe = (DRIVERS / "probe.go").read_text(encoding="utf-8")
-            probe = probe.replace('"XREPOTEST_OUT"', json.dumps(self._sandbox.paths.out, ensure_ascii=False))
+            probe = probe.replace('"PATH_OF_THE_CHANNEL"', json.dumps(self._sandbox.paths.channel, ensure_ascii=False))
             # Inside the module, the probe can be imported whatever go.mod says. `./...` skips a folder with `_`.
             self._sandbox.unpack(pack_files({f"_{self.probe}/probe.go": probe.encode()}), module["Dir"])
             self._probes.add(module["Dir"])

@@ -1,5 +1,5 @@
 // Package probe reports from inside a test binary: which blocks of the focal function run, and how each
-// test ends. Each event is appended to a file at once, so that a crash or a timeout loses none.
+// test ends. Each event goes to the channel at once, so that a crash or a timeout loses none.
 //
 // It is compiled as part of the repository's module, whose Go version may be old: no generics, no `any`.
 package probe
@@ -10,22 +10,31 @@ import (
 	"reflect"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 	"unsafe"
 )
 
-// Not taken from the environment, since a test may start its own binary again with another one.
-const folder = "XREPOTEST_OUT"
+// Tried before the variable, since a test may start its own binary again with another environment.
+const channel = "PATH_OF_THE_CHANNEL"
+
+// After so many steps, Leave no longer takes the time to read the stack at every return.
+const carefulSteps = 100000
 
 var (
-	// Mutant names the copy of the focal function's body that runs.
-	Mutant string
+	// Mutant is the key of the copy of the focal function's body that runs.
+	Mutant int64
+	// Never guards a block that must be reported as missed.
+	Never bool
 
-	report  *os.File
+	socket  = -1
+	seal    string
+	isClean bool // The run gives the verdict, and is not one against a mutant.
 	isFirst bool // Processes that a test starts add coverage, but no results.
 	counted bool
 	started uint32 // A test has begun.
@@ -38,34 +47,109 @@ var (
 	numbers = map[string][]int64{} // The package and its external one can each have a test of one name.
 	starts  = map[string]int{}
 	watched = map[testing.TB]bool{}
+	panics  = map[string]bool{}
 	lock    sync.Mutex
 
 	standardOutput = os.Stdout
 	subtestResult  = regexp.MustCompile(`--- (PASS|SKIP): (\S+)`)
 )
 
+// The request holds the key, the most steps and the most seconds of CPU time. A limit of 0 is none.
 func init() {
-	report, _ = os.OpenFile(folder+"/report.jsonl", os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0644)
-	isFirst = os.Getenv("XREPOTEST_FIRST") != ""
-	os.Unsetenv("XREPOTEST_FIRST")
-	if file, err := os.Open(folder + "/switch"); err == nil {
-		fmt.Fscan(file, &Mutant, &budget)
-		file.Close()
+	words := strings.Fields(greeting())
+	if len(words) < 4 {
+		return
+	}
+	if isFirst = words[0] == "run"; isFirst {
+		seal = words[1] + " "
+	}
+	var request [3]int64
+	for i := range request {
+		request[i], _ = strconv.ParseInt(words[len(words)-len(request)+i], 10, 64)
+	}
+	Mutant, budget, isClean = request[0], request[1], request[2] == 0
+	if seconds := uint64(request[2]); isFirst && !isClean {
+		syscall.Setrlimit(syscall.RLIMIT_CPU, &syscall.Rlimit{Cur: seconds, Max: seconds})
+	}
+}
+
+// The net package would bring cgo and a poller into every binary.
+func greeting() (line string) {
+	socket, _ = syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	for _, path := range []string{channel, os.Getenv("XREPOTEST_CHANNEL")} {
+		var err error = syscall.EINTR
+		for err == syscall.EINTR {
+			err = syscall.Connect(socket, &syscall.SockaddrUnix{Name: path})
+		}
+		if err == nil {
+			break
+		}
+	}
+	for buffer := make([]byte, 256); !strings.HasSuffix(line, "\n"); {
+		if count, err := syscall.Read(socket, buffer); count > 0 {
+			line += string(buffer[:count])
+		} else if err != syscall.EINTR {
+			return ""
+		}
+	}
+	return line
+}
+
+func send(members string) {
+	line := []byte(seal + "{" + members + "}\n")
+	for syscall.Sendto(socket, line, syscall.MSG_NOSIGNAL, nil) == syscall.EINTR {
 	}
 }
 
 func record(event string, number int64) {
-	fmt.Fprintf(report, "{%q: %d}\n", event, number)
+	send(`"` + event + `": ` + strconv.FormatInt(number, 10))
 }
 
 // Hit stands where the cover tool put a block's counter.
-func Hit(block int) {
+func Hit(block int, mark int64) {
 	if atomic.LoadUint32(&seen[block]) != 0 {
 		return
 	}
 	if isAnswersDoing() && atomic.CompareAndSwapUint32(&seen[block], 0, 1) {
-		record("block", int64(block))
+		record("block", mark)
 		atomic.StoreUint32(&entered, 1)
+	}
+}
+
+// Refuse ends a process that has no key to a copy of the focal function.
+func Refuse() {
+	os.Exit(1)
+}
+
+// Leave is deferred by the focal function, and reports a panic that is on its way out.
+func Leave(mark int64) {
+	if atomic.LoadInt64(&steps) < carefulSteps {
+		reportPanic(mark)
+	} else if value := recover(); value != nil {
+		reportPanic(mark)
+		panic(value)
+	}
+}
+
+// A panic's kind is the runtime's function that raised it, or empty for a call of `panic`.
+func reportPanic(mark int64) {
+	var counters [6]uintptr
+	frames := runtime.CallersFrames(counters[:runtime.Callers(3, counters[:])])
+	for frame, _ := frames.Next(); frame.Function != "runtime.gopanic"; frame, _ = frames.Next() {
+		if !strings.HasPrefix(frame.Function, "runtime.") {
+			return
+		}
+	}
+	origin, _ := frames.Next()
+	kind := ""
+	if strings.HasPrefix(origin.Function, "runtime.") {
+		kind = origin.Function
+	}
+	lock.Lock()
+	defer lock.Unlock()
+	if !panics[kind] {
+		panics[kind] = true
+		send(`"mark": ` + strconv.FormatInt(mark, 10) + `, "panic": "` + kind + `"`)
 	}
 }
 
@@ -113,7 +197,7 @@ func Main(m *testing.M, watching ...string) func() {
 
 // A goroutine that its test did not wait for gets a moment, as it does while `go test -cover` writes its profile.
 func awaitStragglers() {
-	for i := 0; i < 20 && Mutant == "" && atomic.LoadUint32(&entered) == 0 && runtime.NumGoroutine() > 1; i++ {
+	for i := 0; i < 20 && isClean && atomic.LoadUint32(&entered) == 0 && runtime.NumGoroutine() > 1; i++ {
 		time.Sleep(time.Millisecond)
 	}
 }
@@ -191,19 +275,46 @@ func watchedExample(example testing.InternalExample, number int64) testing.Inter
 func watch(test testing.TB, number int64) {
 	atomic.StoreUint32(&started, 1)
 	test.Cleanup(func() {
-		switch {
-		case isPanicking():
-			record("panicked", number)
-		case test.Failed():
-			record("failed", number)
-		case test.Skipped():
-			record("skipped", number)
-		case skippedAllSubtests(test):
-			record("hollow", number)
-		default:
-			record("passed", number)
+		if isClean && !canariesFail() {
+			send(`"tampered": "a hidden test that fails was not reported as failed"`)
 		}
+		record(resultOf(test), number)
 	})
+}
+
+func resultOf(test testing.TB) string {
+	switch {
+	case isPanicking():
+		return "panicked"
+	case test.Failed():
+		return "failed"
+	case test.Skipped():
+		return "skipped"
+	case skippedAllSubtests(test):
+		return "hollow"
+	}
+	return "passed"
+}
+
+// A test can overwrite the testing package's machine code. The canaries have no parent, so no count or log shows them.
+func canariesFail() bool {
+	for _, fail := range []func(testing.TB){
+		func(t testing.TB) { t.Error() },
+		func(t testing.TB) { t.Errorf("") },
+		func(t testing.TB) { t.Fatal() },
+		func(t testing.TB) { t.Fatalf("") },
+	} {
+		result := make(chan string)
+		go func(canary testing.TB) {
+			// A future Go may panic for want of a parent, which counts as a failure too.
+			defer func() { result <- resultOf(canary); recover() }()
+			fail(canary)
+		}(new(testing.T))
+		if ended := <-result; ended != "failed" && ended != "panicked" {
+			return false
+		}
+	}
+	return true
 }
 
 func isPanicking() (panicking bool) {
