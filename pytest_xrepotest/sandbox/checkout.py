@@ -1,8 +1,4 @@
-"""The copy of the repository that one test run owns. The builder's files wait beside it, and it is then thrown away.
-
-Every run gets a new copy, since no time stamp proves that an old one is unchanged: on a tmpfs, a write
-through a memory map changes neither the modification time nor the change time.
-"""
+"""Shell commands that make and mend a test's copy of the repository, while the builder's files wait beside it."""
 
 import shlex
 from collections.abc import Sequence
@@ -10,8 +6,8 @@ from pathlib import Path
 
 #: Folders that are large and not the repository's own. They are not copied, and stay read-only.
 DEPENDENCY_FOLDERS = (".git", "vendor", "node_modules", "target/debug", "target/release")
-#: An expression for `find` that matches them.
-IS_DEPENDENCY = ("(", *[word for name in DEPENDENCY_FOLDERS for word in ("-path", f"*/{name}", "-o")], "-false", ")")
+# An expression for `find` that matches them.
+_IS_DEPENDENCY = ("(", *[word for name in DEPENDENCY_FOLDERS for word in ("-path", f"*/{name}", "-o")], "-false", ")")
 
 _SCRIPT = Path(__file__).with_name("checkout.sh").read_text(encoding="utf-8")
 
@@ -31,5 +27,5 @@ class Checkout:
         """Undoes what was changed since the copy. `scratch` has the other writable folders, `$TMPDIR` first."""
         changed = ["-cnewer", self.stamp, "!", "-samefile", scratch[0], "-exec", *self._script, "{}", "+"]
         # The pattern of a dependency folder must not match the repository's own.
-        skipped = [*IS_DEPENDENCY, "!", "-samefile", self.repo, "-prune"]
+        skipped = [*_IS_DEPENDENCY, "!", "-samefile", self.repo, "-prune"]
         return f"LC_ALL=C {shlex.join(['find', self.repo, *scratch, '-xdev', *changed, '-o', *skipped])} 2>/dev/null"

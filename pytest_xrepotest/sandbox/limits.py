@@ -38,11 +38,15 @@ def parse_schedstat(line: str) -> tuple[float, float]:
 
 
 def wait_fairly(
-    limit: float, finishes_within: Callable[[float], bool], thread_times: Callable[[], ThreadTimes]
+    limit: float,
+    finishes_within: Callable[[float], bool],
+    thread_times: Callable[[], ThreadTimes],
+    excused: Callable[[], float] = float,
 ) -> tuple[float, bool]:
     """Wait for a command. Return the seconds that it is charged, and whether it ran out of them.
 
     Time spent waiting for a core is not charged, unless the command's own threads held the cores.
+    Nor are the `excused` seconds, which the sandbox has spent on its own work so far.
     """
     started = time.monotonic()
     seen: dict[str, tuple[float, float]] = {}
@@ -54,7 +58,7 @@ def wait_fairly(
             # The waits of processes that run one after another add up, and those of threads side by side do not.
             waiting += max((queued - seen.get(name, (0, 0))[1] for name, (_, queued) in times.items()), default=0.0)
             seen.update(times)
-        wall = time.monotonic() - started
+        wall = max(0.0, time.monotonic() - started - excused())
         running = sum(on_core for on_core, _ in seen.values())
         charged = max(wall - waiting, min(wall, running))
         if finished:

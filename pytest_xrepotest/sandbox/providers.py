@@ -9,7 +9,7 @@ from pytest_xrepotest.sandbox.docker import engine
 from pytest_xrepotest.sandbox.docker.gateway import Gateway
 from pytest_xrepotest.sandbox.docker.provider import DockerProvider
 from pytest_xrepotest.sandbox.local import bubblewrap
-from pytest_xrepotest.sandbox.local.sandbox import LocalProvider
+from pytest_xrepotest.sandbox.local.provider import LocalProvider
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Judging

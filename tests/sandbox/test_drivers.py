@@ -8,6 +8,7 @@ import pytest
 
 from pytest_xrepotest.protocols import Driver, Trial
 from pytest_xrepotest.sandbox import limits
+from pytest_xrepotest.sandbox.docker import container
 from pytest_xrepotest.store.archives import pack_files
 from tests.support.needs import require_on_host
 from tests.support.sandboxes import CHANGES, CHECKOUT, FILES, STATE, open_sandbox
@@ -285,5 +286,61 @@ def test_idle_servers_take_none_of_a_tests_memory():
         server = driving.value("getppid", env={"LOAD": hold})
         assert driving.value(hold) == "1"
         assert driving.value("getppid", env={"LOAD": hold}) == server
+    finally:
+        sandbox.close()
+
+
+@isolated
+def test_each_trial_can_serve_on_the_same_port_of_localhost(driving):
+    serve = (
+        "require IO::Socket::INET; my $server = IO::Socket::INET->new(LocalAddr => 'HOST:8123', Listen => 1) or die $!;"
+        "my $client = IO::Socket::INET->new('127.0.0.1:8123'); close $server->accept; close $client"
+    )
+    host = "localhost" if hasattr(driving.sandbox, "container_id") else "127.0.0.1"
+    assert driving.trials(*[serve.replace("HOST", host)] * 2) == ["1", "1"]
+
+
+@served
+@pytest.mark.parametrize("file", ["new", "main.txt"])
+def test_a_full_disk_or_a_deep_tree_is_undone_too(driving, file):
+    fill = shell(f"head -c {2 * limits.DISK_BYTES} /dev/zero 2>/dev/null >>{file} || echo full")
+    deep = "for my $top ($ENV{PWD}, '/tmp') { chdir $top; mkdir 'd' and chdir 'd' for 1 .. 3000 } 'deep'"
+    look = "grep({ -e } 'new', 'd', '/tmp/d'), length content('src/focal')"
+    trials = [Trial(fill, b""), Trial(look, b"x" * 99999), Trial(deep), Trial(look)]
+    assert driving.trials(*trials) == ["full", "99999", "deep", "8"]
+    assert [driving.value(fill, source=b""), driving.value(look)] == ["full", "8"]
+
+
+@isolated
+def test_a_protected_file_in_a_dependency_is_shown_and_put_back(driving):
+    sandbox, look = driving.sandbox, "content('src/vendor/library')"
+    built = sandbox.build(STATE).output
+    sandbox.protect(f"{sandbox.paths.repo}/src/vendor/library")
+    try:
+        trials = [Trial(f"unlink 'main.txt'; {look}", b"first"), Trial(look), Trial(look, b"last")]
+        assert driving.trials(*trials) == ["first", "dependency", "last"]
+    finally:
+        sandbox.protect(f"{sandbox.paths.repo}/src/focal")
+    assert sandbox.build(STATE).output == built
+
+
+@served
+def test_a_driver_keeps_its_working_folder_when_the_copy_is_made_anew(driving):
+    trials = ["put('fixture', 'spoilt')", "content('fixture')"]
+    assert driving.trials(*trials, cwd=f"{driving.sandbox.paths.repo}/./data/a/") == ["6", "first"]
+
+
+@pytest.mark.docker
+def test_without_inotify_the_copy_is_made_anew_each_time(monkeypatch):
+    blind = container.program().replace("call('inotify_init1', $NONBLOCK_AND_CLOEXEC)", "-1")
+    assert blind != container.program()
+    monkeypatch.setattr(container, "program", lambda: blind)
+    sandbox = open_with_driver("docker")
+    try:
+        driving, look = Driving(sandbox, serves=True), "map content($_), qw(main.txt new made src/focal)"
+        trials = [Trial("put($_, 1) for qw(main.txt new made)", b"one"), Trial(look, b"two")]
+        assert driving.trials(*trials, before="put('made', 'kept')")[1] == "source none kept two"
+        sandbox.write({f"{sandbox.paths.repo}/main.txt": b"written"})
+        assert (driving.value(look), sandbox.server_faults) == ("written none none function", {})
     finally:
         sandbox.close()

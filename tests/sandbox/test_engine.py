@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from docker.auth import AuthConfig, get_config_header
@@ -82,6 +83,18 @@ def test_a_stalled_engine_is_a_harness_error(base, relay, monkeypatch):
         sandbox.run("true", timeout=60)
     relay.flowing.set()
     sandbox.close()
+
+
+def test_an_image_without_perl_is_named_as_the_cause(client, base):
+    with pytest.raises(HarnessError, match="has no `perl`"):
+        ContainerSandbox(client, base, "repo", 0, Limits(512, 60), {"PATH": "/usr/local/bin"})
+
+
+def test_a_write_that_failed_is_reported_by_the_next_call(client, base):
+    with closing(ContainerSandbox(client, base, "repo", 0, Limits(512, 60))) as sandbox:
+        sandbox.write({"/usr/read-only": b""})
+        with pytest.raises(HarnessError, match="/usr/read-only: Read-only"):
+            sandbox.build("true")
 
 
 def test_the_reaper_removes_a_dead_runs_container_and_never_a_live_runs(client, base):

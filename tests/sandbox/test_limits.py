@@ -9,7 +9,7 @@ from pytest_xrepotest.sandbox import limits
 def charge(monkeypatch):
     """Simulate a command that ends after `needs` seconds of wall time, whose threads run and queue at these shares."""
 
-    def simulate(limit, needs, threads):
+    def simulate(limit, needs, threads, excused=0):
         now = 0.0
 
         def finishes_within(seconds):
@@ -21,7 +21,7 @@ def charge(monkeypatch):
             return {str(number): (now * running, now * queued) for number, (running, queued) in enumerate(threads)}
 
         monkeypatch.setattr(limits.time, "monotonic", lambda: now)
-        return limits.wait_fairly(limit, finishes_within, thread_times)[1], round(now)
+        return limits.wait_fairly(limit, finishes_within, thread_times, lambda: min(now, excused))[1], round(now)
 
     return simulate
 
@@ -36,6 +36,10 @@ def test_an_endless_loop_under_load_gets_its_limit_in_core_time(charge):
 
 def test_sleep_is_charged(charge):
     assert charge(limit=10, needs=999, threads=[(0, 0)]) == (True, 10)
+
+
+def test_the_sandboxs_own_work_is_not_charged(charge):
+    assert charge(limit=1, needs=999, threads=[(0, 0)], excused=20) == (True, 21)
 
 
 def test_load_of_a_tests_own_making_buys_no_time(charge):

@@ -181,6 +181,8 @@ class ContainerSandbox(BaseSandbox):
             "pids_limit": 4 * limits.PROCESSES,
             "log_config": LogConfig(type="none"),
             "tmpfs": tmpfs,
+            # Otherwise a port that one test has used stays taken for a minute.
+            "sysctls": {"net.ipv4.tcp_max_tw_buckets": "0"},
         }
         if network:
             # The engine's own name server would answer for outside names, which is a way out.
@@ -190,6 +192,8 @@ class ContainerSandbox(BaseSandbox):
             image,
             host,
             entrypoint=["perl", "-C0", "-e", program(), *settings],
+            # The container still has its own loopback interface, and the engine starts it sooner.
+            network_disabled=network is None,
             user="0:0",
             working_dir="/",
             environment=variables,
@@ -231,23 +235,24 @@ class ContainerSandbox(BaseSandbox):
 
     def _job(self, kind: str, limit: float, *fields: Field) -> tuple[Completed, list[bytes]]:
         """Return how it ended, and the rest of the supervisor's reply."""
-        reply: list[bytes] | None = None
+        ending: list[bytes] = []
+        excused: list[float] = []
 
-        def finishes_within(seconds: float) -> bool:
-            nonlocal reply
+        def finishes_within(seconds: float, request: str = "await") -> bool:
             ask = self._supervisor.ask
-            reply = ask(kind, seconds, *fields) if reply is None else ask("await", seconds)
-            return bool(reply)
+            if not (reply := ask(request, seconds) if excused else ask(kind, seconds, *fields)):
+                raise _NoServer
+            excused.append(float(reply[0]))
+            ending.extend(reply[1:])
+            return bool(ending)
 
-        seconds, timed_out = limits.wait_fairly(limit * self._allowed.stretch, finishes_within, self._thread_times)
+        limit *= self._allowed.stretch
+        seconds, timed_out = limits.wait_fairly(limit, finishes_within, self._thread_times, lambda: sum(excused))
         deadline = time.monotonic() + _STOPS_WITHIN_SECONDS
-        while not reply:
+        while not ending and not finishes_within(1, "stop"):
             if time.monotonic() > deadline:
                 raise SandboxError("a process in the container could not be killed")
-            reply = self._supervisor.ask("stop", 1)
-        if reply == [b"no server"]:
-            raise _NoServer
-        status, head, tail, *rest = reply
+        status, head, tail, *rest = ending
         return Completed(int(status), limits.join_log(head, tail), seconds, timed_out), rest
 
     def _thread_times(self) -> limits.ThreadTimes:

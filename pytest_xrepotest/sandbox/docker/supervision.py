@@ -13,7 +13,7 @@ Field = bytes | str | float
 
 _SIZE = struct.Struct(">L")
 _PARTS = (
-    *("settings", "kernel", "files", "watch", "checkout", "scratch", "snapshot", "writes"),
+    *("settings", "kernel", "clock", "files", "watch", "checkout", "scratch", "snapshot", "writes"),
     *("processes", "streams", "channel", "servers", "jobs", "main"),
 )
 

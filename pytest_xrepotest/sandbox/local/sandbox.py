@@ -11,22 +11,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import NoReturn
 
-from pytest_xrepotest.errors import SandboxError, UsageError
-from pytest_xrepotest.protocols import Completed, Driven, Driver, Paths, Sandbox, Trial
+from pytest_xrepotest.errors import SandboxError
+from pytest_xrepotest.protocols import Completed, Driven, Driver, Paths, Trial
 from pytest_xrepotest.sandbox import limits, owners
 from pytest_xrepotest.sandbox.base import BaseSandbox, one_line
 from pytest_xrepotest.sandbox.checkout import DEPENDENCY_FOLDERS, Checkout
 from pytest_xrepotest.sandbox.local import bubblewrap
 from pytest_xrepotest.sandbox.local.channel import Channel
 from pytest_xrepotest.sandbox.local.processes import Job
-from pytest_xrepotest.sandbox.local.toolchain import HostToolchain, find_toolchain
+from pytest_xrepotest.sandbox.local.toolchain import HostToolchain
 from pytest_xrepotest.sandbox.local.trials import DRIVING, ShownFile, Trials
-from pytest_xrepotest.sandbox.spec import SandboxSpec
-from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.archives import tree_of
-from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.files import remove
 from pytest_xrepotest.store.trees import changes_between, write_changes
 
@@ -43,48 +39,6 @@ def _host_faults() -> Iterator[None]:
         raise SandboxError(f"the local sandbox failed: {error}") from error
 
 
-class LocalProvider:
-    name = "local"
-    has_images = False
-
-    def __init__(self, settings: Judging, *, isolated: bool, why: str = "") -> None:
-        self._settings = settings
-        self._isolated = isolated
-        self._why = why
-        self._toolchains: dict[str, HostToolchain] = {}
-        for folder in Path(tempfile.gettempdir()).glob(f"{_folder_prefix()}*"):
-            pid = folder.name.removeprefix(_folder_prefix()).partition("-")[0]
-            if owners.is_running(f"{owners.process_space()}/{pid}") is False:
-                with suppress(OSError):
-                    remove(folder)
-
-    def describe(self, spec: SandboxSpec) -> str:
-        return self._host(spec).version
-
-    def toolchain(self, spec: SandboxSpec) -> str:
-        return digest(self._isolated, self._host(spec).version, dict(spec.variables(self._settings)))
-
-    def open(self, spec: SandboxSpec, repository_bytes: int) -> Sandbox:
-        allowed = limits.Limits(self._settings.memory, self._settings.build_timeout)
-        toolchain = replace(self._host(spec), variables=spec.variables(self._settings))
-        return LocalSandbox(toolchain, spec.repository, allowed, isolated=self._isolated)
-
-    def gateway(self, packages: Sequence[str], install: Sequence[str], hosts: Sequence[str], uplink: str) -> NoReturn:
-        raise UsageError("an agent works in a container, so it needs Docker")
-
-    def _host(self, spec: SandboxSpec) -> HostToolchain:
-        language, image = spec.language, spec.image(self._settings)
-        if image or spec.at_workspace:
-            need = f"these tasks run in the image {image}" if image else "a tool and its tests run in a container"
-            raise UsageError(f"{need}, which needs Docker{self._why and f': {self._why}'}")
-        if language.name not in self._toolchains:
-            try:
-                self._toolchains[language.name] = find_toolchain(language)
-            except UsageError as error:
-                raise UsageError(f"{self._why}, but {error}" if self._why else str(error)) from error
-        return self._toolchains[language.name]
-
-
 class LocalSandbox(BaseSandbox):
     def __init__(self, toolchain: HostToolchain, repository: str, allowed: limits.Limits, *, isolated: bool) -> None:
         super().__init__()
@@ -97,7 +51,7 @@ class LocalSandbox(BaseSandbox):
         self._has_job = threading.Event()
         self._closed = False
         with _host_faults():
-            self._root = Path(tempfile.mkdtemp(prefix=f"{_folder_prefix()}{os.getpid()}-")).resolve()
+            self._root = Path(tempfile.mkdtemp(prefix=f"{folder_prefix()}{os.getpid()}-")).resolve()
             seen_as = "/xrepotest" if isolated else str(self._root)
             self.paths = Paths(
                 *(f"{seen_as}/{name}" for name in (f"work/{repository}", "cache", "tools", "stage", "out"))
@@ -367,5 +321,5 @@ def _joined(first: Driven, later: Driven) -> Driven:
     return Driven(run, later.report, trials, unsealed, first.cpu_seconds + later.cpu_seconds)
 
 
-def _folder_prefix() -> str:
+def folder_prefix() -> str:
     return f"xrepotest-sandbox-{owners.process_space()}-"

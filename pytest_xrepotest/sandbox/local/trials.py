@@ -118,9 +118,11 @@ class Trials:
         try:
             objects = self._system_v_objects()
             settings = [Path(f"/proc/{driver}/{name}").read_bytes() for name in ("limits", "oom_score_adj")]
-            # Without a namespace, the objects may be anyone's.
-            is_clean = objects == b"none" or not self._isolated
-            return (settings, os.getpriority(os.PRIO_PROCESS, driver)) if is_clean else object()
+            ports_are_free = b" tw 0 " in Path(f"/proc/{driver}/net/sockstat").read_bytes()
+            # Without namespaces, these may be anyone's.
+            if self._isolated and not (objects == b"none" and ports_are_free):
+                return object()
+            return settings, os.getpriority(os.PRIO_PROCESS, driver), os.sched_getaffinity(driver)
         except OSError:
             return object()
 

@@ -2,15 +2,16 @@
 package Channel;
 
 use Fcntl;
-use Socket qw(AF_UNIX SOCK_STREAM SOL_SOCKET SO_PEERCRED pack_sockaddr_un);
 
+# Loading the module Socket for these would take as long as all the rest of the supervisor.
+my ($UNIX, $STREAM, $SOCKET_LEVEL) = (1, 1, 1);
 my $MOST_CONNECTIONS = 512;
 
 our $listener;
 
 sub prepare {
     Files::make_folders(Files::parent($Settings::channel), 0);
-    socket $listener, AF_UNIX, SOCK_STREAM, 0 and bind $listener, pack_sockaddr_un($Settings::channel)
+    socket $listener, $UNIX, $STREAM, 0 and bind $listener, pack('S Z*', $UNIX, $Settings::channel)
         and listen $listener, $MOST_CONNECTIONS and chmod 0666, $Settings::channel or die "the channel: $!\n";
     fcntl $listener, F_SETFL, O_NONBLOCK;
 }
@@ -18,14 +19,15 @@ sub prepare {
 sub accept_one {
     accept my $socket, $listener or return undef;
     fcntl $socket, F_SETFL, O_NONBLOCK;
-    my ($pid, $user) = unpack 'l L', getsockopt $socket, SOL_SOCKET, SO_PEERCRED;
+    my ($pid, $user) = unpack 'l L', getsockopt $socket, $SOCKET_LEVEL, $Kernel::PEER_CREDENTIALS;
     return { socket => $socket, pid => $pid, user => $user, unread => '', unsent => '' };
 }
 
 # Takes `secret`, `request`, and `trials`, each of which has a request and a source.
 sub new {
     1 while accept_one();
-    return bless { @_, connections => [], parts => [''], unsealed => '', room => { map { $_ => $Settings::channel_bytes } 0, 1 } };
+    # `parts` has the report and then the trials. `room` is for the later connections, and then for the driver.
+    return bless { @_, connections => [], parts => [''], unsealed => '', room => [($Settings::channel_bytes) x 2] };
 }
 
 # The handles to wait for: those to read, and those to write.
@@ -94,7 +96,7 @@ sub receive {
     my $is_driver = $connection == $self->{driver} ? 1 : 0;
     my $size = sysread $connection->{socket}, my $chunk, 1 << 16;
     return 0 if !defined $size && $! == Errno::EAGAIN;
-    if (!$size || ($self->{room}{$is_driver} -= $size) < 0) {
+    if (!$size || ($self->{room}[$is_driver] -= $size) < 0) {
         shutdown $connection->{socket}, 2;
         $self->{connections} = [grep { $_ != $connection } @{ $self->{connections} }];
         return 0;
@@ -114,7 +116,7 @@ sub unseal {
         if ($line ne "next\n") {
             $self->{parts}[$self->{trial} ? -1 : 0] .= $line;
         } elsif (!$self->{is_over}) {
-            $self->begin_trial;
+            Clock::excuse(sub { $self->begin_trial });
         }
     }
 }
@@ -132,7 +134,7 @@ sub begin_trial {
         Checkout::undo();
         Snapshot::put_back($self->{snapshot});
     }
-    $self->{snapshot} //= Snapshot::take();
+    $self->{snapshot} //= Snapshot::take() if @{ $self->{trials} };
     # A driver that a test has marked gets no more trials. The harness starts another for the rest.
     my $inheritance = Processes::inheritance($driver->{pid});
     @{ $self->{trials} } = () if ($self->{inheritance} //= $inheritance) ne $inheritance;

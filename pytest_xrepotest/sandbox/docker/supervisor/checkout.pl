@@ -7,7 +7,8 @@ use Fcntl qw(:DEFAULT :mode);
 
 my ($repo, $runner) = ($Settings::repo, $Settings::runner);
 my ($originals, $resting) = map {"$Settings::checkout/$_"} qw(originals copy);
-my $IS_DEPENDENCY = do { my $names = join '|', map {quotemeta} @Settings::dependency_folders; qr{/(?:$names)\z} };
+my $DEPENDENCY_NAMES = join '|', map {quotemeta} @Settings::dependency_folders;
+my ($IS_DEPENDENCY, $IS_IN_DEPENDENCY) = (qr{/(?:$DEPENDENCY_NAMES)\z}, qr{/(?:$DEPENDENCY_NAMES)/});
 
 my ($builders, $testers);
 # All paths of the copy; the mode and the times of its folders; the folders that are root's.
@@ -26,7 +27,8 @@ sub lend {
         ($builders, $testers) = (Watch::new(), Watch::new());
         mkdir $resting or die "$resting: $!\n";
     }
-    $working_folder = relative($cwd);
+    # It must not lead out of the copy.
+    $working_folder = $cwd =~ m{/\.\.(/|\z)} ? '' : relative($cwd) =~ s{/+(\./+)*(\.\z)?}{/}gr;
     protect(relative(real_path($protected_file)));
     note_stale($builders->changes);
     move($repo, $originals);
@@ -36,11 +38,11 @@ sub lend {
 
 sub take_back {
     return if $Settings::is_workspace;
-    show(undef);
-    $shown_time = undef;
     my $is_whole = remove_additions();
     return_dependencies();
     clear() unless $is_whole;
+    uncover();
+    $shown_time = undef;
     move($repo, $resting);
     move($originals, $repo);
 }
@@ -49,9 +51,9 @@ sub take_back {
 # So if a test has changed one of the repository's own files, the whole copy is made anew.
 sub undo {
     return if $Settings::is_workspace || remove_additions();
-    show(undef);
     return_dependencies();
-    $stale{'.'} = 1;
+    clear();
+    uncover();
     update();
 }
 
@@ -67,11 +69,24 @@ sub show {
         $shown_time = 1 + ($shown_time // unpack 'x16 q', $hidden->[1]);
         $shown_time = time if $shown_time < time;
         utime $shown_time, $shown_time, $file;
-    } elsif ($hidden) {
-        Files::put($file, $hidden->[0]);
-        Kernel::set_times($file, $hidden->[1]);
-        $hidden = undef;
+    } else {
+        restore($file);
     }
+}
+
+sub restore {
+    my ($file) = @_;
+    return unless $hidden;
+    Files::put($file, $hidden->[0]);
+    Kernel::set_times($file, $hidden->[1]);
+    $hidden = undef;
+}
+
+# It comes after the test's files are gone, which may have filled the disk. A file of a dependency is the builder's own.
+sub uncover {
+    restore("$repo/$protected") if $known{$protected};
+    restore("$originals/$protected") if $protected =~ $IS_IN_DEPENDENCY;
+    $hidden = undef;
 }
 
 # The absolute paths at or below which a test has changed something.
@@ -149,11 +164,14 @@ sub return_dependencies {
 
 # A driver would lose its working directory with the folder, so that one and those above it stay.
 sub clear {
-    my ($folder, @below) = split m{/}, $working_folder || '.';
-    for ($folder = $repo; Files::is_folder($folder); $folder .= '/' . shift @below) {
+    my (undef, @below) = split m{/}, $working_folder;
+    my $folder = $repo;
+    while ($folder && Files::is_folder($folder)) {
+        my $kept = @below ? "$folder/" . shift @below : '';
+        $kept = '' unless $kept && Files::is_folder($originals . substr $kept, length $repo);
         Kernel::remove_attributes($folder);
-        Files::remove(grep { !@below || $_ ne "$folder/$below[0]" || !Files::is_folder($_) } Files::entries($folder));
-        last unless @below;
+        Files::each_entry($folder, sub { Files::remove(@_) unless $_[0] eq $kept && Files::is_folder($kept) });
+        $folder = $kept;
     }
     %$_ = () for \%known, \%folders, \%guarded, \%dependencies;
     $stale{'.'} = 1;
@@ -191,7 +209,7 @@ sub original {
 sub copy {
     my ($path) = @_;
     my ($from, $to) = ("$originals/$path", "$repo/$path");
-    my ($mode, $times) = original($path) or return Files::remove($to);
+    my ($mode, $times) = original($path) or return;
     if (!S_ISLNK($mode) && $path =~ $IS_DEPENDENCY) {
         Files::remove($to);
         return $dependencies{$path} = 1;
@@ -206,7 +224,6 @@ sub copy {
         dress($path);
         return $testers->add_folder($to, $path);
     }
-    rmdir $to if index("$working_folder/", "$path/") == 0;
     if (S_ISLNK($mode)) {
         Files::make_link($to, readlink $from, $runner);
     } elsif (S_ISREG($mode)) {

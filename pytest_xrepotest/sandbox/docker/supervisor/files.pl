@@ -15,6 +15,15 @@ sub entries {
     return map {"$folder/$_"} grep { $_ ne '.' && $_ ne '..' } readdir $listing;
 }
 
+# One at a time, for folders that a test may have filled with more names than fit in the memory that it left.
+sub each_entry {
+    my ($folder, $visit) = @_;
+    opendir my $listing, $folder or return;
+    while (defined(my $name = readdir $listing)) {
+        $visit->("$folder/$name") if $name ne '.' && $name ne '..';
+    }
+}
+
 sub content {
     my ($path) = @_;
     sysopen my $file, $path, O_RDONLY | O_NONBLOCK or return undef;
@@ -82,19 +91,19 @@ sub remove_below {
     my ($path, $depth) = @_;
     return 1 if unlink $path or $! == Errno::ENOENT or $! == Errno::ENOTDIR;
     return 0 unless $depth && is_folder($path);
-    remove_below($_, $depth - 1) or return 0 for entries($path);
+    each_entry($path, sub { remove_below($_[0], $depth - 1) });
     return rmdir $path;
 }
 
-sub empty { remove(map { entries($_) } @_) }
+sub empty { each_entry($_, \&remove) for @_ }
 
 # Calls `visit` for all below a folder, with `_` set by `lstat`. It enters a folder if `visit` returns true.
 sub walk {
     my ($folder, $visit) = @_;
-    my @waiting = entries($folder);
-    while (defined(my $path = pop @waiting)) {
-        lstat $path or next;
+    each_entry($folder, sub {
+        my ($path) = @_;
+        lstat $path or return;
         my $is_folder = -d _;
-        push @waiting, entries($path) if $visit->($path) && $is_folder;
-    }
+        walk($path, $visit) if $visit->($path) && $is_folder;
+    });
 }

@@ -29,7 +29,7 @@ sub drive {
     $job = { user => $Settings::runner, streams => $streams, channel => Channel::new(%talk, streams => $streams) };
     return launch($job, $command) unless $server;
     # The run begins as it would have without a server, with the files and the output of the loading.
-    Snapshot::put_back($server->{snapshot});
+    Snapshot::put_back([grep { !Checkout::holds($_->{path}) } @{ $server->{snapshot} }]);
     @$streams{qw(head tail)} = @{ $server->{log} };
     @$job{qw(server earlier_seconds)} = ($server, Servers::children_seconds($server));
     Channel::say_to($server->{connection}, 'fork');
@@ -46,8 +46,8 @@ sub serve {
 }
 
 sub lend {
-    Files::empty($Settings::out);
-    Checkout::lend(@_);
+    my ($protected, $cwd) = @_;
+    Clock::excuse(sub { Files::empty($Settings::out); Checkout::lend($protected, $cwd) });
 }
 
 sub launch {
@@ -65,16 +65,17 @@ sub stop {
     Processes::signal_all($job->{user}, 'KILL');
 }
 
-# Nothing while the job runs. Then its status, the ends of its log, and what its kind adds.
+# The excused seconds. Once the job has ended, also its status, the ends of its log, and what its kind adds.
 sub await {
     my ($seconds) = @_;
     my $deadline = Kernel::now() + $seconds;
     until (defined $job->{status}) {
         my $left = $deadline - Kernel::now();
-        return if $left <= 0;
+        return Clock::take_excused() if $left <= 0;
         attend($left);
     }
-    return finish();
+    my @results = Clock::excuse(\&finish);
+    return (Clock::take_excused(), @results);
 }
 
 sub bits {

@@ -8,11 +8,14 @@ my @NAMES = qw(capset clock_gettime inotify_add_watch inotify_init1 llistxattr l
 my %NUMBERS = (
     'x86_64' => [126, 228, 254, 294, 195, 198, 259, 302, 14, 116, 119, 117, 289, 332, 280, 61],
     'aarch64|riscv64|loongarch64' => [91, 113, 27, 26, 12, 15, 33, 261, 135, 159, 149, 147, 74, 291, 88, 260],
+    'powerpc64' => [184, 246, 276, 318, 216, 219, 288, 325, 174, 81, 169, 164, 313, 383, 304, 114],
+    's390x' => [185, 260, 285, 324, 231, 234, 290, 334, 175, 206, 210, 208, 322, 379, 315, 114],
 );
 my ($family) = grep { $Config{archname} =~ /^(?:$_)/ } keys %NUMBERS
     or die "the sandbox does not know the system calls of $Config{archname}\n";
 my %number;
 @number{@NAMES} = @{ $NUMBERS{$family} };
+our $PEER_CREDENTIALS = $family eq 'powerpc64' ? 21 : 17;
 
 my ($HERE, $NO_FOLLOW) = (-100, 0x100);
 my $NONBLOCK_AND_CLOEXEC = 0x80800;

@@ -1,4 +1,4 @@
-# The first process of a container. It answers the harness's requests, and ends the container when the harness goes away.
+# The first process of a container. It answers the harness's requests, and ends when the harness goes away.
 # A message is its size and then its fields, each of which is its size and then its bytes.
 package main;
 
@@ -34,6 +34,8 @@ sub command {
 sub prepare {
     my @builders = (map({"/xrepotest/$_"} qw(cache cache/home cache/tmp tools stage)), $Settings::repo);
     Files::walk('/etc', sub { my $mode = (lstat _)[2]; chmod $mode & 07775, $_[0] if $mode & 2 && !-l _; 1 });
+    # The engine writes this file only for a container that it gives a network.
+    eval { Files::put('/etc/hosts', "127.0.0.1\tlocalhost\n::1\tip6-localhost ip6-loopback\n") } unless -s '/etc/hosts';
     Files::make_folders($_, 0) for @builders, $Settings::checkout;
     chown $Settings::builder, $Settings::builder, @builders;
     for my $folder (grep { !m{/cache/} } @builders) {
@@ -71,7 +73,8 @@ sub drive {
     my @trials;
     push @trials, { request => shift @fields, source => optional(shift @fields) } while @fields;
     my @talk = (secret => $secret, request => $request, trials => \@trials);
-    return Jobs::drive(command($command), $protected, $key, optional($source), @talk) ? Jobs::await($seconds) : 'no server';
+    Jobs::drive(command($command), $protected, $key, optional($source), @talk) or return;
+    return Jobs::await($seconds);
 }
 
 my %REQUESTS = (
@@ -100,7 +103,8 @@ while (1) {
     (my ($name, $wants_reply), $payload, my @fields) = @{ list(take(unpack 'N', take(4))) };
     my @reply;
     if (!defined $fault) {
-        eval { @reply = $REQUESTS{$name}->(@fields); 1 } or $fault = "`$name` failed in the container: " . substr $@, -500;
+        eval { @reply = $REQUESTS{$name}->(@fields); 1 }
+            or $fault = "`$name` failed in the container: " . substr $@, -500;
     }
     take_payload() while $payload;
     next unless $wants_reply;

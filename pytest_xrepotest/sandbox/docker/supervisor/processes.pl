@@ -52,7 +52,7 @@ sub enter {
         Kernel::join_group($user);
         $how{serves} ? (setpgrp(0, 0), Kernel::keep_only_setuid()) : Kernel::become($user);
     }
-    /=/ and $ENV{$`} = $' for @{ $how{variables} // [] };
+    /(.*?)=(.*)/s and $ENV{$1} = $2 for @{ $how{variables} // [] };
     exec { $words[0] } @words;
     my $is_missing = $! == Errno::ENOENT;
     syswrite STDERR, "$words[0]: " . ($is_missing ? 'not found' : $!) . "\n";
@@ -134,7 +134,8 @@ sub end_all {
 sub inheritance {
     my ($pid) = @_;
     my @files = map { Files::content("/proc/$pid/$_") // '' } qw(limits oom_score_adj);
-    return join ' ', @files, getpriority 0, $pid;
+    my @cores = (Files::content("/proc/$pid/status") // '') =~ /^Cpus_allowed:(.*)/m;
+    return join ' ', @files, @cores, getpriority 0, $pid;
 }
 
 sub thread_times {

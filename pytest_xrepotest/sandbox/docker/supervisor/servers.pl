@@ -58,7 +58,8 @@ sub keep {
 sub end {
     my ($server) = @_;
     @servers = grep { $_ != $server } @servers;
-    kill KILL => -$server->{pid}, $server->{pid} unless Processes::ending($server->{pid});
+    # It may have yet to make its own process group.
+    kill KILL => $server->{pid} unless Processes::ending($server->{pid});
     kill KILL => -$server->{pid};
     Processes::disown($server->{pid});
 }
