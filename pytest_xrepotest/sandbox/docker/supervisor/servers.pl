@@ -48,7 +48,7 @@ sub keep {
     my $maps = Files::content("/proc/$pid/maps") || return 'its memory cannot be inspected';
     return "it holds shared memory: $1" if $maps =~ /^(\S+ .w.s .*)/m;
     return 'it changed a file of the repository' if Checkout::surely_changed_own_files();
-    $server->{snapshot} = [grep { !Checkout::holds($_->{path}) } @{ Snapshot::take() }];
+    $server->{snapshot} = [grep { $_->{mode} && !Checkout::holds($_->{path}) } @{ Snapshot::take() }];
     $server->{streams}->renew;
     $server->{log} = [@{ $server->{streams} }{qw(head tail)}];
     end($servers[-1]) if @servers > $MOST;
