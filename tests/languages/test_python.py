@@ -4,6 +4,7 @@ import ast
 
 import pytest
 
+from pytest_xrepotest import Judge
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.python import language
 from pytest_xrepotest.languages.python.layout import layout_of
@@ -99,3 +100,19 @@ def test_a_library_that_pytest_uses_is_the_repositorys_copy(judges, tmp_path):
     task = total_task(tmp_path, write_files(tmp_path / "ini", {"iniconfig/__init__.py": classes + source}))
     answer = "import iniconfig\n\ndef test_strip():\n    assert iniconfig.strip(' a') == 'a'"
     assert judges().judge(task, answer).line_coverage == 100
+
+
+def test_mutants_are_scored_where_each_trial_needs_a_new_driver(task_for):
+    """The local sandbox starts one once a test has changed a file of the repository."""
+    case = case_named("python", "mutants-of-a-method-with-super-and-a-private-name")
+    answer = """from kiln import Kiln
+
+def test_capacity():
+    with open("pyproject.toml", "a") as file:
+        file.write("# changed")
+    assert Kiln(3).capacity() > 20
+"""
+    with Judge(sandbox="local", mutation=True) as judge:
+        mutation = judge.judge(task_for("python", case), answer).mutation
+    assert not mutation.note
+    assert {Fate.ASSERTION, Fate.SURVIVED} <= {mutant.fate for mutant in mutation.mutants}

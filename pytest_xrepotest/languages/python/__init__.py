@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from string import Template
 
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
-from pytest_xrepotest.languages.python import answers, installing, operators, outline, syntax
+from pytest_xrepotest.languages.python import answers, installing, operators, outline, rewrites, syntax
 from pytest_xrepotest.languages.python.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.own_tests import OWN_TESTS
@@ -44,6 +44,7 @@ class Python(GrammarLanguage):
     is_declaration = staticmethod(answers.is_declaration)
     join = staticmethod(answers.join)
     edits = staticmethod(operators.edits)
+    rewrites = staticmethod(rewrites.rewrites)
     runner = staticmethod(PytestRunner)
 
     def rules(self, task: Task) -> str:

@@ -1,14 +1,14 @@
 """Starts the driver in a sandbox."""
 
 import json
+import posixpath
 import shlex
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
-from pytest_xrepotest.languages.kit.reports import report_path
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.python.layout import APPLICATION_FILES, PROJECT_FILES, Layout
-from pytest_xrepotest.protocols import Completed, Sandbox
+from pytest_xrepotest.protocols import Completed, Driver, Sandbox
 
 ANSWER = "test_xrepotest_answer.py"
 #: The kinds of support that have all fixtures. Dependencies without a lock come to warn of what a project still uses.
@@ -23,29 +23,35 @@ _ENVIRONMENT = {
 }
 
 
-class Driver:
+class Commands:
     def __init__(self, sandbox: Sandbox, paths: Collection[str]) -> None:
         """`paths` are those of the repository's files."""
         self._sandbox = sandbox
         self._siblings = [self.path(folder) for folder in _import_folders(paths)]
-        self.report = report_path(sandbox)
 
     def path(self, *parts: str) -> str:
-        return str(PurePosixPath(self._sandbox.paths.repo, *parts))
+        return posixpath.normpath(posixpath.join(self._sandbox.paths.repo, *parts))
 
-    def build(self, action: str, job: Mapping[str, object]) -> Completed:
-        return self._sandbox.build(self._command(action, job))
+    def build(self, action: str) -> Completed:
+        return self._sandbox.build(self._command(action, {}))
 
     def run(self, action: str, layout: Layout, job: Mapping[str, object], limit: float) -> tuple[Completed, bytes]:
         """Runs an action in the project's root. Returns how it ended and what it wrote."""
+        report = f"{self._sandbox.paths.out}/report"
+        driver = self.driver(action, layout, {"report": report, **job})
+        run = self._sandbox.run(driver.command, timeout=limit, cwd=driver.cwd, env=driver.env)
+        return run, self._sandbox.read(report) or b""
+
+    def driver(self, action: str, layout: Layout | None, job: Mapping[str, object], *, serves: bool = False) -> Driver:
+        if layout is None:
+            return Driver(self._command(action, job), env=_ENVIRONMENT, serves=serves)
         places = {"import_folders": [*map(self.path, layout.import_folders)], "siblings": self._siblings}
-        command = self._command(action, {**places, "report": self.report, **job})
-        run = self._sandbox.run(command, timeout=limit, cwd=self.path(layout.root), env=_ENVIRONMENT)
-        return run, self._sandbox.read(self.report) or b""
+        return Driver(self._command(action, {**places, **job}), self.path(layout.root), _ENVIRONMENT, serves)
 
     def _command(self, action: str, job: Mapping[str, object]) -> str:
-        described = json.dumps({"repository": self._sandbox.paths.repo, **job})
-        return shlex.join(["exec", "python3", f"{self._sandbox.paths.tools}/drive.py", action, described])
+        paths = self._sandbox.paths
+        described = json.dumps({"repository": paths.repo, "out": paths.out, **job})
+        return shlex.join(["exec", "python3", f"{paths.tools}/drive.py", action, described])
 
 
 def _import_folders(paths: Collection[str]) -> list[str]:

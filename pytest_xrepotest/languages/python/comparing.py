@@ -1,11 +1,13 @@
 """Runs a harness with the function on one side and a copy of the original, the reference, on the other."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.languages.kit.syntax import ancestors, field_text
 from pytest_xrepotest.languages.python.runner import PytestRunner
 from pytest_xrepotest.protocols import Focal, Function, Runner, Sandbox
@@ -26,10 +28,6 @@ class Call(BaseModel):
     result: Value
 
 
-class _Caller(BaseModel):
-    caller: str
-
-
 def holder_of(function: Function) -> str:
     """The name of what is copied: the function, or the outermost definition around it."""
     around = [each for each in ancestors(function.node) if each.type in ("class_definition", "function_definition")]
@@ -39,32 +37,28 @@ def holder_of(function: Function) -> str:
 class Comparison:
     def __init__(self, sandbox: Sandbox, runner: Runner, original: Focal) -> None:
         assert isinstance(runner, PytestRunner)
-        self._sandbox, self._runner, self.original = sandbox, runner, original
-        self._calls = f"{sandbox.paths.out}/calls"
+        self._runner, self.original = runner, original
+        self._latest: Report | None = None
 
     def runner(self, *, seed: int = 0, observes: bool = False, is_rewritten: bool = False) -> Runner:
         """`seed` is for `random`. A run that `observes` notes the reference's calls rather than its callers."""
-        original, staged = self.original, f"{self._sandbox.paths.stage}/original"
-        fields = {"original": staged, "original_line": original.function.start_line, "recorded_calls": self._calls}
+        original = self.original
+        fields = {"original": original.source.hex(), "original_line": original.function.start_line}
         control = _CONTROL.format(name=holder_of(original.function))
         job = {**fields, "seed": seed, "observes": observes, "is_rewritten": is_rewritten}
-        return self._runner.extended(original, job, {staged: original.source}, control)
+        return self._runner.extended(job, control, self._keep)
 
     def callers(self) -> set[str]:
         """Who called the reference in the last run: `test`, `function` or both."""
-        return {each.caller for line in self._lines() for each in _read(_Caller, line)}
+        return set(self._latest.strings("caller")) if self._latest else set()
 
     def calls(self) -> list[Call]:
-        return [call for line in self._lines() for call in _read(Call, line)]
+        return [call for note in (self._latest.values("call") if self._latest else ()) for call in _read(note)]
 
-    def _lines(self) -> list[str]:
-        return encodable((self._sandbox.read(self._calls) or b"").decode(errors="replace")).split("\n")
-
-
-_Note = TypeVar("_Note", bound=BaseModel)
+    def _keep(self, report: Report) -> None:
+        self._latest = report
 
 
-def _read(kind: type[_Note], line: str) -> Iterator[_Note]:
-    """A test can write there too, so any line may come."""
+def _read(note: object) -> Iterator[Call]:
     with suppress(ValidationError):
-        yield kind.model_validate_json(line)
+        yield Call.model_validate_json(encodable(json.dumps(note, ensure_ascii=False)))

@@ -1,24 +1,21 @@
 """Runs an answer under the driver, which gives syntax, result, invocation and coverage in one run."""
 
 import copy
+import json
 import posixpath
+import secrets
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.kit.mutants import (
-    batch_limit,
-    control_killed,
-    mutant_limit,
-    run_in_batches,
-    run_on_disk,
-    stage_edits,
-)
+from pytest_xrepotest.languages.kit.mutants import batch_limit, run_trials
 from pytest_xrepotest.languages.kit.reports import Report, require_success
-from pytest_xrepotest.languages.python.command import ANSWER, Driver
+from pytest_xrepotest.languages.python.analysis import Analysis, function_fields
+from pytest_xrepotest.languages.python.command import ANSWER, Commands
+from pytest_xrepotest.languages.python.habits import asserts, prepares_imports
 from pytest_xrepotest.languages.python.layout import (
     APPLICATION_FILES,
     PROJECT_FILES,
@@ -26,8 +23,7 @@ from pytest_xrepotest.languages.python.layout import (
     folder_for_test,
     layout_of,
 )
-from pytest_xrepotest.languages.python.reformat import reformatted
-from pytest_xrepotest.protocols import Evidence, Focal, Mutant, Runner, Sandbox
+from pytest_xrepotest.protocols import Driven, Evidence, Focal, Mutant, Runner, Sandbox, Trial
 from pytest_xrepotest.records import Fate
 
 _CONTROL = """\
@@ -51,8 +47,18 @@ _SUPPORT = {
 }
 
 
-class _NotSwitchable(Exception):
-    """The test also runs the function by a route that a mutant in memory does not reach, such as a subprocess."""
+#: The ways to give a trial its mutant, the fastest first. The driver's `mutating` describes them.
+_DELIVERIES = ("switch", "file", "fresh")
+
+
+class _NotDelivered(Exception):
+    """The test would also meet other code than its trial's."""
+
+
+@dataclass(frozen=True)
+class _Evidence(Evidence):
+    #: Another process of the test entered the function, so it read the focal file.
+    ran_elsewhere: bool = False
 
 
 class PytestRunner(Runner):
@@ -60,21 +66,26 @@ class PytestRunner(Runner):
         self._sandbox = sandbox
         self._paths = _listed(sandbox)
         self._extensions = [path for path in self._paths if path.endswith(".so")]
-        self._driver = Driver(sandbox, self._paths)
+        self._bytecode = [path for path in self._paths if path.endswith(".pyc")]
+        self._commands = Commands(sandbox, self._paths)
+        self._analysis = Analysis(sandbox, self._commands)
         self._folder_for_test = cache(partial(folder_for_test, paths=self._paths))
+        self._layout_of = cache(partial(layout_of, exists=self._paths.__contains__))
         self._compiled: set[str] = set()
         #: The level of support for each focal file and test file, once a control test has found it.
         self._support: dict[tuple[str, str | None], str] = {}
+        #: What a fork server holds for each focal file and level of support, once a control test has listed it.
+        self._libraries: dict[tuple[str, str], list[str]] = {}
         self._fields: Mapping[str, object] = {}
-        self._files: Mapping[str, bytes] = {}
         self._control = ""
-        require_success(self._driver.build("prepare", {}), "Python needs pytest and coverage.py")
+        self._on_report: Callable[[Report], None] = lambda report: None
+        prepared = require_success(self._commands.build("prepare"), "Python needs pytest and coverage.py")
+        self._cache_tag = prepared.output.split()[-1]
 
-    def extended(self, focal: Focal, fields: Mapping[str, object], files: Mapping[str, bytes], control: str) -> Runner:
-        """A copy of this runner for one function. Its jobs have more fields and files, and another control test."""
-        module = self._layout(focal).module
+    def extended(self, fields: Mapping[str, object], control: str, on_report: Callable[[Report], None]) -> Runner:
+        """A copy of this runner whose jobs have more fields, with another control test."""
         runner = copy.copy(self)
-        runner._fields, runner._files, runner._control = {**fields, "module": module}, files, control
+        runner._fields, runner._control, runner._on_report = fields, control, on_report
         return runner
 
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
@@ -93,28 +104,36 @@ class PytestRunner(Runner):
         return self._settle(focal, timeout)[1]
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
-        job = {**self._function(focal), "edits": stage_edits(self._sandbox, focal, mutants)}
-        built = require_success(self._driver.build("viable", job), f"cannot compile the mutants of {focal.path}")
-        return set(built.output.split()) & {mutant.id for mutant in mutants}
+        compiles = self._analysis.compiles(focal, [_function_in(mutant.focal, focal) for mutant in mutants])
+        return {mutant.id for mutant, is_viable in zip(mutants, compiles, strict=True) if is_viable}
 
     def run_mutants(
         self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
     ) -> dict[str, Fate]:
         support = self._support.get((focal.path, focal.test_file), "all")
 
-        def in_memory(waiting: Sequence[Mutant]) -> Report:
-            job = {"edits": stage_edits(self._sandbox, focal, waiting), "timeout": timeout}
-            report = self._run("mutate", focal, code, support, job, batch_limit(waiting, timeout))
-            if not report.has("switchable"):
-                raise _NotSwitchable
-            return report
+        job: dict[str, object] = {"timeout": timeout, "may_load_early": not prepares_imports(code)}
 
-        with suppress(_NotSwitchable):
-            outcomes = run_in_batches(mutants, in_memory)
-            if not control_killed(mutants, outcomes):
-                return outcomes
-        on_disk = partial(self._run, "on_disk", focal, code, support, {}, mutant_limit(clean, timeout, slowdown=5))
-        return run_on_disk(self._sandbox, focal, mutants, on_disk, reformatted)
+        def start(delivery: str, waiting: Sequence[Mutant]) -> Driven:
+            trials = [_trial(delivery, focal, each) for each in (waiting if "usual" in job else [None, *waiting])]
+            limit = batch_limit(waiting, timeout)
+            driven = self._drive(focal, code, support, {**job, "delivery": delivery}, limit, trials)
+            if "usual" in job:
+                return driven
+            first, second = (Report.parse(driven.run, b"".join(driven.trials[at : at + 1])) for at in (0, 1))
+            if first.has("usual"):
+                job["usual"] = first.values("usual")[0]
+                if not second.has("outcome"):
+                    return start(delivery, waiting)
+            elif delivery != _DELIVERIES[-1]:
+                raise _NotDelivered
+            return replace(driven, trials=driven.trials[1:])
+
+        ran_elsewhere = isinstance(clean, _Evidence) and clean.ran_elsewhere
+        for delivery in _DELIVERIES[ran_elsewhere:-1]:
+            with suppress(_NotDelivered):
+                return run_trials(mutants, partial(start, delivery))
+        return run_trials(mutants, partial(start, _DELIVERIES[-1]))
 
     def _settle(self, focal: Focal, timeout: float) -> tuple[str, Evidence]:
         """The support that tests of this file get, and how the control test does with it."""
@@ -129,45 +148,114 @@ class PytestRunner(Runner):
         return known or "all", tried[0]
 
     def _judge(self, focal: Focal, code: str, timeout: float, support: str) -> Evidence:
-        report = self._run("judge", focal, code, support, {}, timeout)
-        evidence = report.evidence(focal.function)
+        self._find_libraries(focal, support)
+        report, elsewhere = self._run(focal, code, support, {}, timeout)
+        self._on_report(report)
+        evidence = self._evidence(focal, report, elsewhere)
         is_covered = all((evidence.invoked, *(evidence.lines or {}).values(), *(evidence.branches or {}).values()))
         # numba was loaded, so the function may have run as machine code, which coverage cannot see.
         if report.has("jit") and not is_covered:
-            plain = self._run("judge", focal, code, support, {"without_jit": True, "timeout": timeout}, 2 * timeout)
-            measured = (record for record in plain.records if "tally" not in record)
-            evidence = Report(report.run, [*report.records, *measured]).evidence(focal.function)
-        return replace(evidence, log=_SUPPORT[support] + evidence.log) if evidence.compiled else evidence
+            plain, further = self._run(focal, code, support, {"without_jit": True}, timeout)
+            records = [*report.records, *_measurements(plain.records)]
+            evidence = self._evidence(focal, Report(report.run, records), [*elsewhere, *further])
+        if not evidence.compiled:
+            return evidence
+        makes_assertion = asserts(code, self._layout(focal).module)
+        return replace(evidence, log=_SUPPORT[support] + evidence.log, asserts=makes_assertion)
+
+    def _evidence(self, focal: Focal, report: Report, elsewhere: Sequence[Mapping[str, object]]) -> Evidence:
+        whole = Report(report.run, [*report.records, *elsewhere])
+        evidence = whole.evidence(focal.function)
+        if report.has("compiled"):
+            evidence = self._analysis.with_coverage(evidence, focal, [each.get("jump") for each in whole.records])
+        return _Evidence(**vars(evidence), ran_elsewhere=bool(elsewhere))
+
+    def _find_libraries(self, focal: Focal, support: str) -> None:
+        """They come from a control test, so that no answer has a say in what the next one finds loaded."""
+        key, code = (focal.path, support), _CONTROL.format(module=self._layout(focal).module)
+        if key in self._libraries or focal.test_file or focal.is_mutant or self._fields.get("is_rewritten"):
+            return
+        self._libraries[key] = []
+        report = self._run(focal, code, support, {"lists_libraries": True}, _CONTROL_SECONDS)[0]
+        if _passes(report.evidence(focal.function)) and report.strings("libraries"):
+            self._libraries[key] = report.strings("libraries")
+            if not _passes(self._run(focal, code, support, {}, _CONTROL_SECONDS)[0].evidence(focal.function)):
+                self._libraries[key] = []
 
     def _run(
-        self, action: str, focal: Focal, code: str, support: str, more: Mapping[str, object], limit: float
-    ) -> Report:
-        layout = self._layout(focal)
+        self, focal: Focal, code: str, support: str, job: Mapping[str, object], limit: float
+    ) -> tuple[Report, list[Mapping[str, object]]]:
+        """The sealed report, and what the test's other processes measured."""
+        token = secrets.token_hex(8)
+        driven = self._drive(focal, code, support, {"token": token, **job}, limit)
+        lines = (line.partition(f"{token} ".encode())[2] for line in driven.unsealed.split(b"\n"))
+        return Report.of(driven), _measurements(Report.parse(driven.run, b"\n".join(lines)).records)
+
+    def _drive(
+        self,
+        focal: Focal,
+        code: str,
+        support: str,
+        job: Mapping[str, object],
+        limit: float,
+        trials: Sequence[Trial] = (),
+    ) -> Driven:
+        layout, path = self._layout(focal), self._commands.path
         folder = layout.root if support == "none" else self._folder_for_test(focal.path)
-        answer = self._driver.path(focal.test_file or posixpath.join(folder, ANSWER))
+        answer = path(focal.test_file or posixpath.join(folder, ANSWER))
+        request = {**job, **function_fields(focal), "focal": path(focal.path), "module": layout.module, **self._fields}
         if focal.test_file:
-            root = layout_of(focal.test_file, self._paths.__contains__).root
+            root = self._layout_of(focal.test_file).root
             layout = replace(layout, root=root, import_folders=tuple(dict.fromkeys((*layout.import_folders, root))))
-        # Python would import a module that the install compiled, with Cython say, in place of its source.
+        hidden = self._compiled_copies(focal, with_bytecode=bool(trials or self._fields.get("is_rewritten")))
+        self._sandbox.write({**dict.fromkeys(map(path, hidden)), answer: code.encode()})
+        libraries = [] if prepares_imports(code) else self._libraries.get((focal.path, support), [])
+        shared = {"answer": answer, "is_own_test": bool(focal.test_file), "support": support, "libraries": libraries}
+        # Each of the repository's own test files would need a server, and is seldom run again.
+        serves = not (focal.test_file or job.get("without_jit") or job.get("delivery") == "fresh")
+        driver = self._commands.driver("testing", layout, shared, serves=serves)
+        return self._sandbox.drive(driver, json.dumps(request), timeout=limit, trials=trials)
+
+    def _compiled_copies(self, focal: Focal, *, with_bytecode: bool) -> list[str]:
+        """Python would import a module that the install compiled, with Cython say, in place of its source.
+
+        It passes over the original's bytecode once the file has changed, but a test could load that by itself.
+        """
         stem = focal.path.removesuffix("py")
-        compiled = dict.fromkeys(self._driver.path(each) for each in self._extensions if each.startswith(stem))
-        self._sandbox.write({**compiled, **self._files, answer: code.encode()})
-        test = {"answer": answer, "is_own_test": bool(focal.test_file), "support": support}
-        job = {**self._function(focal), **test, **self._fields, **more}
-        return Report.parse(*self._driver.run(action, layout, job, limit))
+        copies = [each for each in self._extensions if each.startswith(stem)]
+        if with_bytecode:
+            folder, name = posixpath.split(stem)
+            cached = posixpath.join(folder, "__pycache__", name)
+            copies += [f"{cached}{self._cache_tag}.pyc", *(each for each in self._bytecode if each.startswith(cached))]
+        return copies
 
     def _layout(self, focal: Focal) -> Layout:
-        layout = layout_of(focal.path, self._paths.__contains__)
+        layout = self._layout_of(focal.path)
         if layout.package not in self._compiled:
             # The bytecode is checked by hash, since a time stamp misses a file that is replaced within a second.
-            options = ["-qq", "--invalidation-mode=checked-hash", self._driver.path(layout.package)]
-            self._sandbox.build(shlex.join(["python3", "-I", "-m", "compileall", *options]))
+            options = ["-qq", "--invalidation-mode=checked-hash", self._commands.path(layout.package)]
+            self._sandbox.build(shlex.join(["exec", "python3", "-I", "-m", "compileall", *options]))
             self._compiled.add(layout.package)
         return layout
 
-    def _function(self, focal: Focal) -> dict[str, object]:
-        node = focal.function.node
-        return {"focal": self._driver.path(focal.path), "start": node.start_byte, "end": node.end_byte}
+
+def _trial(delivery: str, focal: Focal, mutant: Mutant | None) -> Trial:
+    """Without a mutant, that of the function as written."""
+    version = mutant.focal if mutant else focal
+    request: dict[str, object] = {} if mutant else {"is_original": True}
+    if delivery != "switch":
+        return Trial(json.dumps(request), version.source)
+    request["function"] = _function_in(version, focal).hex()
+    return Trial(json.dumps(request), mutant.shown if mutant else focal.source)
+
+
+def _function_in(version: Focal, focal: Focal) -> bytes:
+    start, end = focal.function.node.byte_range
+    return version.source[start:].removesuffix(focal.source[end:])
+
+
+def _measurements(records: Sequence[Mapping[str, object]]) -> list[Mapping[str, object]]:
+    return [record for record in records if list(record) in (["entered"], ["jump"])]
 
 
 def _passes(evidence: Evidence) -> bool:
@@ -177,7 +265,8 @@ def _passes(evidence: Evidence) -> bool:
 def _listed(sandbox: Sandbox) -> frozenset[str]:
     """The files that decide a layout. The list goes to a file, since the sandbox cuts long output."""
     listing = f"{sandbox.paths.stage}/listing"
-    names = " -o ".join(f"-name {shlex.quote(name)}" for name in ("*.py", "*.so", *PROJECT_FILES, *APPLICATION_FILES))
+    patterns = ("*.py", "*.pyc", "*.so", *PROJECT_FILES, *APPLICATION_FILES)
+    names = " -o ".join(f"-name {shlex.quote(name)}" for name in patterns)
     sandbox.build(f"find . -type f \\( {names} \\) -print0 >{shlex.quote(listing)}")
     found = (sandbox.read(listing) or b"").decode(errors="replace").split("\0")[:-1]
     return frozenset(path.removeprefix("./") for path in found)

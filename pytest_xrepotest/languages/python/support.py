@@ -13,7 +13,7 @@ from pytest_xrepotest.languages.kit.manifests import cached_per_repository, insi
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.kit.syntax import field_text, text
 from pytest_xrepotest.languages.python.cases import without_cases
-from pytest_xrepotest.languages.python.command import ANSWER, WITH_FIXTURES, Driver
+from pytest_xrepotest.languages.python.command import ANSWER, WITH_FIXTURES, Commands
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.naming import naming_in
 from pytest_xrepotest.languages.python.own_tests import plugins_named
@@ -69,7 +69,7 @@ def _inventory(sandbox: Sandbox, files: Files) -> Inventory:
 
 
 def _survey(sandbox: Sandbox, files: Files, folder: str, modules: set[str]) -> _Survey:
-    driver, answer, found = Driver(sandbox, files), inside(folder, ANSWER), _Survey()
+    driver, answer, found = Commands(sandbox, files), inside(folder, ANSWER), _Survey()
     sandbox.write({driver.path(answer): b"def test_nothing():\n    pass\n"})
     for support in WITH_FIXTURES:
         job = {"answer": driver.path(answer), "modules": sorted(modules), "support": support}

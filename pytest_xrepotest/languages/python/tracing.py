@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.python.cases import excerpt, without_cases
-from pytest_xrepotest.languages.python.command import WITH_FIXTURES, Driver
+from pytest_xrepotest.languages.python.command import WITH_FIXTURES, Commands
 from pytest_xrepotest.languages.python.layout import Layout, layout_of
 from pytest_xrepotest.protocols import Files, Sandbox, TracedTest, Tracer
 
@@ -19,7 +19,7 @@ _SHOWN_CHARACTERS = 3000
 
 
 def _trace(sandbox: Sandbox, files: Files, timeout: float) -> list[TracedTest]:
-    driver, projects = Driver(sandbox, files), list(_projects(files))
+    driver, projects = Commands(sandbox, files), list(_projects(files))
     tests: list[TracedTest] = []
     faults = []
     for project in projects:

@@ -6,7 +6,8 @@ import marshal
 import os
 import sys
 
-from .watching import Credit, Notes, Target, watch_function, watch_repository
+from .channel import Channel, FileNotes
+from .watching import Credit, Errors, Target, watch_function, watch_repository
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,13 +17,13 @@ VARIABLE = "XREPOTEST_PYTHON_JOB"
 _STARTUP = f"{__file__.rsplit('/', 2)[0]}/startup"
 
 
-def invite(job: Job, notes: Notes | None = None, target: Target | None = None) -> None:
-    """Prepares for child processes. With `notes`, they report on the target, or else on the whole repository."""
+def invite(job: Job, watched: str = "", notes: str = "") -> None:
+    """Prepares for child processes. They report on the `function`, its `errors` or the `repository`, to that path."""
     # Our image looks for this file too, which reaches a process that gets none of these variables.
-    path = f"{job.report.rpartition('/')[0]}/python-job"
+    path = f"{job.out}/python-job"
     folders = [*job.import_folders, *job.siblings]
     with open(path, "wb") as file:  # noqa: PTH123
-        marshal.dump((folders, job.repository, notes.path if notes else "", target.fields if target else ()), file)
+        marshal.dump((folders, job.repository, watched, notes, (job.focal, *job.function)), file)
     others = [each for each in os.environ.get("PYTHONPATH", "").split(":") if each not in ("", _STARTUP)]
     os.environ.update({VARIABLE: path, "PYTHONPATH": ":".join([_STARTUP, *others])})
 
@@ -33,11 +34,15 @@ def join(path: str) -> None:
             # A test can write the file, so the builder must never follow it.
             if os.fstat(file.fileno()).st_uid != os.getuid():
                 return
-            folders, repository, notes, target = marshal.load(file)
+            folders, repository, watched, notes, target = marshal.load(file)
     except OSError:
         return
     sys.path += [folder for folder in folders if folder not in sys.path]
-    if target:
-        watch_function(Target(*target), Credit(is_testing=True), Notes(notes))
-    elif notes:
-        watch_repository(repository, Credit(is_testing=True), Notes(notes))
+    if watched == "function":
+        watch_function(Target(*target), Credit(is_testing=True), Channel(notes))
+    elif watched == "errors":
+        errors = Errors(Target(*target), "")
+        errors.notes = FileNotes(notes)
+        errors.steps.start()
+    elif watched == "repository":
+        watch_repository(repository, Credit(is_testing=True), FileNotes(notes))

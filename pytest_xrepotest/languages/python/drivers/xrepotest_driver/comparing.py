@@ -8,7 +8,6 @@ import importlib
 import random
 import sys
 import warnings
-from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -23,13 +22,12 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class Comparison:
-    """A pytest plugin."""
-
     def __init__(self, job: Job, recorder: CallRecorder | None) -> None:
         self._job = job
         self._recorder = recorder
 
-    def pytest_collection(self) -> None:
+    def offer(self) -> None:
+        """Call it just before the answer is imported."""
         try:
             module = importlib.import_module(self._job.module)
             self._add_reference(module)
@@ -42,7 +40,7 @@ class Comparison:
         """It keeps the original's own name, so that messages, `repr` and private attributes are alike on both sides."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            tree = ast.parse(Path(self._job.original).read_bytes())
+            tree = ast.parse(bytes.fromhex(self._job.original))
             line = self._job.original_line
             definitions = [node for node in ast.walk(tree) if isinstance(node, _DEFINITIONS)]
             holder = next(each for each in definitions if first_line(each) <= line <= (each.end_lineno or 0))

@@ -4,18 +4,52 @@ from __future__ import annotations
 
 import sys
 
+from . import audits
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import CodeType, FrameType
     from typing import Any
 
+    from .watching import Target
+
 _MONITORING: Any = getattr(sys, "monitoring", None)
 _TOOL = 4
 #: Following a line takes many times as long as running it. After so many, each line is reported only once more.
 _MOST_LINES = 500_000
 #: Opcodes before Python 3.12.
-_YIELD_VALUE, _YIELD_FROM = 86, 72
+_YIELD_VALUE, _YIELD_FROM, _RETURN_VALUE = 86, 72, 83
+#: Code comes to run in no other way.
+_NEW_CODE = ("exec", "function.__new__", "object.__setattr__")
+_CODE = type((lambda: None).__code__)
+
+
+def prepare() -> None:
+    """A change of the global events makes Python look at all code anew, so a fork server does it for all its runs."""
+    if _MONITORING and _MONITORING.get_tool(_TOOL) is None:
+        _MONITORING.use_tool_id(_TOOL, "xrepotest")
+        _MONITORING.set_events(_TOOL, _MONITORING.events.PY_UNWIND)
+
+
+def nested_in(code: CodeType) -> list[CodeType]:
+    found = [code]
+    for each in found:
+        found += [constant for constant in each.co_consts if constant.__class__ is _CODE]
+    return found
+
+
+def on_new_code(target: Target, found: Callable[[CodeType], None]) -> None:
+    """`found` gets the code of the function, and of what it defines, each time that it is about to be loaded."""
+
+    def listener(_event: str, arguments: tuple[Any, ...]) -> None:
+        code = arguments[-1]
+        if type(code) is _CODE and target.is_file(code.co_filename):
+            for each in nested_in(code):
+                if target.holds(each):
+                    found(each)
+
+    audits.listen(_NEW_CODE, listener)
 
 
 class Calls:
@@ -25,35 +59,29 @@ class Calls:
         self._wants, self._on_call = wants, on_call
         #: Holding a code object keeps its id from being used again.
         self._settled: dict[int, CodeType] = {}
-        self._is_on = False
 
     def start(self) -> None:
-        self._is_on = True
         if _MONITORING is None:
             _trace_beside_others(self._trace)
             return
-        if _MONITORING.get_tool(_TOOL) is None:
-            _MONITORING.use_tool_id(_TOOL, "xrepotest")
+        prepare()
         _MONITORING.register_callback(_TOOL, _MONITORING.events.PY_START, self._on_start)
+        self._ask_for_calls()
+
+    def _ask_for_calls(self) -> None:
         _MONITORING.set_events(_TOOL, _MONITORING.events.PY_START)
-        self.start_over()
 
     def start_over(self) -> None:
         self._settled.clear()
         if _MONITORING:
             _MONITORING.restart_events()
 
-    def stop(self) -> None:
-        self._is_on = False
-        if _MONITORING:
-            _MONITORING.set_events(_TOOL, 0)
-
     def _on_start(self, code: CodeType, _offset: int) -> object:
         return _MONITORING.DISABLE if not self._wants(code) or self._on_call(sys._getframe(1)) else None
 
     def _trace(self, frame: FrameType) -> Any:
         code = frame.f_code
-        if self._is_on and id(code) not in self._settled and (not self._wants(code) or self._on_call(frame)):
+        if id(code) not in self._settled and (not self._wants(code) or self._on_call(frame)):
             self._settled[id(code)] = code
 
 
@@ -65,29 +93,29 @@ class Jumps(Calls):
 
     def __init__(
         self,
-        wants: Callable[[CodeType], bool],
+        target: Target,
         on_call: Callable[[FrameType], bool],
         on_jump: Callable[[CodeType, int, int], None],
     ) -> None:
-        super().__init__(wants, on_call)
-        self._on_jump = on_jump
+        super().__init__(target.holds, on_call)
+        self._target, self._on_jump = target, on_jump
         self._followed: dict[int, CodeType] = {}
         self._latest: dict[int, int] = {}
         self._seen: set[tuple[int, int]] = set()
         self._lines_left = _MOST_LINES
 
-    def start(self) -> None:
-        super().start()
-        if _MONITORING:
-            events = _MONITORING.events
-            _MONITORING.register_callback(_TOOL, events.LINE, self._on_line)
-            _MONITORING.register_callback(_TOOL, events.PY_RETURN, self._on_return)
-            _MONITORING.register_callback(_TOOL, events.PY_UNWIND, self._on_unwind)
-            _MONITORING.set_events(_TOOL, events.PY_START | events.PY_UNWIND)
+    def _ask_for_calls(self) -> None:
+        events = _MONITORING.events
+        _MONITORING.register_callback(_TOOL, events.LINE, self._on_line)
+        _MONITORING.register_callback(_TOOL, events.PY_RETURN, self._on_return)
+        _MONITORING.register_callback(_TOOL, events.PY_UNWIND, self._on_unwind)
+        on_new_code(self._target, self._ask_for_start)
+
+    def _ask_for_start(self, code: CodeType) -> None:
+        if id(code) not in self._followed:
+            _MONITORING.set_local_events(_TOOL, code, _MONITORING.events.PY_START)
 
     def _on_start(self, code: CodeType, _offset: int) -> object:
-        if not self._wants(code):
-            return _MONITORING.DISABLE
         if not self._on_call(sys._getframe(1)):
             return None
         self._followed[id(code)] = code
@@ -146,6 +174,85 @@ class Jumps(Calls):
         if start is not None and end is not None and (start, end) not in self._seen:
             self._seen.add((start, end))
             self._on_jump(code, start, end)
+
+
+class Steps:
+    """Counts the function's calls and the turns of its loops, and hands on the exceptions that leave it.
+
+    It changes no bytecode, and holds none.
+    """
+
+    def __init__(self, target: Target, on_error: Callable[[FrameType, BaseException], None]) -> None:
+        self._target, self._on_error = target, on_error
+        self.calls = self.steps = 0
+        #: How often the function's code has been loaded.
+        self.loads = 0
+        self.most_steps = float("inf")
+        self.on_excess: Callable[[], None] = lambda: None
+
+    def start(self) -> None:
+        on_new_code(self._target, self._follow)
+        if _MONITORING is None:
+            _trace_beside_others(self._trace)
+            return
+        prepare()
+        for event, callback in self._callbacks():
+            _MONITORING.register_callback(_TOOL, event, callback)
+
+    def is_intact(self) -> bool:
+        if _MONITORING is None:
+            return True
+        is_ours = [_MONITORING.register_callback(_TOOL, event, each) == each for event, each in self._callbacks()]
+        return all(is_ours) and bool(_MONITORING.get_events(_TOOL) & _MONITORING.events.PY_UNWIND)
+
+    def _callbacks(self) -> list[tuple[int, object]]:
+        events = _MONITORING.events
+        return [(events.PY_START, self._on_start), (events.JUMP, self._on_jump), (events.PY_UNWIND, self._on_unwind)]
+
+    def _follow(self, code: CodeType) -> None:
+        is_own = self._target.is_code(code)
+        self.loads += is_own
+        if _MONITORING:
+            events = _MONITORING.events
+            _MONITORING.set_local_events(_TOOL, code, events.JUMP | events.PY_START if is_own else events.JUMP)
+
+    def _step(self) -> None:
+        self.steps += 1
+        if self.steps > self.most_steps:
+            self.on_excess()
+
+    def _on_start(self, _code: CodeType, _offset: int) -> None:
+        self.calls += 1
+        self._step()
+
+    def _on_jump(self, _code: CodeType, start: int, end: int) -> object:
+        if end > start:
+            return _MONITORING.DISABLE
+        self._step()
+        return None
+
+    def _on_unwind(self, code: CodeType, _offset: int, error: BaseException) -> None:
+        if code.co_name == self._target.name and self._target.is_code(code):
+            self._on_error(sys._getframe(1), error)
+
+    def _trace(self, frame: FrameType) -> Any:
+        """Here each line is a step."""
+        if frame.f_code.co_name != self._target.name or not self._target.is_code(frame.f_code):
+            return None
+        self.calls += 1
+        latest: Any = None
+
+        def trace(frame: FrameType, event: str, argument: Any) -> Any:
+            nonlocal latest
+            if event == "line":
+                self._step()
+            elif event == "exception":
+                latest = argument
+            elif latest and frame.f_code.co_code[frame.f_lasti] not in (_RETURN_VALUE, _YIELD_VALUE, _YIELD_FROM):
+                self._on_error(frame, latest[1].with_traceback(latest[2]))
+            return trace
+
+        return trace
 
 
 class _Tracing:

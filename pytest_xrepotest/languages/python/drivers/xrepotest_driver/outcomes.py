@@ -51,15 +51,19 @@ class Tally:
 class MutantOutcome:
     """Calls `conclude` as soon as it is known what becomes of a mutant."""
 
-    def __init__(self, conclude: Callable[[str], None]) -> None:
+    def __init__(self, conclude: Callable[[str], None], on_test: Callable[[str], None]) -> None:
         import pytest
 
         pytest.hookimpl(tryfirst=True)(MutantOutcome.pytest_runtest_makereport)
+        self._on_test = on_test
         self._conclude = conclude
         self._unfinished: set[str] | None = None
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._unfinished = {item.nodeid for item in session.items}
+
+    def pytest_runtest_logstart(self, location: tuple[str, int, str]) -> None:
+        self._on_test(location[2])
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -67,14 +71,16 @@ class MutantOutcome:
 
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         """Concludes before pytest describes the failure, which takes longer than most tests."""
+        # pytest keeps the errors of a `unittest` case aside, until its own turn in this hook.
+        info = call.excinfo or next(iter(getattr(item, "_excinfo", None) or ()), None)
+        if info is None:
+            return
         import unittest
 
         import pytest
 
-        # pytest keeps the errors of a `unittest` case aside, until its own turn in this hook.
-        info = call.excinfo or next(iter(getattr(item, "_excinfo", None) or ()), None)
         harmless = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
-        if info and not info.errisinstance(harmless) and not item.get_closest_marker("xfail"):
+        if not info.errisinstance(harmless) and not item.get_closest_marker("xfail"):
             self._conclude("assertion" if info.errisinstance((AssertionError, pytest.fail.Exception)) else "crash")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -1,7 +1,8 @@
-"""Run once by the builder: checks the tools, and compiles the driver."""
+"""Run once by the builder: checks the tools, compiles the driver, and prints how bytecode files are named."""
 
 import compileall
-import importlib
+import importlib.util
+import sys
 from pathlib import Path
 
 from .job import Job
@@ -9,5 +10,7 @@ from .job import Job
 
 def main(_job: Job) -> None:
     for tool in ("pytest", "coverage"):
-        importlib.import_module(tool)
+        if importlib.util.find_spec(tool) is None:
+            sys.exit(f"No module named {tool!r}")
     compileall.compile_dir(Path(__file__).parent.parent, quiet=2)
+    print(sys.implementation.cache_tag)

@@ -1,4 +1,4 @@
-"""Runs tests in a fork, so that what they mock or break is not there when their notes are read."""
+"""Starts forks, and waits for them."""
 
 from __future__ import annotations
 
@@ -33,4 +33,8 @@ def wait(child: int, seconds: float = 0) -> int:
     signal.setitimer(signal.ITIMER_REAL, seconds)
     status = os.waitpid(child, 0)[1]
     signal.setitimer(signal.ITIMER_REAL, 0)
+    return shell_status(status)
+
+
+def shell_status(status: int) -> int:
     return _SIGNAL_OFFSET + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)

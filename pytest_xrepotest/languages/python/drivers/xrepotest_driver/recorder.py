@@ -1,4 +1,4 @@
-"""Notes who calls the reference, and on request with what. Each note is a line of JSON."""
+"""Notes who calls the reference, and on request with what."""
 
 from __future__ import annotations
 
@@ -7,35 +7,34 @@ import builtins
 import functools
 import inspect
 import json
-import os
 import re
 import sys
 from collections.abc import Callable, Generator
 from types import FrameType
 from typing import Any
 
-from .focal import Focal
+from .channel import Notes
 from .job import Job
-from .watching import REFERENCE_FILE
+from .watching import REFERENCE_FILE, Target
 
 _ENTERED, _OBSERVED = "__xrepotest_entered__", "__xrepotest_observed__"
 _MOST_CALLS, _MOST_YIELDS, _MOST_CHARACTERS = 500, 20, 180
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
-# Tests often patch these, and a mock must not see our calls.
-_WRITE, _DUMPS = os.write, json.dumps
+# Tests often patch it, and a mock must not see our calls.
+_DUMPS = json.dumps
 
 
 class CallRecorder:
-    def __init__(self, job: Job, focal: Focal) -> None:
-        self._job, self._focal = job, focal
-        self._file = os.open(job.recorded_calls, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
+    def __init__(self, job: Job, target: Target, notes: Notes) -> None:
+        self._answer, self._observes = job.answer, job.observes
+        self._target, self._notes = target, notes
         self._callers: set[str] = set()
         self._calls = 0
         self._is_busy = False
 
     def instrument(self, function: Any) -> None:
         """A wrapper changes the stack's depth and `repr` can have effects, so an observing run decides nothing."""
-        if self._job.observes:
+        if self._observes:
             setattr(builtins, _OBSERVED, self._observed)
             function.decorator_list.append(ast.Name(_OBSERVED, ast.Load()))
         else:
@@ -48,12 +47,12 @@ class CallRecorder:
         caller = self._caller(sys._getframe(2))
         if caller not in self._callers:
             self._callers.add(caller)
-            self._note({"caller": caller})
+            self._notes.record("caller", f'"{caller}"')
 
     def _caller(self, frame: FrameType | None) -> str:
         """The nearest that matters. A thread's stack may hold none, and then the test is taken to have started it."""
-        while frame and frame.f_code.co_filename != self._job.answer:
-            if self._focal.target.is_code(frame.f_code):
+        while frame and frame.f_code.co_filename != self._answer:
+            if self._target.is_code(frame.f_code):
                 return "function"
             if frame.f_code.co_filename == REFERENCE_FILE and frame.f_code.co_name == "<module>":
                 return "definition"
@@ -100,7 +99,7 @@ class CallRecorder:
             self._note({**call, "ending": "yields", "result": {**_described(items), "type": "generator"}})
 
     def _note(self, note: dict[str, Any]) -> None:
-        _WRITE(self._file, f"{_DUMPS(note)}\n".encode())
+        self._notes.record("call", _DUMPS(note))
 
 
 def _described(value: object) -> dict[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,9 @@ class Settings:
         if job.answer:
             self._options.update(_UNSELECTED, file_or_dir=[job.answer])
 
+    def seed(self, seed: int) -> None:
+        self._options["randomly_seed"] = seed
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: Any, parser: Any, args: list[str]) -> Iterator[None]:
         self._override(early_config.known_args_namespace)
@@ -98,11 +101,14 @@ class OwnTests:
 
 
 class Phases:
-    """Tells a `Credit` when a test is at work."""
+    """Tells a `Credit` when a test is at work, and sees how a test's own code ends."""
 
     def __init__(self, credit: Credit) -> None:
-        self._credit = credit
+        self.credit = credit
         self._asked_for: set[str] = set()
+        self._has_raised = False
+        #: A test that raised an exception was reported as passed.
+        self.is_contradicted = False
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Iterator[None]:
@@ -111,16 +117,23 @@ class Phases:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Iterator[None]:
-        before = self._credit.is_testing
-        self._credit.is_testing = before or fixturedef.argname in self._asked_for
+        before = self.credit.is_testing
+        self.credit.is_testing = before or fixturedef.argname in self._asked_for
         yield
-        self._credit.is_testing = before
+        self.credit.is_testing = before
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_call(self) -> Iterator[None]:
-        self._credit.is_testing = True
-        yield
-        self._credit.is_testing = False
+    def pytest_runtest_call(self) -> Generator[None, Any, None]:
+        self.credit.is_testing = True
+        outcome = yield
+        self.credit.is_testing = False
+        self._has_raised = outcome.excinfo is not None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "call":
+            self.is_contradicted |= self._has_raised and report.passed and not hasattr(report, "wasxfail")
+            self._has_raised = False
 
 
 def function_of(item: pytest.Item) -> Any:
@@ -152,7 +165,7 @@ def _fixtures_asked_for(item: Any) -> set[str]:
     return found
 
 
-def run_pytest(job: Job, *plugins: object, options: tuple[str, ...] = ()) -> int:
+def run_pytest(job: Job, *plugins: object, options: tuple[str, ...] = (), settings: Settings | None = None) -> int:
     """On the job's answer, or without one on all the tests that the repository's settings select."""
     # The local sandbox has the host's plugins, but not the checkout that an editable install of ours points to.
     arguments = [*options, *_LENIENT, "-p", "no:xrepotest", "--tb=short", "--color=no", "--disable-warnings"]
@@ -173,4 +186,5 @@ def run_pytest(job: Job, *plugins: object, options: tuple[str, ...] = ()) -> int
         plugins = (DjangoSetup(job), *plugins)
     # A shell starts its background jobs with this signal ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    return int(pytest.main([*arguments, *filter(None, [job.answer])], [Settings(job), OwnTests(), *plugins]))
+    arguments += filter(None, [job.answer])
+    return int(pytest.main(arguments, [settings or Settings(job), OwnTests(), *plugins]))

@@ -11,15 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from . import children, processes
+from .channel import FileNotes
 from .job import Job
 from .outcomes import Tally
-from .watching import Credit, Notes, watch_repository
+from .watching import Credit, watch_repository
 
 _WORST_LAST = ("skipped", "passed", "failed")
 
 
 def main(job: Job) -> None:
-    notes = Notes(f"{job.report}.notes")
+    notes = FileNotes(f"{job.report}.notes")
     notes.add("")
     status = processes.wait(processes.start(partial(_test, job, notes)), job.timeout)
     with open(notes.path, encoding="utf-8", errors="replace") as lines:  # noqa: PTH123
@@ -28,7 +29,7 @@ def main(job: Job) -> None:
     os._exit(status)
 
 
-def _test(job: Job, notes: Notes) -> int:
+def _test(job: Job, notes: FileNotes) -> int:
     job.enter()
     import pytest
 
@@ -36,7 +37,7 @@ def _test(job: Job, notes: Notes) -> int:
 
     credit, tally = Credit(), Tally()
     calls = watch_repository(job.repository, credit, notes)
-    children.invite(job, notes)
+    children.invite(job, "repository", notes.path)
 
     class Recorder:
         @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import marshal
+import _socket
 import os
+import re
 import resource
 import select
 import signal
@@ -12,84 +13,97 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
+from .channel import Notes
+
 _LOOK_INTERVAL = 0.25
-# Tests often patch `os` and `time`, and a mock must not see these calls.
-_WRITE, _GETPID, _EXIT, _CPU_SECONDS = os.write, os.getpid, os._exit, time.process_time
+_ENDED = re.compile(rb"\nended (survived|assertion|crash|timeout) (\d+)\n")
+_LONGEST_END, _MOST_BYTES = 4096, 1 << 26
+# Tests often patch `os`, and a mock must not see these calls.
+_WRITE, _STAT, _GETPID, _EXIT = os.write, os.fstat, os.getpid, os._exit
 
 
 class Limits(NamedTuple):
     seconds: float
-    steps: float = float("inf")
+    steps: int = 1 << 62
     cpu_seconds: float = 0
-    #: The bytes that it may use on top of what it holds when it is forked.
+    #: In bytes.
     memory: int = 0
 
 
 class Ending(NamedTuple):
     outcome: str
-    wrote_files: bool = True
+    #: The notes of the exceptions that left the function.
+    raised: set[str]
     steps: int = 0
     cpu_seconds: float = 0
     peak_bytes: int = 0
 
 
-class Trial:
+class Trial(Notes):
     def __init__(self, limits: Limits) -> None:
         """Like `fork`, this returns twice."""
         self._limits = limits
-        self._reader, self._writer = os.pipe()
+        # Unlike a pipe, a socket cannot be opened again through /proc, to take notes out of it.
+        self._reader, self._writer = (each.detach() for each in _socket.socketpair())
         self._started = time.monotonic()
-        self.steps = 0
-        self.wrote_files = False
         self._pid = os.fork()
         self.is_child = self._pid == 0
         os.close(self._reader if self.is_child else self._writer)
         if self.is_child:
-            self._pid = _GETPID()
+            self._pid, self._identity = _GETPID(), _STAT(self._writer)[1:3]
             self._confine()
 
-    def step(self) -> None:
-        self.steps += 1
-        if self.steps > self._limits.steps:
-            self.finish("timeout")
+    def add(self, line: str) -> None:
+        """In the child. A test that takes the descriptor away to hide a note has crashed."""
+        with suppress(OSError):
+            if _STAT(self._writer)[1:3] == self._identity:
+                _WRITE(self._writer, f"\n{line}\n".encode(errors="replace"))
+                return
+        if _GETPID() == self._pid:
+            _EXIT(1)
 
-    def finish(self, outcome: str) -> NoReturn:
+    def finish(self, outcome: str, steps: int) -> NoReturn:
         """In the child: end it, and tell the parent why."""
         if _GETPID() == self._pid:
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-            _WRITE(self._writer, marshal.dumps((outcome, self.wrote_files, self.steps, _CPU_SECONDS(), peak)))
+            self.add(f"ended {outcome} {steps}")
         _EXIT(0)
 
     def wait(self) -> Ending:
-        overdue = False
-        # A process that the test left behind may hold the pipe open after the child has ended.
-        while not (ready := select.select([self._reader], [], [], _LOOK_INTERVAL)[0]):
-            overdue = self._charged_seconds() > self._limits.seconds
-            if overdue or os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+        overdue, message = False, bytearray()
+        # A process that the test left behind may hold the socket open after the child has ended.
+        while not (overdue or _ENDED.search(message[-_LONGEST_END:])):
+            is_ready = select.select([self._reader], [], [], _LOOK_INTERVAL)[0]
+            chunk = os.read(self._reader, 1 << 16) if is_ready else b""
+            message += chunk
+            if not chunk and (is_ready or os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)):
                 break
-        message = os.read(self._reader, 4096) if ready else b""
+            overdue = len(message) > _MOST_BYTES or (not chunk and self._charged_seconds() > self._limits.seconds)
         os.close(self._reader)
-        with suppress(OSError):
-            os.killpg(self._pid, signal.SIGKILL)
-        status = os.waitpid(self._pid, 0)[1]
-        with suppress(EOFError, ValueError, TypeError):
-            return Ending(*marshal.loads(message))
+        for kill in (os.kill, os.killpg):
+            with suppress(OSError):
+                kill(self._pid, signal.SIGKILL)
+        _, status, usage = os.wait4(self._pid, 0)
+        raised = {line for line in message.decode(errors="replace").split("\n") if line.startswith("raised ")}
+        if ended := _ENDED.search(message[-_LONGEST_END:]):
+            seconds = usage.ru_utime + usage.ru_stime
+            return Ending(ended[1].decode(), raised, int(ended[2]), seconds, usage.ru_maxrss * 1024)
         out_of_cpu = os.WIFSIGNALED(status) and os.WTERMSIG(status) == signal.SIGPROF
-        return Ending("timeout" if overdue or out_of_cpu else "crash")
+        return Ending("timeout" if overdue or out_of_cpu else "crash", raised)
 
     def limits_after(self, clean: Ending) -> Limits:
         """The limits for mutants, scaled from this run without one."""
         seconds = min(20 * (time.monotonic() - self._started) + 5, self._limits.seconds)
-        return Limits(seconds, 50 * clean.steps + 10_000, 10 * clean.cpu_seconds + 0.5, clean.peak_bytes + (1 << 30))
+        held = int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
+        memory = held + clean.peak_bytes + (1 << 30)
+        return Limits(seconds, 50 * clean.steps + 10_000, 10 * clean.cpu_seconds + 0.5, memory)
 
     def _confine(self) -> None:
         os.setpgid(0, 0)
         if self._limits.memory:
             signal.signal(signal.SIGPROF, signal.SIG_DFL)
             signal.setitimer(signal.ITIMER_PROF, self._limits.cpu_seconds)
-            held = int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
             with suppress(ValueError):
-                resource.setrlimit(resource.RLIMIT_DATA, (held + self._limits.memory,) * 2)
+                resource.setrlimit(resource.RLIMIT_DATA, (self._limits.memory,) * 2)
 
     def _charged_seconds(self) -> float:
         """Time spent waiting for a core is not charged, so that load changes no outcome."""

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import _thread
 import os
+import sys
 
-from .events import Calls, Jumps
+from .channel import Notes
+from .events import Calls, Jumps, Steps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,25 +17,8 @@ if TYPE_CHECKING:
 REFERENCE_FILE = "<reference>"
 _IMPORTERS = ("_call_with_frames_removed", "exec_module")
 _IS_FUNCTION = 0x1
-
-
-class Notes:
-    """A file that several processes add lines to."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
-        # Tests patch `os`, and some tools also replace every global name for one of its functions.
-        self._open, self._write, self._close = os.open, os.write, os.close
-        self._flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
-
-    def add(self, line: str) -> None:
-        file = self._open(self.path, self._flags, 0o644)
-        self._write(file, f"{line}\n".encode(errors="replace"))
-        self._close(file)
-
-    def record(self, key: str, value: object = "true") -> None:
-        """A line of the report. `value` must print as JSON, since a test may have patched that module."""
-        self.add(f'{{"{key}": {value}}}')
+#: The opcode of `raise`, whose number changes between versions.
+_RAISE = compile("raise", "", "exec").co_code[2 if sys.version_info >= (3, 11) else 0]
 
 
 class Target:
@@ -41,7 +26,7 @@ class Target:
 
     def __init__(self, path: str, name: str, first_line: int, def_line: int, last_line: int) -> None:
         self.fields = path, name, first_line, def_line, last_line
-        self.name, self.first_line, self._def_line, self._last_line = name, first_line, def_line, last_line
+        self.name, self.first_line, self._def_line, self.last_line = name, first_line, def_line, last_line
         self._stat = os.stat
         self._identity = os.stat(path)[1:3]  # noqa: PTH116
 
@@ -52,7 +37,7 @@ class Target:
 
     def holds(self, code: CodeType) -> bool:
         """The function itself, and what it defines."""
-        if code.co_name == "<module>" or not self.first_line <= code.co_firstlineno <= self._last_line:
+        if code.co_name == "<module>" or not self.first_line <= code.co_firstlineno <= self.last_line:
             return False
         return self.is_file(code.co_filename)
 
@@ -103,9 +88,48 @@ def watch_function(target: Target, credit: Credit, notes: Notes) -> None:
 
     def on_jump(code: CodeType, *lines: int) -> None:
         start, end = (-target.first_line if line < 0 and target.is_code(code) else line for line in lines)
-        notes.record("jump", [start, end])
+        # The harness takes any other line for a forgery.
+        if all(not line or target.first_line <= abs(line) <= target.last_line for line in (start, end)):
+            notes.record("jump", [start, end])
 
-    Jumps(target.holds, on_call, on_jump).start()
+    Jumps(target, on_call, on_jump).start()
+
+
+class Errors:
+    """Notes the kind of each exception that leaves the function, as `raised KIND`."""
+
+    def __init__(self, target: Target, test_file: str) -> None:
+        self.steps = Steps(target, self._on_error)
+        self.notes: Notes | None = None
+        self._test_file = test_file
+        self._test, self._earlier_calls = "", 0
+        self._seen: set[str] = set()
+
+    def enter_test(self, name: str) -> None:
+        self._test, self._earlier_calls = name, self.steps.calls
+
+    def _on_error(self, frame: FrameType, error: BaseException) -> None:
+        origin = error.__traceback__
+        while origin and origin.tb_next:
+            origin = origin.tb_next
+        code = origin.tb_frame.f_code if origin else frame.f_code
+        is_the_tests = code.co_filename == self._test_file
+        kind = f"{type(error).__module__}.{type(error).__qualname__}"
+        is_failure = kind == "builtins.Failed" or (is_the_tests and isinstance(error, AssertionError))
+        if is_failure or kind == "builtins.GeneratorExit" or self._is_recursive(frame):
+            return
+        if is_the_tests or not origin or code.co_code[origin.tb_lasti] != _RAISE:
+            # A test can provoke any such error with a bad argument, so it is expected of that one call only.
+            kind += f" in call {self.steps.calls - self._earlier_calls} of {self._test!a}"
+        if self.notes and kind not in self._seen:
+            self._seen.add(kind)
+            self.notes.add(f"raised {kind}")
+
+    def _is_recursive(self, frame: FrameType) -> bool:
+        caller = frame.f_back
+        while caller and caller.f_code is not frame.f_code:
+            caller = caller.f_back
+        return caller is not None
 
 
 def watch_repository(repository: str, credit: Credit, notes: Notes) -> Calls:
