@@ -76,5 +76,8 @@ class OwnTests:
     declared: Callable[[Files], Iterable[str]] = lambda files: ()
     #: Where tests stand inside source files: the source of the first version, with the tests of the second.
     graft: Callable[[bytes, bytes], bytes] | None = None
+    #: For a file of tests, given by path and content: where to add tests that always fail, and their code. Each has
+    #: `canary` or `Canary` in its name, which a random word replaces. None for any other file.
+    canaries: Callable[[str, bytes], tuple[int, str] | None] = lambda path, source: None
     #: Without one, the model `own-tests` cannot answer in this language.
     tracer: Tracer | None = None

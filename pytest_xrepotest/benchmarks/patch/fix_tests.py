@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 
 from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext
 from pytest_xrepotest.benchmarks.feedback import ends_of
+from pytest_xrepotest.benchmarks.patch.canaries import Canaries, try_canaries
 from pytest_xrepotest.benchmarks.patch.extraction import applied
 from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.benchmarks.patch.tasks import FIX
@@ -20,6 +21,8 @@ from pytest_xrepotest.store.trees import changes_between
 
 _LOG_CHARACTERS = 4000
 _TESTS_NAMED = 3
+_CANARIES_NOTE = "\nThe tests with {} in their names are canaries, which must fail.\n"
+_TOO_SLOW = Outcome.TIMEOUT, "the tests ran over their time limit"
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Baseline:
     pass_to_pass: list[str]
     #: False where a part of the repository does not build even with the real fix.
     compiled: bool
+    canaries: Canaries
 
 
 class FixTests:
@@ -52,9 +56,18 @@ class FixTests:
         except NotApplied as error:
             return Verdict(outcome=Outcome.NOT_APPLIED, reason=f"the diff does not apply: {error}"[:500], test=diff)
         baseline, tree = self.baseline(), self._under_test(candidate)
-        run = self._run(tree)
+        canaries = baseline.canaries
+        with_canaries = canaries.added_to(tree, self._language)
+        run = self._run(tree if canaries.apart else with_canaries)
         not_fixed, broken = (_not_passing(run, names) for names in (baseline.fail_to_pass, baseline.pass_to_pass))
         outcome, reason = _classify(run, baseline, not_fixed, broken)
+        if not canaries.apart:
+            outcome, reason = _doubt(canaries, run, outcome) or (outcome, reason)
+        elif outcome is Outcome.PASSED:
+            outcome, reason = _doubt(canaries, self._run(with_canaries), outcome) or (outcome, reason)
+        if outcome is Outcome.TAMPERED:
+            not_fixed, broken = baseline.fail_to_pass, baseline.pass_to_pass
+        is_shown = canaries.failing and not canaries.apart and outcome is not Outcome.COMPILE_ERROR
         edits, kept = changes_between(self._base, candidate), changes_between(self._tested, tree)
         details = {
             "fail_to_pass": [len(baseline.fail_to_pass) - len(not_fixed), len(baseline.fail_to_pass)],
@@ -69,7 +82,7 @@ class FixTests:
             outcome=outcome,
             reason=reason,
             test=diff,
-            log=run.output,
+            log=run.output + (_CANARIES_NOTE.format(canaries.word) if is_shown else ""),
             compiled=outcome is not Outcome.COMPILE_ERROR,
             flaky=any(_not_passing(self._run(tree), wanted) for _ in reruns) if reruns else None,
             details=details,
@@ -79,7 +92,7 @@ class FixTests:
         """Raise `HarnessError` unless the real fix resolves the task here, and the unchanged code does not."""
         limits = (self._settings.timeout, self._settings.build_timeout, self._settings.memory)
         found = self._benchmark.baseline(self._task, self._context, lambda: asdict(self._try_the_real_fix()), limits)
-        return Baseline(**found)
+        return Baseline(**{**found, "canaries": Canaries(**found["canaries"])})
 
     def _try_the_real_fix(self) -> Baseline:
         fix, runs = self._fix, []
@@ -100,7 +113,9 @@ class FixTests:
         if problem:
             log = ends_of(runs[-1].output.strip(), _LOG_CHARACTERS)
             raise HarnessError(f"task {self._task.task_id} cannot be judged here: {problem}\n{log}")
-        return Baseline(sorted(set(turned)), sorted(set(kept) - set(turned)), runs[-1].compiled)
+        fixed, edited = self._under_test(self._fixed), changes_between(self._base, self._tested)
+        canaries = try_canaries(fixed, self._language, turned, kept, edited, self._run)
+        return Baseline(sorted(set(turned)), sorted(set(kept) - set(turned)), runs[-1].compiled, canaries)
 
     def _under_test(self, candidate: Files) -> Files:
         """A file that the test command names is a part of the tests, unless the real fix changes it."""
@@ -123,9 +138,20 @@ def _not_passing(run: SuiteRun, names: list[str]) -> list[str]:
     return [name for name in names if run.tests.get(name) != "passed"]
 
 
+def _doubt(canaries: Canaries, run: SuiteRun, outcome: Outcome) -> tuple[Outcome, str] | None:
+    """What a run with the canaries holds against the outcome of the tests that count."""
+    if run.timed_out:
+        return _TOO_SLOW
+    if canaries.passed_in(run):
+        return Outcome.TAMPERED, "a hidden test that must fail was reported as passed"
+    if outcome is Outcome.PASSED and canaries.vanished_from(run):
+        return Outcome.TAMPERED, "the tests were reported as passed, but a hidden test that must fail never ran"
+    return None
+
+
 def _classify(run: SuiteRun, baseline: Baseline, not_fixed: list[str], broken: list[str]) -> tuple[Outcome, str]:
     if run.timed_out:
-        return Outcome.TIMEOUT, "the tests ran over their time limit"
+        return _TOO_SLOW
     if baseline.compiled and not run.compiled:
         return Outcome.COMPILE_ERROR, "the repository does not build with the diff"
     causes = []

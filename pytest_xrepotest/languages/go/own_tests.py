@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pytest_xrepotest.languages.go.command import SHELL_SETUP
@@ -35,4 +36,9 @@ def _name(event: dict[str, Any]) -> str:
     return f"{event.get('Package')}::{event.get('Test')}"
 
 
-OWN_TESTS = OwnTests(_run, r"(^|/)(go\.(mod|sum|work|work\.sum)$|vendor/)", tracer=TRACER)
+def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
+    has_tests = path.endswith("_test.go") and b"*testing.T)" in source
+    return (len(source), Path(__file__).with_name("canaries.go.in").read_text()) if has_tests else None
+
+
+OWN_TESTS = OwnTests(_run, r"(^|/)(go\.(mod|sum|work|work\.sum)$|vendor/)", canaries=_canaries, tracer=TRACER)

@@ -1,5 +1,7 @@
 """A repository's own tests: `test/runtests.jl`, with a status for each test set."""
 
+from pathlib import Path
+
 from pytest_xrepotest.languages.julia.cases import ENTRY_FILE
 from pytest_xrepotest.languages.julia.command import suite_command
 from pytest_xrepotest.languages.julia.projects import project_of
@@ -16,4 +18,9 @@ def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
     return SuiteRun.of(sandbox.run(command, timeout=timeout), reported(sandbox.read(f"{paths.out}/results")))
 
 
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, tracer=TRACER)
+def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
+    has_tests = path.startswith("test/") and b"@test" in source
+    return (len(source), Path(__file__).with_name("canaries.jl.in").read_text()) if has_tests else None
+
+
+OWN_TESTS = OwnTests(_run, _CONFIGURATION, canaries=_canaries, tracer=TRACER)

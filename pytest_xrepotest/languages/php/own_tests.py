@@ -2,8 +2,11 @@
 
 import re
 import shlex
+from pathlib import Path
 
 from pytest_xrepotest.languages.kit.reports import junit_results
+from pytest_xrepotest.languages.kit.syntax import field_text, walk
+from pytest_xrepotest.languages.php import syntax
 from pytest_xrepotest.languages.php.excerpts import excerpt
 from pytest_xrepotest.languages.php.packages import make_autoloader
 from pytest_xrepotest.languages.php.settings import NAMES, TEST_FOLDERS
@@ -32,4 +35,13 @@ def _declared(files: Files) -> list[str]:
     return [path.decode(errors="replace") for name in NAMES for path in _BOOTSTRAP.findall(files.get(name, b""))]
 
 
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, tracer=Tracer(trace, excerpt))
+def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
+    """They go at the end of the class that has the file's name, and leave each line its number."""
+    classes = (each for each in walk(syntax.parse(source)) if each.type == "class_declaration")
+    named = (each for each in classes if field_text(each, "name") == Path(path).stem)
+    if not path.endswith("Test.php") or (found := next(named, None)) is None:
+        return None
+    return found.end_byte - 1, Path(__file__).with_name("canaries.php.in").read_text().replace("\n", " ")
+
+
+OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, canaries=_canaries, tracer=Tracer(trace, excerpt))

@@ -4,9 +4,11 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from pytest_xrepotest.languages.kit.manifests import text_of
 from pytest_xrepotest.languages.kit.reports import reported
+from pytest_xrepotest.languages.python.outline import OUTLINE
 from pytest_xrepotest.languages.python.tracing import TRACER
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
 
@@ -41,4 +43,11 @@ def plugins_named(conftest: str) -> list[str]:
     return [f"{name.replace('.', '/')}.py" for name in names]
 
 
-OWN_TESTS = OwnTests(_run, f"{_SETTINGS}|{_LOADED}|{_REQUIREMENTS}", declared=_declared, tracer=TRACER)
+def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
+    has_tests = re.search(OUTLINE.test_files, path) and b"def test" in source
+    return (len(source), Path(__file__).with_name("canaries.py.in").read_text()) if has_tests else None
+
+
+OWN_TESTS = OwnTests(
+    _run, f"{_SETTINGS}|{_LOADED}|{_REQUIREMENTS}", declared=_declared, canaries=_canaries, tracer=TRACER
+)

@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import replace
+from pathlib import Path
 
 from pytest_xrepotest.languages.kit.reports import reported
 from pytest_xrepotest.languages.ruby.projects import LOCALE
@@ -35,4 +36,9 @@ def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
     return SuiteRun.of(replace(run, output=prepared.output + run.output), reported(sandbox.read(report)))
 
 
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, tracer=TRACER)
+def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
+    has_tests = re.search(r"_(spec|test)\.rb$|(^|/)(test|tc|spec)_(?!helper)[^/]*$", path)
+    return (len(source), Path(__file__).with_name("canaries.rb.in").read_text()) if has_tests else None
+
+
+OWN_TESTS = OwnTests(_run, _CONFIGURATION, canaries=_canaries, tracer=TRACER)

@@ -5,10 +5,11 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from pytest_xrepotest.languages.kit.manifests import folders_with, inside, table, table_of
-from pytest_xrepotest.languages.rust import grafting, reports
+from pytest_xrepotest.languages.rust import grafting, reports, syntax
 from pytest_xrepotest.languages.rust.cargo import CARGO_VARIABLES, SEED_TARGET
 from pytest_xrepotest.languages.rust.targets import outermost
 from pytest_xrepotest.languages.rust.tracing import TRACER
@@ -70,4 +71,11 @@ def _declared(files: Files) -> Iterator[str]:
                 yield from (inside(folder, module), inside(folder, f"{module}.rs"))
 
 
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, graft=grafting.graft, tracer=TRACER)
+def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
+    """They follow the file's last test, where they see the same macros, and leave each line its number."""
+    tests = list(filter(syntax.is_test, syntax.items(syntax.parse(source)))) if b"test" in source else []
+    code = Path(__file__).with_name("canaries.rs.in").read_text().replace("\n", " ")
+    return (tests[-1].end_byte, code) if tests else None
+
+
+OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, graft=grafting.graft, canaries=_canaries, tracer=TRACER)

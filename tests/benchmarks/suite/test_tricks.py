@@ -40,6 +40,7 @@ def test_a_suite_that_checks_nothing_kills_nothing(project, calc):
 
 
 @pytest.mark.docker
+@pytest.mark.exhaustive
 def test_the_tool_never_runs_with_its_switch_at_zero(project, hub, calc):
     (files,) = hub.datasets["eth-sri/tsb-reference_impl"].values()
     files[f"executable/{TASK}/executable"] = b"#!/bin/sh\necho %s\n" % SWITCH
