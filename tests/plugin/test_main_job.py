@@ -73,7 +73,8 @@ def test_reruns_name_flaky_tests(project):
     first = project.run(project.replay(spec(0, before='puts "pid #{Process.pid}."'), "No."), "-k", "add_0")
     assert first.status == 0
     boundary = int(re.search(r"pid (\d+)\.", project.rows()[0]["logs"][0])[1]) + 15
-    model = project.replay(spec(0, before=f"raise 'unlucky' if Process.pid > {boundary}"), spec(1))
+    unlucky = f"raise 'unlucky' if Process.pid > {boundary}; 30.times {{ system('true') }}"
+    model = project.replay(spec(0, before=unlucky), spec(1))
     ended = project.run(model, "--xrepotest-reruns=2", "--xrepotest-cache=off")
     assert [row["verdicts"][0]["flaky"] for row in project.rows()] == [True, False]
     assert ("flaky: ruby-0-sums-add_0\n" in ended.output, project.summary()["flaky_rate"]) == (True, 50)

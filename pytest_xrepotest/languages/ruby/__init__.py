@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.kit.manifests import inside, nearest_with
-from pytest_xrepotest.languages.ruby import answers, installing, operators, outline, syntax
+from pytest_xrepotest.languages.ruby import answers, installing, operators, outline, rewrites, syntax
 from pytest_xrepotest.languages.ruby.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.ruby.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
@@ -40,6 +40,7 @@ class Ruby(GrammarLanguage):
     is_declaration = staticmethod(answers.is_declaration)
     join = staticmethod(answers.join)
     edits = staticmethod(operators.edits)
+    rewrites = staticmethod(rewrites.rewrites)
     runner = staticmethod(RSpecRunner)
 
     def rules(self, task: Task) -> str:

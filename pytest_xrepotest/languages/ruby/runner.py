@@ -1,23 +1,28 @@
-"""Runs a spec under the drivers, which give syntax, result, invocation and coverage in one process."""
+"""Runs a spec under the driver, which gives syntax, result, invocation and coverage in one process."""
 
+import secrets
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.kit.mutants import batch_limit, mutant_limit, run_in_batches, run_on_disk, stage_edits
-from pytest_xrepotest.languages.kit.reports import Report, report_path, require_success
+from pytest_xrepotest.languages.kit.mutants import batch_limit, run_trials
+from pytest_xrepotest.languages.kit.reports import Report, require_success
 from pytest_xrepotest.languages.ruby.answers import as_placed
+from pytest_xrepotest.languages.ruby.findings import CleanRun, evidence_of, fate_of
 from pytest_xrepotest.languages.ruby.projects import HELPERS, LOCALE, SHOWN_CHARACTERS, prepare
-from pytest_xrepotest.languages.ruby.specs import declared_constants
-from pytest_xrepotest.protocols import Evidence, Focal, Mutant, Runner, Sandbox
+from pytest_xrepotest.languages.ruby.specs import declared_constants, leading_requires, may_assert_without_rspec
+from pytest_xrepotest.protocols import Driven, Driver, Evidence, Focal, Mutant, Runner, Sandbox, Trial
 from pytest_xrepotest.records import Fate
 from pytest_xrepotest.store.digests import digest
 
 _CONTROL_SPEC = Path(__file__).with_name("drivers") / "control_spec.rb"
 _MOST_CONSTANTS = 500
+_SECONDS_TO_COMPILE = 300
+#: Compiling a project's files costs more than it saves in its first few runs.
+_RUNS_FROM_SOURCE = 3
 _ENVIRONMENT = {
     **LOCALE,
     # A heap that holds RSpec from the start saves a dozen collections. Ruby 3.3 renamed the first setting.
@@ -26,31 +31,44 @@ _ENVIRONMENT = {
 }
 
 
-@dataclass(frozen=True)
-class _EvidenceFromDisk(Evidence):
-    """The test entered the method under `eval` or in another process, where no mutant in memory reaches it."""
+@dataclass
+class _Project:
+    root: str
+    #: Holds the project's load path.
+    folder: str
+    runs: int = 0
+    is_compiled: bool = False
+    #: Whether a fork server holds RSpec.
+    is_served: bool = False
 
 
 class RSpecRunner(Runner):
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self._paths = sandbox.paths
-        self._report = report_path(sandbox)
+        self._compiled = f"{self._paths.tools}/compiled"
         self._root = cache(self._find_root)
         self._prepared = cache(self._prepare)
         self._known_to_load: set[str] = set()
+        #: For a focal file and the features that a spec starts with: where the driver may fork.
+        self._starts: dict[tuple[str, ...], str] = {}
 
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
-        report = self._run("judge", focal, code, timeout, self._report, self._paths.repo, *self._place(focal))
-        evidence = report.evidence(focal.function)
-        if evidence.lines is not None:
-            # Ruby counts the `def` line when the file loads. It stands for entering the method instead.
-            evidence = replace(evidence, lines={**evidence.lines, focal.function.start_line: evidence.invoked})
-        return _EvidenceFromDisk(**vars(evidence)) if report.has("apart") else evidence
+        project, mark = self._project(focal), secrets.token_hex(8)
+        project.runs += 1
+        if project.runs > _RUNS_FROM_SOURCE:
+            self._compile(project)
+        self._write_spec(focal, code)
+        driven = self._drive("judge", focal, timeout, declared=_declared(focal, code), mark=mark)
+        project.is_served = Report.of(driven).has("served")
+        evidence = evidence_of(driven, focal.function, mark)
+        is_unsure = evidence.asserts is False and may_assert_without_rspec(code)
+        return replace(evidence, asserts=None) if is_unsure else evidence
 
     def control(self, focal: Focal, timeout: float) -> Evidence:
         if (key := digest(focal.path, focal.source.hex())) not in self._known_to_load:
-            checked = self._run("check", focal, "", timeout, *self._place(focal)).run
+            self._write_spec(focal, "")
+            checked = self._drive("check", focal, timeout).run
             if not checked.ok:
                 cause = "it takes too long" if checked.timed_out else checked.output.strip()[:SHOWN_CHARACTERS]
                 raise HarnessError(f"{focal.path} or its project's set-up does not load even without a test: {cause}")
@@ -58,38 +76,69 @@ class RSpecRunner(Runner):
         return self.judge(focal, _CONTROL_SPEC.read_text(encoding="utf-8"), timeout)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
-        edits = stage_edits(self._sandbox, focal, mutants)
-        command = self._driver("viable", edits, self._file(focal), *focal.function.node.byte_range)
-        built = require_success(self._sandbox.build(command), f"cannot compile the mutants of {focal.path}")
-        return set(built.output.split()) & {mutant.id for mutant in mutants}
+        texts = {str(index): _text_of(mutant.focal, focal) for index, mutant in enumerate(mutants)}
+        driven = self._drive("viable", focal, _SECONDS_TO_COMPILE, (), count=len(mutants), **texts)
+        require_success(driven.run, f"cannot compile the mutants of {focal.path}")
+        return {mutants[index].id for index in Report.of(driven).numbers("viable")}
 
     def run_mutants(
         self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
     ) -> dict[str, Fate]:
-        def in_memory(waiting: Sequence[Mutant]) -> Report:
-            edits = stage_edits(self._sandbox, focal, waiting)
-            arguments = self._report, self._paths.repo, edits, timeout, *self._place(focal)
-            return self._run("mutate", focal, code, batch_limit(waiting, timeout), *arguments)
+        assert isinstance(clean, CleanRun)
+        self._compile(self._project(focal))
+        # The compiled copy of the focal file would hand the original to the test.
+        self._write_spec(focal, code, f"{self._compiled}/own/{focal.path}c")
+        features = leading_requires(as_placed(code) if not focal.test_file else code, self._spec(focal))
+        fields = {"declared": _declared(focal, code), "features": features, **clean.limits(timeout)}
+        key = (focal.path, *features)
 
-        if not isinstance(clean, _EvidenceFromDisk):
-            return run_in_batches(mutants, in_memory)
-        on_disk = partial(self._run, "on_disk", focal, code, mutant_limit(clean, timeout), self._report)
-        return run_on_disk(self._sandbox, focal, mutants, on_disk, partial(_quoting_the_original, focal))
+        def start(waiting: Sequence[Mutant]) -> Driven:
+            trials = [
+                Trial(_request(text=_text_of(each.focal, focal)), each.focal.source if clean.from_disk else each.shown)
+                for each in waiting
+            ]
+            how = "at_once" if clean.from_disk else self._starts.get(key, "unknown")
+            driven = self._drive("trials", focal, batch_limit(waiting, timeout), trials, start=how, **fields)
+            if how != "at_once":
+                # The set-up has started a thread or made a file, which each trial must then do for itself.
+                self._starts[key] = "late" if driven.trials else "at_once"
+                return driven if driven.trials else start(waiting)
+            if not driven.trials:
+                require_success(replace(driven.run, status=1), f"cannot run the mutants of {focal.path}")
+            return driven
 
-    def _run(self, driver: str, focal: Focal, code: str, timeout: float, *arguments: object) -> Report:
+        return run_trials(mutants, start, lambda report: fate_of(report, clean))
+
+    def _drive(self, job: str, focal: Focal, timeout: float, trials: Sequence[Trial] = (), **fields: object) -> Driven:
+        project, function = self._project(focal), focal.function
+        request = _request(
+            job=job,
+            repository=self._paths.repo,
+            spec=self._spec(focal),
+            helpers=HELPERS,
+            focal=f"{self._paths.repo}/{focal.path}",
+            first_line=function.start_line,
+            last_line=function.end_line,
+            column=function.node.start_point.column,
+            head=function.node.start_byte,
+            tail=len(focal.source) - function.node.end_byte,
+            **fields,
+        )
+        driver = Driver(self._command("driver", project), project.root, _ENVIRONMENT, serves=True)
+        return self._sandbox.drive(driver, request, timeout=timeout, trials=trials)
+
+    def _project(self, focal: Focal) -> _Project:
+        return self._prepared(self._root(PurePosixPath(focal.test_file or focal.path).parent))
+
+    def _spec(self, focal: Focal) -> str:
         """A test of the repository's stands where its file stood, and keeps its paths and its names as they are."""
-        root = self._root(PurePosixPath(focal.test_file or focal.path).parent)
-        command = self._driver(driver, self._prepared(root), *arguments)
-        spec = f"{self._paths.repo}/{focal.test_file}" if focal.test_file else f"{root}/spec/temp_spec.rb"
-        declared = [] if focal.test_file else declared_constants(code)[:_MOST_CONSTANTS]
-        variables = {
-            "XREPOTEST_SPEC": spec,
-            "XREPOTEST_HELPERS": " ".join(HELPERS),
-            "XREPOTEST_DECLARED": " ".join(f"{line}:{kind}:{name[:100]}" for line, kind, name in declared),
-        }
-        self._sandbox.write({spec: (code if focal.test_file else as_placed(code)).encode()})
-        run = self._sandbox.run(command, timeout=timeout, cwd=root, env={**_ENVIRONMENT, **variables})
-        return Report.read(self._sandbox, run)
+        if focal.test_file:
+            return f"{self._paths.repo}/{focal.test_file}"
+        return f"{self._project(focal).root}/spec/temp_spec.rb"
+
+    def _write_spec(self, focal: Focal, code: str, *removed: str) -> None:
+        content = (code if focal.test_file else as_placed(code)).encode()
+        self._sandbox.write({self._spec(focal): content, **dict.fromkeys(removed)})
 
     def _find_root(self, folder: PurePosixPath) -> str:
         """The nearest folder with a Gemfile, as in XRepoTest; else the nearest with a gemspec; else the top."""
@@ -98,26 +147,38 @@ class RSpecRunner(Runner):
         found = self._sandbox.build(f'for f in {" ".join(patterns)}; do [ -f "$f" ] && printf %s "$f" && break; done')
         return found.output.rpartition("/")[0] or self._paths.repo
 
-    def _prepare(self, root: str) -> str:
-        """Returns the folder that holds the project's load path and its compiled files."""
-        folder = f"{self._paths.tools}/projects/{digest(root)[:12]}"
-        prepare(self._sandbox, root, folder)
-        return folder
+    def _prepare(self, root: str) -> _Project:
+        project = _Project(root, f"{self._paths.tools}/projects/{digest(root)[:12]}")
+        prepare(self._sandbox, root, project.folder)
+        return project
 
-    def _driver(self, name: str, *arguments: object) -> str:
-        driver = f"{self._paths.tools}/bin/{name}.rb"
-        return shlex.join(["exec", "ruby", "--disable-gems", driver, *map(str, arguments)])
+    def _compile(self, project: _Project) -> None:
+        if not project.is_compiled:
+            command = self._command("compile", project, *(["served"] if project.is_served else []))
+            require_success(self._sandbox.build(command, env=LOCALE), f"cannot compile the files in {project.root}")
+            project.is_compiled = True
 
-    def _file(self, focal: Focal) -> str:
-        return f"{self._paths.repo}/{focal.path}"
-
-    def _place(self, focal: Focal) -> tuple[object, ...]:
-        function = focal.function
-        return self._file(focal), function.start_line, function.node.start_point.column, function.end_line
+    def _command(self, name: str, project: _Project, *arguments: str) -> str:
+        start = ["exec", "ruby", "--disable-gems", f"{self._paths.tools}/bin/{name}.rb"]
+        return shlex.join([*start, project.folder, self._compiled, self._paths.repo, *arguments])
 
 
-def _quoting_the_original(focal: Focal, version: Focal) -> bytes:
-    """A test that looks for the method's text in the file finds it in a comment, and so kills nothing."""
-    if b"\n__END__" in focal.source:
-        return version.source
-    return version.source + b"".join(b"\n# " + line for line in focal.function.text.encode().split(b"\n")) + b"\n"
+def _request(**fields: object) -> str:
+    """Each field is `name=HEX`, and a zero byte parts the items of a list."""
+    return " ".join(f"{name}={_bytes_of(value).hex()}" for name, value in fields.items())
+
+
+def _bytes_of(value: object) -> bytes:
+    if isinstance(value, list | tuple):
+        return b"\0".join(map(_bytes_of, value))
+    return value if isinstance(value, bytes) else str(value).encode(errors="surrogateescape")
+
+
+def _declared(focal: Focal, code: str) -> list[str]:
+    declared = [] if focal.test_file else declared_constants(code)[:_MOST_CONSTANTS]
+    return [f"{line}:{kind}:{name[:100]}" for line, kind, name in declared]
+
+
+def _text_of(version: Focal, original: Focal) -> bytes:
+    start, end = original.function.node.byte_range
+    return version.source[start : len(version.source) - (len(original.source) - end)]

@@ -1,12 +1,13 @@
 """Finds the groups, examples and declarations in a file of specs, and cuts some of them out."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
 
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text, walk
-from pytest_xrepotest.languages.ruby.syntax import METHODS, parse
+from pytest_xrepotest.languages.ruby.syntax import METHODS, parse, statements
 
 _GROUP = re.compile(r"[xf]?(describe|context|feature)|example_group")
 _SHARED_GROUP = re.compile(r"shared_(examples|examples_for|context)")
@@ -15,6 +16,8 @@ _EXAMPLE = re.compile(r"[xf]?(it|its|specify|example|scenario)|focus")
 _DEFERRED = re.compile(
     r"(let|subject)!?|(prepend_|append_)?(before|after)|around|define(_\w+)?|matcher|lambda|proc|new|configure"
 )
+_REQUIRE = re.compile(r"""require(_relative)?[ (]+["']([\w./-]+)["']\)?""")
+_FAILS = re.compile(r"(assert|refute|must|wont|verify|should_|expect[s_])|(raise|fail|flunk|throw|abort|exit!?)$")
 _BODIES = ("program", "body_statement", "block_body", "then", "else")
 
 
@@ -97,6 +100,24 @@ def declared_constants(code: str) -> list[tuple[int, str, str]]:
             ):
                 found.append((node.start_point.row + 1, node.type, text(name)))
     return found
+
+
+def leading_requires(code: str, path: str) -> list[str]:
+    """The features that the file at `path` requires before it does anything else."""
+    features = []
+    for node in statements(parse(code.encode(errors="replace"))):
+        if not (found := _REQUIRE.fullmatch(text(node))):
+            break
+        relative, feature = found.groups()
+        features.append(posixpath.normpath(posixpath.join(posixpath.dirname(path), feature)) if relative else feature)
+    return features
+
+
+def may_assert_without_rspec(code: str) -> bool:
+    """Whether the code has a way to fail on purpose that does not pass through `expect` or `should`."""
+    return any(
+        node.type == "identifier" and _FAILS.match(text(node)) for node in walk(parse(code.encode(errors="replace")))
+    )
 
 
 def _examples_below(group: Node) -> list[Node]:

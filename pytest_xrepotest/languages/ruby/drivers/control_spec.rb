@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 # Stands in for an answer, to show that a task can be judged at all.
-XRepoTest::Suite.helpers.each { |helper| require helper }
+XRepoTest.helpers.each { |helper| require helper }
 
 RSpec.describe "the project" do
   it "runs an example under its helpers" do

@@ -1,117 +1,118 @@
 # frozen_string_literal: true
 
-# Runs one answer. Each line of the report is written as soon as it is known, so that it outlives a crash.
-#
-#   ruby --disable-gems judge.rb PROJECT REPORT REPOSITORY FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
-require "coverage"
+require_relative "support/canary"
+require_relative "support/counts"
+require_relative "support/escapes"
 require_relative "support/project"
 require_relative "support/suite"
 require_relative "support/watcher"
 
 module XRepoTest
-  # Counts the lines of the focal method, and has it watched however its file is loaded.
-  class Observer
-    PEEK = Coverage.method(:peek_result)
+  # Runs one answer against the method as it stands in the repository.
+  class Judge
+    MOST_KINDS = 200
+    CPU_TIMES = Process.method(:times)
+    READ = IO.method(:binread)
 
-    def initialize(watcher)
-      @watcher = watcher
-      @focal = watcher.focal
-      @counts = Hash.new(0)
-      @methods = []
-      Coverage.start(lines: true)
-      # Whoever else measures coverage must neither fail on ours nor end it.
-      %i[setup start resume suspend].each { |name| Coverage.define_singleton_method(name) { |*| nil } }
-      Coverage.define_singleton_method(:result) { |*| PEEK.call }
-      @focal.when_compiled { |method, evaluated| compiled(method, evaluated) }
-      follow_forks
+    def initialize(channel, request)
+      @channel = channel
+      @request = request
+      @suite = Suite.new(request)
     end
 
-    def before_load(path)
-      # Loading a file again starts its counts anew.
-      collect
-      @path = path
-      @loading = true
-      nil
+    def run
+      $stdout.sync = true
+      @channel.report(served: true) if Project.rspec_loaded?
+      check_syntax
+      observe
+      Suite.at_very_end { |ending| finish(ending) }
+      Project.load_what_bundler_would
+      Project.load_what_gemspecs_would
+      @suite.configure
+      canary = Canary.new
+      @suite.load_answer
+      count_assertions
+      tally = @suite.run
+      conclude(tally, canary) if tally && Suite.in_charge?
+      exit(false) unless tally&.failed&.zero?
     end
-
-    # Each executable line's count.
-    def lines
-      compile_only unless @path
-      collect
-      @counts
-    end
-
-    # A forked process takes its counts with it when it ends.
-    def forked = @methods.shift(@methods.size).each { |method| @watcher.watch_lines(method) }
 
     private
 
+    def check_syntax
+      RubyVM::InstructionSequence.compile_file(@request["spec"])
+    rescue SyntaxError, StandardError, SystemStackError => e
+      @channel.report(syntax_error: true)
+      warn e.message
+      exit!(false)
+    end
+
+    def observe
+      @watcher = Watcher.new(@channel, @request)
+      focal = @watcher.focal
+      @counts = Counts.new(focal)
+      @kinds = {}
+      @escapes = Escapes.new(focal)
+      @escapes.on_raise { |kind| @kinds[kind] = true if @kinds.size < MOST_KINDS }
+      focal.when_compiled { |method, evaluated| compiled(method, evaluated) }
+      Project.on_load do |path, status|
+        next unless focal.same_file?(status)
+
+        @loading = @counts.before_load(path)
+        :from_source
+      end
+      hook = File.join(__dir__, "child.rb")
+      # RUBYOPT knows no quotes.
+      ENV["RUBYOPT"] = "#{ENV.fetch("RUBYOPT", "")} -r#{hook}".strip unless hook.match?(/\s/)
+    end
+
     def compiled(method, evaluated)
-      throw(:compiled) if @only_compiling
+      @counts.compiled
       usual, @loading = @loading && !evaluated, false
       return unless method
-      return @watcher.watch_apart(method, evaluated) unless usual
 
-      @methods << method
-      @watcher.watch(method)
+      @escapes.add(method)
+      usual ? @watcher.watch(method) : @watcher.watch_apart(method, evaluated)
     end
 
-    def follow_forks
-      observer = self
-      hook = Module.new { define_method(:_fork) { super().tap { |pid| observer.forked if pid.zero? } } }
-      Process.singleton_class.prepend(hook)
+    # Every `expect` and `should` passes through one method. With another library, there is no telling.
+    def count_assertions
+      return unless defined?(RSpec::Expectations::ExpectationHelper.with_matcher)
+      return if RSpec::Matchers.last_matcher || defined?(::Minitest) || defined?(::Mocha) || defined?(::Test::Unit)
+
+      @channel.report(assertions: 0)
+      @asserting = TracePoint.new(:call) do |trace|
+        trace.disable
+        @channel.report(assertions: 1)
+      end
+      @asserting.enable(target: RSpec::Expectations::ExpectationHelper.method(:with_matcher))
+    rescue ArgumentError
+      @channel.report(assertions: 1)
     end
 
-    def collect
-      counts = @path && PEEK.call.dig(@path, :lines)
-      @focal.lines.each { |line| @counts[line] += counts[line - 1] if counts[line - 1] } if counts
+    def conclude(tally, canary)
+      @asserting&.disable
+      complaint = @watcher.aside { canary.complaint(@suite.examples) } if tally.failed.zero?
+      @channel.report(tally: tally.to_a, **{ tampered: complaint }.compact)
     end
 
-    def compile_only
-      @only_compiling = true
-      @path = @focal.path
-      catch(:compiled) { Kernel.load(@path) }
-    rescue SyntaxError
-      nil
-    end
-  end
-
-  def self.watch_other_processes(arguments)
-    hook = File.join(__dir__, "child.rb")
-    # RUBYOPT knows no quotes.
-    return if hook.match?(/\s/)
-
-    ENV.update(Watcher::VARIABLE => arguments.join("\n"), "RUBYOPT" => "#{ENV.fetch("RUBYOPT", "")} -r#{hook}".strip)
-  end
-
-  def self.judge(project, report, repository, *place)
-    arguments = [report, repository, Suite::PATH, *place]
-    watcher = Watcher.new(*arguments)
-    $stdout.sync = true
-    begin
-      RubyVM::InstructionSequence.compile_file(Suite::PATH)
-    rescue SyntaxError, StandardError, SystemStackError => e
-      watcher.report(syntax_error: true)
-      abort e.message
-    end
-
-    observer = Observer.new(watcher)
-    watch_other_processes(arguments)
-    Suite.at_very_end do |ending|
-      counts = observer.lines
-      watcher.report(executable: counts.keys, ran: counts.keys.select { |line| counts[line].positive? })
+    def finish(ending)
+      @watcher.report_lines
+      counts = @counts.by_line
+      @channel.report(executable: counts.keys, steps: counts.values.sum, raised: @kinds.keys.join("\n").unpack1("H*"),
+                      **usage)
       # Taking the interpreter down in order would only cost time.
       exit!(ending.status) if SystemExit === ending
     end
-    Project.enter(project, watcher.focal) { |path| observer.before_load(path) }
 
-    suite = Suite.new
-    suite.configure
-    suite.load_answer
-    tally = suite.run
-    watcher.report(tally: tally.to_a) if tally && Suite.in_charge?
-    exit(false) unless tally&.failed&.zero?
+    # A process that the test started may have read the file without our knowing.
+    def usage
+      times = CPU_TIMES.call
+      { cpu_ms: (1000 * (times.utime + times.stime)).ceil, had_children: (times.cutime + times.cstime).positive?,
+        peak_kib: READ.call("/proc/self/status")[/^VmPeak:\s*(\d+)/, 1].to_i,
+        differs: $LOADED_FEATURES.any? { |path| path.end_with?("/rspec/support/differ.rb") } }
+    rescue SystemCallError
+      {}
+    end
   end
 end
-
-XRepoTest.judge(*ARGV.slice!(0..))

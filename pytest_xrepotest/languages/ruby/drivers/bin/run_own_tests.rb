@@ -86,6 +86,8 @@ module XRepoTest
 end
 
 project, _report, list = ARGV.shift(3)
-XRepoTest::Project.enter(project)
+XRepoTest::Project.enter(project, project, ".")
+XRepoTest::Project.load_what_bundler_would
+XRepoTest::Project.load_what_gemspecs_would
 ENV["SEED"] = "0"
 list ? XRepoTest::OwnTests.load_tests(File.read(list).split("\0")) : XRepoTest::OwnTests.run_specs

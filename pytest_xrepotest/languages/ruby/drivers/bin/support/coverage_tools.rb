@@ -15,8 +15,8 @@ module XRepoTest
       %i[> >=].each { |operator| define_method(operator) { |other| Numeric === other || super(other) } }
     end
   end
-end
 
-%i[SimpleCov Coveralls Codecov].each do |name|
-  Object.const_set(name, Class.new(XRepoTest::Silent)) unless Object.const_defined?(name)
+  %i[SimpleCov Coveralls Codecov].each do |name|
+    Object.const_set(name, Class.new(Silent)) unless Object.const_defined?(name)
+  end
 end

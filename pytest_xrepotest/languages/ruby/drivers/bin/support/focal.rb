@@ -1,31 +1,44 @@
 # frozen_string_literal: true
 
-require_relative "calls"
-
 module XRepoTest
   # The method under test, known by its place in its file. Names can be aliased, stubbed and redefined.
   class Focal
     attr_reader :path, :lines, :source
 
-    def initialize(path, first_line, column, last_line)
-      @path = File.realpath(path)
-      @status = File.stat(path)
-      @source = File.binread(path)
-      @lines = Integer(first_line)..Integer(last_line)
-      @column = Integer(column)
+    def self.same_file?(one, other) = one.ino == other.ino && one.dev == other.dev
+
+    # The lines of some compiled code that have an event, those of its blocks too.
+    def self.lines_of(code)
+      lines = code.trace_points.filter_map { |line, event| line if event == :line }
+      code.each_child { |child| lines.concat(lines_of(child)) }
+      lines
+    end
+
+    # A process that runs mutants must not `read` the original.
+    def initialize(request, read: true)
+      @path = File.realpath(request["focal"])
+      @lines = request.number("first_line")..request.number("last_line")
+      @column = request.number("column")
+      refresh(read: read)
+    end
+
+    # After the file was replaced.
+    def refresh(read:)
+      @status = File.stat(@path)
+      return unless read
+
+      @source = File.binread(@path)
       @head = @source.lines.first(@lines.end).join.delete_prefix("\uFEFF".b).strip
     end
 
-    def in_rspec? = Calls::RSPEC.match?(@path)
-
-    def same_file?(status) = status.ino == @status.ino && status.dev == @status.dev
+    def same_file?(status) = Focal.same_file?(status, @status)
 
     # Whether some code holds a copy of the method, however it is indented.
     def copied_in?(code) = code.b.split.join.include?(@source.lines[@lines.begin - 1...@lines.end].join.split.join)
 
     # The method's instruction sequence within its file's. Nil where the compiler dropped it as dead code.
     def find_in(file)
-      found = methods_in(file, @lines.begin).select { |method| method.first_lineno == @lines.begin }
+      found = candidates_in(file)
       found.one? ? found.first : found.min_by { |method| (method.to_a[4][:code_location][1] - @column).abs }
     end
 
@@ -57,14 +70,19 @@ module XRepoTest
       $VERBOSE = verbose
     end
 
-    def methods_in(parent, last_line = Float::INFINITY, found = [])
-      parent.each_child do |child|
-        next if child.first_lineno > last_line
+    def method?(code) = code.trace_points.any? { |_, event| event == :call }
 
-        found << child if child.trace_points.any? { |_, event| event == :call }
-        methods_in(child, last_line, found)
+    def methods_in(parent) = parent.to_enum(:each_child).flat_map { (method?(_1) ? [_1] : []) + methods_in(_1) }
+
+    # Those that start on the first line. What starts last before it is the likeliest to hold them.
+    def candidates_in(parent)
+      children = []
+      parent.each_child { |child| children << child if child.first_lineno <= @lines.begin }
+      children.group_by(&:first_lineno).sort_by { |line, _| -line }.each do |line, group|
+        found = group.select { |child| line == @lines.begin && method?(child) } + group.flat_map { candidates_in(_1) }
+        return found if found.any?
       end
-      found
+      []
     end
   end
 end

@@ -1,24 +1,25 @@
 # frozen_string_literal: true
 
+require_relative "focal"
+
 module XRepoTest
   # Where the answer declares a name that the project's test support has too, the answer's wins.
   module Names
     SUPPORT = %r{\A#{Regexp.escape(Dir.pwd)}/(spec|tests?|features)/}
-    # Words such as `3:class:Fake`: a line of the answer, and what it declares at the top level.
-    DECLARED = ENV.fetch("XREPOTEST_DECLARED", "").split.map { |word| word.split(":") }
 
     class << self
       # The answer may load the support itself, so each constant is looked at when its line is about to run.
-      def claim_constants(path)
-        return if DECLARED.empty?
+      # `declared` has words such as `3:class:Fake`: a line of the answer, and what it declares at the top level.
+      def claim_constants(path, declared)
+        return if declared.empty?
 
-        by_line = DECLARED.group_by { |line, *| Integer(line) }
+        by_line = declared.map { |word| word.split(":") }.group_by { |line, *| Integer(line) }
         TracePoint.new(:script_compiled) do |compiled|
           next if compiled.eval_script || compiled.instruction_sequence.path != path
 
           code = compiled.instruction_sequence
           compiled.disable
-          (by_line.keys & lines_of(code)).each do |line|
+          (by_line.keys & Focal.lines_of(code)).each do |line|
             TracePoint.new(:line) { by_line[line].each { |_, kind, name| claim(name, kind, path) } }
                       .enable(target: code, target_line: line)
           end
@@ -52,12 +53,6 @@ module XRepoTest
 
         file = method.source_location&.first
         Class === method.owner || owner == "RSpec::Matchers" ? SUPPORT.match?(file) && file != path : file != path
-      end
-
-      def lines_of(code)
-        lines = code.trace_points.filter_map { |line, event| line if event == :line }
-        code.each_child { |child| lines.concat(lines_of(child)) }
-        lines
       end
     end
   end

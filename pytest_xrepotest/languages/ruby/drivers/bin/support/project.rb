@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+require_relative "compiled"
+require_relative "held_back"
+
 module XRepoTest
   # Gives this process what `bundle exec` would, from what prepare.rb found, without loading RubyGems.
   module Project
@@ -24,30 +27,36 @@ module XRepoTest
     class << self
       attr_reader :settings
 
-      # The block gets the focal file's path whenever it is about to load, and may return code to run in its place.
-      def enter(folder, focal = nil, &on_focal)
+      def enter(folder, compiled, repository)
         @settings = Marshal.load(File.binread(File.join(folder, "project")))
-        @archive = File.open(File.join(folder, "compiled"), "rb")
-        @focal = focal
-        @on_focal = on_focal
-        RubyVM::InstructionSequence.define_singleton_method(:load_iseq) { |path| Project.code_for(path) }
+        @compiled = Compiled.new(compiled, repository)
+        @repository = "#{File.realpath(repository)}/"
+        project = self
+        RubyVM::InstructionSequence.define_singleton_method(:load_iseq) { |path| project.code_for(path) }
         $LOAD_PATH.unshift(*@settings[:load_path])
         ENV.update(@settings[:environment])
         # They have done their work, and a `ruby -w` that a test starts would print them.
         ENV.delete_if { |name, _| name.match?(/\ARUBY_GC_HEAP_.*INIT_SLOTS\z/) }
         defer_rubygems
-        # Libraries use these without asking, since Bundler loads them.
-        (%w[rbconfig monitor pathname] + @settings[:preloaded]).each { |feature| require feature }
       end
+
+      # Libraries use these without asking, since Bundler loads them.
+      def load_what_bundler_would = %w[rbconfig monitor pathname].each { |feature| require feature }
+
+      def load_what_gemspecs_would = @settings[:preloaded].each { |feature| require feature }
+
+      # The block gets the path and the status of each file that is about to load. It may return code to run in its
+      # place, or `:from_source`.
+      def on_load(&block) = @on_load = block
+
+      def own_file?(path) = path.start_with?(@repository) && !path.include?("/vendor/bundle/")
+
+      def rspec_loaded? = defined?(::RSpec::Core)
 
       def code_for(path)
         status = STAT.call(path)
-        return @on_focal.call(path) if @focal&.same_file?(status)
-
-        size, modified, offset, length = @settings[:compiled][path]
-        return unless size == status.size && modified == status.mtime.to_f
-
-        RubyVM::InstructionSequence.load_from_binary(@archive.pread(length, offset))
+        code = @on_load&.call(path, status) || @compiled[path, status]
+        code unless code == :from_source
       rescue SystemCallError, IOError
         nil
       end
@@ -57,7 +66,10 @@ module XRepoTest
         return require_relative("coverage_tools") if COVERAGE_TOOL.match?(feature) && !own?(feature)
 
         load_rubygems if NEEDS_RUBYGEMS.match?(feature)
-        yield.tap { |loaded| ::Bundler.singleton_class.prepend(BundleInPlace) if loaded && feature == "bundler" }
+        shown = HeldBack.show_for(feature)
+        loaded = yield
+        ::Bundler.singleton_class.prepend(BundleInPlace) if loaded && feature == "bundler"
+        loaded || shown
       rescue LoadError => e
         raise unless e.path == feature && spare?(feature) && load_rubygems
 

@@ -31,6 +31,8 @@ module XRepoTest
       {
         load_path: load_path,
         own_path: folders(@own_folders),
+        library_path: folders(@own_folders + @specs.values.select { |spec| own?(spec) }.flat_map(&:full_require_paths)),
+        rspec_path: folders(@specs.values_at(*RSPEC).compact.flat_map(&:full_require_paths)),
         gems: @specs.values.map { |spec| [spec.name, spec.version.to_s, spec.full_gem_path] },
         environment: environment,
         bundles_rspec: @bundles_rspec,
@@ -47,11 +49,6 @@ module XRepoTest
       named = (@for_tests || []) + @own.flat_map(&:development_dependencies).map(&:name)
       others = @specs.values_at(*named.uniq - RSPEC).compact.reject { |spec| own?(spec) }
       [["rspec", @specs["rspec-core"].version], *others.map { |spec| [spec.name, spec.version] }]
-    end
-
-    def folders_worth_compiling
-      own = @specs.values.select { |spec| own?(spec) }
-      folders(@own_folders + (own + @specs.values_at(*RSPEC, "diff-lcs").compact).flat_map(&:full_require_paths))
     end
 
     private

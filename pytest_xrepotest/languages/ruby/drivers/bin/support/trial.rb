@@ -1,18 +1,15 @@
 # frozen_string_literal: true
 
+require_relative "channel"
+
 module XRepoTest
-  # One forked run of the answer, seen from the parent, and its limits.
+  # One forked run of the answer, and its limits.
   class Trial
-    # What the run without a mutant took.
-    Usage = Struct.new(:steps, :cpu_seconds, :seconds, :peak_bytes, :features)
-    Limits = Struct.new(:steps, :cpu_seconds, :seconds, :bytes) do
-      def self.after(clean, timeout)
-        new(50 * clean.steps + 100_000, (10 * clean.cpu_seconds + 1).ceil, [20 * clean.seconds + 5, timeout].min,
-            clean.peak_bytes + (1 << 30))
-      end
-    end
+    Limits = Struct.new(:cpu_seconds, :seconds, :bytes)
     LOOK_INTERVAL = 0.25
-    DUMP = Marshal.method(:dump)
+    MOST_BYTES = 1 << 14
+    MOST_LINES = 100
+    WRITE = IO.instance_method(:syswrite)
 
     # Like `fork`, this returns twice. `child?` tells which process it is.
     def initialize(limits)
@@ -26,55 +23,75 @@ module XRepoTest
 
     def child? = @pid.nil?
 
-    # In the child: end it, and tell the parent why.
-    def finish(outcome, usage = nil)
-      @writer.syswrite(DUMP.call([outcome, usage]))
+    # In the child: a line for the harness, which cannot be taken back.
+    def say(words)
+      return if (@said ||= {}).key?(words) || @said.size > MOST_LINES
+
+      @said[words] = true
+      WRITE.bind_call(@writer, "#{words[0, 120]}\n")
+    rescue IOError, SystemCallError
       exit!
     end
 
-    # In the parent: the outcome, and the usage if the child gave it.
-    def result
-      overdue = false
-      # A process that the test left behind may hold the pipe open after the child has ended.
-      until overdue || IO.select([@reader], nil, nil, LOOK_INTERVAL) || (ended = Process.wait2(@pid, Process::WNOHANG))
-        overdue = charged_seconds > @limits.seconds
-      end
-      message = @reader.read_nonblock(1 << 16, exception: false)
-      kill_group
-      _, status = ended || Process.wait2(@pid)
-      return Marshal.load(message) if String === message
+    # In the child.
+    def finish(outcome)
+      WRITE.bind_call(@writer, "ended #{outcome}\0")
+    ensure
+      exit!
+    end
 
-      [overdue || status.termsig == Signal.list["XCPU"] ? :timeout : :crash]
-    rescue ArgumentError, TypeError
-      [:crash]
+    # In the parent: yields the outcome that holds unless the child names one, and what the child said, in hex.
+    # Neither stays in memory for the next child to find.
+    def await
+      said = String.new(capacity: MOST_BYTES, encoding: Encoding::BINARY)
+      # A process that the test left behind may hold the pipe open after the child has ended.
+      until (overdue = !(ready = IO.select([@reader], nil, nil, LOOK_INTERVAL)) && charged_seconds > @limits.seconds)
+        break if ready ? !read_into(said) : (ended = Process.wait2(@pid, Process::WNOHANG))
+      end
+      read_into(said) if ended
+      kill
+      _, status = ended || Process.wait2(@pid)
+      yield overdue || status.termsig == Signal.list["XCPU"] ? "timeout" : "crash", hexadecimal = said.unpack1("H*")
+      [said, hexadecimal].each { |text| Channel.wipe(text) }
     ensure
       @reader.close
     end
-
-    def elapsed = now - @started
 
     private
 
     def now = Process.clock_gettime(Process::CLOCK_MONOTONIC)
 
+    # Whether more may come.
+    def read_into(said)
+      return false unless String === (more = @reader.read_nonblock(4096, exception: false))
+
+      said << more
+      Channel.wipe(more)
+      !said.end_with?("\0") && said.bytesize < MOST_BYTES
+    end
+
     def confine
       Process.setpgid(0, 0)
-      Process.setrlimit(:CPU, @limits.cpu_seconds, @limits.cpu_seconds + 1) if @limits.cpu_seconds
-      Process.setrlimit(:DATA, [@limits.bytes, Process.getrlimit(:DATA).last].min) if @limits.bytes
+      { CPU: [@limits.cpu_seconds, @limits.cpu_seconds + 1], DATA: [@limits.bytes] * 2 }.each do |name, wanted|
+        Process.setrlimit(name, *wanted.map { |each| [each, Process.getrlimit(name).last].min })
+      end
     end
 
     # Time spent waiting for a core is not charged, so that load changes no outcome.
     def charged_seconds
       waits = Dir.glob("/proc/#{@pid}/task/*/schedstat").map { |file| File.read(file).split[1].to_i / 1e9 }
-      elapsed - (waits.max || 0)
+      now - @started - (waits.max || 0)
     rescue SystemCallError
       0
     end
 
-    def kill_group
-      Process.kill(:KILL, -@pid)
-    rescue SystemCallError
-      nil
+    # The child may have left its group.
+    def kill
+      [-@pid, @pid].each do |target|
+        Process.kill(:KILL, target)
+      rescue SystemCallError
+        nil
+      end
     end
   end
 end

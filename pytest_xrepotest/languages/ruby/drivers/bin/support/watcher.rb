@@ -4,51 +4,79 @@ require_relative "calls"
 require_relative "focal"
 
 module XRepoTest
-  # Reports that the test entered the focal method, and the lines of it that `Coverage` does not see.
+  # Reports that the test entered the focal method, and which of its lines ran. It watches the compiled method itself,
+  # since `Coverage` also counts any other code that is compiled under the file's name.
   class Watcher
-    # Hands the arguments of `new` on to the Ruby processes that the test starts.
-    VARIABLE = "XREPOTEST_WATCHED"
-
-    def initialize(report, repository, spec, *place, entry: spec)
-      @report = File.open(report, "a").method(:syswrite)
-      @focal = Focal.new(*place)
-      @calls = Calls.new(repository, entry)
-      @answer = File.binread(spec)
-      @ran = {}
-    end
+    PID = Process.method(:pid)
 
     attr_reader :focal
 
-    # The JSON library is not loaded, since the project may want another version of it.
-    def report(**facts)
-      pairs = facts.map { |key, value| %("#{key}": #{Array === value ? "[#{value.join(",")}]" : value}) }
-      @report.call("{#{pairs.join(", ")}}\n")
+    # Unless `at_once`, this process keeps its lines until `report_lines`. Its forks never do.
+    def initialize(channel, request, entry: request["spec"], at_once: false)
+      @channel = channel
+      @focal = Focal.new(request)
+      @calls = Calls.new(request["repository"], entry)
+      @answer = File.binread(request["spec"])
+      @keeper = PID.call unless at_once
+      @ran = []
+      watch_hidden_line
     end
 
-    # The method was loaded from its file in the usual way, where both `Coverage` and a mutant in memory reach it.
-    def watch(method) = on_entry(method) { report(entered: true) }
+    # The method was loaded from its file in the usual way, where a mutant in memory reaches it.
+    def watch(method)
+      on_entry(method) { @channel.report(entered: true) }
+      watch_lines(method)
+    end
 
     # The method was loaded by `eval` or in another process. Text that the answer itself holds is only a copy.
     def watch_apart(method, evaluated)
       return if evaluated && @focal.copied_in?(@answer)
 
-      on_entry(method) { report(entered: true, apart: true) }
-      watch_lines(method)
+      @channel.report(from_disk: true)
+      watch(method)
     end
 
-    def watch_lines(method)
-      shift = @focal.lines.begin - method.first_lineno
-      TracePoint.new(:line) { |trace| @ran[trace.lineno + shift] ||= report(ran: trace.lineno + shift) }
-                .enable(target: method)
-    rescue ArgumentError
-      # An empty method has no line.
+    def report_lines = @channel.report(ran: @ran)
+
+    # What runs in the block is not the test's doing.
+    def aside
+      @aside = true
+      yield
+    ensure
+      @aside = false
     end
 
     private
 
+    def never_called
+      raise NotImplementedError
+    end
+
+    # It has the number after the method's last. If that is reported, so may any other be.
+    def watch_hidden_line
+      hidden = RubyVM::InstructionSequence.of(method(:never_called))
+      watch_line(hidden, hidden.first_lineno + 1, @focal.lines.end + 1)
+    end
+
+    def watch_lines(method)
+      shift = @focal.lines.begin - method.first_lineno
+      # A heredoc's text may lie below an endless method.
+      lines = Focal.lines_of(method).uniq.select { |line| @focal.lines.cover?(line + shift) }
+      lines.each { |line| watch_line(method, line, line + shift) }
+    end
+
+    def watch_line(code, line, number)
+      TracePoint.new(:line) do |trace|
+        next if @aside
+
+        trace.disable
+        @keeper == PID.call ? @ran << number : @channel.report(ran: number)
+      end.enable(target: code, target_line: line)
+    end
+
     def on_entry(method)
       TracePoint.new(:call) do |trace|
-        next unless @calls.by_test?(@focal.path, caller_locations)
+        next if @aside || !@calls.by_test?(@focal.path, caller_locations)
 
         trace.disable
         yield

@@ -1,29 +1,29 @@
 # frozen_string_literal: true
 
-# Finds out whether some test could load the focal file. If not, it prints the cause and fails.
-#
-#   ruby --disable-gems check.rb PROJECT FOCAL_FILE FIRST_LINE COLUMN LAST_LINE
-require_relative "support/focal"
-require_relative "support/project"
-require_relative "support/providers"
-require_relative "support/suite"
+require_relative "focal"
+require_relative "project"
+require_relative "providers"
+require_relative "suite"
 
 module XRepoTest
+  # Finds out whether some test could load the focal file. If not, it prints the cause and fails.
   class Check
     MAIN = TOPLEVEL_BINDING.receiver
     MOST_FILES = 60
 
-    def initialize(project, *place)
-      @focal = Focal.new(*place)
+    def initialize(_channel, request)
+      @focal = Focal.new(request)
       @focal.when_compiled { |_, evaluated| @evaluated ||= evaluated }
-      Project.enter(project)
-      @suite = Suite.new
+      @suite = Suite.new(request)
       own = (Project.settings[:own_path] + [File.dirname(@focal.path)]).uniq
       @providers = Providers.new(own, $LOAD_PATH.map(&:to_s) + Project.settings[:spare_path] - own)
       @tried = [@focal.path]
     end
 
     def run
+      $stdout.sync = true
+      Project.load_what_bundler_would
+      Project.load_what_gemspecs_would
       @suite.configure
       exit!(false) if @suite.errors_outside_examples?
 
@@ -72,7 +72,7 @@ module XRepoTest
     end
 
     def description(error)
-      place = error.backtrace&.grep_v(/\A#{Regexp.escape(__dir__)}|<internal:|kernel_require/)&.first
+      place = error.backtrace&.grep_v(/\A#{Regexp.escape(File.dirname(__dir__))}|<internal:|kernel_require/)&.first
       "#{error.message.strip} (#{error.class})\n#{place}"
     end
 
@@ -111,6 +111,3 @@ module XRepoTest
     end
   end
 end
-
-$stdout.sync = true
-XRepoTest::Check.new(*ARGV.slice!(0..)).run
