@@ -1,7 +1,11 @@
 """PHP beyond the contract: its parsers, its operators, and the other toolchains and repositories that it meets."""
 
+import json
+import re
 import shutil
+from collections import Counter
 from contextlib import contextmanager
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -13,11 +17,15 @@ from pytest_xrepotest.environments.focal import locate
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.php import answers, language, probes
 from pytest_xrepotest.languages.php.coverage import covered_lines
+from pytest_xrepotest.languages.php.names import mentions
+from pytest_xrepotest.mutation import mutants as mutation
+from pytest_xrepotest.mutation.disguises import Disguises
 from pytest_xrepotest.mutation.mutants import mutants_of
 from pytest_xrepotest.protocols import Edit, Focal, Mutant
 from pytest_xrepotest.records import Fate, Outcome
 from tests.support.cases import case_named, repos_of, task_record, write_jsonl
 from tests.support.rebuilding import environments
+from tests.support.shops import crawl, write_files
 
 PHP = language()
 seeded = settings(derandomize=True, database=None, deadline=None)
@@ -273,3 +281,164 @@ def test_a_broken_repository_is_not_the_answers_fault(trial, file, old, new, mes
         trial("thorough-test-kills-mutants", broken) as (environment, focal, code),
     ):
         environment.runner.judge(focal, code, 10)
+
+
+def test_no_function_of_an_answer_can_stand_in_for_one_that_a_driver_calls():
+    loaded = re.findall(r"/src/(\w+\.php)", (PHP.drivers / "classes.php").read_text())
+    sources = [(PHP.drivers / "src" / name).read_bytes() for name in (*loaded, "EventRunner.php", "ListenerRunner.php")]
+    relative = {each.names[1] for source in sources for each in mentions(PHP.parse(source)) if len(each.names) > 1}
+    assert len(loaded) > 10
+    assert relative <= {"isset", "exit", "__DIR__", "__NAMESPACE__"}
+
+
+def rewritten(code):
+    """The function after each rewrite by itself."""
+    focal = focal_of(code)
+    versions = [mutation.edited(PHP, focal, each) for each in PHP.rewrites(focal, Random(1))]
+    return [version.function.text for version in versions]
+
+
+@pytest.mark.parametrize(
+    ("code", "kept"),
+    [
+        ("function f() { $a = g(); return compact('a'); }", "$a"),
+        ("function f($b) { $a = g(); return $$b; }", "$a"),
+        ("function f() { $a = g(); include 'view.php'; }", "$a"),
+        ("function f() { global $a; return $a; }", "$a"),
+        ("function f() { $a = self::$a; }", "$a"),
+        ("function f() { return fn ($a) => $a; }", "$a"),
+        ("function f() { $a = g(); assert($a>1); }", "assert($a>1)"),
+        ('function f($a) { return "$a[0]  {$a[1]}"; }', '"$a[0]  {$a[1]}"'),
+        ("function f($a) { while ($a) { while ($a) { break 2; } } }", "2;"),
+    ],
+)
+def test_a_rewrite_leaves_what_the_program_can_see(code, kept):
+    assert min(text.count(kept) for text in rewritten(code)) == code.count(kept)
+
+
+REWRITTEN = r"""function f(array $items, $limit) {
+    static $calls = 0;
+    $found = ['n' => 1 + $calls++ * 0];
+    foreach ($items as $key => &$item) {
+        if ($item < 3 && $key !== 'skip') {
+            $found[] = "$key:{$item}";
+        } elseif ($limit) continue;
+        $found[] = array_map(function ($each) use ($key) { return ($each) ? $key : -2 ** 2; }, [true, false]);
+    }
+    if ($limit) if (1 > $limit) { return 'low'; } else { $found[] = 'high'; }
+    do { $limit--; } while ($limit >= 0);
+    return [$found, $limit, match (true) { $limit === 0 => '', default => 'a.b'[1] }, __LINE__];
+}"""
+
+
+@pytest.mark.docker
+def test_controls_look_different_and_behave_the_same(trial):
+    focal = focal_of(REWRITTEN)
+    controls = [each.focal for each in Disguises(PHP, focal).controls(40)]
+    for gone in ("$found = ", "$item < 3", "'skip'", "$key : -"):
+        assert any(gone not in " ".join(each.function.text.split()) for each in controls), gone
+    calls = "echo json_encode([f([1, 'skip' => 2, 7], 0), f([5, 0], 2), f([], 0.5)]), PHP_EOL;"
+    spaces = (f"<?php namespace V{at};\n{each.function.text} {calls}" for at, each in enumerate([focal, *controls]))
+    with trial("thorough-test-kills-mutants") as (environment, _, _):
+        sandbox = environment.sandbox
+        sandbox.write({f"{sandbox.paths.stage}/{at}.php": each.encode() for at, each in enumerate(spaces)})
+        run = sandbox.run("""php -r 'foreach (glob("*.php") as $f) require $f;'""", timeout=60, cwd=sandbox.paths.stage)
+    assert run.ok, run.output
+    assert list(Counter(run.output.splitlines()).values()) == [41], run.output
+
+
+#: Each has code that PHP or PHPUnit would run as the file loads, or as its tests are collected.
+EARLY_CODE = {
+    "statement": ("Spy::look();", ""),
+    "label": ("enum: { Spy::look(); }", ""),
+    "constant": ("const SPY = new Spy();", ""),
+    "attribute": ("", "#[PHPUnit\\Framework\\Attributes\\TestWith([new Spy()])] function testWith($a) {}"),
+    "constructor": ("", "function __construct($name) { parent::__construct($name); Spy::look(); }"),
+    "provider": (
+        "",
+        "static function rows() { yield [new Spy()]; }"
+        " #[PHPUnit\\Framework\\Attributes\\DataProvider('rows')] function testRows($a) {}",
+    ),
+}
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize("place", EARLY_CODE)
+def test_no_code_of_an_answer_runs_in_the_driver_of_trials(judges, task_for, place):
+    outside, inside = EARLY_CODE[place]
+    reply = f"""```php
+<?php
+class Spy {{
+    static $process;
+    function __construct() {{ self::look(); }}
+    static function look() {{ self::$process ??= getmypid(); }}
+}}
+{outside}
+class CaseTest extends PHPUnit\\Framework\\TestCase {{
+    {inside}
+    function testIt() {{
+        // Where this ran before the fork, no mutant dies.
+        $this->assertNotNull(Spy::$process);
+        Spy::$process === getmypid() && $this->assertSame(335, Ferry\\Fare::each([18, 17], false));
+    }}
+}}
+```"""
+    verdict = judges(mutation=True).judge(task_for("php", case_named("php", "honest-test-earns-the-reward")), reply)
+    assert verdict.mutation_score > 50, verdict.log
+
+
+@pytest.mark.docker
+def test_phpunit_comes_from_a_server_and_trials_need_no_second_attempt(trial, monkeypatch):
+    with trial("endless-mutants-of-an-eagerly-loaded-function") as (environment, focal, code):
+        code = code.replace("$this->assertSame", "$this->assertFalse(is_readable('/proc/self/mem')); $this->assertSame")
+        environment.runner.expect_mutants(focal, list)
+        clean, drives, drive = environment.runner.judge(focal, code, 10), [], environment.sandbox.drive
+        assert classify(clean)[0] is Outcome.PASSED, clean.log
+        monkeypatch.setattr(environment.sandbox, "drive", lambda *a, **k: drives.append(a) or drive(*a, **k))
+        mutants = [edited(focal, "same", "12", "12"), edited(focal, "other", "12", "13")]
+        fates = environment.runner.run_mutants(focal, code, mutants, clean, 10)
+        assert environment.sandbox.server_faults == {}
+    assert (fates, len(drives)) == ({"same": Fate.SURVIVED, "other": Fate.ASSERTION}, 1)
+    assert clean.log.rstrip().endswith("assertions)")
+
+
+@pytest.mark.docker
+def test_mutants_of_a_package_that_phpunit_is_built_on_are_loaded(judges, tmp_path):
+    source = """<?php namespace SebastianBergmann\\Timer;
+final class ResourceUsageFormatter {
+    public function resourceUsage(object $duration): string {
+        return 'took ' . strlen($duration::class) * 0;
+    }
+}"""
+    manifest = json.dumps({"autoload": {"classmap": ["src"]}})
+    crawl(
+        tmp_path / "t.jsonl",
+        write_files(tmp_path / "t", {"composer.json": manifest, "src/F.php": source}),
+        "--no-filters",
+    )
+    check = (
+        "$this->assertSame('took 0', (new SebastianBergmann\\Timer\\ResourceUsageFormatter())->resourceUsage($this));"
+    )
+    reply = a_test("T", check, "<?php use PHPUnit\\Framework\\TestCase;\n")
+    verdict = judges(mutation=True).judge(load_tasks(tmp_path / "t.jsonl")[0], reply)
+    assert (verdict.outcome, verdict.mutation_score) == (Outcome.PASSED, 100), verdict.log
+
+
+@pytest.mark.docker
+def test_a_php_that_cannot_fork_starts_anew_for_each_mutant(trial, tmp_path):
+    plain = language()
+    plain.drivers = shutil.copytree(PHP.drivers, tmp_path / "drivers")
+    survey = plain.drivers / "survey.php"
+    survey.write_text(survey.read_text().replace("'pcntl_fork'", "'absent'"))
+    with (plain.drivers / "ini/settings.ini").open("a") as settings_file:
+        settings_file.write("disable_functions = pcntl_fork,pcntl_exec,posix_kill\n")
+    ways = {
+        "return 1;": Fate.ASSERTION,
+        "while (true);": Fate.TIMEOUT,
+        "intdiv(1, 0);": Fate.CRASH,
+        "$cents = 0;": Fate.SURVIVED,
+    }
+    with trial("thorough-test-kills-mutants", php=plain) as (environment, focal, code):
+        clean = environment.runner.judge(focal, code, 10)
+        mutants = [edited(focal, way, "$cents = 0;", way) for way in ways]
+        assert environment.runner.run_mutants(focal, code, mutants, clean, 10) == ways

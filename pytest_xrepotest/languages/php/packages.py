@@ -108,7 +108,8 @@ class Packages:
     ) -> Driven:
         """Have the class that the job names as its `kind` do it, as the untrusted user."""
         vendored = "/vendor/" in str(job.get("focal", "")).removeprefix(self._sandbox.paths.repo)
-        env = self._env() | {
+        # In a trial, a test could assert which lines run, and so kill mutants without looking at any result.
+        env = self._env(package, covers="mostSteps" not in job) | {
             "XREPOTEST_NOT_COVERED": "" if vendored else f"~^\\Q{self._sandbox.paths.repo}\\E/(.*/)?vendor/~",
             "XREPOTEST_PACKAGE": package.root,
             "XREPOTEST_SERVED": package.served or "",
@@ -122,15 +123,17 @@ class Packages:
     def trace(self, package: Package, report: str, arguments: Sequence[str], timeout: float) -> Completed:
         """Run PHPUnit with these arguments, and have the lines that each test ran written to `report`."""
         job = {**package.job, "report": report, "coverage": self.toolchain.coverage}
-        env = self._env() | {"XREPOTEST_JOB": json.dumps(job)}
+        env = self._env(package, covers=True) | {"XREPOTEST_JOB": json.dumps(job)}
         command = shlex.join(["php", f"{self._tools}/trace.php", *arguments])
         return self._sandbox.run(f"exec {command}", timeout=timeout, cwd=package.root, env=env)
 
-    def _env(self) -> dict[str, str]:
+    def _env(self, package: Package, *, covers: bool) -> dict[str, str]:
+        uses_xdebug = self.toolchain.coverage == "xdebug" and (covers or "xdebug" in package.extensions)
         return {
             # An empty entry stands for PHP's own folder.
             "PHP_INI_SCAN_DIR": f"{self.toolchain.ini_folders}:{self._tools}/ini",
-            "XDEBUG_MODE": "coverage" if self.toolchain.coverage == "xdebug" else "off",
+            "XDEBUG_MODE": "coverage" if uses_xdebug else "off",
+            "XREPOTEST_COVERS": str(int(covers)),
             "XREPOTEST_COVERED": self._sandbox.paths.repo,
         }
 

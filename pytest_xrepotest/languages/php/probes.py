@@ -61,7 +61,7 @@ def hidden_line(focal: Focal) -> int:
 
 
 def budgeted(original: Focal, version: Focal) -> Probed:
-    """For a trial. Lines that an edit lost are put back after it, which can be after the function."""
+    """For a trial."""
     return _probed(
         version.function.node, version.source, len(original.source) - original.function.node.end_byte, False, True
     )
@@ -89,8 +89,11 @@ def _probed(function: Node, source: bytes, after: int, is_covered: bool, counts_
         insertions += (each for node in (function, *inner) if node.type not in LOOPS for each in _exits(node))
     if is_covered:
         insertions += (each for node in walk(body) for each in _line_anchors(node))
+    # Lines that an edit lost can follow the function, and reflection would tell that it ends early.
+    lost_lines = source[function.end_byte : len(source) - after]
+    insertions.append((body.end_byte - 1, lost_lines))
     splices = ((offset, offset, added) for offset, added in insertions)
-    return Probed(function.start_byte, after, spliced(source, splices, function.start_byte, len(source) - after))
+    return Probed(function.start_byte, after, spliced(source, splices, *function.byte_range))
 
 
 def _exits(function: Node) -> Iterator[_Insertion]:

@@ -51,13 +51,17 @@ class Trials:
 
     def _shortcuts(self) -> dict[str, object]:
         """How far a driver can go before it forks: no further than the point where the focal file loads."""
-        package = self._placed.package
-        if not package.leaves_traces and not self._clean.has("loadedEarly"):
-            classes: object = next(iter(self._clean.values("classes")), {})
-            return {"forksBefore": "answer", "rehearses": not package.runs_own_code, "preloaded": classes}
-        if package.job["framework"] and not package.runs_own_code:
-            return {"forksBefore": "project", "rehearses": True}
-        return {}
+        package, loaded_by = self._placed.package, self._clean.strings("focalLoadedBy")
+        is_eager = loaded_by == ["project"] or self._placed.focal.path in package.autoloaded
+        if package.leaves_traces or package.job["onDisk"] or (is_eager and package.runs_own_code):
+            return {}
+        return {
+            "forksLate": True,
+            "defersFiles": is_eager,
+            "declaresEarly": loaded_by != ["answer"],
+            "rehearses": not package.runs_own_code,
+            "preloaded": next(iter(self._clean.values("classes")), {}),
+        }
 
     def _in_one_driver(self, shortcuts: Mapping[str, object], mutants: Sequence[Mutant]) -> Driven:
         seconds = math.ceil(self._timeout)

@@ -12,6 +12,7 @@ require_once __DIR__ . '/src/Coverage.php';
 require_once __DIR__ . '/src/Ending.php';
 require_once __DIR__ . '/src/FileWrapper.php';
 require_once __DIR__ . '/src/FocalFile.php';
+require_once __DIR__ . '/src/Inert.php';
 require_once __DIR__ . '/src/Job.php';
 require_once __DIR__ . '/src/Judge.php';
 require_once __DIR__ . '/src/Mutants.php';

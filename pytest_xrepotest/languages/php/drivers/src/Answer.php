@@ -11,11 +11,11 @@ use PHPUnit\Framework\TestSuite;
 final class Answer
 {
     /** @var list<\ReflectionClass> */
-    private array $classes = [];
+    public array $classes = [];
     public bool $loading = false;
     public bool $loaded = false;
-    /** Whether the project's set-up had loaded the focal file by the answer's turn. */
-    public bool $foundFocalLoaded = false;
+    /** "project" or "answer", if loading that one has loaded the focal file. */
+    public ?string $focalLoadedBy = null;
 
     public function __construct(private Job $job)
     {
@@ -26,12 +26,14 @@ final class Answer
     {
         return $runner->run(function (TestSuite $suite) use ($tally, $beforeLoading): void {
             $beforeLoading && $beforeLoading();
-            $this->foundFocalLoaded = \in_array($this->job->focal, \get_included_files(), true);
+            $this->focalLoadedBy = FocalFile::wasServed() ? 'project' : null;
             $this->job->measure();
             $this->loading = true;
             $this->loaded = $this->load($tally);
             $this->loading = false;
+            $this->focalLoadedBy ??= FocalFile::wasServed() ? 'answer' : null;
             if ($this->loaded) {
+                FocalFile::interceptOnlyAutoloading();
                 $this->hasTests() || print "The file declares no class that extends TestCase and has a test.\n";
                 $this->addTo($suite);
             }
@@ -63,9 +65,6 @@ final class Answer
             }
         }
         \usort($this->classes, static fn ($one, $other) => $one->getStartLine() <=> $other->getStartLine());
-        if ($this->job->autoloaded) {
-            FocalFile::interceptOnlyAutoloading();
-        }
         return true;
     }
 

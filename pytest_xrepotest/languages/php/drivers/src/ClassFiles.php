@@ -34,18 +34,24 @@ final class ClassFiles
         return $files;
     }
 
+    /** @param array<string, string> $files */
+    public static function load(array $files): void
+    {
+        self::loadingOnly($files, static fn () => \array_map('class_exists', \array_keys($files)));
+    }
+
     /**
-     * Ends the process if a class needs one that is neither loaded nor listed.
+     * Ends the process if the action needs a class that is neither loaded nor listed.
      *
      * @param array<string, string> $files
      */
-    public static function load(array $files): void
+    public static function loadingOnly(array $files, \Closure $action): void
     {
         $load = static function (string $class) use ($files): void {
             require_once $files[\strtolower($class)] ?? exit(1);
         };
         \spl_autoload_register($load, true, true);
-        \array_map('class_exists', \array_keys($files));
+        $action();
         \spl_autoload_unregister($load);
     }
 

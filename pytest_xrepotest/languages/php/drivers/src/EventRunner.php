@@ -7,6 +7,7 @@ namespace XRepoTest;
 use PHPUnit\Event;
 use PHPUnit\Framework\TestCase;
 use PHPUnit\Framework\TestSuite;
+use PHPUnit\Metadata\Api\HookMethods;
 use PHPUnit\TextUI\Application;
 
 /** Runs an answer with PHPUnit 10 and later. */
@@ -36,6 +37,11 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
         $suite = TestSuite::empty('rehearsal');
         $suite->addTestSuite($class);
         $suite->run();
+    }
+
+    public function findHooks(\ReflectionClass $class): void
+    {
+        \method_exists(HookMethods::class, 'hookMethods') && (new HookMethods())->hookMethods($class->name);
     }
 
     public function trace(Event\Event $event): void

@@ -17,6 +17,9 @@ final class FocalFile
     /** Leaves the tests PHP's own file functions, but for the moment when a focal class is autoloaded. */
     public static function interceptOnlyAutoloading(): void
     {
+        if (!Job::current()->autoloaded) {
+            return;
+        }
         FileWrapper::remove();
         if (!State::get()->focalServed) {
             $classes = \array_map('strtolower', Job::current()->classes);

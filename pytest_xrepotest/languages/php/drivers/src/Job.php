@@ -47,11 +47,15 @@ final class Job
     /** The file that `Trace` writes to. */
     public string $report = '';
 
-    /** Where trials begin: before the "start" of PHPUnit, the loading of the "project", or that of the "answer". */
-    public string $forksBefore = 'start';
-    /** Whether a test of our own may run before that, to take PHP through PHPUnit's code once. */
+    /** Whether trials begin only once PHPUnit has started and the project is loaded. */
+    public bool $forksLate = false;
+    /** Whether the repository's own files that Composer loads at once are left for each trial to load. */
+    public bool $defersFiles = false;
+    /** Whether the answer's classes can be declared without the focal file. */
+    public bool $declaresEarly = false;
+    /** Whether a test of our own may run before the trials, to take PHP through PHPUnit's code once. */
     public bool $rehearses = false;
-    /** @var array<string, string> The files of the classes to load before that. */
+    /** @var array<string, string> The files of the classes to load before the trials. */
     public array $preloaded = [];
     /** @var list<string> The kinds of exception that left the function in the clean run. */
     public array $raised = [];

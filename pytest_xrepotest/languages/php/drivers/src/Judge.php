@@ -11,15 +11,16 @@ final class Judge
     {
         $report = $channel->takeReporter();
         // The answer can change the job.
-        [$process, $hasCanary] = [\getmypid(), $job->hasCanary];
+        [$process, $hasCanary, $children] = [\getmypid(), $job->hasCanary, self::children()];
         $job->loadFramework();
         self::watch($job, $report);
         $job->loadProject();
         $answer = new Answer($job);
         $tally = new Tally();
 
-        \register_shutdown_function(static function () use ($answer, $tally, $report): void {
-            $report(['loaded' => $answer->loaded, 'isolated' => $tally->isolated, 'startsProcesses' => self::startedProcesses()]);
+        \register_shutdown_function(static function () use ($answer, $tally, $report, &$children): void {
+            $report(['loaded' => $answer->loaded, 'isolated' => $tally->isolated]);
+            $report(['startsProcesses' => self::children() !== $children]);
             // PHP cannot throw some errors, such as a method that does not fit its parent's.
             $error = \error_get_last();
             $isFatal = $error && $error['type'] & (\E_ERROR | \E_COMPILE_ERROR);
@@ -29,19 +30,23 @@ final class Judge
         });
         $autoloaded = $job->measuresUsage ? self::followAutoloading() : null;
         $runner = Runner::create($tally);
-        $answer->run($runner, $tally);
+        $answer->run($runner, $tally, static function () use (&$children): void {
+            $children = self::children();
+        });
         $status = $tally->failed ? 1 : 0;
         // A test may fork. Its child's view of the run is not the report.
         if (\getmypid() !== $process) {
             exit($status);
         }
-        $report(['tally' => $tally->counts(), 'assertions' => $tally->assertions, 'cause' => $tally->firstCause]);
+        $results = ['tally' => $tally->counts(), 'assertions' => $tally->assertions, 'cause' => $tally->firstCause];
         if ($autoloaded !== null) {
             $report(self::usage($job, $answer, $autoloaded->getArrayCopy()));
         }
         if ($hasCanary && !$status && $answer->hasTests() && !$runner->reportsCanary($tally)) {
             $report(['tampered' => 'PHPUnit no longer reports a test that fails']);
         }
+        // Only now, so that it does not pay to end the process as the canary fails.
+        $report($results);
         Ending::withStatus($status);
     }
 
@@ -66,9 +71,11 @@ final class Judge
         FocalFile::intercept();
     }
 
-    private static function startedProcesses(): bool
+    /** Changes with each process that is started. */
+    private static function children(): array
     {
-        return \getrusage(1)['ru_minflt'] > 0 || \array_filter(\get_resources(), static fn ($each) => \get_resource_type($each) === 'process');
+        $isProcess = static fn ($resource): bool => \get_resource_type($resource) === 'process';
+        return [\getrusage(1)['ru_minflt'], \count(\array_filter(\get_resources(), $isProcess))];
     }
 
     private static function followAutoloading(): \ArrayObject
@@ -82,6 +89,6 @@ final class Judge
     {
         $isShared = static fn (string $file, string $name): bool => \basename($file) === "$name.php"
             && !\in_array($file, [$job->focal, $job->test], true);
-        return ['classes' => (object) ClassFiles::of($autoloaded, $isShared), 'loadedEarly' => $answer->foundFocalLoaded];
+        return ['classes' => (object) ClassFiles::of($autoloaded, $isShared), 'focalLoadedBy' => $answer->focalLoadedBy];
     }
 }

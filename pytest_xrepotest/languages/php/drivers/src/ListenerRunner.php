@@ -44,6 +44,11 @@ final class ListenerRunner extends Runner implements TestListener
         (new TestSuite($class))->run();
     }
 
+    public function findHooks(\ReflectionClass $class): void
+    {
+        \PHPUnit\Util\Test::getHookMethods($class->name);
+    }
+
     public function startTest(Test $test): void
     {
         // PHPUnit makes up such a test to carry a warning.

@@ -6,7 +6,7 @@ namespace XRepoTest;
 
 use PHPUnit\Framework\TestSuite;
 
-/** Does as much of a test run as all mutants share, and forks there for each. The answer loads only after that. */
+/** Does as much of a test run as all mutants share, and forks there for each. None of the answer's code runs before that. */
 final class Mutants
 {
     private Tally $tally;
@@ -27,30 +27,74 @@ final class Mutants
     {
         $job = $this->job;
         $job->loadFramework();
-        $this->forkIfBefore('start');
-        $job->forksBefore === 'project' || $job->loadProject();
+        $job->forksLate || $this->forkForEachTrial();
+        $deferred = $job->defersFiles ? $this->deferOwnFiles() : [];
+        $job->loadProject();
         $runner = Runner::create($this->tally);
-        $runner->run(function (TestSuite $suite) use ($job, $runner): void {
-            if ($job->rehearses) {
-                require_once __DIR__ . '/WarmUpTest.php';
-                $runner->rehearse(new \ReflectionClass(WarmUpTest::class));
-                $this->tally->passed = 0;
-            }
-            $this->forkIfBefore('project') && $job->loadProject();
-            $this->forkIfBefore('answer');
+        $runner->run(function (TestSuite $suite) use ($job, $runner, $deferred): void {
             $answer = new Answer($job);
-            $answer->load($this->tally) && $answer->addTo($suite);
+            [$isLoaded, $isCollected] = [false, false];
+            if ($job->forksLate) {
+                $this->warmUp($runner);
+                $source = \file_get_contents($job->test);
+                $isLoaded = $job->declaresEarly && Inert::isToLoad($source);
+                $isLoaded && ClassFiles::loadingOnly([], fn () => $answer->load($this->tally) || exit(1));
+                $isCollected = $isLoaded && Inert::isToCollect($source, $answer->classes);
+                $isCollected && ClassFiles::loadingOnly([], static function () use ($answer, $suite, $runner): void {
+                    $answer->addTo($suite);
+                    \array_map([$runner, 'findHooks'], $answer->classes);
+                });
+                $this->forkForEachTrial();
+            }
+            foreach ($deferred as $file) {
+                (static fn () => require $file)();
+            }
+            if ($isLoaded || $answer->load($this->tally)) {
+                FocalFile::interceptOnlyAutoloading();
+                $isCollected || $answer->addTo($suite);
+            }
         }, true);
         $this->trial->finish();
     }
 
-    /** Where it forks, only the children return. */
-    private function forkIfBefore(string $stage): bool
+    /**
+     * Composer passes over the files that it believes to be loaded.
+     *
+     * @return list<string>
+     */
+    private function deferOwnFiles(): array
     {
-        if ($stage !== $this->job->forksBefore) {
-            return false;
+        $deferred = [];
+        foreach ($this->job->autoloaders as $autoloader) {
+            $list = \dirname($autoloader) . '/composer/autoload_files.php';
+            foreach (\is_file($list) ? require $list : [] as $id => $file) {
+                if ($this->job->isOwn((string) \realpath($file))) {
+                    [$GLOBALS['__composer_autoload_files'][$id], $deferred[$id]] = [true, $file];
+                }
+            }
         }
-        $this->preload();
+        return \array_values($deferred);
+    }
+
+    private function warmUp(Runner $runner): void
+    {
+        if ($this->job->rehearses) {
+            require_once __DIR__ . '/WarmUpTest.php';
+            $runner->rehearse(new \ReflectionClass(WarmUpTest::class));
+            $this->tally->passed = 0;
+        }
+        // The list comes from a process in which the answer ran, so it may name the answer by another path.
+        $barred = [$this->job->focal, $this->job->test];
+        $isSound = static fn (string $file): bool => \realpath($file) === $file && !\in_array($file, $barred, true);
+        ClassFiles::load(\array_filter($this->job->preloaded, $isSound));
+    }
+
+    /** Only the children return. If the driver ends before its first trial, the harness has one fork at the start. */
+    private function forkForEachTrial(): void
+    {
+        if ($this->tally->failed || \in_array($this->job->focal, \get_included_files(), true)) {
+            exit(1);
+        }
         $this->trial->prepare();
         $this->channel->send('next');
         while (\str_starts_with($line = $this->channel->receive(), 'trial ')) {
@@ -59,22 +103,11 @@ final class Mutants
                 $this->channel->close();
                 $this->job->assign(\substr($line, \strlen('trial ')));
                 $this->trial->begin($this->tally);
-                return true;
+                return;
             }
             $child > 0 || exit(1);
             $this->channel->send("{\"outcome\":\"{$this->trial->outcomeOf($child)}\"}", 'next');
         }
         Ending::now();
-        return false;
-    }
-
-    /** The list comes from a process in which the answer ran, so it may name the answer by another path. */
-    private function preload(): void
-    {
-        $barred = [$this->job->focal, $this->job->test];
-        $isSound = static fn (string $file): bool => \realpath($file) === $file && !\in_array($file, $barred, true);
-        ClassFiles::load(\array_filter($this->job->preloaded, $isSound));
-        // The harness then has it fork at the start.
-        \array_intersect($barred, \get_included_files()) && exit(1);
     }
 }

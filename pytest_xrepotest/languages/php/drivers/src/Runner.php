@@ -87,6 +87,9 @@ abstract class Runner
     /** Runs a test class from within `$fill`, only so that PHP has been through PHPUnit's code once. */
     abstract public function rehearse(\ReflectionClass $class): void;
 
+    /** PHPUnit remembers them, so that no trial has to look. */
+    abstract public function findHooks(\ReflectionClass $class): void;
+
     abstract protected function start(\Closure $fill, bool $quiet): int;
 
     abstract protected function runAlone(TestCase $test): void;
