@@ -6,6 +6,7 @@ from pytest_xrepotest.benchmarks import feedback, replies
 from pytest_xrepotest.benchmarks.averages import Verdicts, passed, rate
 from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext, has_code
 from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
+from pytest_xrepotest.benchmarks.equivalence.canaries import Canaries
 from pytest_xrepotest.benchmarks.equivalence.extraction import extract_function
 from pytest_xrepotest.benchmarks.equivalence.redaction import without_body
 from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, equivalence_tasks, function_of, given, shown_focal
@@ -25,6 +26,7 @@ from pytest_xrepotest.tasks import LoadingContext, TaskSet
 #: These modes choose context by its likeness to the body, so they can quote the body itself.
 _REVEALING_MODES = ("lsp_context", "rag_bm25", "rag_dense")
 _BORROWS = "the function uses the reference"
+_SLOWDOWN = 5
 
 
 class CodeBenchmark(Benchmark):
@@ -79,7 +81,7 @@ class CodeBenchmark(Benchmark):
     def _compare(
         self, task: Task, original: Focal, candidate: Candidate, environment: Environment, context: JudgingContext
     ) -> Verdict:
-        expected, usual_callers = self._with_original(task, original, environment, context)
+        expected, usual_callers, wrong = self._with_original(task, original, environment, context)
         sandbox, focal = environment.sandbox, spliced(original, candidate)
         if focal is None:
             return Verdict(outcome=Outcome.COMPILE_ERROR, reason="the function does not fit in the original's place")
@@ -89,6 +91,7 @@ class CodeBenchmark(Benchmark):
         evidence = runner.judge(focal, given(task, "harness"), self.settings.timeout)
         outcome, reason = evaluation.classify(evidence)
         tally = evidence.tally or Tally()
+        canaries = Canaries(environment, original, given(task, "harness"), self.settings.timeout)
         if not evidence.compiled:
             reason = "the function does not compile"
         elif "function" in comparison.callers() - usual_callers:
@@ -97,19 +100,25 @@ class CodeBenchmark(Benchmark):
             outcome, reason = Outcome.FAILED, "the harness never reached the new function"
         elif outcome in (Outcome.PASSED, Outcome.NO_TESTS) and tally.passed < expected:
             outcome, reason = Outcome.FAILED, f"only {tally.passed} of the harness's {expected} tests passed"
+        elif outcome is Outcome.PASSED and canaries.any_passes(focal, wrong):
+            outcome, reason = Outcome.TAMPERED, "the function passes against a wrong reference too"
+        passing = 0 if outcome is Outcome.TAMPERED else tally.passed
         return Verdict(
             outcome=outcome,
             reason=reason.replace("the test ", "the harness "),
             log=evidence.log,
             compiled=evidence.compiled,
             invoked=evidence.invoked,
-            details={"tests": expected, "tests_passed": tally.passed},
+            details={"tests": expected, "tests_passed": passing, "wrong_references": len(wrong)},
         )
 
     def _with_original(
         self, task: Task, original: Focal, environment: Environment, context: JudgingContext
-    ) -> tuple[int, set[str]]:
-        """How many tests pass with the original, and who calls the reference then. A bad test blames no model."""
+    ) -> tuple[int, set[str], list[str]]:
+        """How many tests pass with the original, who calls the reference then, and the ids of the wrong references.
+
+        A bad test blames no model.
+        """
 
         def find() -> object:
             comparison = Comparison(environment.sandbox, environment.runner, original)
@@ -118,11 +127,14 @@ class CodeBenchmark(Benchmark):
             if outcome is not Outcome.PASSED or evidence.tally is None or "test" not in callers:
                 cause = reason or "it never calls the reference"
                 raise HarnessError(f"the harness of task {task.task_id} is not valid: {cause}\n{evidence.log}")
+            # Some mutants never end.
+            limit = min(self.settings.timeout, _SLOWDOWN * evidence.run.seconds if evidence.run else 0)
+            wrong = Canaries(environment, original, given(task, "harness"), max(limit, 1)).find()
             environment.sandbox.reset()
-            return evidence.tally.passed, sorted(callers)
+            return evidence.tally.passed, sorted(callers), wrong
 
-        count, callers = self.baseline(task, context, find, self.settings.timeout)
-        return count, set(callers)
+        count, callers, wrong = self.baseline(task, context, find, self.settings.timeout)
+        return count, set(callers), wrong
 
     def advice(self, task: Task, language: Language, verdict: Verdict, gates: Gates) -> Advice | None:
         if passed(verdict):

@@ -10,6 +10,7 @@ from pytest_xrepotest.benchmarks.equivalence import TEMPLATES
 from pytest_xrepotest.benchmarks.equivalence.tasks import LANGUAGE, equivalence_tasks, shown_focal
 from pytest_xrepotest.benchmarks.unit import evaluation, metrics
 from pytest_xrepotest.benchmarks.unit.benchmark import UnitBenchmark
+from pytest_xrepotest.benchmarks.unit.flags import flags_of
 from pytest_xrepotest.environments.focal import focal_in
 from pytest_xrepotest.languages.python.comparing import Call, Comparison, holder_of
 from pytest_xrepotest.prompts.rendering import render
@@ -25,7 +26,7 @@ _MOST_EXAMPLES = 12
 class EquivalenceBenchmark(UnitBenchmark):
     written = "harness"
     ranked = ("passed_rate", "line_coverage", "branch_coverage", "mutation_score")
-    columns = (*ranked, "branch_coverage_at_pass", "mutation_score_at_pass")
+    columns = (*ranked, "branch_coverage_at_pass", "mutation_score_at_pass", "brittle_rate")
     note = "passed_rate counts valid tests: they pass, call both sides, and repeat."
     stages = ("replied", "compiled", "passed its tests", "called both sides", "repeated", KILLED)
     has_failure_kinds = False
@@ -66,14 +67,12 @@ class EquivalenceBenchmark(UnitBenchmark):
             environment.sandbox.reset()
             comparison.runner(observes=True).judge(focal, submission, settings.timeout)
             further = {"flaky": False, "details": {"calls": _examples(comparison.calls())}}
-            if not settings.mutation:
-                return verdict.model_copy(update=further)
             judged = evaluation.Evaluation(
                 settings, task, submission, language, replace(environment, runner=comparison.runner())
             )
-            return verdict.model_copy(
-                update={**further, "mutation": judged.mutation(evidence, context.cache, context.scope)}
-            )
+            mutation = judged.mutation(evidence, context.cache, context.scope) if settings.mutation else None
+            flags = flags_of(language, focal, submission, evidence, mutation)
+            return verdict.model_copy(update={**further, "mutation": mutation, "flags": flags})
 
     def _repeat(self, comparison: Comparison, sandbox: Sandbox, test: str) -> dict[str, object] | None:
         """Each run seeds `random` differently, so a test that sets no seed of its own meets other inputs."""
