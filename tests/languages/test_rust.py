@@ -1,6 +1,11 @@
 """What is particular to Rust. The cases that all languages share are in test_contract.py."""
 
+import hashlib
 import json
+import re
+import struct
+from dataclasses import replace
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -8,12 +13,24 @@ from hypothesis import strategies as st
 
 from pytest_xrepotest import Outcome
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.rust import cargo, cargo_mutants, language, placement, probes, reports, syntax
+from pytest_xrepotest.languages.rust import (
+    assertions,
+    cargo,
+    cargo_mutants,
+    language,
+    placement,
+    probes,
+    regions,
+    reports,
+    syntax,
+)
+from pytest_xrepotest.languages.rust.driving import Run
+from pytest_xrepotest.mutation.disguises import Disguises
 from pytest_xrepotest.mutation.mutants import mutants_of
-from pytest_xrepotest.protocols import Focal, Tally
+from pytest_xrepotest.protocols import Completed, Driven, Focal, Tally
 from pytest_xrepotest.records import Fate
 from tests.support.cases import case_named
-from tests.support.rebuilding import disagreements, environments, mutants_of_task
+from tests.support.rebuilding import disagreements, environments, mutants_of_task, rebuilt_fate
 from tests.support.reports import report_of
 
 RUST = language()
@@ -162,45 +179,145 @@ def test_cargos_call_loses_its_outputs_and_job_server():
 )
 def test_a_log_counts_only_when_it_is_whole(results, data):
     log = "".join(f"{result} {name}\n" for name, result in results.items())
-    counts = (sum(result.startswith(kind) for result in results.values()) for kind in ("ok", "failed", "ignored"))
-    assert reports.tally(log, results) == Tally(*counts)
+    assert reports.results(log, results) == {name: re.split("[ :]", result)[0] for name, result in results.items()}
     if log:
-        assert reports.tally(log[: data.draw(st.integers(0, len(log) - 1))], results) is None
+        assert len(reports.results(log[: data.draw(st.integers(0, len(log) - 1))], results)) < len(results)
 
 
-@seeded
-@given(st.dictionaries(st.integers(1, 10**6), st.integers(0, 2**62)))
-def test_line_counts_come_from_the_file_with_the_whole_path(counts):
-    own = "".join(f"DA:{line},{count}\n" for line, count in counts.items())
-    lcov = f"SF:/b/a/lib.rs\nDA:1,1\nend_of_record\nSF:/a/x/../lib.rs\n{own}end_of_record\n"
-    assert reports.line_hits(lcov, "/a/lib.rs") == {line: count > 0 for line, count in counts.items()}
+KEY = 77
+LISTED = [{"test": "t::a", "ignored": False}, {"test": "t::b", "ignored": True}, {"listed": True}]
+CANARY = {"ended": 2, "passed": False}
+PASSED = [{"ended": 1, "passed": True}, CANARY]
 
 
-def panic_at(line):
-    return {"panic": {"test": "t::a", "line": line, "file": "my src/lib.rs"}}
+def run_of(sealed, status=0, unsealed=(), key=KEY):
+    first, later = ("".join(json.dumps({"key": key, **each}) + "\n" for each in part) for part in (sealed, unsealed))
+    return Run.of(Driven(Completed(status, "", 0), first.encode(), unsealed=later.encode()), KEY)
 
 
-RUNS = [
-    ([{"log": "ok t::a"}], 0, Fate.SURVIVED),
-    ([], 0, Fate.CRASH),
-    ([], 134, Fate.CRASH),
-    ([], 152, Fate.TIMEOUT),
-    ([{"exhausted": True}], 1, Fate.TIMEOUT),
-    ([panic_at(12), {"log": "failed t::a"}], 101, Fate.ASSERTION),
-    ([panic_at(3), {"log": "failed t::a"}], 101, Fate.CRASH),
-    ([{"log": "failed (did not panic) t::a"}], 101, Fate.ASSERTION),
-]
+def at(line):
+    return {"at": [b"my src/lib.rs".hex(), line, 1]}
 
 
-@seeded
-@given(st.dictionaries(st.integers(1, 2**62).map(str), st.sampled_from(RUNS)))
-def test_each_mutant_gets_the_outcome_of_its_own_run(runs):
-    records = (each for name, (own, status, _) in runs.items() for each in (*own, {"mutant": name, "status": status}))
-    found = {
-        name: reports.outcome_of(run, ["t::a"], lambda file, line: (file, line) == ("my src/lib.rs", 12))
-        for name, run in report_of(*records).by_mutant().items()
-    }
-    assert found == {name: outcome for name, (_, _, outcome) in runs.items()}
+def failed_at(line):
+    return {"ended": 1, "passed": False, **at(line)}
+
+
+def test_results_count_only_when_they_are_sealed_and_have_the_key():
+    assert run_of([*LISTED, *PASSED]).tally == Tally(1, 0, 1)
+    assert run_of(LISTED, unsealed=PASSED).tally is None
+    assert run_of([*LISTED, *PASSED], key=1).tally is None
+    assert run_of([], unsealed=[{"entered": True}]).all.has("entered")
+    assert not run_of([], unsealed=[{"entered": True}], key=1).all.has("entered")
+
+
+@pytest.mark.parametrize(
+    ("records", "status", "is_tampered"),
+    [
+        (PASSED, 0, False),
+        ([], 134, False),
+        (PASSED[:1], 0, True),
+        ([PASSED[0], {**CANARY, "passed": True}], 101, True),
+        ([*PASSED, {"hidden_line": 1}], 0, True),
+    ],
+)
+def test_the_canaries_must_fail_and_be_missed(records, status, is_tampered):
+    assert bool(run_of([*LISTED, *records], status).tampered) is is_tampered
+
+
+@pytest.mark.parametrize(
+    ("sealed", "unsealed", "status", "fate"),
+    [
+        (PASSED, [], 0, Fate.SURVIVED),
+        ([{"panic": 2, **at(3)}, *PASSED], [], 0, Fate.SURVIVED),
+        ([], [], 0, Fate.CRASH),
+        ([], [], 134, Fate.CRASH),
+        ([], [], 152, Fate.TIMEOUT),
+        ([{"exhausted": True}], [], 1, Fate.TIMEOUT),
+        ([failed_at(12)], [{"exhausted": True}], 101, Fate.TIMEOUT),
+        ([{"panic": 2, **at(12)}, failed_at(12)], [], 101, Fate.ASSERTION),
+        ([{"ended": 1, "passed": False}], [], 101, Fate.ASSERTION),
+        ([failed_at(3)], [], 101, Fate.CRASH),
+        ([{"panic": 1, **at(3)}, failed_at(12)], [], 101, Fate.ASSERTION),
+        ([{"panic": 2, **at(3)}, failed_at(12)], [], 101, Fate.CRASH),
+        ([failed_at(12)], [{"began": True}, {"steps": 1}], 101, Fate.ASSERTION),
+        ([failed_at(12)], [{"began": True}], 101, Fate.CRASH),
+    ],
+)
+def test_a_mutants_fate(sealed, unsealed, status, fate):
+    clean = run_of([*LISTED, {"panic": 1, **at(3)}, *PASSED, {"steps": 1}])
+    run = run_of([*LISTED, *sealed], status, unsealed)
+    assert run.fate(clean, lambda file, line, column: (file, line) == ("my src/lib.rs", 12)) is fate
+
+
+def counted(file, version=6):
+    """An `if` on line 2 whose block, on lines 2 to 4, ran 3 times of 3, and whose `else` is on lines 4 to 6."""
+    files = bytes([2, 0, 0, 2]) + b"/a" + bytes([len(file)]) + file
+    regions = [1, 1, 1, 1, 9, 5, 1, 10, 2, 6, 2, 2, 12, 2, 6]
+    function = {"function": 1, "files": int.from_bytes(hashlib.md5(files).digest()[:8], "little")}
+    mapping = {"mapping": bytes([1, 1, 1, 1, 5, 3, *regions]).hex(), "counts": struct.pack("<2Q", 3, 3).hex()}
+    return report_of(function | mapping, {"file_lists": (struct.pack("<4I", 0, len(files), 0, version) + files).hex()})
+
+
+def test_lines_come_from_the_regions_of_the_file_with_the_whole_path():
+    assert regions.lines(counted(b"x/../lib.rs"), "/a/lib.rs", {2, 3, 5, 8}) == {2: True, 3: True, 5: False}
+    assert regions.lines(counted(b"/b/a/lib.rs"), "/a/lib.rs", {2, 3, 5, 8}) == {}
+
+
+def test_a_later_format_of_the_coverage_map_gives_no_lines():
+    assert regions.lines(counted(b"lib.rs", version=7), "/a/lib.rs", {2}) == {}
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        ("#[test] fn t() { assert_eq!(f(), 1); }", True),
+        ('#[test] fn t() { println!("{}", f().unwrap()); }', True),
+        ("#[test] fn t() { let _ = f(); /* assert!(x) */ }", False),
+        ('#[test] fn t() { if !(g()) { println!("assert!({:?})", Some(f().len())); } }', False),
+        ("macro_rules! assert { ($a:expr) => {} } #[test] fn t() { assert!(f()); }", False),
+        ("#[test] #[should_panic] fn t() { f(); }", None),
+        ("#[test] fn t() -> R { f() }", None),
+        ("#[test] fn t() { helper(f()); }", None),
+        ("#[test] fn t() { check::<u8>(f()); }", None),
+        ("#[test] fn t() { f().should_be(1); }", None),
+    ],
+)
+def test_only_a_test_that_surely_makes_no_assertion_is_said_to(test, expected):
+    assert assertions.makes_any(test, focal_of("fn f() {} fn g() {} #[cfg(test)] fn helper() {}")) is expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ('include_str!("../data/a.json")', False),
+        ('include_str!("lib.rs")', True),
+        ('include_bytes!(concat!("lib.r", "s"))', True),
+        (r'include_str!("lib.r\x73")', True),
+        ("use std::include_str as read;", True),
+    ],
+)
+def test_which_answers_may_read_source_while_they_are_compiled(code, expected):
+    assert probes.may_read_source(code) is expected
+
+
+@pytest.mark.parametrize(
+    ("body", "is_renamed"),
+    [
+        ("let mut n = 1; n += g(n); n", True),
+        ("for n in a { g(n.0); }", True),
+        ("let n = n + 1; n", False),
+        ("{ let n = 1; } g(n)", False),
+        ("let n = 1; S { n }", False),
+        ('let n = 1; format!("{n}")', False),
+        ("let n = 1; stringify!(n)", False),
+        ("let n = 1; |n| n", False),
+    ],
+)
+def test_a_local_is_renamed_only_where_that_is_safe(body, is_renamed):
+    focal = focal_of(f"fn f() {{ {body} }}")
+    edits = [edit for rewrite in RUST.rewrites(focal, Random(1)) for edit in rewrite]
+    assert any(focal.source[edit.start : edit.end] == b"n" for edit in edits) is is_renamed
 
 
 @seeded
@@ -232,10 +349,11 @@ def test_cargo_mutants_outcomes_count_inside_the_function_only(outcomes):
 @seeded
 @given(garbage | json_values.map(json.dumps))
 def test_garbage_shows_nothing(junk):
-    assert reports.tally(junk, ["t::a"]) is None
-    assert reports.line_hits(junk, "/a/lib.rs") == {}
-    run = report_of({"log": junk, "panic": junk, "mutant": "1", "status": 0})
-    assert reports.outcome_of(run, ["t::a"], lambda file, line: True) is Fate.CRASH
+    assert reports.results(junk, ["t::a"]) == {}
+    assert not regions.lines(report_of({"file_lists": junk, "function": 1, "files": junk}), "/a/lib.rs", {1})
+    run = run_of([{"test": junk, "panic": junk, "at": [junk, 1, 1], "steps": junk}])
+    assert run.tally is None
+    assert run.fate(run, lambda *place: True) is Fate.CRASH
     assert reports.errors(junk) == []
     outcomes = cargo_mutants.parse_outcomes(junk.encode(), focal_of("fn f() {}").function)
     assert outcomes is None or not outcomes.mutants
@@ -260,6 +378,16 @@ class TestInDocker:
         task = task_for("rust", {"file": "unsound/src/lib.rs", "function": "double", "lines": [1, 3]})
         with pytest.raises(HarnessError, match="mismatched types"):
             judges().judge(task, "#[test]\nfn four() { assert_eq!(double(2), 4); }")
+
+    @pytest.mark.exhaustive
+    def test_every_rewrite_builds_and_keeps_behaviour(self, task_for):
+        task = task_for("rust", case := case_named("rust", "honest-test-earns-the-reward"))
+        code = case["reply"].strip().removeprefix("```rust").removesuffix("```")
+        focal = focal_of(task.file_content)
+        with environments() as pool:
+            for control in Disguises(RUST, replace(focal, path=task.path_in_repository)).controls(4):
+                assert control.focal.source != focal.source
+                assert rebuilt_fate(pool, task, code, control, 20) == "survived"
 
     def test_kills_are_told_apart(self, judges, task_for):
         reply = "#[test]\nfn counts() { assert_eq!(strokes(7, 3), 3); }"

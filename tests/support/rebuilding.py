@@ -31,7 +31,9 @@ def mutants_of_task(task):
 def rebuilt_fate(pool, task, code, mutant, timeout):
     with pool.lend(Registry([]).language(task.language), task) as environment:
         sandbox = environment.sandbox
-        sandbox.write({f"{sandbox.paths.repo}/{mutant.focal.path}": mutant.focal.source})
+        path = f"{sandbox.paths.repo}/{mutant.focal.path}"
+        sandbox.protect(path)
+        sandbox.write({path: mutant.focal.source})
         outcome, _ = classify(environment.runner.judge(mutant.focal, code, timeout))
     if outcome is Outcome.COMPILE_ERROR:
         return "unviable"

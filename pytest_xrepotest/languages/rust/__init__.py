@@ -3,7 +3,17 @@
 from pathlib import Path
 
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
-from pytest_xrepotest.languages.rust import answers, installing, modules, operators, outline, placement, syntax, tools
+from pytest_xrepotest.languages.rust import (
+    answers,
+    installing,
+    modules,
+    operators,
+    outline,
+    placement,
+    rewrites,
+    syntax,
+    tools,
+)
 from pytest_xrepotest.languages.rust.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.rust.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.rust.runner import RustRunner
@@ -56,6 +66,7 @@ class Rust(GrammarLanguage):
     join = staticmethod(answers.join)
     placement = staticmethod(placement.placement)
     edits = staticmethod(operators.edits)
+    rewrites = staticmethod(rewrites.rewrites)
     runner = staticmethod(RustRunner)
 
     def rules(self, task: Task) -> str:

@@ -107,14 +107,16 @@ class Cargo:
             self._invocations[target] = self._recorded() or done.output
         return self._invocations[target]
 
-    def program(self, target: Target, options: Sequence[str]) -> Program | str:
+    def program(self, target: Target, options: Sequence[str], test_options: Sequence[str] = ()) -> Program | str:
         """Have Cargo itself build a test program. Return its output if that fails.
 
-        rustc gets `options` for each crate of the workspace. Cargo does not see them, so they must never change.
+        rustc gets `options` for each crate of the workspace, and `test_options` as well for a test program.
+        Cargo does not see them, so they must never change.
         """
         paths = self._sandbox.paths
         listed, report = f"{paths.stage}/options", f"{paths.stage}/messages"
-        self._sandbox.write({listed: "\n".join(options).encode()})
+        for_tests = "\n".join([*options, *test_options]).encode()
+        self._sandbox.write({listed: "\n".join(options).encode(), f"{listed}-for-tests": for_tests})
         variables = {
             "RUSTC_WORKSPACE_WRAPPER": f"{paths.tools}/instrument.sh",
             "XREPOTEST_OPTIONS": listed,

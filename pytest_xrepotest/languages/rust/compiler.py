@@ -76,10 +76,10 @@ class Compiler:
         return replace(build, program=Program(path, crate.target, crate.invocation)) if build.ok else build
 
     def check(self, crate: Crate, placed: Placed) -> Build:
+        """Does all that `link` does without coverage, but for linking, and so leaves a warm cache for it."""
         # Unlike `cargo check`, this also runs the lints that refuse a certain overflow or division by zero.
-        mode = ["--emit=obj", "-Zno-codegen"]
-        options = [*mode, "--out-dir", self._sandbox.paths.stage, self._incremental(crate, mode)]
-        return self._build(crate, placed, options, {"RUSTC_BOOTSTRAP": "1"})
+        path = f"{self._sandbox.paths.stage}/unlinked"
+        return self._build(crate, placed, ["-o", path, self._incremental(crate, ()), "-Clinker=true"])
 
     def emit(self, crate: Crate, placed: Placed, kind: str) -> Build:
         """Go only as far as `dep-info`, which expands macros, or `metadata`, which checks types."""
@@ -146,7 +146,7 @@ class Compiler:
         toolchain = crate.toolchain
         options = [*toolchain.coverage_options, *toolchain.options, f"-Cincremental={self._sandbox.paths.cache}/hosts"]
         with self._written(crate, placed):
-            program = self._cargo.program(host, options)
+            program = self._cargo.program(host, options, toolchain.test_options)
         if isinstance(program, str):
             return Build(False, log=program)
         self._leftovers.add(program.path)
@@ -155,15 +155,17 @@ class Compiler:
     def _incremental(self, crate: Crate, mode: Sequence[str]) -> str:
         return f"-Cincremental={self._sandbox.paths.cache}/incremental/{digest(crate.invocation.arguments, mode)[:12]}"
 
-    def _build(self, crate: Crate, placed: Placed, options: list[str], env: Mapping[str, str] | None = None) -> Build:
-        invocation, stage = crate.invocation, self._sandbox.paths.stage
-        words = [*invocation.arguments, *options, *crate.toolchain.options, *_LENIENT, "--error-format=json"]
+    def _build(self, crate: Crate, placed: Placed, options: list[str]) -> Build:
+        invocation, cache = crate.invocation, self._sandbox.paths.cache
+        ours = (*crate.toolchain.options, *crate.toolchain.test_options)
+        words = [*invocation.arguments, *options, *ours, *_LENIENT, "--error-format=json"]
         # The arguments go in a file, since those of a large crate can outgrow a shell command.
-        listed, report = f"{stage}/arguments", f"{stage}/diagnostics.json"
+        # No test may read the diagnostics, which quote the source.
+        listed, report = f"{cache}/arguments", f"{cache}/diagnostics.json"
         self._sandbox.write({listed: "\n".join(words).encode()})
         command = f"exec {shlex.join([invocation.rustc, f'@{listed}'])} 2>{shlex.quote(report)}"
         with self._written(crate, placed):
-            done = self._sandbox.build(command, cwd=invocation.folder, env={**invocation.variables, **(env or {})})
+            done = self._sandbox.build(command, cwd=invocation.folder, env=invocation.variables)
         if done.ok:
             return Build(True)
         stream = reports.decoded(self._sandbox.read(report))

@@ -8,7 +8,7 @@ from functools import partial
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, spliced, text
-from pytest_xrepotest.languages.rust import command, placement, syntax, toolchain
+from pytest_xrepotest.languages.rust import driving, placement, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation
 from pytest_xrepotest.languages.rust.compiler import Compiler, Crate
 from pytest_xrepotest.languages.rust.modules import Modules
@@ -143,10 +143,10 @@ class Crates:
         crate, build = self._compiler.without_clashes(replace(crate, foreign=()), focal, placed, link)
         if build.program is None:
             return build.log or "the build failed"
-        run = command.run_driver(self._sandbox, crate, build.program, placed.lines, ["select.sh"], _LISTING_SECONDS)
-        if not run.ok:
-            return f"the test program cannot list its tests\n{run.output}"
-        return replace(crate, foreign=tuple(command.selected(self._sandbox) or ()))
+        run = driving.drive(self._sandbox, crate, build.program, driving.Request("list"), _LISTING_SECONDS)
+        if run.names is None:
+            return f"the test program cannot list its tests\n{run.done.output}"
+        return replace(crate, foreign=tuple(run.names))
 
     def _lenient_root(self, root_file: str) -> dict[str, bytes]:
         source = self._sandbox.read(root_file) or b""

@@ -1,18 +1,24 @@
 """One build and one run of an answer."""
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.languages.kit.syntax import body_of
-from pytest_xrepotest.languages.rust import cargo_mutants, coverage, placement, probes, reports, syntax
-from pytest_xrepotest.languages.rust.cargo import Cargo, Program
-from pytest_xrepotest.languages.rust.command import run_driver, selected
+from pytest_xrepotest.languages.rust import (
+    assertions,
+    cargo_mutants,
+    coverage,
+    driving,
+    placement,
+    probes,
+    regions,
+    syntax,
+)
+from pytest_xrepotest.languages.rust.cargo import Cargo
 from pytest_xrepotest.languages.rust.compiler import Compiler, Crate
 from pytest_xrepotest.languages.rust.crates import Crates
-from pytest_xrepotest.languages.rust.mutation import Mutator
+from pytest_xrepotest.languages.rust.mutation import Mutator, Passed
 from pytest_xrepotest.languages.rust.placement import Destination
 from pytest_xrepotest.protocols import Evidence, Focal, Mutant, Runner, Sandbox, Tally
 from pytest_xrepotest.records import Fate, MutationResult
@@ -25,7 +31,7 @@ class _Attempt:
     evidence: Evidence
     crate: Crate
     destination: Destination
-    names: Sequence[str] = ()
+    run: driving.Run | None = None
     errors: int = 0
 
     @property
@@ -41,6 +47,7 @@ class RustRunner(Runner):
         self._crates = Crates(sandbox, cargo, self._compiler)
         self._mutator = Mutator(sandbox, self._compiler)
         self._latest: tuple[Focal, str, _Attempt] | None = None
+        self._passed: Passed | None = None
 
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
         attempts = []
@@ -53,26 +60,36 @@ class RustRunner(Runner):
         # Of builds that all failed, the one with the fewest errors says best what is wrong with the answer.
         best = min(attempts, key=lambda each: (not each.has_tests, not each.evidence.compiled, each.errors))
         self._latest = focal, code, best
-        return best.evidence
+        self._passed = Passed(best.crate, focal, best.destination, best.run, timeout) if best.run else None
+        evidence = replace(best.evidence, asserts=assertions.makes_any(code, focal))
+        if best.crate.toolchain.probe in code:
+            return replace(evidence, tampered="the test names the harness's probe")
+        return evidence
+
+    def expect_mutants(self, focal: Focal, mutants: Callable[[], Sequence[Mutant]]) -> None:
+        self._mutator.expect(focal, mutants)
 
     def control(self, focal: Focal, timeout: float) -> Evidence:
         return self.judge(focal, _SOUND_TEST, timeout)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
-        return self._mutator.viable(self._crates.of(focal), focal, mutants)
+        passed = self._passed if self._passed and self._passed.focal is focal else None
+        return self._mutator.viable(self._crates.of(focal), focal, mutants, passed)
 
     def run_mutants(
         self, focal: Focal, code: str, mutants: Sequence[Mutant], clean: Evidence, timeout: float
     ) -> dict[str, Fate]:
-        attempt, seconds = self._passed(focal, code, timeout), clean.run.seconds if clean.run else timeout
-        return self._mutator.run(attempt.crate, focal, attempt.destination, mutants, seconds, timeout)
+        self._attempt_of(focal, code, timeout)
+        assert self._passed
+        return self._mutator.run(self._passed, mutants)
 
     def run_mutation_tool(self, tool: str, focal: Focal, code: str, timeout: float) -> MutationResult:
-        attempt = self._passed(focal, code, timeout)
+        attempt = self._attempt_of(focal, code, timeout)
         self._sandbox.write(self._compiler.files(attempt.crate, attempt.destination.placed(focal)))
-        return cargo_mutants.score(self._sandbox, attempt.crate, focal, attempt.names, timeout)
+        names = attempt.run.names if attempt.run else None
+        return cargo_mutants.score(self._sandbox, attempt.crate, focal, names or (), timeout)
 
-    def _passed(self, focal: Focal, code: str, timeout: float) -> _Attempt:
+    def _attempt_of(self, focal: Focal, code: str, timeout: float) -> _Attempt:
         if self._latest is None or self._latest[0] is not focal or self._latest[1] != code:
             self.judge(focal, code, timeout)
         assert self._latest
@@ -93,7 +110,7 @@ class RustRunner(Runner):
     ) -> _Attempt:
         probe = crate.toolchain.probe
         probed = coverage.probed(focal.function, probe) if by_statement else None
-        measures = crate.toolchain.llvm is not None
+        measures = crate.toolchain.measures_coverage
         placed = destination.placed(focal, [probes.entry_probe(focal, probe), *(probed.splices if probed else ())])
         link = partial(self._compiler.link, placed=placed, coverage=True)
         crate, build = (
@@ -103,30 +120,29 @@ class RustRunner(Runner):
             # The probe's random name would make the same error read differently in each run.
             evidence = Evidence(compiled=False, log=build.log.replace(probe, "probe"), measures_coverage=measures)
             return _Attempt(evidence, crate, destination, errors=len(build.errors))
-        run = run_driver(self._sandbox, crate, build.program, placed.lines, ["test.sh"], timeout)
-        names = selected(self._sandbox)
-        log = reports.decoded(self._sandbox.read(f"{self._sandbox.paths.out}/log"))
-        report = Report.read(self._sandbox, run)
-        tally = None if names is None else reports.tally(log, names)
-        evidence = Evidence(True, run.output, run, tally, report.has("entered"), measures_coverage=measures)
-        if not (measures and names):
-            return _Attempt(evidence, crate, destination, names or ())
-        lines = probed.lines(report.numbers("reached")) if probed else self._counted_lines(crate, build.program, focal)
+        function = focal.function
+        covered = range(function.start_line, function.end_line + 1) if measures and not probed else range(0)
+        request = driving.Request("judge", placed.lines, covered)
+        run = driving.drive(self._sandbox, crate, build.program, request, timeout, focal.source)
+        evidence = Evidence(
+            True,
+            run.done.output,
+            run.done,
+            run.tally,
+            run.all.has("entered"),
+            tampered=run.tampered,
+            measures_coverage=measures,
+        )
+        if not (measures and run.names):
+            return _Attempt(evidence, crate, destination, run)
+        lines = (
+            probed.lines(run.all.numbers("reached"))
+            if probed
+            else regions.lines(run.all, crate.file, syntax.code_lines(function))
+        )
         if lines == {} and not probed and syntax.code_lines(focal.function):
             return self._attempt(crate, focal, destination, timeout, by_statement=True)
         if lines == {}:
             # A body with no statement has run in full once it is entered.
             lines = {body_of(focal.function.node).start_point.row + 1: evidence.invoked}
-        return _Attempt(replace(evidence, lines=lines), crate, destination, names)
-
-    def _counted_lines(self, crate: Crate, program: Program, focal: Focal) -> dict[int, bool] | None:
-        paths, llvm = self._sandbox.paths, crate.toolchain.llvm
-        profile, report = f"{paths.stage}/profile", f"{paths.stage}/lcov"
-        merge = shlex.join([f"{llvm}/llvm-profdata", "merge", "--sparse", "--num-threads=1", "-o", profile])
-        options = ["--format=lcov", "--skip-functions", "--num-threads=1", f"--instr-profile={profile}"]
-        export = shlex.join([f"{llvm}/llvm-cov", "export", *options, *program.objects, program.path, crate.file])
-        done = self._sandbox.build(f"{merge} {shlex.quote(paths.out)}/*.profraw && {export} >{shlex.quote(report)}")
-        if not done.ok:
-            return None
-        hits = reports.line_hits(reports.decoded(self._sandbox.read(report)), crate.file)
-        return {line: hits[line] for line in syntax.code_lines(focal.function) & hits.keys()}
+        return _Attempt(replace(evidence, lines=lines), crate, destination, run)

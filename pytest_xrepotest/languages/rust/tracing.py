@@ -12,7 +12,7 @@ from pytest_xrepotest.languages.kit.manifests import inside, table, table_of
 from pytest_xrepotest.languages.kit.syntax import body_of, spliced
 from pytest_xrepotest.languages.rust import cases, coverage, reports, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Program
-from pytest_xrepotest.languages.rust.command import variables_for
+from pytest_xrepotest.languages.rust.driving import variables_for
 from pytest_xrepotest.languages.rust.targets import Package, Target, manifest_folders
 from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Tracer
 from pytest_xrepotest.store.jsonl import json_lines
@@ -47,7 +47,8 @@ class _Tracing:
         self._sandbox, self._files = sandbox, files
         self._seconds_left = timeout
         self._cargo, self._cases = Cargo(sandbox), cases.Cases(files)
-        self._toolchain = toolchain.prepared(sandbox, Invocation(sandbox.paths.repo, {}, "rustc", ()), "trace")
+        rustc = Invocation(sandbox.paths.repo, {}, "rustc", ())
+        self._toolchain = toolchain.prepared(sandbox, rustc, "trace", for_tracing=True)
         self._complaints: list[str] = []
         self._probed = self._probe_rewritten_functions()
 

@@ -3,6 +3,9 @@
 # that XREPOTEST_OPTIONS names, and records how the program is built.
 case " $* " in
 *" --print="* | *" -vV "*) exec "$@" ;;
-*" --test "*) sh "${0%/*}/record.sh" "$@" ;;
+*" --test "*)
+    sh "${0%/*}/record.sh" "$@"
+    exec "$@" "@$XREPOTEST_OPTIONS-for-tests"
+    ;;
 esac
 exec "$@" "@$XREPOTEST_OPTIONS"
