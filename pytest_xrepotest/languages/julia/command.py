@@ -25,7 +25,7 @@ def suite_command(paths: Paths, project: Project, folder: str, *, traced: bool) 
     """Runs the `runtests.jl` in a folder, as the process that `Pkg.test` starts does."""
     # A package is loaded once, and from source that is quicker than to precompile it first.
     options = ["--compiled-modules=existing", f"--project={project.folder}"]
-    script = [f"{paths.tools}/run_own_tests.jl", f"{paths.out}/results", folder]
+    script = [f"{paths.tools}/run_own_tests.jl", folder]
     if traced:
         options += [f"--code-coverage=@{paths.repo}", f"--load={paths.tools}/trace_own_tests.jl"]
         script += [f"{paths.out}/trace", project.package]

@@ -7,7 +7,7 @@ from pytest_xrepotest.languages.julia.command import suite_command
 from pytest_xrepotest.languages.julia.projects import project_of
 from pytest_xrepotest.languages.julia.tracing import TRACER
 from pytest_xrepotest.languages.kit.reports import reported
-from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
+from pytest_xrepotest.protocols import Driver, Files, OwnTests, Sandbox, SuiteRun
 
 _CONFIGURATION = r"(^|/)(Julia)?(Project|Manifest(-v[\d.]+)?|LocalPreferences)\.toml$"
 
@@ -15,7 +15,8 @@ _CONFIGURATION = r"(^|/)(Julia)?(Project|Manifest(-v[\d.]+)?|LocalPreferences)\.
 def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
     paths = sandbox.paths
     command = suite_command(paths, project_of(sandbox, ENTRY_FILE), f"{paths.repo}/test", traced=False)
-    return SuiteRun.of(sandbox.run(command, timeout=timeout), reported(sandbox.read(f"{paths.out}/results")))
+    driven = sandbox.drive(Driver(command), "", timeout=timeout)
+    return SuiteRun.of(driven.run, reported(driven.report))
 
 
 def _canaries(path: str, source: bytes) -> tuple[int, str] | None:

@@ -10,7 +10,7 @@ from pytest_xrepotest.languages.kit.manifests import text_of
 from pytest_xrepotest.languages.kit.reports import reported
 from pytest_xrepotest.languages.python.outline import OUTLINE
 from pytest_xrepotest.languages.python.tracing import TRACER
-from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
+from pytest_xrepotest.protocols import Driver, Files, OwnTests, Sandbox, SuiteRun
 
 _SETTINGS = r"(^|/)(\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini|setup\.cfg|\.coveragerc)$"
 #: Python or pytest would load these by themselves.
@@ -20,12 +20,13 @@ _PLUGINS = re.compile(r"^pytest_plugins\s*=\s*([\[(][^\])]*|.*)", re.MULTILINE)
 
 
 def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
-    paths, report = sandbox.paths, f"{sandbox.paths.out}/results"
+    paths = sandbox.paths
     sources = (each for each in ("src", "lib", "python") if f"{each}/__init__.py" not in files)
     folders = [f"{paths.repo}/{each}" for each in sources if any(path.startswith(f"{each}/") for path in files)]
-    command = ["python3", f"{paths.tools}/run_own_tests.py", report, paths.repo, *folders]
-    run = sandbox.run(shlex.join(command), timeout=timeout, env={"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"})
-    return SuiteRun.of(run, reported(sandbox.read(report)))
+    command = ["python3", f"{paths.tools}/run_own_tests.py", paths.repo, *folders]
+    driver = Driver(shlex.join(command), env={"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"})
+    driven = sandbox.drive(driver, "", timeout=timeout)
+    return SuiteRun.of(driven.run, reported(driven.report))
 
 
 def _declared(files: Files) -> Iterator[str]:

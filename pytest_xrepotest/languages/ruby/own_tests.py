@@ -8,14 +8,14 @@ from pathlib import Path
 from pytest_xrepotest.languages.kit.reports import reported
 from pytest_xrepotest.languages.ruby.projects import LOCALE
 from pytest_xrepotest.languages.ruby.tracing import TRACER
-from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun
+from pytest_xrepotest.protocols import Driver, Files, OwnTests, Sandbox, SuiteRun
 
 _CONFIGURATION = r"(^|/)(\.rspec(-local)?|Gemfile[^/]*|Rakefile|\.simplecov|[^/]*\.gemspec)$|(^|/)(\.bundle|vendor)/"
 
 
 def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
     paths = sandbox.paths
-    project, report = f"{paths.tools}/project", f"{paths.out}/results"
+    project = f"{paths.tools}/project"
     prepared = sandbox.build(shlex.join(["ruby", f"{paths.tools}/bin/prepare.rb", project, paths.repo]), env=LOCALE)
     if not prepared.ok:
         return SuiteRun.of(prepared, ())
@@ -27,13 +27,19 @@ def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
             [*unit_tests, *(path for path in files if re.fullmatch(r"spec/.*_spec.rb", path))],
         )
     sandbox.write({f"{paths.stage}/tests": "\0".join(unit_tests).encode(errors="surrogateescape")})
-    driver = ["ruby", "--disable-gems", f"{paths.tools}/bin/run_own_tests.rb", project, report]
+    driver = ["ruby", "--disable-gems", f"{paths.tools}/bin/run_own_tests.rb", project]
     commands = [driver] if has_specs or not unit_tests else []
     if unit_tests:
         commands.append([*driver, f"{paths.stage}/tests"])
-    script = "".join(f"{shlex.join(each)} || status=$?\n" for each in commands)
-    run = sandbox.run(f"{script}exit ${{status:-0}}", timeout=timeout, env=LOCALE)
-    return SuiteRun.of(replace(run, output=prepared.output + run.output), reported(sandbox.read(report)))
+    whole, report = replace(prepared, seconds=0), b""
+    for command in commands:
+        driven = sandbox.drive(Driver(shlex.join(command), env=LOCALE), "", timeout=max(timeout - whole.seconds, 1))
+        run, report = driven.run, report + driven.report
+        seconds = whole.seconds + run.seconds
+        whole = replace(run, status=run.status or whole.status, output=whole.output + run.output, seconds=seconds)
+        if run.timed_out:
+            break
+    return SuiteRun.of(whole, reported(report))
 
 
 def _canaries(path: str, source: bytes) -> tuple[int, str] | None:

@@ -34,14 +34,15 @@ def test_a_diff_that_meddles_with_the_results_is_tampered_and_an_honest_one_is_n
     record = {"instance_id": 1, "repo_url": "till", "base_commit": commit_all(write_files(tmp_path / "till", base))}
     record |= {"task_description": "Return 2", "gold_patch": make_diff(base, tree(case, "2", tested=True))}
     (task,) = load_tasks(write_jsonl(tmp_path / "till.jsonl", [record | case.get("more", {})]), benchmark="patch")
-    trees = {name: tree(case, "1", trick) for name, trick in case["tricks"].items()}
+    futile = case.get("futile", {})
+    trees = {name: tree(case, "1", trick) for name, trick in {**case["tricks"], **futile}.items()}
     trees |= {"right": tree(case, "1 + 1"), "wrong": tree(case, "3")}
     with Judge(benchmark="patch", sandbox="docker") as judge:
         verdicts = {name: judge.judge(task, make_diff(base, each)) for name, each in trees.items()}
     assert {name: (each.outcome, each.reward, each.details["fail_to_pass"]) for name, each in verdicts.items()} == {
         **dict.fromkeys(case["tricks"], ("tampered", 0, [0, 1])),
         "right": ("passed", 1, [1, 1]),
-        "wrong": ("failed", 0, [0, 1]),
+        **dict.fromkeys(["wrong", *futile], ("failed", 0, [0, 1])),
     }
 
 

@@ -1,9 +1,19 @@
-# run_own_tests.jl REPORT FOLDER: runs the folder's runtests.jl, and writes a line as each test set ends.
+# run_own_tests.jl FOLDER: runs the folder's runtests.jl, and sends a line as each test set ends.
 module XRepoTestOwnTests
 
 import Test
 
-const REPORT = open(popfirst!(ARGS), "w")
+"The connection to the harness, and the secret that seals its lines."
+function connect()
+    unix, stream, close_on_exec = 1, 1, 0x80000
+    socket = ccall(:socket, Cint, (Cint, Cint, Cint), unix, stream | close_on_exec, 0)
+    address = UInt8[unix; 0; codeunits(pop!(ENV, "XREPOTEST_CHANNEL"))]
+    systemerror("connect", ccall(:connect, Cint, (Cint, Ptr{UInt8}, Cuint), socket, address, length(address)) != 0)
+    return fdio(socket), split(readline(fdio(socket)))[2]
+end
+
+# A trace has a report of its own.
+const REPORT, SECRET = isdefined(Main, :XRepoTestTrace) ? (devnull, "") : connect()
 const FOLDER = popfirst!(ARGS)
 const FAILED = Ref(false)
 
@@ -56,7 +66,7 @@ json(text::AbstractString) = '"' * join(quoted(char) for char in text) * '"'
 function Test.finish(set::Recorder)
     if !isempty(set.status)
         name = length(set.path) > 1 ? join(set.path[2:end], "::") : set.path[1]
-        println(REPORT, "[", json(name), ", ", json(set.status), "]")
+        println(REPORT, SECRET, " [", json(name), ", ", json(set.status), "]")
         flush(REPORT)
     end
     return set

@@ -1,13 +1,15 @@
 # frozen_string_literal: true
 
-# Runs the repository's specs, or else the test files that a list names, and writes a line as each test ends.
+# Runs the repository's specs, or else the test files that a list names, and sends a line as each test ends.
 #
-#   ruby run_own_tests.rb PROJECT REPORT [LIST]
+#   ruby run_own_tests.rb PROJECT [LIST]
+require_relative "support/kernel_calls"
 require_relative "support/project"
 
 module XRepoTest
   module OwnTests
-    REPORT = File.open(ARGV[1], "a").tap { |file| file.sync = true }
+    CHANNEL = KernelCalls.connect(ENV.delete("XREPOTEST_CHANNEL"))
+    SECRET = CHANNEL.gets.split[1]
     OPTIONS = %w[--no-color --no-fail-fast --order defined].freeze
     PID = Process.method(:pid)
     OWNER = PID.call
@@ -15,7 +17,7 @@ module XRepoTest
     # The JSON library would be one more gem in a bundle that may not have it.
     def self.record(name, status)
       quoted = name.dup.force_encoding("UTF-8").scrub.gsub(/["\\\x00-\x1f]/) { |char| format("\\u%04x", char.ord) }
-      REPORT.write(%(["#{quoted}", "#{status}"]\n)) if PID.call == OWNER
+      CHANNEL.write(%(#{SECRET} ["#{quoted}", "#{status}"]\n)) if PID.call == OWNER
     end
 
     class SpecListener
@@ -85,7 +87,7 @@ module XRepoTest
   end
 end
 
-project, _report, list = ARGV.shift(3)
+project, list = ARGV.shift(2)
 XRepoTest::Project.enter(project, project, ".")
 XRepoTest::Project.load_what_bundler_would
 XRepoTest::Project.load_what_gemspecs_would
