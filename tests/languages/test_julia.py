@@ -1,23 +1,22 @@
 """Julia's syntax, operators and report parsers, and how its runner tells a broken repository from a bad answer."""
 
+import re
 import shutil
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from pytest_xrepotest import Outcome, load_tasks
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.julia import coverage, language
+from pytest_xrepotest.languages.julia import language
+from pytest_xrepotest.languages.julia.assertions import makes_an_assertion
 from pytest_xrepotest.mutation.mutants import mutants_of
-from pytest_xrepotest.protocols import Edit, Focal, Mutant
+from pytest_xrepotest.protocols import Edit, Focal, Mutant, Tally
 from pytest_xrepotest.records import Fate
 from tests.support.cases import case_named, repos_of, task_record, write_jsonl
 from tests.support.rebuilding import environments
 
 JULIA = language()
 WIND = case_named("julia", "one-branch-gives-partial-coverage")
-seeded = settings(derandomize=True, database=None)
 
 
 def focal_of(source):
@@ -108,27 +107,19 @@ def test_mutants_keep_every_line_in_place():
     assert {mutant.focal.function.end_line for mutant in mutants_of(JULIA, focal_of(source))} == {8}
 
 
-@seeded
-@given(st.booleans(), st.integers(1, 9999), st.lists(st.sampled_from([None, False, True]), max_size=60))
-def test_marks_round_trip(entered, first, rest):
-    ran = [entered, *rest]
-    content = bytes([1 + entered, *(0 if line is None else 1 + line for line in ran)])
-    lines = {number: line for number, line in enumerate(ran, first) if line is not None}
-    assert coverage.parse_marks(content, first, first + len(rest)) == coverage.Marks(entered, lines)
-    assert coverage.parse_marks(content + b"\2", first, first + len(rest)) is None
-
-
-@seeded
-@given(st.none() | st.binary() | st.text().map(str.encode))
-def test_garbage_gives_no_stray_line(content):
-    marks = coverage.parse_marks(content, 5, 6)
-    assert marks is None or marks.lines.keys() <= {5, 6}
-
-
-@pytest.mark.docker
-def test_a_test_that_removes_the_reports_is_no_harness_error(judges, task_for):
-    code = '@test wind_name(1) == "calm"\nforeach(rm, filter(endswith("/marks"), readdir("/out"; join=true)))'
-    assert judges().judge(task_for("julia", WIND), f"```julia\n{code}\n```").outcome is Outcome.NOT_INVOKED
+@pytest.mark.parametrize(
+    ("code", "checks", "asserts"),
+    [
+        ("f(1)\n@test true # ran", 0, False),
+        ('@testset "a" begin f(1); @test(true) end', 0, False),
+        ("check(f(1))\n@test true", 1, True),
+        ("f(1) == 2 ? @test(true) : @test(false)", 0, True),
+        ("@assert f(1) == 2\n@test true", 0, True),
+        ("@test true == f(1)", 0, True),
+    ],
+)
+def test_only_a_test_with_no_way_to_fail_lacks_an_assertion(code, checks, asserts):
+    assert makes_an_assertion(code, checks) is asserts
 
 
 @pytest.mark.docker
@@ -186,3 +177,57 @@ def test_a_mutant_that_ends_the_driver_is_killed_and_the_later_ones_still_run(ju
     code = "cone(950) == 0 && ccall(:kill, Cint, (Cint, Cint), ccall(:getppid, Cint, ()), 9)\n@test true"
     fates = fates_of(judges, task_for, "the-set-up-and-its-helpers-apply", code)
     assert (fates["comparison", 8], fates["arithmetic", 9]) == (Fate.CRASH, Fate.SURVIVED)
+
+
+def package_with(tmp_path, addition):
+    """The task for `wind_name`, in a copy of its package that has more code."""
+    package = shutil.copytree(repos_of("julia") / "Weather.jl", tmp_path / "Weather.jl")
+    with (package / "src" / "scales.jl").open("a") as file:
+        file.write(addition)
+    (task,) = load_tasks(write_jsonl(tmp_path / "tasks.jsonl", [task_record("julia", 0, WIND)]), repos=tmp_path)
+    return task
+
+
+def evidence_of(task, *codes):
+    """Also returns why no fork server was used."""
+    source = task.file_content.encode()
+    focal = Focal("src/wind.jl", source, JULIA.functions(source)[0])
+    with environments() as pool, pool.lend(JULIA, task) as lent:
+        return [lent.runner.judge(focal, code, 60) for code in codes], lent.sandbox.server_faults
+
+
+@pytest.mark.docker
+def test_a_fork_has_tasks_timers_subprocesses_and_random_numbers_of_its_own(task_for):
+    code = """
+        @test fetch(Threads.@spawn (sleep(0.01); wind_name(1))) == "calm"
+        @test read(pipeline(`echo a`, `cat`), String) == "a\\n"
+        @test (@threadcall(:getpid, Cint, ())) == getpid()
+        @test_throws StackOverflowError (down(n) = down(n + 1) + 1)(1)
+        println("drawn: ", rand(UInt), tempname())
+        left = Timer(_ -> println("left behind"), 0.001), run(`sleep 60`; wait=false)
+    """
+    both, faults = evidence_of(task_for("julia", WIND), code, code)
+    assert ([each.tally for each in both], faults) == ([Tally(passed=4)] * 2, {}), both[0].log
+    first, second = (re.search(r"drawn: (\d+)(\S+)", each.log).groups() for each in both)
+    assert not set(first) & set(second)
+
+
+@pytest.mark.docker
+@pytest.mark.exhaustive
+def test_a_package_that_opens_a_file_while_it_loads_gets_a_new_julia_for_each_answer(tmp_path):
+    task = package_with(tmp_path, "const LOG = Ref{IO}()\n__init__() = LOG[] = open(@__FILE__)\n")
+    code = '@test position(Weather.LOG[]) == 0\n@test occursin("LOG", read(Weather.LOG[], String))'
+    assert [each.tally for each in evidence_of(task, code, code)[0]] == [Tally(passed=2)] * 2
+
+
+@pytest.mark.docker
+@pytest.mark.exhaustive
+def test_a_package_that_the_interpreter_cannot_load_is_precompiled_without_its_source(tmp_path):
+    task = package_with(tmp_path, 'one_() = Base.llvmcall("ret i64 1", Int64, Tuple{})\nconst ONE = one_()\n')
+    code = """
+        cache = Base.pkgorigins[Base.PkgId(Weather)].cachepath
+        copy = Base.read_dependency_src(cache, joinpath(pkgdir(Weather), "src", "wind.jl"))
+        @test Weather.ONE == 1 && !isempty(copy) && all(isspace, copy)
+    """
+    (evidence,), _ = evidence_of(task, code)
+    assert evidence.tally == Tally(passed=1), evidence.log

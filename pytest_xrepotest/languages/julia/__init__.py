@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pytest_xrepotest.languages.julia import answers, installing, modules, operators, outline, syntax
+from pytest_xrepotest.languages.julia import answers, installing, modules, operators, outline, rewrites, syntax
 from pytest_xrepotest.languages.julia.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.julia.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
@@ -41,6 +41,7 @@ class Julia(GrammarLanguage):
     is_declaration = staticmethod(answers.is_declaration)
     calls_by_name = staticmethod(answers.calls_by_name)
     edits = staticmethod(operators.edits)
+    rewrites = staticmethod(rewrites.rewrites)
     runner = staticmethod(JuliaRunner)
 
     def rules(self, task: Task) -> str:

@@ -1,24 +1,18 @@
 """The shell commands that start Julia."""
 
 import shlex
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pytest_xrepotest.languages.julia.projects import Project
-from pytest_xrepotest.languages.kit.reports import require_success
-from pytest_xrepotest.protocols import Focal, Paths, Sandbox
-
-#: Where XRepoTest has an agent write its test. `include` and `@__DIR__` start from there.
-_TEST_FILE = "test/temp_xrepotest.jl"
+from pytest_xrepotest.protocols import Driver, Paths
 
 # The options of `Pkg.test`. With its check of bounds, nothing that an image has precompiled could be loaded.
 _AS_PKG_TEST = (
     "julia --startup-file=no --color=no --depwarn=yes $([ -d ~root/.julia/compiled ] || echo --check-bounds=yes)"
 )
-# One thread of each kind, so that the driver can fork.
-_JULIA = f"OPENBLAS_NUM_THREADS=1 JULIA_NUM_THREADS=1 exec {_AS_PKG_TEST} --gcthreads=1"
+# One thread of each kind and no ring that is shared with the kernel, so that the driver can fork.
+_JULIA = f"OPENBLAS_NUM_THREADS=1 JULIA_NUM_THREADS=1 UV_USE_IO_URING=0 exec {_AS_PKG_TEST} --gcthreads=1"
 _INTERPRET = "--compile=min -O0"
-# XRepoTest's image has the repositories' dependencies in root's depot.
-_DESCRIBE = "julia --version && if [ -r ~root/.julia ]; then echo ~root/.julia; fi"
 
 
 def suite_command(paths: Paths, project: Project, folder: str, *, traced: bool) -> str:
@@ -34,39 +28,40 @@ def suite_command(paths: Paths, project: Project, folder: str, *, traced: bool) 
     return f"{variables} exec {_AS_PKG_TEST} {shlex.join([*options, *script])}"
 
 
+@dataclass(frozen=True)
 class Commands:
-    def __init__(self, sandbox: Sandbox) -> None:
-        self._paths = sandbox.paths
-        described = require_success(sandbox.build(_DESCRIBE), "Julia does not start")
-        installed = [line for line in described.output.splitlines() if line.startswith("/")]
-        self._depots = ":".join([f"{sandbox.paths.tools}/depot", *installed])
-        # From 1.11 on, Julia can load what is not precompiled from source, which is quicker for a single use.
-        self._loading = "" if "version 1.10." in described.output else "--compiled-modules=existing"
+    paths: Paths
+    #: XRepoTest's image has the repositories' dependencies in root's depot.
+    installed_depots: tuple[str, ...]
+    #: From 1.11 on, Julia can load what is not precompiled from source.
+    loads_source: bool
+
+    @property
+    def depot(self) -> str:
+        return f"{self.paths.tools}/depot"
+
+    def precompile_driver(self) -> str:
+        """No code of the repository has a part in this."""
+        variables = f"JULIA_LOAD_PATH={shlex.quote(self.paths.tools)}:@stdlib JULIA_DEPOT_PATH={self._depots}:"
+        return f"{variables} {_JULIA} -e 'import XRepoTestDriver'"
 
     def precompile(self, project: Project) -> str:
-        """Also makes the folder that tests run in."""
-        code = ", ".join(filter(None, ["import XRepoTestDriver", project.package]))
-        folder = shlex.quote(f"{project.folder}/test")
-        return f"mkdir -p -m 1777 {folder} && {self._variables(project, '')} {_JULIA} -e {shlex.quote(code)}"
+        hide = shlex.join([f"{self.paths.tools}/hide_sources.jl", self.depot, self.paths.repo])
+        load = f"{self._variables(project, '')} {_JULIA} -e {shlex.quote(f'import {project.package}')}"
+        return f"({load}) && {_JULIA} {_INTERPRET} {hide}"
 
-    def drive(self, action: str, project: Project, focal: Focal, limits: Sequence[float], *, compiler: bool) -> str:
-        """The driver's `limits` are in seconds: CPU time for an answer, or CPU and wall time for each mutant."""
-        node, paths = focal.function.node, self._paths
-        method = (f"{paths.repo}/{focal.path}", node.start_byte, node.end_byte)
-        test_file = f"{paths.repo}/{focal.test_file}" if focal.test_file else f"{project.folder}/{_TEST_FILE}"
-        origin = "own" if focal.test_file else "new"
-        arguments = (action, project.package, *method, test_file, origin, paths.stage, paths.out, *limits)
+    def driver(self, project: Project, *, compiler: bool) -> Driver:
         # Julia writes to its first depot.
         variables = self._variables(project, '"$TMPDIR/.julia":')
-        return (
-            f"cd {shlex.quote(project.folder)}/test && {variables} {_JULIA} {self._loading} "
-            f"{'' if compiler else _INTERPRET} "
-            f"-e 'import XRepoTestDriver; XRepoTestDriver.main()' -- {shlex.join(map(str, arguments))}"
-        )
+        options = ["--compiled-modules=existing" if self.loads_source else "", "" if compiler else _INTERPRET]
+        start = f"-e 'import XRepoTestDriver; XRepoTestDriver.main()' -- {shlex.quote(project.package)}"
+        return Driver(" ".join([variables, _JULIA, *options, start]), cwd=f"{project.folder}/test")
+
+    @property
+    def _depots(self) -> str:
+        return shlex.quote(":".join([self.depot, *self.installed_depots]))
 
     def _variables(self, project: Project, first_depot: str) -> str:
         """An empty entry stands for Julia's own depots or environments."""
-        load_path = shlex.quote(":".join([*project.load_path, self._paths.tools, ""]))
-        return (
-            f"JULIA_LOAD_PATH={load_path} JULIA_DEPOT_PATH={first_depot}{shlex.quote(self._depots)}:$JULIA_DEPOT_PATH"
-        )
+        load_path = shlex.quote(":".join([*project.load_path, self.paths.tools, ""]))
+        return f"JULIA_LOAD_PATH={load_path} JULIA_DEPOT_PATH={first_depot}{self._depots}:$JULIA_DEPOT_PATH"

@@ -46,12 +46,12 @@ _PLAIN_SWAPS: Swaps = {
     "≤": {BOUNDARY: "<", COMPARISON: ">"},
     "≥": {BOUNDARY: ">", COMPARISON: "<"},
 }
-_SWAPS: Swaps = {
+SWAPS: Swaps = {
     **_PLAIN_SWAPS,
     **{f".{token}": {name: f".{new}" for name, new in swaps.items()} for token, swaps in _PLAIN_SWAPS.items()},
 }
 #: These take ordinary code. What any other macro takes need not be an expression, so it is left alone.
-_PLAIN_MACROS = frozenset(
+PLAIN_MACROS = frozenset(
     {".", "assert", "async", "boundscheck", "fastmath", "inbounds", "inline", "lock", "noinline", "preserve"}
     | {"simd", "spawn", "sync", "threads", "view", "views"}
 )
@@ -82,9 +82,7 @@ def edits(focal: Focal) -> Iterator[Edit]:
     waiting = body[::-1]
     while waiting:
         node = waiting.pop()
-        if node.type in _NOT_COMPUTED or (
-            node.type == "macrocall_expression" and macro_name(node) not in _PLAIN_MACROS
-        ):
+        if node.type in _NOT_COMPUTED or (node.type == "macrocall_expression" and macro_name(node) not in PLAIN_MACROS):
             yield from _new_text(node)
             continue
         yield from _expression_edits(node)
@@ -98,7 +96,7 @@ def edits(focal: Focal) -> Iterator[Edit]:
 def _expression_edits(node: Node) -> Iterator[Edit]:
     children = parts(node)
     if node.type in ("binary_expression", "compound_assignment_expression") and len(children) == 3:
-        yield from operators.swap_token(children[1], _SWAPS)
+        yield from operators.swap_token(children[1], SWAPS)
     elif node.type == "unary_expression" and text(children[0]) in ("!", ".!", "-"):
         yield replace(children[0], ARITHMETIC if text(children[0]) == "-" else NEGATION, "")
     elif node.type == "integer_literal":

@@ -110,6 +110,20 @@ function precompile_packages(project::Project)
     end
 end
 
+"As `drivers/hide_sources.jl` does, blank the copies of the repository's files that precompiling keeps."
+function hide_sources(cache::String, folders::Vector{String})
+    start = Base.parse_cache_header(cache)[4]
+    open(cache, "r+") do file
+        seek(file, start)
+        while start > 0 && (size = read(file, Int32)) > 0
+            path, size = String(read(file, size)), read(file, UInt64)
+            any(startswith.(path, folders .* "/")) ? write(file, fill(UInt8(' '), size)) : skip(file, size)
+        end
+        checksum = Base._crc32c(seekstart(file), filesize(file) - sizeof(UInt32))
+        write(file, checksum)
+    end
+end
+
 # Pkg looks for a server's token in its first depot.
 symlink(mkpath("$(homedir())/.julia/servers"), "$(mkpath(DEPOT))/servers")
 if (unreachable = problem_with(Pkg.Registry.add)) !== nothing
@@ -121,6 +135,9 @@ for project in Project.(realpath.(ARGS))
     Pkg.activate(project.folder; io=devnull)
     problem_with(() -> install_all(project)) === nothing || install_each(project)
     precompile_packages(project)
+end
+for (folder, _, names) in walkdir(mkpath("$DEPOT/compiled")), name in names
+    endswith(name, ".ji") && hide_sources(joinpath(folder, name), String[realpath(each) for each in ARGS])
 end
 for name in ("servers", "logs", "registries", "clones", "scratchspaces")
     rm("$DEPOT/$name"; force=true, recursive=true)

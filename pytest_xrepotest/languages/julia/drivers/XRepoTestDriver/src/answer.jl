@@ -6,10 +6,10 @@ function promised_imports(job::Job)
     return package === nothing ? Any[:(using Test)] : Any[:(using Test), Expr(:using, Expr(:., nameof(package)))]
 end
 
-read_answer(job::Job) = statements_of(parse_file(read(job.stage * "/answer.jl", String), job.test_file))
+read_answer(job::Job) = statements_of(parse_file(job.texts[1], job.test_file))
 
-"Run the statements, and return `nothing`, or the cause if Julia cannot lower one of them."
-function run_answer(job::Job, scope::Module, statements::Vector{Any})
+"Run the statements and then `afterwards`. Return `nothing`, or the cause if Julia cannot lower one of them."
+function run_answer(job::Job, scope::Module, statements::Vector{Any}, @nospecialize(afterwards))
     task_local_storage(:SOURCE_PATH, job.test_file)
     bad_syntax = nothing
     @testset Recorder "answer" begin
@@ -19,6 +19,7 @@ function run_answer(job::Job, scope::Module, statements::Vector{Any})
             problem isa ErrorException && startswith(problem.msg, "syntax: ") || rethrow()
             bad_syntax = BadSyntax(problem.msg)
         end
+        afterwards()
     end
     return bad_syntax
 end

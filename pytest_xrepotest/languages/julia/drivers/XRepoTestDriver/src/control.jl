@@ -1,5 +1,8 @@
 # What the control test does besides passing.
 
+is_loaded(focal::Focal) =
+    !isempty(Site(focal).homes) || any(scope -> Base.moduleroot(scope) === Main, includers(focal))
+
 "Load a focal file that neither the package nor the set-up has loaded, as every test of it would have to."
 function load_unloaded(focal::Focal)
     triggers = extension_triggers(focal)

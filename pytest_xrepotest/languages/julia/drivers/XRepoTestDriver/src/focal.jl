@@ -5,49 +5,26 @@ const HOLE = :__xrepotest_focal__
 struct Focal
     package::Union{Module,Nothing}
     file::String
-    text::String
-    line::Int
+    bytes::UnitRange{Int}
+    lines::UnitRange{Int}
     "The parsed file, with `HOLE` where the method is."
     template::Expr
-    "The modules that included the file from source. A precompiled package lists its own in its cache."
-    includers::Vector{Module}
-end
-
-struct Job
-    focal::Focal
-    test_folder::String
-    test_file::String
-    "The answer was taken from `test_file`, and stands in for it."
-    is_own_test::Bool
-    stage::String
-    out::String
-    limits::Vector{Float64}
 end
 
 newlines(text::String) = count(==(UInt8('\n')), codeunits(text))
 
-is_file(path::String, file::String) = basename(path) == basename(file) && Base.Filesystem.samefile(path, file)
-
-function load_focal(package::String, file::String, first_byte::Int, last_byte::Int)
-    includers = Module[]
-    push!(Base.include_callbacks, (scope, path) -> is_file(path, file) && push!(includers, scope))
-    loaded = isempty(package) ? nothing : Base.require(Main, Symbol(package))
-    push!(Base.include_callbacks, function (_, path)
-        if loaded !== nothing && is_file(path, pathof(loaded))
-            # A second copy of the package would clash with the names that the first has exported.
-            parse_next_as(path, Any[Expr(:import, Expr(:., nameof(loaded))), loaded])
-        else
-            push!(INCLUDED, path)
-        end
-    end)
-    source = read(file)
-    before, text = String(source[1:first_byte]), String(source[first_byte+1:last_byte])
-    holed = string(before, ' ', HOLE, "\n"^newlines(text), String(source[last_byte+1:end]))
-    return Focal(loaded, file, text, newlines(before) + 1, parse_file(holed, file), includers)
+function Focal(package::Package, file::String, first_byte::Int, last_byte::Int)
+    source, bytes = read(file), first_byte+1:last_byte
+    before, breaks = String(source[1:first_byte]), newlines(String(source[bytes]))
+    holed = string(before, ' ', HOLE, "\n"^breaks, String(source[last_byte+1:end]))
+    line = newlines(before) + 1
+    return Focal(package.root, file, bytes, line:line+breaks, parse_file(holed, file))
 end
 
+includers(focal::Focal) = Module[scope for (path, scope) in INCLUSIONS if is_file(path, focal.file)]
+
 function parse_method(focal::Focal, text::String)
-    parsed = parse_file("\n"^(focal.line - 1) * text, focal.file)
+    parsed = parse_file("\n"^(first(focal.lines) - 1) * text, focal.file)
     method = parsed.args[end]
     length(parsed.args) == 2 && isexpr(method, (:function, :(=)), 2) || throw(BadSyntax("not one method: $text"))
     isexpr(method.args[2], :block) || (method.args[2] = Expr(:block, parsed.args[1], method.args[2]))
@@ -94,13 +71,13 @@ function homes_in(package::Module, focal::Focal, modules::Vector{Symbol})
     origin = get(Base.pkgorigins, Base.PkgId(package), nothing)
     (origin === nothing || origin.path === nothing) && return Module[]
     is_file(origin.path, focal.file) && return Module[foldl(submodule, modules[2:end]; init=package)]
-    includers = Module[scope for scope in focal.includers if Base.moduleroot(scope) === package]
+    scopes = Module[scope for scope in includers(focal) if Base.moduleroot(scope) === package]
     if origin.cachepath !== nothing && isfile(origin.cachepath)
         for included in Base.parse_cache_header(origin.cachepath)[2][1]
-            is_file(included.filename, focal.file) && push!(includers, foldl(submodule, included.modpath; init=package))
+            is_file(included.filename, focal.file) && push!(scopes, foldl(submodule, included.modpath; init=package))
         end
     end
-    return Module[foldl(submodule, modules; init=scope) for scope in includers]
+    return Module[foldl(submodule, modules; init=scope) for scope in scopes]
 end
 
 "Where the method is defined, and by what code. No module holds it if nothing has included its file yet."
@@ -118,22 +95,7 @@ function Site(focal::Focal)
         # The file may be part of an extension.
         homes = Module[home for package in Base.loaded_modules_array() for home in homes_in(package, focal, modules)]
     end
-    return with_copies(Site(homes, modules, code), focal)
-end
-
-"The test set-up may have included the file itself."
-function with_copies(site::Site, focal::Focal)
-    homes = copy(site.homes)
-    for scope in focal.includers
-        Base.moduleroot(scope) === Main || continue
-        try
-            push!(homes, foldl(submodule, site.modules; init=scope))
-        catch problem
-            # It did not get as far as the method's module.
-            problem isa UndefVarError || rethrow()
-        end
-    end
-    return Site(homes, site.modules, site.code)
+    return Site(homes, modules, code)
 end
 
 """
@@ -146,26 +108,39 @@ function parse_next_as(path::String, statements::Vector{Any})
     Core._setparser!(Returns(Core.svec(with_arguments(:toplevel, pushfirst!(statements, restore)), filesize(path))))
 end
 
-"""
-Define `method` in the package, and in whatever the test loads later: the focal file, or an extension.
-
-`before` and `after` run around each such loading of the file.
-"""
-function install(focal::Focal, site::Site, method::Expr, before=nothing, after=nothing)
-    code = fill_hole(site.code, method)
-    for home in site.homes
-        Core.eval(home, code)
+"What runs while a test loads the focal file earns nothing."
+function load_uncredited(scope::Module, code::Expr)
+    UNCREDITED[] += 1
+    try
+        return Core.eval(scope, code)
+    finally
+        UNCREDITED[] -= 1
     end
-    is_entry_file = focal.package !== nothing && is_file(pathof(focal.package), focal.file)
-    push!(Base.include_callbacks, function (_, path)
-        if !is_entry_file && is_file(path, focal.file)
-            parse_next_as(path, Any[before, fill_hole(focal.template, method).args..., after])
-        end
-    end)
-    isempty(site.homes) && push!(Base.package_callbacks, function (id)
-        for home in homes_in(Base.root_module(id), focal, site.modules)
+end
+
+"""
+Define `method` in the package, and in whatever is loaded later: the focal file, or an extension.
+
+`find_earlier` gives the methods in some modules that must then be out of reach.
+"""
+function install(focal::Focal, site::Site, method::Expr, @nospecialize(find_earlier))
+    code = fill_hole(site.code, method)
+    function define(homes::Vector{Module})
+        earlier = find_earlier(homes)::Vector{Predecessor}
+        for home in homes
             Core.eval(home, code)
         end
+        retire(earlier)
+    end
+    define(site.homes)
+    is_entry_file = focal.package !== nothing && is_file(pathof(focal.package), focal.file)
+    push!(Base.include_callbacks, function (scope, path)
+        if !is_entry_file && is_file(path, focal.file)
+            parse_next_as(path, Any[Expr(:call, load_uncredited, scope, QuoteNode(fill_hole(focal.template, method)))])
+        end
     end)
+    if isempty(site.homes)
+        push!(Base.package_callbacks, id -> define(homes_in(Base.root_module(id), focal, site.modules)))
+    end
     return nothing
 end

@@ -33,13 +33,14 @@ function names_in_files(answer::Vector{Any})
     return names
 end
 
-function depends_on_compiler(names::Set{Symbol}, is_library::Bool)
+function depends_on_compiler(names::Set{Symbol})
     for name in names
-        (name in COMPUTED_OTHERWISE || endswith(String(name), "_fast")) && return true
-        !is_library && name in SEES_INTERPRETER && return true
+        (is_computed_otherwise(name) || name in SEES_INTERPRETER) && return true
     end
     return false
 end
+
+is_computed_otherwise(name::Symbol) = name in COMPUTED_OTHERWISE || endswith(String(name), "_fast")
 
 "The interpreter leaves a method's code unpacked. Otherwise this gives `nothing`."
 function interpreted_code(method::Method)
@@ -53,27 +54,40 @@ function interpreted_code(method::Method)
     end
 end
 
-mutable struct Audit
-    is_doubtful::Bool
-    "It has found `is_interpreted`, so this Julia does show what it interpreted."
-    works::Bool
+"Whether a type is made of integers alone, as that of a matrix of them is."
+function is_integral(@nospecialize(type))
+    type isa Type || return !(type isa Union{TypeVar,Core.TypeofVararg})
+    type isa DataType && isconcretetype(type) || return false
+    type <: Integer && return true
+    type <: Union{Array,Tuple} || type <: AbstractArray && is_integral(eltype(type)) || return false
+    return all(is_integral, type.parameters)
 end
 
-function (audit::Audit)(@nospecialize(method))
-    method isa Method && (source = interpreted_code(method)) isa Core.CodeInfo || return nothing
+"No order and no fusing changes what LinearAlgebra computes from integers."
+function saw_only_integers(method::Method)
+    nameof(Base.moduleroot(method.module)) === :LinearAlgebra && !startswith(String(method.name), '#') || return false
+    for instance in Base.specializations(method)
+        signature = instance.specTypes
+        signature isa DataType && all(is_integral, signature.parameters[2:end]) || return false
+    end
+    return true
+end
+
+function depends_on_compiler(method::Method, source::Core.CodeInfo, names::Set{Symbol})
     root = Base.moduleroot(method.module)
-    audit.works |= method.name === :is_interpreted
-    (root === Test || root === @__MODULE__) && return nothing
-    names, is_vectorized = Set{Symbol}(), false
+    (root === Test || root === @__MODULE__) && return false
+    is_library, is_vectorized = root === Base || root === Core, false
+    empty!(names)
     for statement in source.code
         collect_names!(names, statement)
-        is_vectorized |= isexpr(statement, :loopinfo)
+        is_vectorized |= statement isa Expr && statement.head === :loopinfo
     end
-    is_library = root === Base || root === Core
+    # `@test` uses it for its own ends.
+    :Threw in names && delete!(names, :current_exceptions)
+    !is_library && !isdisjoint(names, SEES_INTERPRETER) && return true
     # Of Base's vectorized loops, only the reductions have a sum to reorder.
     is_vectorized &= !is_library || occursin("reduce", String(method.name))
-    audit.is_doubtful |= is_vectorized || depends_on_compiler(names, is_library)
-    return nothing
+    return (is_vectorized || any(is_computed_otherwise, names)) && !saw_only_integers(method)
 end
 
 "Never precompiled, since nothing calls it directly."
@@ -81,33 +95,14 @@ is_interpreted() = Base.JLOptions().compile_enabled != 1
 
 function ran_what_depends_on_compiler()
     Base.invokelatest(getglobal(@__MODULE__, :is_interpreted))::Bool || return false
-    audit = Audit(false, false)
-    @static if isdefined(Core, :methodtable)
-        Base.visit(audit, Core.methodtable)
-    else
-        visit_tables(audit)
+    # Unless it finds `is_interpreted`, this Julia does not show what it interpreted.
+    names, works = Set{Symbol}(), false
+    for method in all_methods()
+        (source = interpreted_code(method)) isa Core.CodeInfo || continue
+        depends_on_compiler(method, source, names) && return true
+        works |= method.name === :is_interpreted
     end
-    return audit.is_doubtful || !audit.works
-end
-
-"Before Julia 1.12, each function has a table of its own."
-function visit_tables(audit::Audit)
-    tables, modules = Base.IdSet{Any}(), Base.IdSet{Module}(Base.loaded_modules_array())
-    waiting = collect(modules)
-    while !isempty(waiting)
-        scope = pop!(waiting)
-        for name in ccall(:jl_module_names, Vector{Symbol}, (Any, Cint, Cint), scope, 1, 0)
-            Base.isdeprecated(scope, name) || !isdefined(scope, name) || begin
-                value = getglobal(scope, name)
-                value isa Module && !(value in modules) && (push!(modules, value); push!(waiting, value))
-                value isa Type && (type = Base.unwrap_unionall(value)) isa DataType && isdefined(type.name, :mt) &&
-                    push!(tables, type.name.mt)
-            end
-        end
-    end
-    for table in tables
-        Base.visit(audit, table::Core.MethodTable)
-    end
+    return !works
 end
 
 "Some failures say so themselves, or compare floats to their last digits."

@@ -1,8 +1,6 @@
 # Julia's own coverage leaves out methods that were interpreted, folded or never compiled, and is lost in a crash.
 # These probes sit where its counters do: at the line numbers that the parser puts before statements.
 
-const EXECUTABLE, RAN = 0x01, 0x02
-
 "These leave the statements in their arguments as they are. Any other macro may read them as something else."
 const PLAIN_MACROS = Symbol.((
     "@async", "@boundscheck", "@fastmath", "@inbounds", "@inline", "@lock", "@noinline", "@preserve", "@simd",
@@ -18,18 +16,16 @@ function first_statement_holder(code::Expr)
     return head === :function || head === :-> ? 2 : 1
 end
 
-function mark(address::UInt)
-    unsafe_store!(Ptr{UInt8}(address), RAN)
-    return nothing
-end
+probe(connection::Connection, record::String) =
+    Expr(:call, GlobalRef(@__MODULE__, :mark), prepare_mark(connection, record))
 
-probe(address::UInt) = Expr(:call, GlobalRef(@__MODULE__, :mark), address)
+line_probe(connection::Connection, line::Int) = probe(connection, """{"ran": [$line]}""")
 
-"Line N has the byte N - `offset` of `marks`, counted from 1 like `marks` itself, which lies at `address`."
-function add_probes(@nospecialize(code), address::UInt, offset::Int, marks::Vector{UInt8})
+"Also adds the numbers of the lines that got a probe to `lines`."
+function add_probes(@nospecialize(code), connection::Connection, lines::Vector{Int})
     code isa Expr || return nothing
     for index in first_statement_holder(code):length(code.args)
-        add_probes(code.args[index], address, offset, marks)
+        add_probes(code.args[index], connection, lines)
     end
     code.head === :block || return nothing
     for index in length(code.args):-1:2
@@ -37,23 +33,22 @@ function add_probes(@nospecialize(code), address::UInt, offset::Int, marks::Vect
         line isa LineNumberNode && !(statement isa LineNumberNode) || continue
         # A jump lands after the probe of its label.
         macro_name(statement) === Symbol("@label") && continue
-        marks[line.line-offset] = EXECUTABLE
-        insert!(code.args, index, probe(address + (line.line - offset - 1) % UInt))
+        push!(lines, line.line)
+        insert!(code.args, index, line_probe(connection, line.line))
     end
     return nothing
 end
 
-"Add probes to a method. The file's first byte is for entering it, and one follows for each of its lines."
-function measure!(method::Expr, focal::Focal, path::String)
-    size = newlines(focal.text) + 2
-    address = shared_bytes(path, size)
-    marks = unsafe_wrap(Array, Ptr{UInt8}(address), size)
-    body = method.args[2]::Expr
-    add_probes(body, address, focal.line - 2, marks)
-    if !(EXECUTABLE in marks)
-        marks[2] = EXECUTABLE
-        pushfirst!(body.args, probe(address + 1))
+"Add probes to a method, and return its executable lines."
+function measure!(method::Expr, focal::Focal, connection::Connection)
+    body, lines = method.args[2]::Expr, Int[]
+    add_probes(body, connection, lines)
+    if isempty(lines)
+        push!(lines, first(focal.lines))
+        pushfirst!(body.args, line_probe(connection, lines[1]))
     end
-    pushfirst!(body.args, probe(address))
-    return marks
+    # No call reaches this one. It gives away a test that sets off all the probes that it finds.
+    hidden = probe(connection, """{"tampered": "a hidden line that never runs was reported as covered"}""")
+    pushfirst!(body.args, probe(connection, """{"entered": true}"""), Expr(:if, false, hidden))
+    return lines
 end

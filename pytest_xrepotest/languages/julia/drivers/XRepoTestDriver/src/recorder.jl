@@ -4,13 +4,15 @@ mutable struct Tally
     passed::Int
     failed::Int
     skipped::Int
+    "The passes other than `@test true`."
+    checks::Int
     "Some failure may be the interpreter's doing."
     is_doubtful::Bool
     "Called with each result that is a failure, and the name of its test set. `nothing` during the set-up."
     on_failure::Any
 end
 
-const TALLY = Tally(0, 0, 0, false, nothing)
+const TALLY = Tally(0, 0, 0, 0, false, nothing)
 
 mutable struct Recorder <: Test.AbstractTestSet
     description::String
@@ -33,11 +35,15 @@ end
 function Test.record(set::Recorder, @nospecialize(result))
     if result isa Test.Pass
         TALLY.passed += 1
+        TALLY.checks += result.orig_expr !== true
     elseif result isa Test.Broken
         TALLY.skipped += 1
     elseif result isa Test.AbstractTestSet
         # The answer named a type of test set itself.
-        result isa Test.DefaultTestSet && (TALLY.passed += result.n_passed)
+        if result isa Test.DefaultTestSet
+            TALLY.passed += result.n_passed
+            TALLY.checks += result.n_passed
+        end
         for inner in (hasproperty(result, :results) ? result.results : ())
             inner isa Union{Test.Result,Test.AbstractTestSet} && Test.record(set, inner)
         end

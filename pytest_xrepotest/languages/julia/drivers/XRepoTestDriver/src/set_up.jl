@@ -46,7 +46,7 @@ end
 
 function (includer::Includer)(scope::Module, path::String)
     job = includer.job
-    TALLY.on_failure === nothing && startswith(path, job.test_folder * "/") && isfile(path) || return nothing
+    startswith(path, job.test_folder * "/") && isfile(path) || return nothing
     job.is_own_test && is_file(path, job.test_file) && includer.arrive(scope)
     is_file(path, job.focal.file) && return nothing
     text = read(path, String)
@@ -58,12 +58,16 @@ end
 
 entry_file(job::Job) = job.test_folder * "/runtests.jl"
 
-"Call `action` with the module that the answer belongs in. It has to end the process."
+"Call `action` with the module that the answer belongs in. It has to end the process. Only then do probes count."
 function after_set_up(@nospecialize(action), job::Job, answer::Vector{Any})
     output = stdout
+    seed_generators(job)
     function arrive(scope::Module)
         setglobal!(Base, :stdout, output)
-        TALLY.passed = TALLY.failed = TALLY.skipped = 0
+        TALLY.passed = TALLY.failed = TALLY.skipped = TALLY.checks = 0
+        # Through it, the answer could reach all that `action` holds.
+        filter!(callback -> !(callback isa Includer), Base.include_callbacks)
+        UNCREDITED[] = 0
         Base.invokelatest(action, scope)
     end
     if isfile(entry_file(job))
