@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tree_sitter import Node
 
@@ -97,7 +98,8 @@ def _is_doubtful(name: Node) -> bool:
     is_defined = parent.type == "call_expression" and any(
         (function := as_function(each)) and function.name == text(name) for each in around
     )
-    return is_defined or any(each.type in ("global_statement", "macro_identifier") for each in around)
+    within = takewhile(lambda each: each.type != "function_definition", around)
+    return is_defined or any(each.type in ("global_statement", "macro_identifier") for each in within)
 
 
 def _is_assigned_in(method: Node, name: Node) -> bool:
