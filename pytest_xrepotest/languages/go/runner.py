@@ -17,6 +17,7 @@ from pytest_xrepotest.languages.go.reports import from_all_processes, outcome_of
 from pytest_xrepotest.languages.go.toolchain import Toolchain
 from pytest_xrepotest.languages.kit.mutants import control_killed, run_each
 from pytest_xrepotest.languages.kit.reports import Report
+from pytest_xrepotest.languages.kit.syntax import body_of, spliced
 from pytest_xrepotest.protocols import Completed, Driven, Driver, Evidence, Focal, Function, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
 
@@ -50,6 +51,8 @@ class _Original:
     most_steps: int
     panics: set[str]
     sees_the_probe: bool
+    #: The test had the go command build the focal file, and ran the function in that.
+    runs_from_disk: bool
 
 
 class GoRunner(Runner):
@@ -143,7 +146,8 @@ class GoRunner(Runner):
         self, focal: Focal, code: str, timeout: float, key: int, instrumented: Instrumented, marks: Marks
     ) -> Evidence:
         # The flag that `go test` gives, with a limit that ours always comes before.
-        driver = self._driver(focal, code, f"-test.timeout={max(600, math.ceil(20 * timeout))}s")
+        flag = f"-test.timeout={max(600, math.ceil(20 * timeout))}s"
+        driver = self._driver(focal, flag, self._mentions(focal, code, STARTS_GO))
         driven = self._sandbox.drive(driver, f"{key} 0 0", timeout=timeout)
         report = Report.of(driven)
         seen = set((report if _EMBEDS in code else from_all_processes(driven)).numbers("block"))
@@ -194,14 +198,23 @@ class GoRunner(Runner):
 
     def _run_original(self, focal: Focal, code: str, switch: _Switch, clean: Evidence, timeout: float) -> _Original:
         limit = _cpu_limit(clean.run.seconds if clean.run else timeout, timeout)
-        driven = self._trial(focal, code, switch.keys[focal.function.text], 0, limit, None)
+        key = switch.keys[focal.function.text]
+        driven = self._trial(focal, code, key, 0, limit, None)
         report = Report.of(driven)
         return _Original(
             cpu_limit=limit,
             most_steps=_SPARE_STEPS + _STEPS_FACTOR * max(from_all_processes(driven).numbers("steps"), default=0),
             panics=panics_in(driven, switch.mark),
             sees_the_probe=_EMBEDS not in code and self._may_see_the_probe(focal, code, report),
+            runs_from_disk=self._starts_go(focal, code) and self._runs_from_disk(focal, code, key, limit),
         )
+
+    def _runs_from_disk(self, focal: Focal, code: str, key: int, cpu_limit: int) -> bool:
+        mark, node = random_number(), focal.function.node
+        inside = body_of(node).start_byte + 1
+        function = spliced(focal.source, [(inside, inside, f"{self._go.probe}.FromDisk({mark});")], *node.byte_range)
+        marked = self._go.with_function(focal, function.decode(errors="replace"))
+        return mark in from_all_processes(self._trial(focal, code, key, 0, cpu_limit, marked)).numbers("disk")
 
     def _built_alone(self, focal: Focal, code: str, mutant: Mutant, original: _Original) -> Fate:
         for version in (mutant.plain,) if original.sees_the_probe else (mutant.focal, mutant.plain):
@@ -214,21 +227,24 @@ class GoRunner(Runner):
         self, focal: Focal, code: str, mutant: Mutant, version: Focal, switch: _Switch, original: _Original
     ) -> Fate:
         key, mark = switch.keys[version.function.text], switch.mark
-        # A test that starts the go command may build the function from the disk.
-        shown = mutant.focal.source if self._mentions(focal, code, STARTS_GO) else mutant.shown
+        shown = mutant.focal.source if original.runs_from_disk else mutant.shown
         driven = self._trial(focal, code, key, min(original.most_steps, 2**62), original.cpu_limit, shown)
         return outcome_of(driven, original.cpu_limit, panics_in(driven, mark) - original.panics)
 
     def _trial(self, focal: Focal, code: str, key: int, steps: int, cpu_limit: int, shown: bytes | None) -> Driven:
         # With no -test.timeout there is no timer, so the runtime notices a deadlock at once.
-        driver, request = self._driver(focal, code, "-test.failfast"), f"{key} {steps} {cpu_limit}"
-        return self._sandbox.drive(driver, request, timeout=cpu_limit + _SPARE_SECONDS, source=shown)
+        driver = self._driver(focal, "-test.failfast", self._starts_go(focal, code))
+        return self._sandbox.drive(driver, f"{key} {steps} {cpu_limit}", timeout=cpu_limit + _SPARE_SECONDS, source=shown)
 
-    def _driver(self, focal: Focal, code: str, flag: str) -> Driver:
+    def _driver(self, focal: Focal, flag: str, prepares_go: bool) -> Driver:
         command = f"exec {shlex.join([self._go.binary, '-test.v', '-test.paniconexit0', flag])}"
-        if self._mentions(focal, code, STARTS_GO):
+        if prepares_go:
             command = f"{SHELL_SETUP}\n{command}"
         return Driver(command, cwd=self._go.folder(focal))
+
+    def _starts_go(self, focal: Focal, code: str) -> bool:
+        """The word alone is usual as test data, and to prepare Go takes longer than a mutant's run."""
+        return all(self._mentions(focal, code, word) for word in (STARTS_GO, "os/exec"))
 
     def _may_see_the_probe(self, focal: Focal, code: str, report: Report) -> bool:
         """Calls to the probe can keep a function from being inlined, and so make it allocate."""

@@ -116,6 +116,10 @@ class Toolchain:
         """Whether any helper that a test of the function can use has a word."""
         return any(word.encode() in source.content for source in self._package(focal).helpers.files.values())
 
+    def with_function(self, focal: Focal, function: str) -> bytes:
+        """The focal file with another text of the function, which calls the probe."""
+        return spliced(focal.source, self._splices(focal, function))
+
     def surroundings(self, focal: Focal) -> tuple[str, set[str]]:
         """The import path of the package that a test of the function is in, and the names of its helpers."""
         helpers = self._package(focal).helpers

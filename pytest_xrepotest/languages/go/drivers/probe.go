@@ -50,6 +50,7 @@ var (
 	panics  = map[string]bool{}
 	lock    sync.Mutex
 
+	fromDisk       sync.Once
 	standardOutput = os.Stdout
 	subtestResult  = regexp.MustCompile(`--- (PASS|SKIP): (\S+)`)
 )
@@ -114,6 +115,11 @@ func Hit(block int, mark int64) {
 		record("block", mark)
 		atomic.StoreUint32(&entered, 1)
 	}
+}
+
+// FromDisk stands in the focal file for one run, to show whether the test builds and runs what the file holds.
+func FromDisk(mark int64) {
+	fromDisk.Do(func() { record("disk", mark) })
 }
 
 // Refuse ends a process that has no key to a copy of the focal function.
