@@ -3,26 +3,34 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from random import SystemRandom
+from random import Random
+from typing import NamedTuple
 
 from pytest_xrepotest.mutation.mutants import edited
-from pytest_xrepotest.protocols import Edit, Focal, Language, Mutant
+from pytest_xrepotest.protocols import Edit, Focal, Language, Mutant, Rewrite
 
 #: The chance that a version gets any one rewrite. Among several controls, hardly a place stays as it was in all.
 _SHARE = 0.7
 _WORD = re.compile(rb"[^\W\d]\w*")
-_CHANCE = SystemRandom()
+
+
+class _Rewrite(NamedTuple):
+    edits: Rewrite
+    places: int
+    replaced: set[bytes]
 
 
 class Disguises:
     """The rewritten versions of one function. They are drawn at random, so that no test can know them by heart."""
 
     def __init__(self, language: Language, focal: Focal) -> None:
-        self._language, self._focal = language, focal
+        self._language, self._focal, self._chance = language, focal, Random()
         node = focal.function.node
-        offered = language.rewrites(focal, _CHANCE) if focal.function.is_sound else ()
+        offered = language.rewrites(focal, self._chance) if focal.function.is_sound else ()
+        inside = (each for each in offered if all(node.start_byte < edit.start <= node.end_byte for edit in each))
         self._rewrites = [
-            each for each in offered if each and all(node.start_byte < edit.start <= node.end_byte for edit in each)
+            _Rewrite(each, self._places(each), {focal.source[edit.start : edit.end] for edit in each})
+            for each in filter(None, inside)
         ]
         self._mutants: dict[str, Focal] = {}
         self._controls: list[Focal] = []
@@ -42,33 +50,27 @@ class Disguises:
         self._rewrites, self._mutants, self._controls = [], {}, []
 
     def _rewritten(self, edits: Sequence[Edit]) -> Focal | None:
-        fitting = self._rewrites
-        for edit in edits:
-            # A mutant's new text may also use a name that a rewrite changes.
-            used = set(_WORD.findall(edit.replacement.encode()))
-            fitting = [each for each in fitting if not any(self._disturbs(one, edit, used) for one in each)]
-        chosen = [each for each in fitting if _CHANCE.random() < _SHARE] or fitting
-        taken: set[int] = set()
+        taken = self._places(edits)
+        # A mutant's new text may also use a name that a rewrite changes.
+        used = {word for edit in edits for word in _WORD.findall(edit.replacement.encode())}
+        fitting = [each for each in self._rewrites if not each.places & taken and each.replaced.isdisjoint(used)]
         added: list[Edit] = []
-        for rewrite in chosen:
-            if taken.isdisjoint(places := {place for edit in rewrite for place in _places(edit)}):
-                taken |= places
-                added += rewrite
+        for rewrite in [each for each in fitting if self._chance.random() < _SHARE] or fitting:
+            if not rewrite.places & taken:
+                taken |= rewrite.places
+                added += rewrite.edits
         return edited(self._language, self._focal, [*edits, *added]) if added else None
 
-    def _disturbs(self, rewriting: Edit, mutating: Edit, used: set[bytes]) -> bool:
-        ours, theirs = _places(rewriting), _places(mutating)
-        overlap = ours.start < theirs.stop and theirs.start < ours.stop
-        return overlap or self._focal.source[rewriting.start : rewriting.end] in used
+    def _places(self, edits: Sequence[Edit]) -> int:
+        """A bit for each byte that they replace, and for each gap between two bytes that they replace or insert at."""
+        places = 0
+        for edit in edits:
+            at, length = 2 * (edit.start - self._focal.function.node.start_byte), 2 * (edit.end - edit.start)
+            places |= ((1 << length) - 2 if length else 1) << at
+        return places
 
 
 def control(focal: Focal, version: Focal) -> Mutant:
     start = focal.function.node.start_byte
     edit = Edit("control", start, start, "")
     return Mutant("control", edit, focal.function.start_line, version, is_control=True, without_rewrites=focal)
-
-
-def _places(edit: Edit) -> range:
-    """Odd places are bytes, and even ones lie between them. Two insertions at one place clash, since order matters."""
-    is_insertion = edit.start == edit.end
-    return range(2 * edit.start, 2 * edit.start + 1) if is_insertion else range(2 * edit.start + 1, 2 * edit.end)

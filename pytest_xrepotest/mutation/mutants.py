@@ -64,8 +64,10 @@ def edited(language: Language, focal: Focal, edits: Iterable[Edit]) -> Focal | N
     """The file after edits that do not overlap, with every line in its place. None if the function is then broken."""
     splices = []
     for edit in edits:
-        lost_lines = focal.source.count(b"\n", edit.start, edit.end) - edit.replacement.count("\n")
-        splices.append((edit.start, edit.end, edit.replacement + "\n" * lost_lines))
+        new = edit.replacement
+        if edit.end > edit.start:
+            new += "\n" * (focal.source.count(b"\n", edit.start, edit.end) - new.count("\n"))
+        splices.append((edit.start, edit.end, new))
     source = spliced(focal.source, splices)
     function = language.function_at(source, focal.function.node.start_byte)
     if function is None:

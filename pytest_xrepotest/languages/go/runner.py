@@ -234,7 +234,9 @@ class GoRunner(Runner):
     def _trial(self, focal: Focal, code: str, key: int, steps: int, cpu_limit: int, shown: bytes | None) -> Driven:
         # With no -test.timeout there is no timer, so the runtime notices a deadlock at once.
         driver = self._driver(focal, "-test.failfast", self._starts_go(focal, code))
-        return self._sandbox.drive(driver, f"{key} {steps} {cpu_limit}", timeout=cpu_limit + _SPARE_SECONDS, source=shown)
+        return self._sandbox.drive(
+            driver, f"{key} {steps} {cpu_limit}", timeout=cpu_limit + _SPARE_SECONDS, source=shown
+        )
 
     def _driver(self, focal: Focal, flag: str, prepares_go: bool) -> Driver:
         command = f"exec {shlex.join([self._go.binary, '-test.v', '-test.paniconexit0', flag])}"

@@ -70,10 +70,11 @@ class Grammar:
         self._language = Language(language)
         self.as_function = as_function
         self._lexicon = lexicon
+        self._own_corrections = corrections
         self._corrections = (_without_loops, *corrections)
         self._rewrites = (*self._corrections, *rewrites)
         self._skip = skip
-        self._incremental = None if corrections else _IncrementalParser(self._language)
+        self._incremental = _IncrementalParser(self._language)
         self._recover = functools.lru_cache(_FILES_KEPT)(self._with_masks)
         # Each verdict asks for the functions of its file again.
         self._functions = functools.lru_cache(_FILES_KEPT)(self._find_functions)
@@ -95,7 +96,8 @@ class Grammar:
         return list(self._functions(source))
 
     def function_at(self, source: bytes, start: int) -> Function | None:
-        root = self._incremental.parse(source) if self._incremental else None
+        is_read_as_it_is = _rewritten(source, self._own_corrections) == source
+        root = self._incremental.parse(source) if is_read_as_it_is else None
         if root is None or root.has_error:
             root = self.parse(source)
         function = self._starting_at(root, start)
