@@ -332,6 +332,8 @@ class Verdict(_Record):
     #: Measures that this environment cannot take, such as `line_coverage`.
     unmeasured: tuple[str, ...] = ()
     mutation: MutationResult | None = None
+    #: Set by a benchmark whose answers are tests, if it measures no coverage. To pass is then not enough for a reward.
+    is_of_tests: bool = False
     #: No mutant of the function builds, so the task has no mutation score, whatever the answer.
     lacks_mutants: bool = False
     #: Whether a passing test failed when run again; None when it ran once.
@@ -381,7 +383,7 @@ class Verdict(_Record):
             return 0.0
         covered = self.coverage.percent / 100 if self.coverage else 1.0
         if self.mutation is None:
-            is_a_test = self.coverage is not None or bool(self.unmeasured)
+            is_a_test = self.is_of_tests or self.coverage is not None or bool(self.unmeasured)
             return _REWARD_FOR_COVERAGE * covered if is_a_test else 1.0
         # A bare call kills the mutants that crash or hang, so they count on neither side.
         caught = self.mutation.count(Fate.ASSERTION)

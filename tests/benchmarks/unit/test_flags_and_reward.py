@@ -69,6 +69,8 @@ def test_no_assertion_is_flagged_only_where_that_is_known():
         (passing(mutation=mutation_of(assertion=9), flags=["copied_oracle"]), 0),
         (passing(mutation=mutation_of(assertion=9), flaky=True), 0),
         (passing(), 0.05),
+        (passing(coverage=None, is_of_tests=True), 0.05),
+        (passing(coverage=None), 1),
         (passing(coverage=None, unmeasured=["line_coverage"]), 0.05),
         (passing(outcome="not_invoked", mutation=mutation_of()), 0),
         (passing(outcome="failed"), 0),
