@@ -229,7 +229,8 @@ class ContainerSandbox(BaseSandbox):
         elif int(memory) - self._servers_memory > _SERVERS_SHARE * self._memory:
             self._servers_memory = int(memory)
             most = self._memory + self._servers_memory
-            with engine_faults("making room for a fork server"):
+            # An engine that cannot change limits, such as one without control groups, must still give verdicts.
+            with suppress(SandboxError), engine_faults("making room for a fork server"):
                 self._client.update_container(self.container_id, mem_limit=most, memswap_limit=most)
         return not fault
 

@@ -32,10 +32,13 @@ sub command {
 }
 
 sub prepare {
+    Kernel::describe('/') or die "the sandbox needs the system call statx, of Linux 4.11 or later: $!\n";
     my @builders = (map({"/xrepotest/$_"} qw(cache cache/home cache/tmp tools stage)), $Settings::repo);
     Files::walk('/etc', sub { my $mode = (lstat _)[2]; chmod $mode & 07775, $_[0] if $mode & 2 && !-l _; 1 });
     # The engine writes this file only for a container that it gives a network.
-    eval { Files::put('/etc/hosts', "127.0.0.1\tlocalhost\n::1\tip6-localhost ip6-loopback\n") } unless -s '/etc/hosts';
+    if ((Files::content('/etc/hosts') // '') !~ /localhost/) {
+        eval { Files::put('/etc/hosts', "127.0.0.1\tlocalhost\n::1\tip6-localhost ip6-loopback\n") };
+    }
     Files::make_folders($_, 0) for @builders, $Settings::checkout;
     chown $Settings::builder, $Settings::builder, @builders;
     for my $folder (grep { !m{/cache/} } @builders) {

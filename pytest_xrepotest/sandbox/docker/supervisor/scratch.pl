@@ -2,7 +2,11 @@
 package Scratch;
 
 my @FOLDERS = ('/tmp', $Settings::home, '/dev/shm', '/dev/mqueue', $Settings::is_workspace ? $Settings::repo : ());
-my %REMOVE = (shm => sub { shmctl $_[0], 0, 0 }, msg => sub { msgctl $_[0], 0, 0 }, sem => sub { semctl $_[0], 0, 0, 0 });
+my %REMOVE = (
+    shm => sub { shmctl $_[0], 0, 0 },
+    msg => sub { msgctl $_[0], 0, 0 },
+    sem => sub { semctl $_[0], 0, 0, 0 },
+);
 
 sub folders { (@FOLDERS, $Settings::out) }
 
