@@ -124,6 +124,7 @@ def verdict_of(trials: Sequence[Run], runs: Mapping[str, Run], mutants: Sequence
         compiled=any(not trial.errors for trial in trials),
         invoked=invoked,
         mutation=mutation if mutants else None,
+        is_of_tests=True,
         flaky=bool(kills.unsteady) or (bool(validity.flaky) if len(trials) > 1 and validity.tests else None),
         flags=(Flag.NO_ASSERTION,) if never_fails else (),
         details={

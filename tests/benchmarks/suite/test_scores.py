@@ -64,6 +64,11 @@ def test_a_test_that_is_only_absent_kills_without_pay_and_one_that_gives_way_to_
     assert (silent.mutation_score, silent.flags, silent.reward) == (100, ("no_assertion",), 0)
 
 
+def test_a_suite_is_paid_for_its_kills_and_hardly_for_passing():
+    rewards = [verdict([run(".")], *runs).reward for runs in ([], [run(".")], [run("."), run("F")], [run("F")])]
+    assert rewards == pytest.approx([0.05, 0.05, 0.525, 1])
+
+
 @pytest.mark.parametrize("rate", [0.02, 0.07, 0.15, 0.3, 0.5, 0.8])
 @pytest.mark.parametrize(("tests", "mutants"), [(1, "a"), (1, "abcdefgh"), (20, "a"), (100, "abcd")])
 def test_tests_that_fail_at_random_earn_at_most_3_points(rate, tests, mutants):
