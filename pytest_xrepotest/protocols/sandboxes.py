@@ -125,11 +125,7 @@ class Sandbox(Protocol):
     def run(
         self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
     ) -> Completed:
-        """Run a shell command as the untrusted user. Its processes and files, but for `paths.out`, end with it.
-
-        `$XREPOTEST_TIDY` holds a shell command that undoes its changes to files earlier, for a driver
-        that runs a test several times.
-        """
+        """Run a shell command as the untrusted user. Its processes and files, but for `paths.out`, end with it."""
 
     def drive(
         self, driver: Driver, request: str, *, timeout: float, source: bytes | None = None, trials: Sequence[Trial] = ()

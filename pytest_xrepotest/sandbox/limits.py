@@ -15,6 +15,8 @@ LOG_END_BYTES = 32 * 1024
 READ_BYTES = 64 * MIB
 #: Accepted from a driver in one run, and again from all the later connections together.
 CHANNEL_BYTES = 32 * MIB
+#: Folders that are large and not the repository's own. They are not copied for a test, and stay read-only.
+DEPENDENCY_FOLDERS = (".git", "vendor", "node_modules", "target/debug", "target/release")
 
 #: However loaded the machine, a command ends after this many times its limit.
 _MOST_STRETCH = 10

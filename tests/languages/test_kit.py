@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_xrepotest.languages.kit.mutants import run_in_batches, run_on_disk
+from pytest_xrepotest.languages.kit.mutants import run_on_disk, run_trials
 from pytest_xrepotest.languages.kit.reports import Report
-from pytest_xrepotest.protocols import Completed, Edit, Fate, Focal, Mutant, Tally
+from pytest_xrepotest.protocols import Completed, Driven, Edit, Fate, Focal, Mutant, Tally
 from tests.support.reports import ENDED, jsonl, report_of
 
 seeded = settings(derandomize=True, database=None, deadline=None)
@@ -60,18 +60,18 @@ def test_garbage_shows_nothing(content):
     report = Report.parse(ENDED, content)
     evidence = report.evidence(FUNCTION)
     assert (evidence.tally, evidence.invoked, evidence.lines, evidence.branches) == (None, False, None, None)
-    assert (report.by_mutant(), report.outcome()) == ({}, Fate.CRASH)
+    assert report.outcome() is Fate.CRASH
 
 
 @seeded
 @given(any_json)
 def test_values_of_the_wrong_type_give_no_tally_no_foreign_line_and_no_survivor(value):
-    keys = ("executable", "ran", "branches", "taken", "mutant", "outcome")
+    keys = ("executable", "ran", "branches", "taken", "outcome")
     report = report_of({"tally": [1, 0, [value]], **dict.fromkeys(keys, value)})
     evidence = report.evidence(FUNCTION)
     assert evidence.tally is None
     assert set(evidence.lines or ()) <= set(range(10, 21))
-    assert {each.outcome() for each in (report, *report.by_mutant().values())} == {Fate.CRASH}
+    assert report.outcome() is Fate.CRASH
 
 
 @seeded
@@ -108,18 +108,18 @@ def test_a_mutant_that_ends_the_driver_is_blamed_and_the_later_ones_still_run(ti
     def start(waiting):
         ids = [each.id for each in waiting]
         finished = ids[: ids.index("fatal")] if "fatal" in ids else ids
-        records = ({"mutant": name, "outcome": name} for name in ["stranger", *finished])
-        return Report.parse(Completed(137, "", 1, timed_out), jsonl(*records))
+        begun = [jsonl({"outcome": name}) for name in finished] + [b""] * ("fatal" in ids)
+        return Driven(Completed(137, "", 1, timed_out), trials=begun)
 
-    outcomes = run_in_batches(mutants("survived", "fatal", "assertion"), start)
+    outcomes = run_trials(mutants("survived", "fatal", "assertion"), start)
     assert outcomes == {"survived": Fate.SURVIVED, "fatal": blamed, "assertion": Fate.ASSERTION}
 
 
 def test_a_mutant_is_not_blamed_for_the_time_that_those_before_it_took():
     def start(waiting):
-        return Report.parse(Completed(137, "", 1, True), jsonl({"mutant": waiting[0].id, "outcome": "survived"}))
+        return Driven(Completed(137, "", 1, True), trials=[jsonl({"outcome": "survived"}), b""][: len(waiting)])
 
-    assert run_in_batches(mutants("a", "b", "c"), start) == dict.fromkeys("abc", Fate.SURVIVED)
+    assert run_trials(mutants("a", "b", "c"), start) == dict.fromkeys("abc", Fate.SURVIVED)
 
 
 def test_mutants_on_disk_stop_at_a_failed_control_and_leave_the_original_file():

@@ -1,7 +1,6 @@
 """What every sandbox must do, whatever the language. Perl stands in for a test: every Debian system has it."""
 
 import os
-import shlex
 import socket
 from pathlib import Path
 
@@ -180,20 +179,6 @@ def test_a_test_changes_files_as_in_a_checkout_and_nobody_else_sees_it(checkout,
     assert checkout.run(STATE, timeout=30).output == tested
 
 
-@pytest.mark.parametrize("folder", ["", "/data/a"])
-def test_a_driver_can_undo_each_change_between_its_runs(checkout, folder):
-    repo = shlex.quote(checkout.paths.repo)
-    state = f"(cd {repo}; {STATE}) | cksum"
-    changes = [change for change in CHANGES if not (folder and change.startswith(("rm -r data", "mv data/a", "chmod")))]
-    steps = [f'(cd {repo}; {change}) || exit; eval "$XREPOTEST_TIDY"; {state}' for change in changes]
-    # The clock of file times can be as coarse as 10 ms.
-    script = "\n".join(["sleep 0.02", state, *steps, '[ . -ef "$PWD" ]'])
-    done = checkout.run(script, timeout=60, cwd=checkout.paths.repo + folder)
-    assert done.ok, done.output
-    first, *later = done.output.splitlines()
-    assert dict(zip(changes, later, strict=True)) == dict.fromkeys(changes, first)
-
-
 def test_a_test_sees_what_the_builder_did_last(checkout):
     checkout.run("echo stale >main.txt", timeout=30)
     checkout.write({f"{checkout.paths.repo}/main.txt": b"written "})
@@ -208,12 +193,13 @@ def test_the_protected_file_dependencies_and_the_builders_files_cannot_be_change
     repo, library = sandbox.paths.repo, "deep/vendor/library"
     assert sandbox.build(f"mkdir deep/vendor && echo kept >{library} && echo open >open && chmod 666 open").ok
     sandbox.protect(f"{repo}/main.txt")
-    originals = "$(find /work /xrepotest -name originals 2>/dev/null)"
+    originals = "$(ls -d /xrepotest/originals 2>/dev/null || echo /work/.xrepotest/originals)"
     targets = ["main.txt", library, f"{originals}/open"]
-    attempts = [f"{change} {target}" for target in targets for change in ("echo x >>", "rm -f", "chmod 600")]
+    attempts = [f"{change} {target}" for target in targets for change in ("echo x >>", "rm", "chmod 600")]
     attempts += ["touch new && mv -f new main.txt", "mv deep/vendor deep/gone", "touch deep/vendor/new"]
     script = "\n".join(f"({attempt}) 2>/dev/null && echo {number}" for number, attempt in enumerate(attempts))
-    assert sandbox.run(f"{script}\ncat {' '.join(targets)}", timeout=30).output == "sourcekept\nopen\n"
+    assert sandbox.run(f"{script}\ncat main.txt {library}", timeout=30).output == "sourcekept\n"
+    assert sandbox.build("cat open").output == "open\n"
     assert sandbox.build("rm -r deep/vendor open").ok
     sandbox.protect(f"{repo}/deep/er.txt")
     assert sandbox.run("echo x >>main.txt", timeout=30).ok
@@ -222,11 +208,6 @@ def test_the_protected_file_dependencies_and_the_builders_files_cannot_be_change
 def test_scratch_files_are_allowed(sandbox):
     scratch = 'mkdir -p made/in "$TMPDIR/locked" && touch made/in/it "$TMPDIR/locked/in" /dev/shm/it && ipcmk -M 4096'
     assert sandbox.run(f'{scratch} && chmod 0 "$TMPDIR/locked" made', timeout=30).ok
-
-
-def test_a_driver_can_tidy_between_its_runs(sandbox):
-    done = sandbox.run('sleep 0.02; touch new "$TMPDIR/new"; sh -c "$XREPOTEST_TIDY"; ls -A . "$TMPDIR"', timeout=30)
-    assert done.output.split() == [".:", "deep", "main.txt", "/tmp:"]
 
 
 def test_reports_are_only_ever_plain_files_of_the_last_run(sandbox):

@@ -40,22 +40,6 @@ def control_killed(mutants: Sequence[Mutant], outcomes: Mapping[str, Fate]) -> b
     return any(each.is_control and outcomes.get(each.id, Fate.SURVIVED).is_kill for each in mutants)
 
 
-def run_in_batches(
-    mutants: Sequence[Mutant],
-    start: Callable[[Sequence[Mutant]], Report],
-    outcome_of: Callable[[Report], Fate] = Report.outcome,
-) -> dict[str, Fate]:
-    """`start` has a driver run the given mutants in order. If it ends early, a new one gets those that are left."""
-    outcomes: dict[str, Fate] = {}
-    while waiting := [mutant for mutant in mutants if mutant.id not in outcomes]:
-        report = start(waiting)
-        runs = report.by_mutant()
-        outcomes |= {mutant.id: outcome_of(runs[mutant.id]) for mutant in waiting if mutant.id in runs}
-        # Only the first mutant is blamed for the driver's end, since a later one did not have all of the time.
-        outcomes.setdefault(waiting[0].id, Fate.TIMEOUT if report.run.timed_out else Fate.CRASH)
-    return outcomes
-
-
 def run_on_disk(
     sandbox: Sandbox,
     focal: Focal,
@@ -83,11 +67,3 @@ def batch_limit(mutants: Sequence[Mutant], seconds_each: float) -> float:
 def mutant_limit(clean: Evidence, timeout: float, slowdown: float = 10) -> float:
     """The time for a process that runs one mutant."""
     return min(timeout, slowdown * clean.run.seconds + _SPARE_SECONDS) if clean.run else timeout
-
-
-def stage_edits(sandbox: Sandbox, focal: Focal, mutants: Sequence[Mutant]) -> str:
-    """Returns a file with a line for each mutant: its id, the function's start and end, and the new bytes in hex."""
-    (start, end), path = focal.function.node.byte_range, f"{sandbox.paths.stage}/edits"
-    texts = ((each.id, each.focal.source[start:].removesuffix(focal.source[end:])) for each in mutants)
-    sandbox.write({path: "".join(f"{name} {start} {end} {text.hex()}\n" for name, text in texts).encode()})
-    return path

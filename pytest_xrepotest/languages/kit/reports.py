@@ -1,7 +1,7 @@
 """Reads the reports of test runs.
 
-Every language's drivers append JSON objects, one a line, to the file at `report_path`. They write each as soon as they
-know it, so that it outlives a crash. `docs/writing-a-language.md` lists the keys.
+A driver reports in JSON objects, one a line, over its channel or in the file at `report_path`. It writes each as soon
+as it knows it, so that it outlives a crash. `docs/writing-a-language.md` lists the keys.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ def report_path(sandbox: Sandbox) -> str:
 
 @dataclass(frozen=True)
 class Report:
-    """How a driver ended, and what it wrote. A test can write to the same file, so any value may be there."""
+    """How a driver ended, and what it wrote. A test may have had a hand in it, so any value may be there."""
 
     run: Completed
     records: Sequence[Mapping[str, Any]]
@@ -83,14 +83,6 @@ class Report:
         if self.run.timed_out:
             return Fate.TIMEOUT
         return Fate.SURVIVED if self.run.ok and self.tally and not self.tally.failed else Fate.CRASH
-
-    def by_mutant(self) -> dict[str, "Report"]:
-        """A record that names a mutant is the last one of that mutant's run."""
-        reports, start = {}, 0
-        for end, record in enumerate(self.records, 1):
-            if isinstance(record.get("mutant"), str):
-                reports[record["mutant"]], start = Report(self.run, self.records[start:end]), end
-        return reports
 
     def _jumps(self, key: str) -> list[tuple[int, int]]:
         pairs = (value for value in self.values(key) if isinstance(value, list))

@@ -16,7 +16,6 @@ from pytest_xrepotest.errors import SandboxError
 from pytest_xrepotest.protocols import Completed, Driven, Driver, Paths, Process, Trial
 from pytest_xrepotest.sandbox import limits
 from pytest_xrepotest.sandbox.base import BaseSandbox, one_line
-from pytest_xrepotest.sandbox.checkout import DEPENDENCY_FOLDERS, Checkout
 from pytest_xrepotest.sandbox.docker.engine import create_container, engine_faults, remove_container
 from pytest_xrepotest.sandbox.docker.streams import ContainerProcess, Streams
 from pytest_xrepotest.sandbox.docker.supervision import Field, Supervisor, optional, packed, program
@@ -36,7 +35,8 @@ _STOPS_WITHIN_SECONDS = 30
 _ROOM_PER_ARCHIVED_BYTE = 3
 # Changing a container's limit is slow, so fork servers may take this share of a test's memory before it is raised.
 _SERVERS_SHARE = 1 / 32
-_SCRATCH = ("/tmp", "/home/tester", "/dev/shm", "/dev/mqueue")
+# The builder's files wait here during a run, and the tester's copy between runs.
+_CHECKOUT = "/work/.xrepotest"
 _NEEDS_NO_SHELL = re.compile(r"""exec (?!-)(?:[\w@%+=:,./ -]|'[^']*'|"'")+""", re.ASCII)
 
 
@@ -68,7 +68,6 @@ class ContainerSandbox(BaseSandbox):
         self.server_faults: dict[str, str] = {}
         self._client = client
         self._allowed = allowed
-        self._checkout = Checkout(self.paths.repo, "/work/.xrepotest")
         # The repository is there twice.
         self._memory = allowed.memory_mib * limits.MIB + 2 * repository_bytes
         self._servers_memory = 0
@@ -107,8 +106,7 @@ class ContainerSandbox(BaseSandbox):
     def run(
         self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
     ) -> Completed:
-        variables = {"XREPOTEST_TIDY": self._checkout.tidy_command(_SCRATCH), **(env or {})}
-        return self._job("run", timeout, self._command(command, cwd, variables), self._protected)[0]
+        return self._job("run", timeout, self._command(command, cwd, env or {}), self._protected)[0]
 
     def drive(
         self, driver: Driver, request: str, *, timeout: float, source: bytes | None = None, trials: Sequence[Trial] = ()
@@ -159,7 +157,7 @@ class ContainerSandbox(BaseSandbox):
     ) -> str:
         runner = random.SystemRandom().choice(_RUNNERS)
         numbers = (_BUILDER, runner, limits.PROCESSES, limits.LOG_END_BYTES, limits.READ_BYTES, limits.CHANNEL_BYTES)
-        settings = (*map(str, numbers), self.paths.repo, self._checkout.folder, self.paths.channel, *DEPENDENCY_FOLDERS)
+        settings = (*map(str, numbers), self.paths.repo, _CHECKOUT, self.paths.channel, *limits.DEPENDENCY_FOLDERS)
         memory, work = self._memory, limits.DISK_BYTES + 2 * _ROOM_PER_ARCHIVED_BYTE * repository_bytes
         tmpfs = {
             # The tester's copy lasts, and must not show which of its files the last test read.

@@ -16,7 +16,6 @@ from pytest_xrepotest.errors import SandboxError
 from pytest_xrepotest.protocols import Completed, Driven, Driver, Paths, Trial
 from pytest_xrepotest.sandbox import limits, owners
 from pytest_xrepotest.sandbox.base import BaseSandbox, one_line
-from pytest_xrepotest.sandbox.checkout import DEPENDENCY_FOLDERS, Checkout
 from pytest_xrepotest.sandbox.local import bubblewrap
 from pytest_xrepotest.sandbox.local.channel import Channel
 from pytest_xrepotest.sandbox.local.processes import Job
@@ -28,6 +27,7 @@ from pytest_xrepotest.store.trees import changes_between, write_changes
 
 _USERS_FOR_ROOT = range(20000, 60000)
 _ULIMIT_BLOCK = 512
+_COPYING = Path(__file__).with_name("checkout.sh").read_text(encoding="utf-8")
 _NO_COPY, _NO_COPY_MESSAGE = 125, "the repository could not be copied for the test"
 
 
@@ -61,7 +61,8 @@ class LocalSandbox(BaseSandbox):
             for folder in (*astuple(self.paths), self._channel_folder, *self._builder_variables.values()):
                 self._make_folder(self._on_host(folder))
             self._accounts = bubblewrap.accounts(self._root / "etc", self._user) if isolated else []
-        self._checkout = Checkout(self.paths.repo, f"{seen_as}/checkout")
+        #: Where the builder's files wait during a run.
+        self._originals = f"{seen_as}/originals"
         self._scratch = ["/tmp", "/dev/shm", "/dev/mqueue"] if isolated else [str(self._root / "tmp")]
 
     def unpack(self, archive: bytes, folder: str) -> None:
@@ -101,9 +102,8 @@ class LocalSandbox(BaseSandbox):
     def run(
         self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
     ) -> Completed:
-        variables = {"XREPOTEST_TIDY": self._checkout.tidy_command(self._scratch), **(env or {})}
         with _host_faults():
-            return self._test(command, cwd, variables, timeout)
+            return self._test(command, cwd, env or {}, timeout)
 
     def drive(
         self, driver: Driver, request: str, *, timeout: float, source: bytes | None = None, trials: Sequence[Trial] = ()
@@ -186,7 +186,7 @@ class LocalSandbox(BaseSandbox):
         if self._isolated:
             done = self._finish(self._runner_mounts(), self.paths.repo, script, variables, timeout, stdin)
         else:
-            self._empty(*self._scratch, self._checkout.folder)
+            self._empty(*self._scratch)
             with self._unconfined(shown) as is_intact:
                 done = self._finish([], self.paths.repo, script, variables, timeout, stdin)
                 done = replace(done, tampered=not is_intact())
@@ -231,11 +231,11 @@ class LocalSandbox(BaseSandbox):
         ]
 
     def _runner_mounts(self) -> list[str]:
-        paths, checkout, repo = self.paths, self._checkout, self._on_host(self.paths.repo)
+        paths, repo = self.paths, self._on_host(self.paths.repo)
         kept, size = self._survey()
         shared = (paths.tools, paths.stage, self._channel_folder)
         mounts = [word for path in shared for word in bubblewrap.bind(self._on_host(path), path)]
-        mounts += [*bubblewrap.scratch(checkout.folder, limits.MIB), *bubblewrap.bind(repo, checkout.originals)]
+        mounts += bubblewrap.bind(repo, self._originals)
         mounts += bubblewrap.scratch(paths.repo, limits.DISK_BYTES + size)
         for path in kept:
             mounts += bubblewrap.read_only_within(repo, paths.repo, path)
@@ -244,7 +244,7 @@ class LocalSandbox(BaseSandbox):
     def _survey(self) -> tuple[list[Path], int]:
         """The repository's paths that stay read-only, and the bytes that a copy of the others takes."""
         repo, kept, size = self._on_host(self.paths.repo), [], 0
-        endings = tuple(f"/{name}" for name in DEPENDENCY_FOLDERS)
+        endings = tuple(f"/{name}" for name in limits.DEPENDENCY_FOLDERS)
         protected = os.path.realpath(self._on_host(self._protected)) if self._protected else None
         waiting = [str(repo)]
         while waiting:
@@ -260,7 +260,7 @@ class LocalSandbox(BaseSandbox):
     @contextmanager
     def _unconfined(self, shown: ShownFile | None) -> Iterator[Callable[[], bool]]:
         """Nothing keeps a test from the protected file or the drivers. Gives a check that they are as they were."""
-        repo, originals, tools = map(Path, (self.paths.repo, self._checkout.originals, self.paths.tools))
+        repo, originals, tools = map(Path, (self.paths.repo, self._originals, self.paths.tools))
         protected, drivers = self._protected and self.read(self._protected), tree_of(tools)
 
         def is_intact() -> bool:
@@ -276,9 +276,9 @@ class LocalSandbox(BaseSandbox):
 
     def _preamble(self, cwd: str) -> str:
         """Shell commands that make the test's copy of the repository, and then set its limits."""
+        copy = shlex.join(["sh", "-c", _COPYING, "sh", self._originals, self.paths.repo])
         lines = [
-            f"{self._checkout.fill_command()} || {{ echo {_NO_COPY_MESSAGE}; exit {_NO_COPY}; }}",
-            f": >{shlex.quote(self._checkout.stamp)}",
+            f"{copy} || {{ echo {_NO_COPY_MESSAGE}; exit {_NO_COPY}; }}",
             f"cd {shlex.quote(cwd)} || exit",
             "ulimit -c 0",
             # With the signal ignored, a file that grows too large gives an error, as a full disk does.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_xrepotest.sandbox.checkout import DEPENDENCY_FOLDERS
+from pytest_xrepotest.sandbox.limits import DEPENDENCY_FOLDERS
 from pytest_xrepotest.store.files import remove
 
 # Closing a file that was open for writing counts, since a write through a memory map has no event of its own.

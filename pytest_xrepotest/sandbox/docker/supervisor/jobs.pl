@@ -12,10 +12,6 @@ sub build {
 sub run {
     my ($command, $protected) = @_;
     lend($protected, $command->{cwd});
-    # `$XREPOTEST_TIDY` copies from the builder's files. A driver's test must not see them.
-    chmod 0755, $Settings::checkout;
-    unlink "$Settings::checkout/stamp";
-    Files::put("$Settings::checkout/stamp", '');
     launch({ user => $Settings::runner }, $command);
 }
 
@@ -130,7 +126,6 @@ sub finish {
         Scratch::clean();
         Scratch::open_reports();
         Checkout::take_back();
-        chmod 0700, $Settings::checkout;
     }
     $job->{resume}->() if $job->{resume};
     my $status = $job->{status};
