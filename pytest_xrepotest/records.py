@@ -376,7 +376,7 @@ class Verdict(_Record):
 
     @property
     def reward(self) -> float | None:
-        """From 0 to 1, for training. None if the verdict does not count. `docs/guarantees.md` gives the reasons."""
+        """From 0 to 1, for training. None if the verdict does not count. `docs/verdicts.md` gives the reasons."""
         if not self.counts:
             return None
         if self.outcome is not Outcome.PASSED or self.flaky or self.flags:
