@@ -22,6 +22,7 @@ class Baseline:
         self.commands = importlib.import_module(f"bench.baselines.{language}")
         self._client = connect(patience=7200)
         image = Images(self._client, print).ensure(language, Registry([]).language(language).recipe)
+        started = time.perf_counter()
         # Volumes, like our own build folders, so that a slow storage driver does not count against it.
         self.container = self._client.create_container(
             image.id,
@@ -31,6 +32,7 @@ class Baseline:
             host_config=self._client.create_host_config(network_mode="none", auto_remove=True),
         )["Id"]
         self._client.start(self.container)
+        self.seconds_to_start = time.perf_counter() - started
         self._tasks = tasks
         self._helpers = Path(__file__).with_name("baselines") / language
 

@@ -91,10 +91,11 @@ def mutation_ratio(baseline: Baseline, tasks: list[Task], options: list[str], fo
     return fast / slow
 
 
-def start_ratio(baseline: Baseline, task: Task, options: list[str], folder: Path) -> float:
+def start_ratios(baseline: Baseline, task: Task, options: list[str], folder: Path) -> dict[str, float]:
     """The time from the command to its first verdict, against that to the first result of a trivial test.
 
     The cache knows the repository from an earlier run, and the answer is new.
+    The floor adds to the trivial test what no verdict can do without: a container's start, and one plain run.
     """
     (folder / "test_trivial.py").write_text("def test_trivial(): pass\n")
     (folder / "subset.txt").write_text(f"{task.task_id}\n")
@@ -106,8 +107,17 @@ def start_ratio(baseline: Baseline, task: Task, options: list[str], folder: Path
 
     first = statistics.median([with_new_answer(number) for number in range(4)][1:])
     bare = statistics.median(first_result(folder, ["-p", "no:xrepotest", "test_trivial.py"]) for _ in range(3))
-    note(f"  the first verdict comes after {first:.2f} s, and a bare pytest's first result after {bare:.2f} s")
-    return first / bare
+    container = statistics.median(container_start(task.language) for _ in range(3))
+    plain = statistics.median(
+        baseline.time([(task, *baseline.commands.mutant(task, varied(baseline, task, n)))]) for n in range(3)
+    )
+    note(f"  the first verdict takes {first:.2f} s: pytest {bare:.2f}, a container {container:.2f}, a run {plain:.2f}")
+    return {"start_ratio": first / bare, "start_over_floor": first / (bare + container + plain)}
+
+
+def container_start(language: str) -> float:
+    with Baseline(language, []) as empty:
+        return empty.seconds_to_start
 
 
 def first_result(folder: Path, arguments: list[str]) -> float:
@@ -168,7 +178,8 @@ def measure(language: str, arguments: argparse.Namespace, folder: Path) -> dict[
         ratios = {name: rate / theirs for name, rate in rates.items()}
         if not arguments.verdicts_only:
             ratios["mutation_ratio"] = mutation_ratio(baseline, tasks, options, folder)
-            ratios["start_ratio"] = start_ratio(baseline, tasks[0], options, folder)
+            if hasattr(baseline.commands, "mutant"):
+                ratios |= start_ratios(baseline, tasks[0], options, folder)
     return {name: round(ratio, 2) for name, ratio in ratios.items()}
 
 
