@@ -1,14 +1,16 @@
 """Reads what the driver reports of a clean run and of a trial."""
 
+import json
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.protocols import Driven, Evidence, Function
 from pytest_xrepotest.records import Fate
 
-_FROM_OTHER_PROCESSES = {"entered", "ran", "from_disk"}
+_FROM_OTHER_PROCESSES = {"entered", "ran", "from_disk", "raised"}
 _ENDING = re.compile(r"^ended (survived|assertion|crash|timeout)\0\Z", re.MULTILINE)
 _NO_LIMIT = 2**52
 
@@ -40,15 +42,10 @@ class CleanRun(Evidence):
 
 
 def evidence_of(driven: Driven, function: Function, mark: str) -> Evidence:
-    """`mark` is what the lines of the test's other Ruby processes start with, backwards."""
     sealed = Report.of(driven)
-    if sealed.has("syntax_error") and not sealed.has("tally"):
+    if sealed.has("syntax_error"):
         return Evidence(compiled=False, log=driven.run.output)
-    start = f"{mark[::-1]} ".encode()
-    marked = (line.removeprefix(start) for line in driven.unsealed.splitlines() if line.startswith(start))
-    joined = [
-        each for each in Report.parse(driven.run, b"\n".join(marked)).records if each.keys() <= _FROM_OTHER_PROCESSES
-    ]
+    joined = [each for each in _marked(driven, mark).records if each.keys() <= _FROM_OTHER_PROCESSES]
     report = Report(driven.run, [*sealed.records, *joined])
     evidence = report.evidence(function)
     if evidence.lines is not None:
@@ -59,7 +56,7 @@ def evidence_of(driven: Driven, function: Function, mark: str) -> Evidence:
     return CleanRun(
         **vars(evidence),
         from_disk=report.has("from_disk") or report.has("had_children"),
-        raised=frozenset(_decoded(report, "raised").split("\n")),
+        raised=frozenset(_decoded(report, "raised")),
         steps=sum(report.numbers("steps")),
         cpu_seconds=sum(report.numbers("cpu_ms")) / 1000,
         peak_bytes=sum(report.numbers("peak_kib")) * 1024,
@@ -67,18 +64,32 @@ def evidence_of(driven: Driven, function: Function, mark: str) -> Evidence:
     )
 
 
+def with_other_processes(driven: Driven, marks: Sequence[str]) -> Driven:
+    """Adds to each trial what the test's other Ruby processes saw raised in it."""
+    raised = ({"raised": _marked(driven, mark).strings("raised")} for mark in marks)
+    trials = [lines + f"\n{json.dumps(more)}\n".encode() for lines, more in zip(driven.trials, raised, strict=False)]
+    return replace(driven, trials=trials)
+
+
 def fate_of(trial: Report, clean: CleanRun) -> Fate:
     """A test that catches a new kind of exception, and then fails an assertion, has only seen a crash."""
-    said = _decoded(trial, "said")
+    said = "".join(_decoded(trial, "said"))
     if not (ending := _ENDING.search(said)):
         return trial.outcome()
-    raised = set(re.findall(r"^raised (.*)", said, re.MULTILINE))
+    raised = {*re.findall(r"^raised (.*)", said, re.MULTILINE), *_decoded(trial, "raised")}
     return Fate.CRASH if ending[1] == "assertion" and raised - clean.raised else Fate(ending[1])
 
 
-def _decoded(report: Report, key: str) -> str:
-    digits = "".join(report.strings(key))
-    return bytes.fromhex(digits).decode(errors="replace") if re.fullmatch(r"([0-9a-f]{2})*", digits) else ""
+def _marked(driven: Driven, mark: str) -> Report:
+    """The lines of the test's other Ruby processes. They start with their request's mark, backwards."""
+    start = f"{mark[::-1]} ".encode()
+    lines = (line.removeprefix(start) for line in driven.unsealed.splitlines() if line.startswith(start))
+    return Report.parse(driven.run, b"\n".join(lines))
+
+
+def _decoded(report: Report, key: str) -> list[str]:
+    texts = (each for each in report.strings(key) if re.fullmatch(r"([0-9a-f]{2})*", each))
+    return [bytes.fromhex(each).decode(errors="replace") for each in texts]
 
 
 def _coarse(number: float) -> int:

@@ -12,6 +12,12 @@ from pytest_xrepotest.protocols import Files, Sandbox
 HELPERS = ("spec_helper", "rails_helper", "helper")
 LOCALE = {"LANG": "C.UTF-8"}
 SHOWN_CHARACTERS = 1500
+ENVIRONMENT = {
+    **LOCALE,
+    # A heap that holds RSpec or Bundler from the start saves a dozen collections. Ruby 3.3 renamed the first setting.
+    "RUBY_GC_HEAP_INIT_SLOTS": "100000",
+    **{f"RUBY_GC_HEAP_{pool}_INIT_SLOTS": str(slots) for pool, slots in enumerate((100000, 30000, 20000, 4000, 2000))},
+}
 
 
 class Roots:
@@ -38,4 +44,4 @@ def helpers_of(files: Files, root: str) -> list[str]:
 def prepare(sandbox: Sandbox, root: str, folder: str) -> None:
     """Resolve the gems of the project at an absolute path, and keep the result in `folder`."""
     command = shlex.join(["ruby", f"{sandbox.paths.tools}/bin/prepare.rb", folder, sandbox.paths.repo])
-    require_success(sandbox.build(command, cwd=root, env=LOCALE), f"cannot prepare the Ruby project in {root}")
+    require_success(sandbox.build(command, cwd=root, env=ENVIRONMENT), f"cannot prepare the Ruby project in {root}")

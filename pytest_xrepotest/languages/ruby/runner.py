@@ -11,8 +11,8 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.mutants import batch_limit, run_trials
 from pytest_xrepotest.languages.kit.reports import Report, require_success
 from pytest_xrepotest.languages.ruby.answers import as_placed
-from pytest_xrepotest.languages.ruby.findings import CleanRun, evidence_of, fate_of
-from pytest_xrepotest.languages.ruby.projects import HELPERS, LOCALE, SHOWN_CHARACTERS, prepare
+from pytest_xrepotest.languages.ruby.findings import CleanRun, evidence_of, fate_of, with_other_processes
+from pytest_xrepotest.languages.ruby.projects import ENVIRONMENT, HELPERS, SHOWN_CHARACTERS, prepare
 from pytest_xrepotest.languages.ruby.specs import declared_constants, leading_requires, may_assert_without_rspec
 from pytest_xrepotest.protocols import Driven, Driver, Evidence, Focal, Mutant, Runner, Sandbox, Trial
 from pytest_xrepotest.records import Fate
@@ -23,12 +23,6 @@ _MOST_CONSTANTS = 500
 _SECONDS_TO_COMPILE = 300
 #: Compiling a project's files costs more than it saves in its first few runs.
 _RUNS_FROM_SOURCE = 3
-_ENVIRONMENT = {
-    **LOCALE,
-    # A heap that holds RSpec from the start saves a dozen collections. Ruby 3.3 renamed the first setting.
-    "RUBY_GC_HEAP_INIT_SLOTS": "100000",
-    **{f"RUBY_GC_HEAP_{pool}_INIT_SLOTS": str(slots) for pool, slots in enumerate((100000, 30000, 20000, 4000, 2000))},
-}
 
 
 @dataclass
@@ -50,8 +44,8 @@ class RSpecRunner(Runner):
         self._root = cache(self._find_root)
         self._prepared = cache(self._prepare)
         self._known_to_load: set[str] = set()
-        #: For a focal file and the features that a spec starts with: where the driver may fork.
-        self._starts: dict[tuple[str, ...], str] = {}
+        #: For a focal file and the features that a spec starts with: whether trials can share their loading.
+        self._shares: dict[tuple[str, ...], bool] = {}
 
     def judge(self, focal: Focal, code: str, timeout: float) -> Evidence:
         project, mark = self._project(focal), secrets.token_hex(8)
@@ -92,26 +86,36 @@ class RSpecRunner(Runner):
         fields = {"declared": _declared(focal, code), "features": features, **clean.limits(timeout)}
         key = (focal.path, *features)
 
+        def trial(mutant: Mutant, mark: str) -> Trial:
+            # The test's other Ruby processes get this request too.
+            request = self._request("trials", focal, text=_text_of(mutant.focal, focal), mark=mark)
+            return Trial(request, mutant.focal.source if clean.from_disk else mutant.shown)
+
         def start(waiting: Sequence[Mutant]) -> Driven:
-            trials = [
-                Trial(_request(text=_text_of(each.focal, focal)), each.focal.source if clean.from_disk else each.shown)
-                for each in waiting
-            ]
-            how = "at_once" if clean.from_disk else self._starts.get(key, "unknown")
-            driven = self._drive("trials", focal, batch_limit(waiting, timeout), trials, start=how, **fields)
-            if how != "at_once":
-                # The set-up has started a thread or made a file, which each trial must then do for itself.
-                self._starts[key] = "late" if driven.trials else "at_once"
-                return driven if driven.trials else start(waiting)
+            marks = [secrets.token_hex(8) for _ in waiting]
+            trials, limit = list(map(trial, waiting, marks)), batch_limit(waiting, timeout)
+            if not clean.from_disk and self._shares.get(key, True):
+                how = "late" if key in self._shares else "unknown"
+                driven = self._drive("trials", focal, limit, trials, start=how, **fields)
+                # Without a trial, the set-up has started a thread or made a file, which each must do for itself.
+                self._shares[key] = bool(driven.trials)
+                if driven.trials:
+                    return driven
+            driven = self._drive("trials", focal, limit, trials, start="at_once", **fields)
             if not driven.trials:
-                require_success(replace(driven.run, status=1), f"cannot run the mutants of {focal.path}")
-            return driven
+                raise HarnessError(f"cannot run the mutants of {focal.path}: {driven.run.output[-SHOWN_CHARACTERS:]}")
+            return with_other_processes(driven, marks)
 
         return run_trials(mutants, start, lambda report: fate_of(report, clean))
 
     def _drive(self, job: str, focal: Focal, timeout: float, trials: Sequence[Trial] = (), **fields: object) -> Driven:
-        project, function = self._project(focal), focal.function
-        request = _request(
+        project = self._project(focal)
+        driver = Driver(self._command("driver", project), project.root, ENVIRONMENT, serves=True)
+        return self._sandbox.drive(driver, self._request(job, focal, **fields), timeout=timeout, trials=trials)
+
+    def _request(self, job: str, focal: Focal, **fields: object) -> str:
+        function = focal.function
+        return _encoded(
             job=job,
             repository=self._paths.repo,
             spec=self._spec(focal),
@@ -124,8 +128,6 @@ class RSpecRunner(Runner):
             tail=len(focal.source) - function.node.end_byte,
             **fields,
         )
-        driver = Driver(self._command("driver", project), project.root, _ENVIRONMENT, serves=True)
-        return self._sandbox.drive(driver, request, timeout=timeout, trials=trials)
 
     def _project(self, focal: Focal) -> _Project:
         return self._prepared(self._root(PurePosixPath(focal.test_file or focal.path).parent))
@@ -155,7 +157,9 @@ class RSpecRunner(Runner):
     def _compile(self, project: _Project) -> None:
         if not project.is_compiled:
             command = self._command("compile", project, *(["served"] if project.is_served else []))
-            require_success(self._sandbox.build(command, env=LOCALE), f"cannot compile the files in {project.root}")
+            require_success(
+                self._sandbox.build(command, env=ENVIRONMENT), f"cannot compile the files in {project.root}"
+            )
             project.is_compiled = True
 
     def _command(self, name: str, project: _Project, *arguments: str) -> str:
@@ -163,7 +167,7 @@ class RSpecRunner(Runner):
         return shlex.join([*start, project.folder, self._compiled, self._paths.repo, *arguments])
 
 
-def _request(**fields: object) -> str:
+def _encoded(**fields: object) -> str:
     """Each field is `name=HEX`, and a zero byte parts the items of a list."""
     return " ".join(f"{name}={_bytes_of(value).hex()}" for name, value in fields.items())
 

@@ -2,7 +2,6 @@
 
 require_relative "support/canary"
 require_relative "support/counts"
-require_relative "support/escapes"
 require_relative "support/project"
 require_relative "support/suite"
 require_relative "support/watcher"
@@ -10,7 +9,6 @@ require_relative "support/watcher"
 module XRepoTest
   # Runs one answer against the method as it stands in the repository.
   class Judge
-    MOST_KINDS = 200
     CPU_TIMES = Process.method(:times)
     READ = IO.method(:binread)
 
@@ -51,9 +49,6 @@ module XRepoTest
       @watcher = Watcher.new(@channel, @request)
       focal = @watcher.focal
       @counts = Counts.new(focal)
-      @kinds = {}
-      @escapes = Escapes.new(focal)
-      @escapes.on_raise { |kind| @kinds[kind] = true if @kinds.size < MOST_KINDS }
       focal.when_compiled { |method, evaluated| compiled(method, evaluated) }
       Project.on_load do |path, status|
         next unless focal.same_file?(status)
@@ -61,9 +56,7 @@ module XRepoTest
         @loading = @counts.before_load(path)
         :from_source
       end
-      hook = File.join(__dir__, "child.rb")
-      # RUBYOPT knows no quotes.
-      ENV["RUBYOPT"] = "#{ENV.fetch("RUBYOPT", "")} -r#{hook}".strip unless hook.match?(/\s/)
+      Watcher.follow_new_processes
     end
 
     def compiled(method, evaluated)
@@ -71,7 +64,6 @@ module XRepoTest
       usual, @loading = @loading && !evaluated, false
       return unless method
 
-      @escapes.add(method)
       usual ? @watcher.watch(method) : @watcher.watch_apart(method, evaluated)
     end
 
@@ -99,8 +91,7 @@ module XRepoTest
     def finish(ending)
       @watcher.report_lines
       counts = @counts.by_line
-      @channel.report(executable: counts.keys, steps: counts.values.sum, raised: @kinds.keys.join("\n").unpack1("H*"),
-                      **usage)
+      @channel.report(executable: counts.keys, steps: counts.values.sum, **usage)
       # Taking the interpreter down in order would only cost time.
       exit!(ending.status) if SystemExit === ending
     end

@@ -48,7 +48,10 @@ module XRepoTest
 
     # Yields each trial's line. What an earlier one held is gone by then.
     def each_trial
-      until seal("next") && (line = read_line).start_with?("end")
+      loop do
+        seal("next")
+        break if (line = read_line).start_with?("end")
+
         yield line
         Channel.wipe(line)
       end
@@ -86,7 +89,6 @@ module XRepoTest
       Channel.wipe(line)
     rescue IOError, SystemCallError
       # The test has closed the connection, and so goes without a report.
-      exit!(false)
     end
 
     # The other side sends one line and waits. No buffer of Ruby's keeps a copy of it.
@@ -97,8 +99,6 @@ module XRepoTest
         Channel.wipe(more)
       end
       line
-    rescue EOFError
-      exit!(false)
     end
   end
 end

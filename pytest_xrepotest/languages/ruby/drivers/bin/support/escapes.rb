@@ -1,52 +1,81 @@
 # frozen_string_literal: true
 
 module XRepoTest
-  # Sees the exceptions that arise under the focal method, even where the test catches them.
+  # Sees the exceptions that arise under the focal method, and yields the kind of each, once.
   # An exception's kind is its class, and the line of the method that it passes through.
-  class Escapes
+  class Raises
     NAME = Module.instance_method(:name)
     CLASS = Kernel.instance_method(:class)
     CALLERS = Kernel.method(:caller_locations)
-    # Ruby has no event for a full stack, so an empty return from this deep stands for one.
-    DEEPEST = 1000
+    MOST_KINDS = 100
 
-    def initialize(focal)
+    def initialize(focal, &report)
       @focal = focal
-      @traces = []
+      @report = report
+      @kinds = {}
       @shifts = {}
+      @traces = []
+      trace(:raise) { |event| kind_of(event.raised_exception)&.then { raised(_1) } }
     end
 
     # For each time that the method is compiled. `eval` names and numbers its lines as it is told to.
-    def add(method) = @shifts[method.path] = @focal.lines.begin - method.first_lineno
+    def watch(method) = @shifts[method.path] = @focal.lines.begin - method.first_lineno
 
-    # Yields the kind of each exception, whether or not the method goes on to rescue it.
-    def on_raise
-      @traces << TracePoint.new(:raise) do |trace|
-        frame = CALLERS.call.find { |each| @shifts[each.path]&.then { @focal.lines.cover?(each.lineno + _1) } }
-        yield "#{NAME.bind_call(CLASS.bind_call(trace.raised_exception))}:#{frame.lineno}" if frame
-      end
-      @traces.last.enable
+    private
+
+    def trace(*events, **options, &handler) = @traces << TracePoint.new(*events, &handler).tap { _1.enable(**options) }
+
+    def kind_of(exception)
+      frame = CALLERS.call.find { |each| @shifts[each.path]&.then { @focal.lines.cover?(each.lineno + _1) } }
+      "#{NAME.bind_call(CLASS.bind_call(exception))&.slice(0, 100)}:#{frame.lineno}" if frame
     end
 
-    # Yields the kind of each exception that leaves the method. Such a call ends as one that returns nil does.
-    def on_escape(method, has_ensure, &report)
-      add(method)
-      on_raise { |kind| @kind = kind } if @traces.empty?
-      depth = 0
-      @traces << TracePoint.new(:call, :return) do |trace|
-        next @kind = ("SystemStackError" if (depth += 1) > DEEPEST) if trace.event == :call
+    def raised(kind) = report(kind)
 
-        depth -= 1
-        report.call(@kind) if @kind && nil.equal?(trace.return_value)
-        @kind = nil
-      end
-      @traces.last.enable(target: method)
-      @has_ensure = has_ensure
+    def report(kind)
+      return if @kinds.key?(kind) || @kinds.size > MOST_KINDS
+
+      @kinds[kind] = true
+      @report.call(kind)
+    end
+  end
+
+  # Yields only the kinds that leave the method, whether or not the test catches them.
+  # Ruby has no event for that. Such a call returns nil, with none of its lines run since the exception.
+  class Escapes < Raises
+    # A full stack has no event at all, so an empty return from this deep stands for one.
+    DEEPEST = 1000
+
+    # `text` is the method's.
+    def initialize(focal, text, &report)
+      super(focal, &report)
+      @has_ensure = text.b.include?("ensure")
+      @depth = 0
     end
 
-    # A line of the method runs, so an exception before it was rescued.
-    def line_ran = @has_ensure || @kind = nil
+    # The block is called for each line that runs.
+    def watch(method)
+      super(method, &nil)
+      trace(:call, :return, target: method) { |event| event.event == :call ? @depth += 1 : returned(event.return_value) }
+      trace(:line, target: method) do
+        @last = nil unless @has_ensure
+        yield if block_given?
+      end
+    rescue ArgumentError
+      # An empty method has no line.
+    end
 
     def intact? = @traces.all?(&:enabled?)
+
+    private
+
+    def raised(kind) = @last = kind
+
+    def returned(value)
+      @last ||= "SystemStackError" if @depth > DEEPEST
+      report(@last) if @last && nil.equal?(value)
+      @depth -= 1
+      @last = nil
+    end
   end
 end

@@ -9,6 +9,11 @@ module XRepoTest
     CONFIGURED = :@@example_groups_configured
 
     EXAMPLES = proc do
+      # RSpec's own adapter has to load later, since that is what brings its mocks into sight.
+      define_method(:setup_mocks_for_rspec) { RSpec::Mocks.setup }
+      define_method(:verify_mocks_for_rspec) { RSpec::Mocks.verify }
+      define_method(:teardown_mocks_for_rspec) { RSpec::Mocks.teardown }
+
       let(:word) { "a" }
       before { word }
 
@@ -24,7 +29,6 @@ module XRepoTest
       top = RSpec::Core::ExampleGroup
       # Which libraries all groups get is for the project to say.
       top.class_variable_set(CONFIGURED, true)
-      RSpec::Support.require_rspec_core "mocking_adapters/rspec"
       Canary.silence_differ { 2.times { run_examples(top) } }
     ensure
       top.remove_class_variable(CONFIGURED)
@@ -37,7 +41,6 @@ module XRepoTest
     def self.run_examples(top)
       RSpec.configuration.output_stream = StringIO.new
       group = top.describe(Object) do
-        include RSpec::Core::MockingAdapters::RSpec
         include RSpec::Matchers
         module_exec(&EXAMPLES)
       end

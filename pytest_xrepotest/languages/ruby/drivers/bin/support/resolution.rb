@@ -33,6 +33,7 @@ module XRepoTest
         own_path: folders(@own_folders),
         library_path: folders(@own_folders + @specs.values.select { |spec| own?(spec) }.flat_map(&:full_require_paths)),
         rspec_path: folders(@specs.values_at(*RSPEC).compact.flat_map(&:full_require_paths)),
+        twin_path: twin_path,
         gems: @specs.values.map { |spec| [spec.name, spec.version.to_s, spec.full_gem_path] },
         environment: environment,
         bundles_rspec: @bundles_rspec,
@@ -54,6 +55,13 @@ module XRepoTest
     private
 
     def load_path = folders(@own_folders + @specs.values.flat_map(&:full_require_paths))
+
+    # Where the repository's own gems are installed as well. Debian and Ruby itself keep some gems' files together.
+    def twin_path
+      twins = @own.flat_map { |spec| Gem::Specification.find_all_by_name(spec.name) }.reject { |spec| own?(spec) }
+      shared = twins.any? ? RbConfig::CONFIG.values_at("rubylibdir", "vendordir").compact : []
+      folders(twins.flat_map(&:full_require_paths) + shared)
+    end
 
     # What a process that a test starts needs to find the same gems.
     def environment

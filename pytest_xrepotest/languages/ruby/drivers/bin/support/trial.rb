@@ -8,7 +8,6 @@ module XRepoTest
     Limits = Struct.new(:cpu_seconds, :seconds, :bytes)
     LOOK_INTERVAL = 0.25
     MOST_BYTES = 1 << 14
-    MOST_LINES = 100
     WRITE = IO.instance_method(:syswrite)
 
     # Like `fork`, this returns twice. `child?` tells which process it is.
@@ -25,10 +24,7 @@ module XRepoTest
 
     # In the child: a line for the harness, which cannot be taken back.
     def say(words)
-      return if (@said ||= {}).key?(words) || @said.size > MOST_LINES
-
-      @said[words] = true
-      WRITE.bind_call(@writer, "#{words[0, 120]}\n")
+      WRITE.bind_call(@writer, "#{words}\n")
     rescue IOError, SystemCallError
       exit!
     end

@@ -3,10 +3,12 @@
 require_relative "canary"
 require_relative "escapes"
 require_relative "focal"
+require_relative "installed_copies"
 require_relative "project"
 require_relative "shared_state"
 require_relative "suite"
 require_relative "trial"
+require_relative "watcher"
 
 module XRepoTest
   # Runs one answer against each version of the method. This process goes as far as is common to all of them, which is
@@ -17,12 +19,12 @@ module XRepoTest
       @request = request
       @suite = Suite.new(request)
       @focal = Focal.new(request, read: false)
-      @escapes = Escapes.new(@focal)
       @steps_left = request.number("steps")
     end
 
     def run
       KernelCalls.inspectable(false)
+      InstalledCopies.hide(@focal.path, Project.settings, @request["repository"])
       [$stdout, $stderr].each { |stream| stream.reopen(File::NULL, "w") }
       Suite.at_very_end { |ending| conclude(@suite.outcome_at(ending)) }
       @answer = RubyVM::InstructionSequence.compile_file(@request["spec"])
@@ -67,15 +69,7 @@ module XRepoTest
       $VERBOSE = verbose
     end
 
-    def watch(method)
-      @escapes.on_escape(method, @has_ensure) { |kind| @trial.say("raised #{kind}") }
-      TracePoint.new(:line) do
-        @escapes.line_ran
-        conclude(:timeout) if (@steps_left -= 1).zero?
-      end.enable(target: method)
-    rescue ArgumentError
-      # An empty method has no line.
-    end
+    def watch(method) = @escapes.watch(method) { conclude(:timeout) if (@steps_left -= 1).zero? }
 
     # Returns in each child, and never in the parent.
     def branch
@@ -104,11 +98,16 @@ module XRepoTest
       # A fork draws a new seed, which would undo a helper's `srand`.
       Random.srand(seed) if seed
       @focal.refresh(read: @request.flag?("from_disk"))
-      @focal.when_compiled { |method, evaluated| watch(method) if method && evaluated } if @focal.source
+      follow_the_file if @focal.source
       file, text = File.binread(@focal.path), Request.new(line.delete_prefix("trial"))["text"].b
       head, tail = file.byteslice(0, @request.number("head")), file.byteslice(file.bytesize - @request.number("tail")..)
       @source = (head + text + tail).force_encoding(Encoding::UTF_8)
-      @has_ensure = text.include?("ensure")
+      @escapes = Escapes.new(@focal, text) { |kind| @trial.say("raised #{kind}") }
+    end
+
+    def follow_the_file
+      @focal.when_compiled { |method, evaluated| watch(method) if method && evaluated }
+      Watcher.follow_new_processes
     end
 
     def conclude(outcome)

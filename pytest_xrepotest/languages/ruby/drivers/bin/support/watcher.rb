@@ -1,13 +1,20 @@
 # frozen_string_literal: true
 
 require_relative "calls"
+require_relative "escapes"
 require_relative "focal"
 
 module XRepoTest
-  # Reports that the test entered the focal method, and which of its lines ran. It watches the compiled method itself,
-  # since `Coverage` also counts any other code that is compiled under the file's name.
+  # Reports that the test entered the focal method, which of its lines ran, and what they raised. It watches the
+  # compiled method itself, since `Coverage` also counts any other code that is compiled under the file's name.
   class Watcher
     PID = Process.method(:pid)
+    HOOK = File.expand_path("../child.rb", __dir__)
+
+    # RUBYOPT knows no quotes.
+    def self.follow_new_processes
+      ENV["RUBYOPT"] = "#{ENV.fetch("RUBYOPT", "")} -r#{HOOK}".strip unless HOOK.match?(/\s/)
+    end
 
     attr_reader :focal
 
@@ -19,6 +26,7 @@ module XRepoTest
       @answer = File.binread(request["spec"])
       @keeper = PID.call unless at_once
       @ran = []
+      @raises = Raises.new(@focal) { |kind| @channel.report(raised: kind.unpack1("H*")) unless @aside }
       watch_hidden_line
     end
 
@@ -26,6 +34,7 @@ module XRepoTest
     def watch(method)
       on_entry(method) { @channel.report(entered: true) }
       watch_lines(method)
+      @raises.watch(method)
     end
 
     # The method was loaded by `eval` or in another process. Text that the answer itself holds is only a copy.
