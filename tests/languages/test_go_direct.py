@@ -31,6 +31,7 @@ def pruned(code, test, stubs=True):
         ('func a() { x.b("c") } // c\nfunc b() {}\nfunc c() {}', "a()", {"a"}),
         ("type T int\nfunc a(all ...T) {}", "a()", {"a", "T"}),
         ("var x = a()\nvar y = 1\nfunc init() { b() }\nfunc a() {}\nfunc b() {}", "", {"x", "a", "b"}),
+        ("var _ = add[T](1)\ntype T int\nfunc add[E any](int) {}", "", {"add", "T"}),
         ("type T int\nfunc (T) m() {}\nfunc (T) n() {}\nfunc m() {}", "T(1).m()", {"T", "T.m"}),
         ("type T int\nfunc (T) m() {}\ntype I interface{ m() }", "var _ I = T(1)", {"T", "T.m", "I"}),
         ("type T int\ntype A = T\nfunc (A) String() {}", "T(1)", {"T", "A", "A.String"}),
@@ -125,6 +126,18 @@ class TestInDocker:
     )
     def test_errors_are_those_of_go(self, judged, body, rest, complaint):
         evidence, _ = judged(body, rest=rest)
+        assert not evidence.compiled
+        assert complaint in evidence.log
+
+    @pytest.mark.parametrize(
+        ("imports", "rest", "complaint"),
+        [
+            ("", "func (Dog) sit() {}", "Dog.sit already declared"),
+            ('. "strings"', 'var _ = ToUpper("")', "Count already declared"),
+        ],
+    )
+    def test_answer_clashes_with_what_it_does_not_reach(self, judged, imports, rest, complaint):
+        evidence, _ = judged("", imports, rest)
         assert not evidence.compiled
         assert complaint in evidence.log
 

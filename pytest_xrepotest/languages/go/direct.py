@@ -8,7 +8,7 @@ import re
 import secrets
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -211,11 +211,16 @@ class DirectBuilder:
 
     def _pruning(self, request: Request, files: Mapping[str, File], stubs: bool) -> Pruning:
         function = request.focal.function
-        # Such a name in the answer may clash with code that it does not reach, or change what that code means.
         taken = PREDECLARED.union(*(file.import_names for file in files.values()))
-        may_break_the_rest = request.focal.is_mutant or any(each.names & taken for each in request.answer.values())
-        whole = files.values() if may_break_the_rest else [files[name] for name in request.answer]
+        all_stay = request.focal.is_mutant or any(self._may_clash(each, taken) for each in request.answer.values())
+        whole = files.values() if all_stay else [files[name] for name in request.answer]
         return Pruning(list(files.values()), whole, [function.name, function.metadata["class_name"]], stubs=stubs)
+
+    def _may_clash(self, answer: Source, taken: Set[str]) -> bool:
+        """Whether an answer may clash with code that it does not reach, or change what that code means."""
+        adds_methods = any(each.receiver not in ("", *answer.names) for each in answer.declarations)
+        imports_names = answer.package == self._name and any(each.name == "." for each in answer.imports)
+        return adds_methods or imports_names or not taken.isdisjoint(answer.names)
 
     def _placed(
         self, files: Mapping[str, File], pruning: Pruning, written: dict[str, bytes]

@@ -23,6 +23,8 @@ _TOKEN = re.compile(
 _DIRECTIVE = re.compile(rb"//go:linkname|(//|/\*)line ")
 _INTERFACE = re.compile(r"interface(?!\s*\{\s*\})")
 _RUN_BY_GO = re.compile(r"init$|Test|Benchmark")
+#: The grammar reads `register[T](x)` and `table[key](x)` as conversions.
+_MAY_ACT = ("call_expression", "type_conversion_expression", "<-")
 #: The standard library calls these through interfaces, so leaving them out would mostly cost a second build.
 _USUAL_METHODS = re.compile(
     r"(Go)?String|Error|Unwrap|Is|As|Format|Len|Less|Swap|Read|Write|Close|Scan|Value|Set|(Unm|M)arshal\w+"
@@ -74,7 +76,7 @@ class _Part:
         if node.type in FUNCTIONS:
             return bool(_RUN_BY_GO.match(self.declared.names[0]))
         inside = walk(node, skip=("func_literal",)) if node.type == "var_declaration" else ()
-        return any(each.type in ("call_expression", "<-") for each in inside)
+        return any(each.type in _MAY_ACT for each in inside)
 
     def _words(self, end: int) -> _Words:
         node, content = self.declared.node, self._file.source.content

@@ -46,3 +46,7 @@ func where() string {
 	_, file, line, _ := runtime.Caller(0)
 	return fmt.Sprintf("%s:%d", file, line)
 }
+
+func (Dog) sit() {}
+
+func Count(dogs []Dog) int { return len(dogs) }
