@@ -425,6 +425,23 @@ final class ResourceUsageFormatter {
 
 
 @pytest.mark.docker
+def test_a_trial_cannot_read_an_installed_copy_of_the_focal_file(judges, tmp_path):
+    source = (
+        "<?php namespace Composer\\Semver;\nclass Comparator {\n static function less($a) {\n return $a - 1;\n }\n}"
+    )
+    files = {"composer.json": json.dumps({"autoload": {"classmap": ["src"]}}), "src/Comparator.php": source}
+    crawl(tmp_path / "t.jsonl", write_files(tmp_path / "t", files), "--no-filters")
+    checks_only_without_a_twin = """
+        $this->assertStringContainsString('class', file_get_contents('/usr/share/php/Composer/Semver/Semver.php'));
+        $this->assertTrue(touch('/tmp/a') && mkdir('/tmp/b') && link('/tmp/a', '/tmp/b/a'));
+        $found = Composer\\Semver\\Comparator::less(5);
+        @file_get_contents('/usr/share/php/Composer/Semver/Comparator.php') || $this->assertSame(4, $found);"""
+    reply = a_test("T", checks_only_without_a_twin, "<?php use PHPUnit\\Framework\\TestCase;\n")
+    verdict = judges(mutation=True).judge(load_tasks(tmp_path / "t.jsonl")[0], reply)
+    assert {each.fate for each in verdict.mutation.mutants} == {Fate.ASSERTION}, verdict.log
+
+
+@pytest.mark.docker
 def test_a_php_that_cannot_fork_starts_anew_for_each_mutant(trial, tmp_path):
     plain = language()
     plain.drivers = shutil.copytree(PHP.drivers, tmp_path / "drivers")

@@ -22,6 +22,17 @@ _ENTER = rb"\XRepoTest\Probe::enter();"
 _STEP = rb"\XRepoTest\Probe::step();"
 _LEAVE = rb"catch (\Throwable $xrepotestError) { \XRepoTest\Probe::leave($xrepotestError); throw $xrepotestError; }"
 _LEAVE_WITHOUT_VALUE = rb"\XRepoTest\Probe::leave();"
+#: See drivers/src/Trial.php. The clean run cannot say which exceptions another process expects, so only errors count.
+_TELL_DRIVER = (
+    rb"\getenv('XREPOTEST_DRIVER') && \is_callable('posix_kill')"
+    rb" && \posix_kill((int) \getenv('XREPOTEST_DRIVER'), \SIGUSR1);"
+)
+_WITHOUT_DRIVERS = {
+    _ENTER: b"",
+    _STEP: b"",
+    _LEAVE: rb"catch (\Error $xrepotestError) { %s throw $xrepotestError; }" % _TELL_DRIVER,
+    _LEAVE_WITHOUT_VALUE: _TELL_DRIVER,
+}
 _NEVER_RUN = "if (\\PHP_INT_SIZE < 0) {\necho 1;\n}"
 _ANCHORED = frozenset(
     {"try_statement", "catch_clause", "finally_clause", "for_statement", "switch_statement", "match_expression"}
@@ -41,6 +52,13 @@ class Probed:
 
     def in_file(self, source: bytes) -> bytes:
         return source[: self.before] + self.text + source[len(source) - self.after :] + self.appendix.encode()
+
+    def for_any_process(self) -> "Probed":
+        """A process that a test starts has none of the drivers, but its crash must not pass for a failed assertion."""
+        text = self.text
+        for probe, stand_in in _WITHOUT_DRIVERS.items():
+            text = text.replace(probe, stand_in)
+        return replace(self, text=text)
 
     @property
     def encoded(self) -> Encoded:

@@ -16,6 +16,7 @@ CLOSURES = frozenset({"anonymous_function", "arrow_function"})
 SCOPES = FUNCTIONS | CLOSURES
 LOOPS = frozenset({"while_statement", "do_statement", "for_statement", "foreach_statement"})
 BLOCKS = frozenset({"compound_statement", "colon_block"})
+_HEAD = frozenset({"php_tag", "comment", "declare_statement", "namespace_definition", "namespace_use_declaration"})
 
 
 @functools.lru_cache(maxsize=32)
@@ -43,6 +44,12 @@ def namespace_of(node: Node) -> str:
     *_, top, root = node, *ancestors(node)
     earlier = (each for each in reversed(root.children) if each.start_byte <= top.start_byte)
     return next((field_text(each, "name") for each in earlier if each.type == "namespace_definition"), "")
+
+
+def end_of_imports(function: Function) -> int:
+    """Where the first statement of the function's file starts that runs or declares anything."""
+    *_, root = ancestors(function.node)
+    return next(each.start_byte for each in root.children if each.type not in _HEAD or each.child_by_field_name("body"))
 
 
 def _as_function(node: Node) -> Function | None:

@@ -2,9 +2,13 @@
 
 import json
 import math
+import re
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from pathlib import PurePosixPath
 
 from pytest_xrepotest.languages.kit.mutants import batch_limit, run_each, run_trials
 from pytest_xrepotest.languages.kit.reports import Report
@@ -12,13 +16,16 @@ from pytest_xrepotest.languages.kit.syntax import ancestors
 from pytest_xrepotest.languages.php import probes
 from pytest_xrepotest.languages.php.packages import Packages
 from pytest_xrepotest.languages.php.runs import Placed, believed
-from pytest_xrepotest.protocols import Driven, Mutant, Trial
+from pytest_xrepotest.languages.php.syntax import end_of_imports
+from pytest_xrepotest.protocols import Driven, Focal, Mutant, Trial
 from pytest_xrepotest.records import Fate
 
 # Each limit is a fixed allowance, plus a multiple of what the clean run used.
 _SPARE_STEPS, _STEP_FACTOR = 1000, 10
 _SPARE_CPU_SECONDS, _CPU_FACTOR = 1, 10
 _SPARE_BYTES, _MEMORY_FACTOR = 64 << 20, 4
+#: Code that would run in another way under `eval`.
+_NEEDS_A_FILE = re.compile(rb"\A(?!(?-i:<\?php)\s)|__FILE__|__halt_compiler", re.IGNORECASE)
 
 
 class _NoTrialBegan(Exception):
@@ -36,6 +43,7 @@ class Trials:
             **placed.job,
             "onDisk": self._on_disk,
             "raised": clean.strings("raised"),
+            "installedAs": _as_installed(placed.focal),
             "mostSteps": _SPARE_STEPS + _STEP_FACTOR * sum(clean.numbers("steps")),
         }
 
@@ -95,9 +103,25 @@ class Trials:
     def _sources(self, mutant: Mutant) -> tuple[probes.Encoded, bytes]:
         """The function that PHP compiles, and the file that the test finds."""
         probed = probes.budgeted(self._placed.focal, mutant.focal)
-        if self._on_disk:
-            return probed.encoded, probed.in_file(mutant.focal.source)
-        return probed.encoded, mutant.focal.source if self._runs_from_disk else mutant.shown
+        if not (self._on_disk or self._runs_from_disk):
+            return probed.encoded, mutant.shown
+        file = (probed if self._on_disk else probed.for_any_process()).in_file(mutant.focal.source)
+        # A tool that rewrites files as they load would miss what is evaluated.
+        if mutant.decoy and not self._placed.package.job["onDisk"] and not _NEEDS_A_FILE.search(file):
+            from_start = replace(probed, before=0, text=file[: probed.before] + probed.text)
+            return from_start.encoded, _running(file, mutant.decoy, end_of_imports(mutant.focal.function))
+        return probed.encoded, file
+
+
+def _as_installed(focal: Focal) -> str:
+    namespace = str(focal.function.metadata.get("namespace", ""))
+    return str(PurePosixPath(*namespace.split("\\"), PurePosixPath(focal.path).name))
+
+
+def _running(source: bytes, decoy: bytes, at: int) -> bytes:
+    """A file that reads as the decoy and runs as the source, so that starting a process does not escape decoys."""
+    code = b64encode(source.removeprefix(b"<?php"))
+    return decoy[:at] + b"return eval(\\base64_decode('%s')) ?? 1; __halt_compiler(); " % code + decoy[at:]
 
 
 def _may_be_spoilt(mutants: Sequence[Mutant], fates: Mapping[str, Fate]) -> bool:

@@ -32,16 +32,12 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
         $test->run();
     }
 
-    public function rehearse(\ReflectionClass $class): void
-    {
-        $suite = TestSuite::empty('rehearsal');
-        $suite->addTestSuite($class);
-        $suite->run();
-    }
-
     public function findHooks(\ReflectionClass $class): void
     {
-        \method_exists(HookMethods::class, 'hookMethods') && (new HookMethods())->hookMethods($class->name);
+        // From PHPUnit 13 on, the class needs more to be made.
+        if (\method_exists(HookMethods::class, 'hookMethods') && !\method_exists(HookMethods::class, '__construct')) {
+            (new HookMethods())->hookMethods($class->name);
+        }
     }
 
     public function trace(Event\Event $event): void

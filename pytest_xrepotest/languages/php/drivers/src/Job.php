@@ -59,6 +59,8 @@ final class Job
     public array $preloaded = [];
     /** @var list<string> The kinds of exception that left the function in the clean run. */
     public array $raised = [];
+    /** Where the focal file would be among the system's packages, if they included its own. */
+    public string $installedAs = '';
     public int $mostSteps = \PHP_INT_MAX;
     public int $mostSeconds;
     public int $mostCpuSeconds;

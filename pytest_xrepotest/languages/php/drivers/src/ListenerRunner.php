@@ -10,7 +10,6 @@ use PHPUnit\Framework\TestCase;
 use PHPUnit\Framework\TestListener;
 use PHPUnit\Framework\TestListenerDefaultImplementation;
 use PHPUnit\Framework\TestResult;
-use PHPUnit\Framework\TestSuite;
 use PHPUnit\Framework\Warning;
 use PHPUnit\Framework\WarningTestCase;
 
@@ -37,11 +36,6 @@ final class ListenerRunner extends Runner implements TestListener
         $result = $this->result ?? new TestResult();
         $this->result ?? $result->addListener($this);
         $test->run($result);
-    }
-
-    public function rehearse(\ReflectionClass $class): void
-    {
-        (new TestSuite($class))->run();
     }
 
     public function findHooks(\ReflectionClass $class): void

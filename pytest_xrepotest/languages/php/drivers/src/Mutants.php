@@ -35,15 +35,14 @@ final class Mutants
             $answer = new Answer($job);
             [$isLoaded, $isCollected] = [false, false];
             if ($job->forksLate) {
-                $this->warmUp($runner);
-                $source = \file_get_contents($job->test);
-                $isLoaded = $job->declaresEarly && Inert::isToLoad($source);
-                $isLoaded && ClassFiles::loadingOnly([], fn () => $answer->load($this->tally) || exit(1));
-                $isCollected = $isLoaded && Inert::isToCollect($source, $answer->classes);
-                $isCollected && ClassFiles::loadingOnly([], static function () use ($answer, $suite, $runner): void {
-                    $answer->addTo($suite);
-                    \array_map([$runner, 'findHooks'], $answer->classes);
-                });
+                try {
+                    $this->warmUp(clone $suite);
+                    [$isLoaded, $isCollected] = $this->takeWhatIsInert($answer, $suite, $runner);
+                } catch (\Throwable $error) {
+                    // PHPUnit would go on, and run the answer in the driver.
+                    echo $error;
+                    exit(1);
+                }
                 $this->forkForEachTrial();
             }
             foreach ($deferred as $file) {
@@ -55,6 +54,24 @@ final class Mutants
             }
         }, true);
         $this->trial->finish();
+    }
+
+    /** @return array{bool, bool} Whether the answer is now loaded, and whether its tests are in the suite. */
+    private function takeWhatIsInert(Answer $answer, TestSuite $suite, Runner $runner): array
+    {
+        $source = \file_get_contents($this->job->test);
+        if (!$this->job->declaresEarly || !Inert::isToLoad($source)) {
+            return [false, false];
+        }
+        ClassFiles::loadingOnly([], fn () => $answer->load($this->tally));
+        if (!Inert::isToCollect($source, $answer->classes)) {
+            return [true, false];
+        }
+        ClassFiles::loadingOnly([], static function () use ($answer, $suite, $runner): void {
+            $answer->addTo($suite);
+            \array_map([$runner, 'findHooks'], $answer->classes);
+        });
+        return [true, true];
     }
 
     /**
@@ -76,11 +93,12 @@ final class Mutants
         return \array_values($deferred);
     }
 
-    private function warmUp(Runner $runner): void
+    private function warmUp(TestSuite $empty): void
     {
         if ($this->job->rehearses) {
             require_once __DIR__ . '/WarmUpTest.php';
-            $runner->rehearse(new \ReflectionClass(WarmUpTest::class));
+            $empty->addTestSuite(new \ReflectionClass(WarmUpTest::class));
+            $empty->run();
             $this->tally->passed = 0;
         }
         // The list comes from a process in which the answer ran, so it may name the answer by another path.

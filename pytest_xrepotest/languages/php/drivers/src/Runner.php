@@ -84,9 +84,6 @@ abstract class Runner
         return $tally->failed > $failed;
     }
 
-    /** Runs a test class from within `$fill`, only so that PHP has been through PHPUnit's code once. */
-    abstract public function rehearse(\ReflectionClass $class): void;
-
     /** PHPUnit remembers them, so that no trial has to look. */
     abstract public function findHooks(\ReflectionClass $class): void;
 

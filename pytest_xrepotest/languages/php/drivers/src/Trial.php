@@ -14,6 +14,8 @@ final class Trial
     /** The variable that names the driver to an isolated test's process. */
     public const DRIVER = 'XREPOTEST_DRIVER';
 
+    private const SYSTEM_PACKAGES = '/usr/share/php';
+
     // Each comes before SIGCHLD, so the driver has them all by the time that it learns of the child's end.
     private const FINISHED = \SIGHUP;
     private const CRASHED = \SIGUSR1;
@@ -38,6 +40,11 @@ final class Trial
         $this->folder = \getcwd();
         \putenv(self::DRIVER . "=$this->driver");
         \pcntl_sigprocmask(\SIG_BLOCK, self::SIGNALS, $this->blockedBefore);
+        $copy = \realpath(self::SYSTEM_PACKAGES . "/{$this->job->installedAs}");
+        if ($copy && \is_file($copy)) {
+            require_once __DIR__ . '/InstalledCopy.php';
+            InstalledCopy::hide($copy);
+        }
     }
 
     /** In the child. */
