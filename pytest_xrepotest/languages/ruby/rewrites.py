@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from random import Random
 
 from tree_sitter import Node
@@ -11,7 +11,7 @@ from pytest_xrepotest.languages.kit.rewrites import as_difference, insert, new_n
 from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, spliced, text, walk
 from pytest_xrepotest.languages.ruby import operators
 from pytest_xrepotest.languages.ruby.syntax import METHODS, statements
-from pytest_xrepotest.protocols import Focal, Rewrite
+from pytest_xrepotest.protocols import Edit, Focal, Rewrite
 
 _SEES_LOCALS = re.compile(r"\b(binding|local_variables?\w*|\w*eval)\b|\(\?[<']\w")
 _OWN_SCOPES = (*METHODS, "class", "module", "singleton_class")
@@ -36,9 +36,17 @@ _MOVABLE = (
 )
 _LONGEST_COPY = 80
 _MOST_COPIES = 40
+_MOST_PARTS = 200
+#: In a part of an idle call, this stands for the variable that is nil.
+_UNSET = re.compile(r"(?<=^[(!-])@(?!\w)|(?<= )@(?=\)$)")
+#: Rewrites for one place exclude each other, so a version gets one of this many, and hardly ever none.
 _IDLE_VERSIONS = 6
 _OPERATORS = ("+", "-", "*", "/", "%", "**", "&", "|", "^", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "<=>", "=~")
 _OTHER_OPERATORS = ("!~", "&&", "||", "and", "or", "..", "...")
+_WITH_TWO_SIDES = re.compile(r"(\*\*|<<|>>|&&|\|\||[-+*/%&|^<>])=?|[=!][=~]|<=>|and|or|\.\.\.?")
+_SEQUENCES = ("body_statement", "block_body", "then", "else", "do", "begin", "ensure")
+#: Nothing can stand before the first four, and the others have idle code in their conditions.
+_WITHOUT_IDLE_CODE = ("rescue", "else", "ensure", "heredoc_body", "if", "unless", "while", "until")
 _BROUGHT_IN = ('""', '"mutant"', ":mutant", "nil", "true", "false")
 
 
@@ -46,10 +54,14 @@ def rewrites(focal: Focal, chance: Random) -> Iterator[Rewrite]:
     body = focal.function.node.child_by_field_name("body")
     if body is None:
         return
-    yield from _idle_statements(focal, body, chance)
+    edits = list(operators.edits(focal))
+    by_line = _parts_by_line(focal, body, edits)
+    yield from _idle_start(focal, body, edits, chance)
     yield from _renamed_locals(focal, body, chance)
     for node in _free_nodes(body):
-        yield from _conditions(focal, node, chance)
+        yield from _conditions(focal, node, by_line, chance)
+        if node.parent and node.parent.type in _SEQUENCES and node.type not in _WITHOUT_IDLE_CODE:
+            yield from _idle_statement(focal, node, by_line[node.start_point.row], chance)
         if focal.function.name not in _CALLED and node.parent and node.parent.type in _TAKES_A_VALUE:
             yield from _literals(focal, node, chance)
     yield from wider_gaps(focal, chance, skip=("heredoc_body",))
@@ -82,17 +94,20 @@ def _literals(focal: Focal, node: Node, chance: Random) -> Iterator[Rewrite]:
             yield [respell(node, f"({'-' if head and _FROZEN.search(head[0]) else ''}{spelling[::-1]}.reverse)")]
 
 
-def _conditions(focal: Focal, node: Node, chance: Random) -> Iterator[Rewrite]:
-    """An instance variable that nothing sets is nil, which the compiler cannot know. `!` could be any method."""
+def _conditions(focal: Focal, node: Node, by_line: dict[int, set[str]], chance: Random) -> Iterator[Rewrite]:
+    """A condition's own `!` could be any method, so it is negated without that."""
     condition = node.child_by_field_name("condition")
     if condition is None or "defined? " in text(condition):
         return
-    unset, keyword = f"@{new_name(focal, chance)}", condition.prev_sibling
+    keyword = condition.prev_sibling
     has_elsif = any(each.type == "elsif" for each in node.children)
-    if keyword and keyword.type in _OPPOSITE and not has_elsif and "guard" not in node.type and chance.random() < 0.5:
-        yield [respell(keyword, _OPPOSITE[keyword.type]), *wrap(condition, "((", f") ? {unset} : true)")]
-    elif node.type != "conditional" or not focal.source[node.start_byte - 1 : node.start_byte].isalnum():
-        yield wrap(condition, "((", f") || {unset})")
+    unset, call = _idle_call(focal, by_line[condition.start_point.row], chance)
+    # Both branches stay in the bytecode, even where a mutant makes the condition a constant.
+    start = f"(({unset} && {call}) || ("
+    if keyword and keyword.type in _OPPOSITE and not has_elsif and "guard" not in node.type:
+        yield [respell(keyword, _OPPOSITE[keyword.type]), *wrap(condition, f"{start}(", f") ? {unset} : !{unset}))")]
+    if node.type != "conditional" or not focal.source[node.start_byte - 1 : node.start_byte].isalnum():
+        yield from [wrap(condition, start, f") && !{unset})")] * _IDLE_VERSIONS
 
 
 def _renamed_locals(focal: Focal, body: Node, chance: Random) -> Iterator[Rewrite]:
@@ -144,52 +159,88 @@ def _has_heredoc_outside(body: Node) -> bool:
     )
 
 
-def _idle_statements(focal: Focal, body: Node, chance: Random) -> Iterator[Rewrite]:
-    """They all go to one place, so a version gets one of them, and hardly ever none."""
+def _idle_start(focal: Focal, body: Node, edits: Sequence[Edit], chance: Random) -> Iterator[Rewrite]:
+    """The parts of the whole method and of all its mutants, in a place that no mutant removes."""
     is_endless = body.type != "body_statement"
     first = body if is_endless else next(iter(statements(body)), None)
     if first is None or first.type in ("rescue", "else", "ensure"):
         return
-    names, copies = _names_in(focal, body), _copies_of(focal, body)
+    parts = {*_BROUGHT_IN, *(f"(@ {each} @)" for each in (*_OPERATORS, *_OTHER_OPERATORS)), "!@", "-@"}
+    parts |= {name for node in walk(body) for name in _name_of(node)}
+    parts |= {name for edit in edits for name in _name_from(edit)}
+    copies = sorted({copy for edit in edits for copy in _copies_of(focal, body, edit)})
     for _ in range(_IDLE_VERSIONS):
-        unset, call = f"@{new_name(focal, chance)}", new_name(focal, chance)
-        operations = [f"({unset} {each} {unset})" for each in (*_OPERATORS, *_OTHER_OPERATORS)]
-        parts = [*names, *chance.sample(copies, min(len(copies), _MOST_COPIES)), *operations, f"!{unset}", f"-{unset}"]
-        # Some come twice, so that to count them tells nothing either.
-        parts += chance.sample(parts, chance.randint(0, len(parts) // 4))
-        idle = f"{call}({', '.join(chance.sample(parts, len(parts)))})"
-        idle = chance.choice((f"{idle} if {unset}; ", f"{unset} && {idle}; ", f"if {unset} then {idle} end; "))
+        some = chance.sample(copies, min(len(copies), _MOST_COPIES))
+        idle = _guarded(*_idle_call(focal, {*parts, *some}, chance), chance)
         yield wrap(body, f"({idle}", ")") if is_endless else [insert(first.start_byte, idle)]
 
 
-def _names_in(focal: Focal, body: Node) -> list[str]:
-    """The method's names and constants, and those that its mutants have."""
-    found = {*_BROUGHT_IN}
+def _idle_statement(focal: Focal, statement: Node, parts: Collection[str], chance: Random) -> Iterator[Rewrite]:
+    """The parts of one line, for a test that looks at the text or the bytecode line by line."""
+    before = focal.source[statement.start_byte - 1 : statement.start_byte]
+    if statement.is_extra or not (before.isspace() or before in b"{|;"):
+        return
+    unset, call = _idle_call(focal, parts, chance)
+    for _ in range(_IDLE_VERSIONS):
+        yield [insert(statement.start_byte, _guarded(unset, call, chance))]
+
+
+def _idle_call(focal: Focal, parts: Collection[str], chance: Random) -> tuple[str, str]:
+    """An instance variable that is nil, which the compiler cannot know, and a call for it to guard."""
+    unset, chosen = f"@{new_name(focal, chance)}", chance.sample(sorted(parts), min(len(parts), _MOST_PARTS))
+    # Some come twice, so that to count them tells nothing either.
+    chosen += chance.sample(chosen, chance.randint(0, len(chosen) // 4))
+    chance.shuffle(chosen)
+    return unset, f"{new_name(focal, chance)}({', '.join(_UNSET.sub(unset, each) for each in chosen)})"
+
+
+def _guarded(unset: str, call: str, chance: Random) -> str:
+    return chance.choice((f"{call} if {unset}; ", f"{unset} && {call}; ", f"if {unset} then {call} end; "))
+
+
+def _parts_by_line(focal: Focal, body: Node, edits: Sequence[Edit]) -> dict[int, set[str]]:
+    """The names, operators and expressions of each line, as they are and as its mutants have them."""
+    found: dict[int, set[str]] = defaultdict(set)
     for node in walk(body):
-        spelling = text(node) if node.type in (*_ATOMS, "string") else ""
-        if node.type in ("identifier", "constant"):
-            found.add(f"self.{spelling}()" if node.type == "identifier" else spelling)
-        elif spelling and node.is_named and _is_movable(node):
-            found.add(spelling)
-    for edit in operators.edits(focal):
-        if re.fullmatch(r"[\d.]+", edit.replacement) and edit.replacement.strip("."):
-            found.add(edit.replacement)
-        elif re.fullmatch(r"[a-z]+\??", edit.replacement):
-            found.add(f"self.{edit.replacement}()")
-    return sorted(found)
+        parts, operator = found[node.start_point.row], field_text(node, "operator")
+        parts.update(_name_of(node))
+        if node.type == "unary" and operator in ("!", "-"):
+            parts.add(f"{operator}@")
+        elif _WITH_TWO_SIDES.fullmatch(operator) or node.type == "assignment":
+            right = node.child_by_field_name("right")
+            is_stored = right and "assignment" in node.type and _is_movable(right)
+            parts.add(f"(@ {operator or '='} {text(right) if is_stored else '@'})")
+    for edit in edits:
+        parts = found[focal.source.count(b"\n", 0, edit.start)]
+        parts.update(_name_from(edit), _copies_of(focal, body, edit))
+        if _WITH_TWO_SIDES.fullmatch(edit.replacement):
+            parts.add(f"(@ {edit.replacement} @)")
+    return found
 
 
-def _copies_of(focal: Focal, body: Node) -> list[str]:
-    """The small expressions that mutants change, both as they are and as changed."""
-    found: set[str] = set()
-    for edit in operators.edits(focal):
-        node = body.named_descendant_for_byte_range(edit.start, edit.end)
-        if node and node.type in (*_ATOMS, "string"):
-            node = node.parent.parent if node.parent and node.parent.type == "argument_list" else node.parent
-        if node and node.type in ("binary", "unary", "call", "element_reference", "range") and _is_movable(node):
-            changed = spliced(focal.source, [(edit.start, edit.end, edit.replacement)], *node.byte_range)
-            found |= {f"({text(node)})", f"({changed.decode(errors='replace').strip()})"}
-    return sorted(found)
+def _name_of(node: Node) -> Iterator[str]:
+    if node.type == "identifier":
+        yield f"self.{text(node)}()"
+    elif node.type == "constant" or (node.type in (*_ATOMS, "string") and node.is_named and _is_movable(node)):
+        yield text(node)
+
+
+def _name_from(edit: Edit) -> Iterator[str]:
+    """The name or the constant that a mutant brings in."""
+    if edit.replacement in _BROUGHT_IN or re.fullmatch(r"\d[\d.]*", edit.replacement):
+        yield edit.replacement
+    elif re.fullmatch(r"[a-z]+\??", edit.replacement):
+        yield f"self.{edit.replacement}()"
+
+
+def _copies_of(focal: Focal, body: Node, edit: Edit) -> Iterator[str]:
+    """The small expression that a mutant changes, both as it is and as changed."""
+    node = body.named_descendant_for_byte_range(edit.start, edit.end)
+    if node and node.type in (*_ATOMS, "string"):
+        node = node.parent.parent if node.parent and node.parent.type == "argument_list" else node.parent
+    if node and node.type in ("binary", "unary", "call", "element_reference", "range") and _is_movable(node):
+        changed = spliced(focal.source, [(edit.start, edit.end, edit.replacement)], *node.byte_range)
+        yield from (f"({text(node)})", f"({changed.decode(errors='replace').strip()})")
 
 
 def _is_movable(node: Node) -> bool:

@@ -1,5 +1,7 @@
 # frozen_string_literal: true
 
+require_relative "tracers"
+
 module XRepoTest
   # Sees the exceptions that arise under the focal method, and yields the kind of each, once.
   # An exception's kind is its class, and the line of the method that it passes through.
@@ -21,12 +23,16 @@ module XRepoTest
     # For each time that the method is compiled. `eval` names and numbers its lines as it is told to.
     def watch(method) = @shifts[method.path] = @focal.lines.begin - method.first_lineno
 
+    def inside?(path, line) = @shifts[path]&.then { @focal.lines.cover?(line + _1) }
+
     private
 
-    def trace(*events, **options, &handler) = @traces << TracePoint.new(*events, &handler).tap { _1.enable(**options) }
+    def trace(*events, **options, &handler)
+      @traces << Tracers::UNFILTERED.call(*events, &handler).tap { _1.enable(**options) }
+    end
 
     def kind_of(exception)
-      frame = CALLERS.call.find { |each| @shifts[each.path]&.then { @focal.lines.cover?(each.lineno + _1) } }
+      frame = CALLERS.call.find { |each| inside?(each.path, each.lineno) }
       "#{NAME.bind_call(CLASS.bind_call(exception))&.slice(0, 100)}:#{frame.lineno}" if frame
     end
 

@@ -7,6 +7,7 @@ require_relative "installed_copies"
 require_relative "project"
 require_relative "shared_state"
 require_relative "suite"
+require_relative "tracers"
 require_relative "trial"
 require_relative "watcher"
 
@@ -25,6 +26,7 @@ module XRepoTest
     def run
       KernelCalls.inspectable(false)
       InstalledCopies.hide(@focal.path, Project.settings, @request["repository"])
+      Tracers.keep_out { |path, line| @escapes&.inside?(path, line) }
       [$stdout, $stderr].each { |stream| stream.reopen(File::NULL, "w") }
       Suite.at_very_end { |ending| conclude(@suite.outcome_at(ending)) }
       @answer = RubyVM::InstructionSequence.compile_file(@request["spec"])
