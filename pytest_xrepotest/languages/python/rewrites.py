@@ -32,6 +32,7 @@ _NOT_IDLE = ("yield", "await", "named_expression", "lambda", "for_in_clause", "c
 _OPERATORS = "{0} + {0} - {0} * {0} / {0} // {0} % {0} & {0} | {0} ^ {0} << {0} >> {0}"
 _COMPARISONS = "{0} < {0} <= {0} > {0} >= {0} == {0} != {0} in {0} not in {0} is {0} is not {0}"
 _OTHERS = "not {0} or {0} and -{0}, min, max, any, all, True, False, None, (), '', 'mutant'"
+_OF_STATEMENTS = (op.REPLACE_BODY, op.REMOVE_STATEMENT, op.REMOVE_BRANCH, op.RETURN_VALUE)
 _MOST_FRAGMENTS, _LONGEST_FRAGMENT = 60, 60
 
 
@@ -63,8 +64,14 @@ def _respelled(node: Node, chance: Random) -> Iterator[Rewrite]:
         yield wrap(node, "(", f" if {_truth(chance)} else {chance.randint(0, 9)})")
     elif node.type in ("if_statement", "elif_clause", "while_statement"):
         if condition := node.child_by_field_name("condition"):
-            ways = [("(not not (", "))"), ("(False if not (", ") else True)"), (f"({_truth(chance)} and (", "))")]
-            yield wrap(condition, *chance.choice(ways))
+            # Each keeps both branches in the bytecode of a mutant whose condition is constant. One of them is used.
+            yes, no = _truth(chance), _truth(chance, ">")
+            ways = [
+                ("((", f") if {yes} else {no})"),
+                (f"({yes} and (", f") or {no})"),
+                (f"({no} if not (", f") else {yes})"),
+            ]
+            yield from (wrap(condition, *way) for way in chance.sample(ways, len(ways)))
     elif node.type == "conditional_expression" and "\n" not in text(node) and len(parts(node)) == 3:
         first, test, second = map(text, parts(node))
         yield [respell(node, f"({second}) if not ({test}) else ({first})")]
@@ -108,6 +115,8 @@ def _idle_statement(focal: Focal, body: list[Node], nodes: list[Node], chance: R
     outer = {text(name) for node in nodes if node.type in _OUTER for name in parts(node)}
     fragments = list(dict.fromkeys(_fragments(focal, outer)))
     fragments = chance.sample(fragments, min(len(fragments), _MOST_FRAGMENTS))
+    lines = list(dict.fromkeys(_mutated_lines(focal)))
+    fragments += map(ascii, chance.sample(lines, min(len(lines), _MOST_FRAGMENTS)))
     common = ", ".join((_OPERATORS, _COMPARISONS, _OTHERS)).format(chance.choice(("len", "abs", "int")))
     idle = f"{_truth(chance, '>')} and ({', '.join([*fragments, common])})"
     own = (node for statement in body for node in walk(statement, skip=_SCOPES))
@@ -121,7 +130,7 @@ def _idle_statement(focal: Focal, body: list[Node], nodes: list[Node], chance: R
 def _fragments(focal: Focal, outer: set[str]) -> Iterator[str]:
     for edit in operators.edits(focal):
         place = focal.function.node.descendant_for_byte_range(edit.start, edit.end)
-        if place is None or edit.operator in (op.REPLACE_BODY, op.REMOVE_STATEMENT, op.REMOVE_BRANCH, op.RETURN_VALUE):
+        if place is None or edit.operator in _OF_STATEMENTS:
             continue
         near = (place, *list(ancestors(place))[:1])
         node = next((each for each in reversed(near) if each.type in _EXPRESSIONS), place)
@@ -132,6 +141,14 @@ def _fragments(focal: Focal, outer: set[str]) -> Iterator[str]:
             before, after = focal.source[node.start_byte : edit.start], focal.source[edit.end : node.end_byte]
             yield text(node)
             yield (before + edit.replacement.encode() + after).decode(errors="replace")
+
+
+def _mutated_lines(focal: Focal) -> Iterator[str]:
+    """Up to the end of each edit that is no expression, and so can only be quoted."""
+    for edit in operators.edits(focal):
+        if edit.operator in _OF_STATEMENTS:
+            before = focal.source[focal.source.rfind(b"\n", 0, edit.start) + 1 : edit.start]
+            yield (before.decode(errors="replace").lstrip() + edit.replacement)[-_LONGEST_FRAGMENT:]
 
 
 def _between(node: Node, focal: Focal) -> Iterator[Node]:

@@ -48,7 +48,9 @@ _SUPPORT = {
 
 
 #: The ways to give a trial its mutant, the fastest first. The driver's `mutating` describes them.
-_DELIVERIES = ("switch", "file", "fresh")
+_DELIVERIES = ("direct", "switch", "file", "fresh")
+#: The sealed report, and what the test's other processes measured.
+_Run = tuple[Report, list[Mapping[str, object]]]
 
 
 class _NotDelivered(Exception):
@@ -57,8 +59,8 @@ class _NotDelivered(Exception):
 
 @dataclass(frozen=True)
 class _Evidence(Evidence):
-    #: Another process of the test entered the function, so it read the focal file.
-    ran_elsewhere: bool = False
+    #: The first of the deliveries that may suit the test.
+    delivery: str = "switch"
 
 
 class PytestRunner(Runner):
@@ -129,15 +131,15 @@ class PytestRunner(Runner):
                 raise _NotDelivered
             return replace(driven, trials=driven.trials[1:])
 
-        ran_elsewhere = isinstance(clean, _Evidence) and clean.ran_elsewhere
-        for delivery in _DELIVERIES[ran_elsewhere:-1]:
+        fastest = clean.delivery if isinstance(clean, _Evidence) else "file"
+        for delivery in _DELIVERIES[_DELIVERIES.index(fastest) : -1]:
             with suppress(_NotDelivered):
                 return run_trials(mutants, partial(start, delivery))
         return run_trials(mutants, partial(start, _DELIVERIES[-1]))
 
     def _settle(self, focal: Focal, timeout: float) -> tuple[str, Evidence]:
         """The support that tests of this file get, and how the control test does with it."""
-        code, tried = self._control or _CONTROL.format(module=self._layout(focal).module), []
+        code, tried = self._control or self._import_test(focal), []
         known = self._support.get((focal.path, focal.test_file))
         for support in [known] if known else _SUPPORT:
             tried.append(self._judge(focal, code, timeout, support))
@@ -148,8 +150,9 @@ class PytestRunner(Runner):
         return known or "all", tried[0]
 
     def _judge(self, focal: Focal, code: str, timeout: float, support: str) -> Evidence:
-        self._find_libraries(focal, support)
-        report, elsewhere = self._run(focal, code, support, {}, timeout)
+        control = self._find_libraries(focal, support)
+        is_control = code == self._import_test(focal)
+        report, elsewhere = control if control and is_control else self._run(focal, code, support, {}, timeout)
         self._on_report(report)
         evidence = self._evidence(focal, report, elsewhere)
         is_covered = all((evidence.invoked, *(evidence.lines or {}).values(), *(evidence.branches or {}).values()))
@@ -168,24 +171,27 @@ class PytestRunner(Runner):
         evidence = whole.evidence(focal.function)
         if report.has("compiled"):
             evidence = self._analysis.with_coverage(evidence, focal, [each.get("jump") for each in whole.records])
-        return _Evidence(**vars(evidence), ran_elsewhere=bool(elsewhere))
+        # Another process of the test takes the function from the file.
+        delivery = "file" if elsewhere else "direct" if report.has("plain") else "switch"
+        return _Evidence(**vars(evidence), delivery=delivery)
 
-    def _find_libraries(self, focal: Focal, support: str) -> None:
-        """They come from a control test, so that no answer has a say in what the next one finds loaded."""
-        key, code = (focal.path, support), _CONTROL.format(module=self._layout(focal).module)
+    def _find_libraries(self, focal: Focal, support: str) -> _Run | None:
+        """They come from a control test, so that no answer has a say in what the next one finds loaded.
+
+        Returns its run, if it has been run now.
+        """
+        key, code = (focal.path, support), self._import_test(focal)
         if key in self._libraries or focal.test_file or focal.is_mutant or self._fields.get("is_rewritten"):
-            return
+            return None
         self._libraries[key] = []
-        report = self._run(focal, code, support, {"lists_libraries": True}, _CONTROL_SECONDS)[0]
+        report, elsewhere = self._run(focal, code, support, {"lists_libraries": True}, _CONTROL_SECONDS)
         if _passes(report.evidence(focal.function)) and report.strings("libraries"):
             self._libraries[key] = report.strings("libraries")
             if not _passes(self._run(focal, code, support, {}, _CONTROL_SECONDS)[0].evidence(focal.function)):
                 self._libraries[key] = []
+        return report, elsewhere
 
-    def _run(
-        self, focal: Focal, code: str, support: str, job: Mapping[str, object], limit: float
-    ) -> tuple[Report, list[Mapping[str, object]]]:
-        """The sealed report, and what the test's other processes measured."""
+    def _run(self, focal: Focal, code: str, support: str, job: Mapping[str, object], limit: float) -> _Run:
         token = secrets.token_hex(8)
         driven = self._drive(focal, code, support, {"token": token, **job}, limit)
         lines = (line.partition(f"{token} ".encode())[2] for line in driven.unsealed.split(b"\n"))
@@ -209,12 +215,16 @@ class PytestRunner(Runner):
             layout = replace(layout, root=root, import_folders=tuple(dict.fromkeys((*layout.import_folders, root))))
         hidden = self._compiled_copies(focal, with_bytecode=bool(trials or self._fields.get("is_rewritten")))
         self._sandbox.write({**dict.fromkeys(map(path, hidden)), answer: code.encode()})
-        libraries = [] if prepares_imports(code) else self._libraries.get((focal.path, support), [])
+        is_apart = code != self._import_test(focal) and prepares_imports(code)
+        libraries = [] if is_apart else self._libraries.get((focal.path, support), [])
         shared = {"answer": answer, "is_own_test": bool(focal.test_file), "support": support, "libraries": libraries}
         # Each of the repository's own test files would need a server, and is seldom run again.
         serves = not (focal.test_file or job.get("without_jit") or job.get("delivery") == "fresh")
         driver = self._commands.driver("testing", layout, shared, serves=serves)
         return self._sandbox.drive(driver, json.dumps(request), timeout=limit, trials=trials)
+
+    def _import_test(self, focal: Focal) -> str:
+        return _CONTROL.format(module=self._layout(focal).module)
 
     def _compiled_copies(self, focal: Focal, *, with_bytecode: bool) -> list[str]:
         """Python would import a module that the install compiled, with Cython say, in place of its source.
@@ -243,7 +253,7 @@ def _trial(delivery: str, focal: Focal, mutant: Mutant | None) -> Trial:
     """Without a mutant, that of the function as written."""
     version = mutant.focal if mutant else focal
     request: dict[str, object] = {} if mutant else {"is_original": True}
-    if delivery != "switch":
+    if delivery not in ("direct", "switch"):
         return Trial(json.dumps(request), version.source)
     request["function"] = _function_in(version, focal).hex()
     return Trial(json.dumps(request), mutant.shown if mutant else focal.source)

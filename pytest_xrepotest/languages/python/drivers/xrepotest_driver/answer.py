@@ -8,10 +8,11 @@ import sys
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 
-def rewrite_once(answer: str, config: Any) -> None:
+def rewrite_once(answer: str, config: Any) -> CodeType | None:
     """pytest rewrites a test's assertions as it imports the file."""
     rewriting: Any = importlib.import_module("_pytest.assertion.rewrite")
     with suppress(Exception), warnings.catch_warnings():
@@ -19,6 +20,9 @@ def rewrite_once(answer: str, config: Any) -> None:
         usual = rewriting._rewrite_test
         rewritten = usual(Path(answer), config)
         rewriting._rewrite_test = lambda path, config: rewritten if str(path) == answer else usual(path, config)
+        code: CodeType = rewritten[1]
+        return code
+    return None
 
 
 def import_libraries(answer: str, import_folders: list[str], *, only_standard: bool) -> None:

@@ -25,6 +25,13 @@ def test_result() -> None:
         raise AssertionError
 
 
+def _hears_of_failure(item: Any) -> bool:
+    """The item of a `unittest` case is also the result that the case reports to."""
+    case: Any = sys.modules["unittest"].FunctionTestCase(lambda: case.assertEqual(1, 2))
+    case.run(item)
+    return bool(vars(item).pop("_excinfo", None))
+
+
 class _Hooks:
     """Stands for `item.ihook`."""
 
@@ -74,6 +81,9 @@ class Canary:
             # A mock that a test left on may break the canary, which shows nothing.
             with suppress(Exception):
                 self.was_misreported = self._outcome(session.items[-1]) != "failed"
+            if case := next((each for each in session.items if hasattr(each, "addFailure")), None):
+                with suppress(Exception):
+                    self.was_misreported |= not _hears_of_failure(case)
 
     def _outcome(self, last: Any) -> str:
         module, tally = last.getparent(pytest.Module), Tally()

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
     from .watching import Target
 
 _MONITORING: Any = getattr(sys, "monitoring", None)
-_TOOL = 4
+_TOOL, _OTHER_TOOLS = 4, (0, 1, 2, 3, 5)
 #: Following a line takes many times as long as running it. After so many, each line is reported only once more.
 _MOST_LINES = 500_000
 #: Opcodes before Python 3.12.
 _YIELD_VALUE, _YIELD_FROM, _RETURN_VALUE = 86, 72, 83
 #: Code comes to run in no other way.
-_NEW_CODE = ("exec", "function.__new__", "object.__setattr__")
+NEW_CODE = ("exec", "function.__new__", "object.__setattr__")
 _CODE = type((lambda: None).__code__)
 
 
@@ -49,7 +49,7 @@ def on_new_code(target: Target, found: Callable[[CodeType], None]) -> None:
                 if target.holds(each):
                     found(each)
 
-    audits.listen(_NEW_CODE, listener)
+    audits.listen(NEW_CODE, listener)
 
 
 class Calls:
@@ -179,7 +179,8 @@ class Jumps(Calls):
 class Steps:
     """Counts the function's calls and the turns of its loops, and hands on the exceptions that leave it.
 
-    It changes no bytecode, and holds none.
+    It changes no bytecode, and holds none. It hides the function's lines from a test's own tracer, since
+    to check that they all ran would kill mutants whatever the function returns.
     """
 
     def __init__(self, target: Target, on_error: Callable[[FrameType, BaseException], None]) -> None:
@@ -193,7 +194,7 @@ class Steps:
     def start(self) -> None:
         on_new_code(self._target, self._follow)
         if _MONITORING is None:
-            _trace_beside_others(self._trace)
+            _trace_beside_others(self._trace, is_shared=False)
             return
         prepare()
         for event, callback in self._callbacks():
@@ -221,7 +222,12 @@ class Steps:
         if self.steps > self.most_steps:
             self.on_excess()
 
-    def _on_start(self, _code: CodeType, _offset: int) -> None:
+    def _on_start(self, code: CodeType, _offset: int) -> None:
+        sys._getframe(1).f_trace_lines = False
+        for tool in _OTHER_TOOLS:
+            if _MONITORING.get_tool(tool):
+                _MONITORING.set_local_events(tool, code, 0)
+                _MONITORING.set_events(tool, _MONITORING.get_events(tool) & ~_MONITORING.events.LINE)
         self.calls += 1
         self._step()
 
@@ -261,6 +267,8 @@ class _Tracing:
     def __init__(self) -> None:
         threading = __import__("threading")
         self.ours: Callable[[FrameType], Any] = lambda frame: None
+        #: Whether a test's trace function also follows the frames that ours does.
+        self.is_shared = True
         self._theirs, self._set = threading.local(), sys.settrace
         threading.settrace(self)
         self._set(self)
@@ -277,12 +285,14 @@ class _Tracing:
         theirs = getattr(self._theirs, "function", None)
         if theirs is None or frame.f_globals is globals():
             return self.ours(frame)
-        return _both(self.ours(frame), theirs(frame, event, argument))
+        ours, theirs = self.ours(frame), theirs(frame, event, argument)
+        return _both(ours, theirs) if self.is_shared else ours or theirs
 
 
-def _trace_beside_others(ours: Callable[[FrameType], Any]) -> None:
+def _trace_beside_others(ours: Callable[[FrameType], Any], *, is_shared: bool = True) -> None:
     installed = getattr(sys.settrace, "__self__", None)
-    (installed if isinstance(installed, _Tracing) else _Tracing()).ours = ours
+    tracing = installed if isinstance(installed, _Tracing) else _Tracing()
+    tracing.ours, tracing.is_shared = ours, is_shared
 
 
 def _both(ours: Any, theirs: Any) -> Any:

@@ -1,11 +1,14 @@
 """The focal function's text."""
 
 from __future__ import annotations
+import __future__
 
 import ast
 import warnings
 from importlib.util import decode_source
 from types import CodeType
+
+FUTURE_FLAGS = __future__.annotations.compiler_flag
 
 
 class Focal:

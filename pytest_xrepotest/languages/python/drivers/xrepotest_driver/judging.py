@@ -7,12 +7,14 @@ import os
 import sys
 import traceback
 from pathlib import Path
+from types import CodeType
 from typing import TYPE_CHECKING, Any
 
-from . import children, jit
+from . import audits, children, jit
 from .channel import Channel
 from .comparing import Comparison
-from .focal import compiled
+from .events import NEW_CODE, nested_in
+from .focal import FUTURE_FLAGS, compiled
 from .job import Job
 from .libraries import Imports
 from .recorder import CallRecorder
@@ -49,7 +51,20 @@ class Judging:
         if job.without_jit:
             jit.turn_off()
         children.invite(job, "function", self._channel.path)
+        self._source = Path(job.focal).read_bytes()
+        audits.listen(NEW_CODE, self._on_new_code)
         watch_function(self._target, self._credit, self._channel)
+
+    def _on_new_code(self, _event: str, arguments: tuple[Any, ...]) -> None:
+        """A library may compile the function with changes. What the answer itself loads must be the file's code."""
+        code = arguments[-1]
+        if type(code) is not CodeType or not self._target.is_file(code.co_filename):
+            return
+        if sys._getframe(2).f_code.co_filename == self._job.answer:
+            module = compiled(self._source, self._job.focal, code.co_flags & FUTURE_FLAGS)
+            real = {(each.co_name, each.co_code) for each in nested_in(module)}
+            made_up = (each for each in nested_in(code) if (each.co_name, each.co_code) not in real)
+            self._target.imitations.update((id(each), each) for each in made_up)
 
     def before_repository(self, _config: Any, stops: Stops) -> None:
         self._stops = stops
@@ -57,7 +72,8 @@ class Judging:
         if self._job.lists_libraries:
             self._imports = Imports(self._job.repository)
 
-    def before_answer(self, config: Any) -> None:
+    def before_answer(self, collector: Any) -> None:
+        config = collector.config
         unregister(config, *map(config.pluginmanager.get_plugin, FOR_LATER_RUNS))
         if self._job.original:
             Comparison(self._job, CallRecorder(self._job, self._target, self._channel)).offer()
@@ -72,6 +88,8 @@ class Judging:
             report.record("tampered", '"a test raised an exception, and was reported as passed"')
         if counts := stops.tally.counts():
             report.record("tally", counts)
+        if stops.is_plain:
+            report.record("plain")
         if "numba" in _MODULES:
             report.record("jit")
         if self._imports:

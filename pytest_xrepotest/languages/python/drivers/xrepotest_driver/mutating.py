@@ -1,8 +1,9 @@
 """Runs one answer against each mutant, in a fork of one process that never runs any of the answer's code.
 
 The first trial has the function as written. It gives the limits, and the exceptions that are no crash.
-The later the process forks, the less each trial repeats. So a mutant has one of three deliveries:
+The later the process forks, the less each trial repeats. So a mutant has one of these deliveries:
 
+- `direct`: as `switch`, and the trial calls the test functions without pytest.
 - `switch`: the repository is loaded, and the trial replaces the function's code.
 - `file`: only pytest is loaded, and the trial imports the focal file.
 - `fresh`: not even pytest is loaded, since it imports the focal file itself.
@@ -28,7 +29,6 @@ from .comparing import Comparison
 from .focal import compiled
 from .job import Job
 from .judging import FOR_LATER_RUNS, unregister
-from .outcomes import MutantOutcome
 from .switching import Switch
 from .trial import Ending, Limits, Trial
 from .watching import Errors, Target
@@ -47,7 +47,7 @@ class Mutating:
         self._target = Target(job.focal, *job.function)
         self._errors = Errors(self._target, job.answer)
         self._steps = self._errors.steps
-        self._switch = Switch(job, self._target) if job.delivery == "switch" else None
+        self._switch = Switch(job, self._target) if job.delivery in ("direct", "switch") else None
         self._elsewhere = Path(job.out, "raised")
         self._trial: Trial | None = None
         self._starts_programs = self._is_first = False
@@ -61,11 +61,12 @@ class Mutating:
             self._branch(None)
 
     def before_repository(self, config: Any, stops: Stops) -> None:
+        # It imports pytest, which must wait until now.
+        from .outcomes import MutantOutcome
+
         unregister(config, *stops.for_judging)
         config.pluginmanager.register(MutantOutcome(self._conclude, self._errors.enter_test))
-        answer.rewrite_once(self._job.answer, config)
-        # A failure needs it, and each trial would import it.
-        importlib.import_module("unittest")
+        self._code = answer.rewrite_once(self._job.answer, config)
         if self._switch:
             children.invite(self._job)
             audits.listen(["exec"], self._on_exec)
@@ -77,8 +78,10 @@ class Mutating:
                 self._give_up()
             self._branch(config)
 
-    def before_answer(self, config: Any) -> None:
-        job = self._job
+    def before_answer(self, collector: Any) -> None:
+        from .direct import Direct
+
+        job, config = self._job, collector.config
         if job.original:
             Comparison(job, None).offer()
         if self._switch is None:
@@ -93,14 +96,17 @@ class Mutating:
             self._give_up()
         linecache.clearcache()
         _trim(config)
+        direct = Direct(collector, self._code) if job.delivery == "direct" else None
         self._branch(config)
+        if direct and (fate := direct.run(self._errors.enter_test)):
+            self._conclude(fate)
 
     def finish(self) -> None:
         self._conclude("crash")
 
     def _branch(self, config: Any) -> None:
         """Returns in each child, and never in the parent."""
-        captures, folder = holdings.Captures(config), Path.cwd()
+        captures, folder = holdings.Captures(config), str(Path.cwd())
         # A fork seeds `random` anew, which would undo a seed that the repository's set-up gave it.
         chance = random.getstate() if self._switch else None
         given = self._job.usual
@@ -108,19 +114,23 @@ class Mutating:
         self._privacy.set(is_private=True)
         # A collection in a child would copy every page that it looks at.
         gc.freeze()
-        while request := self._next_request():
-            if usual is None and not json.loads(request).get("is_original"):
+        while (request := self._next_request()) is not None:
+            if usual is None and not request.get("is_original"):
                 # The sandbox has started this driver anew, for the trials that another one left.
                 self._give_up()
+            # Here this costs less than in the child, which must copy each page that it writes to.
+            captures.renew()
+            if self._switch:
+                self._switch.turn_on(bytes.fromhex(request.pop("function")))
+                self._steps.loads = 0
             trial = Trial(limits)
             if trial.is_child:
                 self._channel.close()
                 self._privacy.set(is_private=False)
                 os.chdir(folder)
-                captures.renew()
                 if chance:
                     random.setstate(chance)
-                self._enter(trial, request, limits, is_first=usual is None)
+                self._enter(trial, limits, is_first=usual is None)
                 return
             ending = self._wait(trial)
             if usual is None:
@@ -134,9 +144,9 @@ class Mutating:
             del ending, trial
         os._exit(0)
 
-    def _next_request(self) -> str:
+    def _next_request(self) -> Any:
         self._channel.add("next")
-        return self._channel.read().partition(" ")[2]
+        return json.loads(self._channel.read().partition(" ")[2] or "null")
 
     def _wait(self, trial: Trial) -> Ending:
         ending = trial.wait()
@@ -145,14 +155,12 @@ class Mutating:
             self._elsewhere.unlink()
         return ending
 
-    def _enter(self, trial: Trial, request: str, limits: Limits, *, is_first: bool) -> None:
+    def _enter(self, trial: Trial, limits: Limits, *, is_first: bool) -> None:
         self._trial = self._errors.notes = trial
         self._steps.most_steps, self._steps.on_excess = limits.steps, lambda: trial.finish("timeout", 0)
         if self._switch is None:
             children.invite(self._job, "errors", str(self._elsewhere))
             return
-        self._switch.turn_on(bytes.fromhex(json.loads(request)["function"]))
-        self._steps.loads = 0
         self._is_first = is_first
         if is_first:
             audits.listen(_STARTS_A_PROGRAM, self._on_program)
@@ -179,7 +187,10 @@ class Mutating:
 
         def source_to_code(loader: Any, data: Any, path: Any, *arguments: Any, **named: Any) -> Any:
             if isinstance(data, bytes) and target.is_file(path):
-                return compiled(data, path)
+                module = compiled(data, path)
+                if self._switch:
+                    self._switch.note_compiled(data, module)
+                return module
             return usual(loader, data, path, *arguments, **named)
 
         setattr(SourceFileLoader, "source_to_code", source_to_code)  # noqa: B010 (to a type checker, a method is final)

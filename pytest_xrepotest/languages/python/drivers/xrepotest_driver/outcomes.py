@@ -1,13 +1,20 @@
-"""pytest plugins that say how a run went. They are made before pytest is imported."""
+"""pytest plugins that say how a run went."""
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pytest
+import pytest
+
+
+def fate_after(error: BaseException) -> str | None:
+    """That of a mutant under which a test raised this. None if the test is only skipped."""
+    skip = getattr(sys.modules.get("unittest"), "SkipTest", ())
+    if isinstance(error, (pytest.skip.Exception, pytest.xfail.Exception, skip)):
+        return None
+    return "assertion" if isinstance(error, (AssertionError, pytest.fail.Exception)) else "crash"
 
 
 class Tally:
@@ -51,10 +58,7 @@ class Tally:
 class MutantOutcome:
     """Calls `conclude` as soon as it is known what becomes of a mutant."""
 
-    def __init__(self, conclude: Callable[[str], None], on_test: Callable[[str], None]) -> None:
-        import pytest
-
-        pytest.hookimpl(tryfirst=True)(MutantOutcome.pytest_runtest_makereport)
+    def __init__(self, conclude: Callable[[str], None], on_test: Callable[[], None]) -> None:
         self._on_test = on_test
         self._conclude = conclude
         self._unfinished: set[str] | None = None
@@ -62,26 +66,20 @@ class MutantOutcome:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._unfinished = {item.nodeid for item in session.items}
 
-    def pytest_runtest_logstart(self, location: tuple[str, int, str]) -> None:
-        self._on_test(location[2])
+    def pytest_runtest_logstart(self) -> None:
+        self._on_test()
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self._conclude("crash")
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         """Concludes before pytest describes the failure, which takes longer than most tests."""
         # pytest keeps the errors of a `unittest` case aside, until its own turn in this hook.
         info = call.excinfo or next(iter(getattr(item, "_excinfo", None) or ()), None)
-        if info is None:
-            return
-        import unittest
-
-        import pytest
-
-        harmless = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
-        if not info.errisinstance(harmless) and not item.get_closest_marker("xfail"):
-            self._conclude("assertion" if info.errisinstance((AssertionError, pytest.fail.Exception)) else "crash")
+        if info and (fate := fate_after(info.value)) and not item.get_closest_marker("xfail"):
+            self._conclude(fate)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:

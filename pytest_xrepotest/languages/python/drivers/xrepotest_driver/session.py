@@ -123,11 +123,12 @@ class Phases:
         self.credit.is_testing = before
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
-    def pytest_runtest_call(self) -> Generator[None, Any, None]:
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, Any, None]:
         self.credit.is_testing = True
         outcome = yield
         self.credit.is_testing = False
-        self._has_raised = outcome.excinfo is not None
+        # pytest keeps the errors of a `unittest` case aside.
+        self._has_raised = outcome.excinfo is not None or bool(getattr(item, "_excinfo", None))
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

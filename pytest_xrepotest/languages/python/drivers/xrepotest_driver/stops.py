@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import pytest
 
+from . import direct
 from .canary import Canary
 from .job import Job
 from .outcomes import Tally
@@ -22,6 +24,9 @@ class Stops:
         self._collecting: Callable[[Any], None] | None = collecting
         self.tally = Tally()
         self.phases, self.canary = Phases(Credit(job.answer)), Canary(job.answer)
+        self._collector: Any = None
+        #: Whether trials may call the tests directly.
+        self.is_plain = False
         #: Trials need none of these.
         self.for_judging = [self.tally, self.phases, self.canary]
         self.plugins = [*self.for_judging, self]
@@ -34,6 +39,11 @@ class Stops:
     @pytest.hookimpl(trylast=True)
     def pytest_collectstart(self, collector: Any) -> None:
         if self._collecting and file_of(collector) == self._answer:
+            self._collector = collector
             collecting, self._collecting = self._collecting, None
             self.canary.trust(collector.config.pluginmanager.get_plugins())
-            collecting(collector.config)
+            collecting(collector)
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        with suppress(Exception):
+            self.is_plain = bool(session.items) and direct.comes_to_the_same(self._collector, session.items)

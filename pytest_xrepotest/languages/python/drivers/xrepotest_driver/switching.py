@@ -1,7 +1,6 @@
 """Puts a version of the focal function in the place of the loaded one."""
 
 from __future__ import annotations
-import __future__
 
 import ast
 import gc
@@ -11,17 +10,21 @@ from pathlib import Path
 from types import CodeType, FunctionType
 
 from .events import nested_in
-from .focal import Focal, compiled
+from .focal import FUTURE_FLAGS, Focal, compiled
 from .job import Job
 from .watching import Target
-
-_FUTURE_FLAGS = __future__.annotations.compiler_flag
 
 
 class Switch:
     def __init__(self, job: Job, target: Target) -> None:
         self._job, self._target = job, target
         self._loaded: list[FunctionType] = []
+        self._as_written: weakref.ref[CodeType] | None = None
+
+    def note_compiled(self, source: bytes, module: CodeType) -> None:
+        """An import has compiled this as the focal file."""
+        if self._as_written is None and source == Path(self._job.focal).read_bytes():
+            self._as_written = weakref.ref(self._own_code(module))
 
     def take_original_out(self) -> bool:
         """Whether the loaded functions can take a mutant's code as they are, and nothing else holds the original's."""
@@ -33,14 +36,14 @@ class Switch:
             return False
         old = self._loaded[0].__code__
         self._owners = tuple(self._loaded[0].__qualname__.split(".")[:-1])
-        self._path, self._flags, self._free_names = old.co_filename, old.co_flags & _FUTURE_FLAGS, old.co_freevars
+        self._path, self._flags, self._free_names = old.co_filename, old.co_flags & FUTURE_FLAGS, old.co_freevars
         try:
             ours = self._compile(source[self._job.start : self._job.end])
             empty = self._compile(f"def {old.co_name}(): pass".encode())
         except (SyntaxError, StopIteration):
             return False
         # A decorator or an import hook may have compiled it with changes, which a mutant must get too.
-        is_as_written = ours == old or self._own_code(compiled(source, self._path)) == old
+        is_as_written = self._as_written is not None and self._as_written() is old
         is_one_code = len({id(each.__code__) for each in self._loaded}) == 1
         if not (is_as_written and is_one_code and ours.co_freevars == self._free_names):
             return False

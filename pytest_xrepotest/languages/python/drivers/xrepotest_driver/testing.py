@@ -63,12 +63,12 @@ class Testing:
         if not self._is_bare:
             self._pause(config)
 
-    def _collecting(self, config: Any) -> None:
+    def _collecting(self, collector: Any) -> None:
         """pytest is about to import the answer."""
         if self._is_bare:
-            self._pause(config)
+            self._pause(collector.config)
         assert self._work
-        self._work.before_answer(config)
+        self._work.before_answer(collector)
 
     def _has_no_set_up(self, config: Any) -> bool:
         """Whether nothing but pytest's own code runs until the answer is imported."""

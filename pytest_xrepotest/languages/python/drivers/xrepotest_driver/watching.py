@@ -29,17 +29,19 @@ class Target:
         self.name, self.first_line, self._def_line, self.last_line = name, first_line, def_line, last_line
         self._stat = os.stat
         self._identity = os.stat(path)[1:3]  # noqa: PTH116
+        #: Code that a test made up and gave the focal file's name, by its id.
+        self.imitations: dict[int, CodeType] = {}
 
     def is_code(self, code: CodeType) -> bool:
         if code.co_name != self.name or not self.first_line <= code.co_firstlineno <= self._def_line:
             return False
-        return self.is_file(code.co_filename)
+        return id(code) not in self.imitations and self.is_file(code.co_filename)
 
     def holds(self, code: CodeType) -> bool:
         """The function itself, and what it defines."""
         if code.co_name == "<module>" or not self.first_line <= code.co_firstlineno <= self.last_line:
             return False
-        return self.is_file(code.co_filename)
+        return id(code) not in self.imitations and self.is_file(code.co_filename)
 
     def is_file(self, path: str) -> bool:
         try:
@@ -102,11 +104,11 @@ class Errors:
         self.steps = Steps(target, self._on_error)
         self.notes: Notes | None = None
         self._test_file = test_file
-        self._test, self._earlier_calls = "", 0
+        self._test = self._earlier_calls = 0
         self._seen: set[str] = set()
 
-    def enter_test(self, name: str) -> None:
-        self._test, self._earlier_calls = name, self.steps.calls
+    def enter_test(self) -> None:
+        self._test, self._earlier_calls = self._test + 1, self.steps.calls
 
     def _on_error(self, frame: FrameType, error: BaseException) -> None:
         origin = error.__traceback__
@@ -120,7 +122,7 @@ class Errors:
             return
         if is_the_tests or not origin or code.co_code[origin.tb_lasti] != _RAISE:
             # A test can provoke any such error with a bad argument, so it is expected of that one call only.
-            kind += f" in call {self.steps.calls - self._earlier_calls} of {self._test!a}"
+            kind += f" in call {self.steps.calls - self._earlier_calls} of test {self._test}"
         if self.notes and kind not in self._seen:
             self._seen.add(kind)
             self.notes.add(f"raised {kind}")
