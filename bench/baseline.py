@@ -1,4 +1,4 @@
-"""Runs XRepoTest's commands one after another in one container of our image."""
+"""Runs XRepoTest's commands one after another in one container of our image, with the same dependencies."""
 
 import importlib
 import shlex
@@ -8,24 +8,32 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pytest_xrepotest import Task
+from pytest_xrepotest.protocols import DEPENDENCIES, Language
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.sandbox.docker.engine import connect
 from pytest_xrepotest.sandbox.docker.images import Images
 from pytest_xrepotest.store.archives import pack_files, pack_folder
+from tests.support.rebuilding import environments
 
 #: A task, the files to write into its repository, and the commands to run there.
 Step = tuple[Task, dict[str, str], str]
+_AS_INSTALLED = f"""set -e
+cd {{folder}}
+[ ! -f {DEPENDENCIES}/added.tar ] || tar -xmf {DEPENDENCIES}/added.tar
+rm -rf {{root}} && mkdir -p "$(dirname {{root}})" && ln -s {{folder}} {{root}}
+[ -z "$XREPOTEST_CARGO_MANIFESTS" ] || tar -xmPf "$XREPOTEST_CARGO_MANIFESTS"
+"""
 
 
 class Baseline:
     def __init__(self, language: str, tasks: Sequence[Task]) -> None:
         self.commands = importlib.import_module(f"bench.baselines.{language}")
         self._client = connect(patience=7200)
-        image = Images(self._client, print).ensure(language, Registry([]).language(language).recipe)
+        image, self._installed_at = self._image(Registry([]).language(language), tasks)
         started = time.perf_counter()
         # Volumes, like our own build folders, so that a slow storage driver does not count against it.
         self.container = self._client.create_container(
-            image.id,
+            image,
             ["sleep", "14400"],
             volumes=["/repos", "/steps", "/baseline", "/root", "/tmp"],
             environment={"HOME": "/root"},
@@ -42,11 +50,20 @@ class Baseline:
         for task in {task.repository: task for task in self._tasks}.values():
             self.shell(f"mkdir {_folder(task)}")
             self._client.put_archive(self.container, f"/repos/{task.repository}", pack_folder(task.repository_folder))
+            if self._installed_at:
+                self.shell(_AS_INSTALLED.format(folder=_folder(task), root=shlex.quote(self._installed_at)))
             self.time([(task, {}, self.commands.prepare(task))])
         return self
 
     def __exit__(self, *_exception: object) -> None:
         self._client.remove_container(self.container, force=True, v=True)
+
+    def _image(self, language: Language, tasks: Sequence[Task]) -> tuple[str, str]:
+        """Tasks of a single repository get its layer. That comes with the path at which it was installed."""
+        if len({task.repository for task in tasks}) != 1:
+            return Images(self._client, print).ensure(language.name, language.recipe).id, ""
+        with environments() as pool, pool.bare(language, tasks[0]) as sandbox:
+            return self._client.inspect_container(sandbox.container_id)["Image"], sandbox.paths.repo
 
     def time(self, steps: Iterable[Step]) -> float:
         """The seconds that the steps take together. Each must succeed."""
