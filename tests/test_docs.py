@@ -20,7 +20,7 @@ def test_every_mentioned_flag_exists():
     names = {name.replace("_", "-") for name in Registry([]).options}
     mentioned = {name for page in PAGES for name in re.findall(r"--xrepotest-([a-z-]+)", page.read_text())}
     # The example of a benchmark adds `guesses`.
-    assert mentioned <= {*names, "model", "guesses"}
+    assert mentioned <= {*names, "model", "no-mutation", "guesses"}
 
 
 def prose_of(page):

@@ -14,7 +14,7 @@ from pytest_xrepotest.languages.go.command import DRIVERS, SHELL_SETUP, STARTS_G
 from pytest_xrepotest.languages.go.coverage import Instrumented, Marks, random_number, with_probe
 from pytest_xrepotest.languages.go.helpers import complaints
 from pytest_xrepotest.languages.go.reports import from_all_processes, outcome_of, panics_in, tally_of
-from pytest_xrepotest.languages.go.toolchain import Toolchain
+from pytest_xrepotest.languages.go.toolchain import EMBEDS, Toolchain
 from pytest_xrepotest.languages.kit.mutants import control_killed, run_each
 from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.languages.kit.syntax import body_of, spliced
@@ -29,8 +29,6 @@ _SPARE_SECONDS = 2
 #: More copies would cost the answers that fail more than a second build costs those that pass.
 _MOST_BYTES_IN_ADVANCE = 100_000
 _COUNTS_ALLOCATIONS = ("AllocsPer", "AllocedBytesPerOp", "MemAllocs", "ReadMemStats")
-#: With this directive a test can read the text that is compiled, with every copy, key and mark in it.
-_EMBEDS = "go:embed"
 _HIDDEN_BLOCK = "a hidden line that never runs was reported as covered"
 
 
@@ -53,6 +51,9 @@ class _Original:
     sees_the_probe: bool
     #: The test had the go command build the focal file, and ran the function in that.
     runs_from_disk: bool
+
+    def shown(self, mutant: Mutant) -> bytes:
+        return mutant.focal.source if self.runs_from_disk else mutant.shown
 
 
 class GoRunner(Runner):
@@ -111,7 +112,8 @@ class GoRunner(Runner):
     ) -> dict[str, Fate]:
         if clean is not self._clean:
             self._clean, self._switch, self._original = clean, None, None
-        embeds = _EMBEDS in code
+        # What a test embeds is part of its binary, and must differ between mutants as the focal file does.
+        embeds = EMBEDS in code
         switch = self._holding(focal, code, [] if embeds else [mutant.plain.function for mutant in mutants])
         if switch is None:
             return self._in_halves(focal, code, mutants, clean, timeout)
@@ -119,7 +121,7 @@ class GoRunner(Runner):
         if embeds or original.sees_the_probe:
             self._switch = None
             return run_each(mutants, lambda mutant: self._built_alone(focal, code, mutant, original))
-        return run_each(mutants, lambda mutant: self._fate(focal, code, mutant, mutant.plain, switch, original))
+        return run_each(mutants, lambda mutant: self._fate(focal, code, mutant, switch, original))
 
     def _build_in_advance(
         self,
@@ -131,7 +133,7 @@ class GoRunner(Runner):
     ) -> Completed | None:
         """One build for the clean run and the mutants. None if the clean run needs its own."""
         mutants: Sequence[Mutant] = ()
-        if expected and _EMBEDS not in code:
+        if expected and EMBEDS not in code:
             # Only a test that passes is owed this error, and scoring raises it again.
             with contextlib.suppress(HarnessError):
                 mutants = expected()
@@ -150,7 +152,7 @@ class GoRunner(Runner):
         driver = self._driver(focal, flag, self._mentions(focal, code, STARTS_GO))
         driven = self._sandbox.drive(driver, f"{key} 0 0", timeout=timeout)
         report = Report.of(driven)
-        seen = set((report if _EMBEDS in code else from_all_processes(driven)).numbers("block"))
+        seen = set(from_all_processes(driven).numbers("block"))
         if not report.run.tampered and self._may_see_the_probe(focal, code, report):
             self._switch = None
             if self._go.build_test(focal, None, code, vet=False).ok:
@@ -205,7 +207,7 @@ class GoRunner(Runner):
             cpu_limit=limit,
             most_steps=_SPARE_STEPS + _STEPS_FACTOR * max(from_all_processes(driven).numbers("steps"), default=0),
             panics=panics_in(driven, switch.mark),
-            sees_the_probe=_EMBEDS not in code and self._may_see_the_probe(focal, code, report),
+            sees_the_probe=self._may_see_the_probe(focal, code, report),
             runs_from_disk=self._starts_go(focal, code) and self._runs_from_disk(focal, code, key, limit),
         )
 
@@ -217,18 +219,15 @@ class GoRunner(Runner):
         return mark in from_all_processes(self._trial(focal, code, key, 0, cpu_limit, marked)).numbers("disk")
 
     def _built_alone(self, focal: Focal, code: str, mutant: Mutant, original: _Original) -> Fate:
-        for version in (mutant.plain,) if original.sees_the_probe else (mutant.focal, mutant.plain):
-            switch, function = self._switched(version, [version.function])
-            if self._go.build_test(version, None if original.sees_the_probe else function, code, vet=False).ok:
-                return self._fate(focal, code, mutant, version, switch, original)
-        return Fate.SURVIVED
+        switch, function = self._switched(mutant.plain, [mutant.plain.function])
+        probed = None if original.sees_the_probe else function
+        built = self._go.build_test(mutant.plain, probed, code, vet=False, shown=original.shown(mutant))
+        return self._fate(focal, code, mutant, switch, original) if built.ok else Fate.SURVIVED
 
-    def _fate(
-        self, focal: Focal, code: str, mutant: Mutant, version: Focal, switch: _Switch, original: _Original
-    ) -> Fate:
-        key, mark = switch.keys[version.function.text], switch.mark
-        shown = mutant.focal.source if original.runs_from_disk else mutant.shown
-        driven = self._trial(focal, code, key, min(original.most_steps, 2**62), original.cpu_limit, shown)
+    def _fate(self, focal: Focal, code: str, mutant: Mutant, switch: _Switch, original: _Original) -> Fate:
+        key, mark = switch.keys[mutant.plain.function.text], switch.mark
+        steps = min(original.most_steps, 2**62)
+        driven = self._trial(focal, code, key, steps, original.cpu_limit, original.shown(mutant))
         return outcome_of(driven, original.cpu_limit, panics_in(driven, mark) - original.panics)
 
     def _trial(self, focal: Focal, code: str, key: int, steps: int, cpu_limit: int, shown: bytes | None) -> Driven:
@@ -250,9 +249,7 @@ class GoRunner(Runner):
 
     def _may_see_the_probe(self, focal: Focal, code: str, report: Report) -> bool:
         """Calls to the probe can keep a function from being inlined, and so make it allocate."""
-        if not report.has("failed"):
-            return False
-        return _EMBEDS in code or any(self._mentions(focal, code, word) for word in _COUNTS_ALLOCATIONS)
+        return report.has("failed") and any(self._mentions(focal, code, word) for word in _COUNTS_ALLOCATIONS)
 
     def _mentions(self, focal: Focal, code: str, word: str) -> bool:
         return word in code or self._go.mentions(focal, word)

@@ -23,6 +23,7 @@ from pytest_xrepotest.store.archives import pack_files
 
 #: The probe knows these names.
 ANSWER_FILES = ("temp_test.go", "temp_2_test.go")
+EMBEDS = "go:embed"
 _BUILDS_BETWEEN_PRUNES = 100
 #: The compiler stops after ten errors, and a helper that goes can break others.
 _MOST_ROUNDS = 20
@@ -82,13 +83,20 @@ class Toolchain:
         self._sandbox.write({f"{stage}/plain.go": coverage.cover_input(focal.function)})
         done = self._go.shell(f"go tool cover -mode=set -var={coverage.COUNTERS} -o covered.go plain.go", stage)
         output = self._sandbox.read(f"{stage}/covered.go") if done.ok else None
+        # Under a mutant, a test would find the original in them.
+        self._sandbox.write(dict.fromkeys((f"{stage}/plain.go", f"{stage}/covered.go")))
         return coverage.read_instrumented(focal.function, output or b""), done.output
 
-    def build_test(self, focal: Focal, function: str | None, code: str, *, vet: bool) -> Completed:
-        """Make `binary` from an answer, with `function`, which calls the probe, in place of the focal one."""
+    def build_test(
+        self, focal: Focal, function: str | None, code: str, *, vet: bool, shown: bytes | None = None
+    ) -> Completed:
+        """Make `binary` from an answer, with `function`, which calls the probe, in place of the focal one.
+
+        A test that embeds the focal file gets `shown`, or else the file as it was written.
+        """
         package, splices = self._package(focal), self._splices(focal, function)
         answer = self._answer(focal, code)
-        attempt = partial(self._attempt, focal, splices, answer)
+        attempt = partial(self._attempt, focal, splices, answer, shown=shown)
         helpers = package.helpers.beside(answer)
         self._left_out = package.broken
         built = attempt(helpers, vet)
@@ -99,7 +107,7 @@ class Toolchain:
             if alone.ok:
                 package.broken += package.helpers.lost_in(sound)
                 package.helpers, package.is_settled = sound, True
-                return self.build_test(focal, function, code, vet=vet)
+                return self.build_test(focal, function, code, vet=vet, shown=shown)
         if _blames(built, answer) and helpers.after(built.output, answer) is None:
             return built
         fitted, unvetted = _fitted(helpers, answer, attempt, None if vet else built)
@@ -176,7 +184,15 @@ class Toolchain:
             files = {name: file for name, file in files.items() if name not in ignored}
         return {name: Source(file, is_answer=True) for name, file in files.items()}
 
-    def _attempt(self, focal: Focal, splices: list[Splice], answer: _Answer, helpers: Helpers, vet: bool) -> Completed:
+    def _attempt(
+        self,
+        focal: Focal,
+        splices: list[Splice],
+        answer: _Answer,
+        helpers: Helpers,
+        vet: bool,
+        shown: bytes | None = None,
+    ) -> Completed:
         package = self._package(focal)
         tests = self._probe(focal).in_files({**helpers.files, **answer}, helpers.package)
         self._write(package, tests)
@@ -184,12 +200,15 @@ class Toolchain:
         if direct and (built := direct.build(request)):
             return built
         recorder = direct if direct and direct.would_learn_from(request) else None
-        built = self._with_go(package, request, recorder)
+        embeds = any(EMBEDS.encode() in file for file in tests.values())
+        built = self._with_go(package, request, recorder, (shown or focal.source) if embeds else None)
         if direct and built.ok and not recorder:
             direct.note_success_of_go(request)
         return built
 
-    def _with_go(self, package: _Package, request: Request, recorder: DirectBuilder | None) -> Completed:
+    def _with_go(
+        self, package: _Package, request: Request, recorder: DirectBuilder | None, embedded: bytes | None
+    ) -> Completed:
         flags = [COMPILE_FLAG, "-ldflags=-s -w", *([] if request.vet else ["-vet=off"])]
         command = shlex.join(package.build.command("test", "-c", "-o", self.binary, *flags))
         self._count += 1
@@ -201,7 +220,7 @@ class Toolchain:
             self._write(package, {USUAL_IMPORTS_FILE: recorder.usual_imports()})
             command, hidden = recorder.recording(command), hidden - {USUAL_IMPORTS_FILE}
         source = spliced(request.focal.source, request.splices)
-        built = self._overlaid(command, request.focal, source, package.folder, hidden)
+        built = self._overlaid(command, request.focal, source, package.folder, hidden, embedded)
         built, has_learnt = recorder.learn(built) if recorder else (built, False)
         if has_learnt or not package.has_built:
             self._go.tend_cache("keep")
@@ -214,14 +233,22 @@ class Toolchain:
         package.written.update(names)
         self._sandbox.write({f"{package.folder}/{name}": files[name] for name in names})
 
-    def _overlaid(self, command: str, focal: Focal, source: bytes, folder: str, hidden: set[str]) -> Completed:
+    def _overlaid(
+        self, command: str, focal: Focal, source: bytes, folder: str, hidden: set[str], embedded: bytes | None = None
+    ) -> Completed:
         """Run a go command on a package, without some test files. The overlay is gone before any test could read it."""
         paths = self._sandbox.paths
         overlay, copy = f"{paths.stage}/overlay.json", f"{paths.stage}/source/{posixpath.basename(focal.path)}"
         replaced = {f"{folder}/{name}": "" for name in hidden if name.endswith("_test.go")}
         replaced[f"{paths.repo}/{focal.path}"] = copy
-        self._sandbox.write({overlay: json.dumps({"Replace": replaced}).encode(), copy: source})
-        script = f"{command} -overlay {shlex.quote(overlay)} .; status=$?; rm -f {shlex.quote(copy)}; exit $status"
+        files = {overlay: json.dumps({"Replace": replaced}).encode(), copy: source}
+        if embedded is not None:
+            # The text that is compiled has every key and mark in it. Go's cache only knows that text, so it must be new.
+            files |= {copy: source + f"\n// {coverage.random_number()}\n".encode(), f"{copy}.shown": embedded}
+            command += f" -toolexec={shlex.quote(shlex.join(['sh', f'{paths.tools}/embed.sh', copy]))}"
+        self._sandbox.write(files)
+        tidy = shlex.join(["rm", "-f", copy, f"{copy}.shown"])
+        script = f"{command} -overlay {shlex.quote(overlay)} .; status=$?; {tidy}; exit $status"
         # With only one package left to compile, more threads cost more than they save.
         threads = "export GOMAXPROCS=1; " if self._package(focal).has_built else ""
         return self._go.shell(threads + script, folder)

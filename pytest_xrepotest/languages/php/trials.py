@@ -107,7 +107,7 @@ class Trials:
             return probed.encoded, mutant.shown
         file = (probed if self._on_disk else probed.for_any_process()).in_file(mutant.focal.source)
         # A tool that rewrites files as they load would miss what is evaluated.
-        if mutant.decoy and not self._placed.package.job["onDisk"] and not _NEEDS_A_FILE.search(file):
+        if mutant.decoy and not self._on_disk and not _NEEDS_A_FILE.search(file):
             from_start = replace(probed, before=0, text=file[: probed.before] + probed.text)
             return from_start.encoded, _running(file, mutant.decoy, end_of_imports(mutant.focal.function))
         return probed.encoded, file

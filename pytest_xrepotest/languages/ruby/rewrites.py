@@ -103,11 +103,12 @@ def _conditions(focal: Focal, node: Node, by_line: dict[int, set[str]], chance: 
     has_elsif = any(each.type == "elsif" for each in node.children)
     unset, call = _idle_call(focal, by_line[condition.start_point.row], chance)
     # Both branches stay in the bytecode, even where a mutant makes the condition a constant.
-    start = f"(({unset} && {call}) || ("
+    # Ruby 3.3 can compile `a || false && b` wrongly, so the condition goes into a ternary.
+    start = f"(({unset} && {call}) || (("
     if keyword and keyword.type in _OPPOSITE and not has_elsif and "guard" not in node.type:
-        yield [respell(keyword, _OPPOSITE[keyword.type]), *wrap(condition, f"{start}(", f") ? {unset} : !{unset}))")]
+        yield [respell(keyword, _OPPOSITE[keyword.type]), *wrap(condition, start, f") ? {unset} : !{unset}))")]
     if node.type != "conditional" or not focal.source[node.start_byte - 1 : node.start_byte].isalnum():
-        yield from [wrap(condition, start, f") && !{unset})")] * _IDLE_VERSIONS
+        yield from [wrap(condition, start, f") ? !{unset} : {unset}))")] * _IDLE_VERSIONS
 
 
 def _renamed_locals(focal: Focal, body: Node, chance: Random) -> Iterator[Rewrite]:

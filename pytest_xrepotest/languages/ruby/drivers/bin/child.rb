@@ -16,6 +16,7 @@ module XRepoTest
     focal = Focal.new(channel.request)
     escapes = Escapes.new(focal, channel.request["text"]) { |kind| channel.report(raised: kind.unpack1("H*")) }
     focal.when_compiled { |method| escapes.watch(method) if method }
+    at_exit { channel.report(raised: "SystemStackError".unpack1("H*")) if escapes.overflowed? }
     Tracers.keep_out { |path, line| escapes.inside?(path, line) }
   end
 

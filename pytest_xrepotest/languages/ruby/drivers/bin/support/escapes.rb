@@ -49,8 +49,8 @@ module XRepoTest
   # Yields only the kinds that leave the method, whether or not the test catches them.
   # Ruby has no event for that. Such a call returns nil, with none of its lines run since the exception.
   class Escapes < Raises
-    # A full stack has no event at all, so an empty return from this deep stands for one.
-    DEEPEST = 1000
+    # A full stack has no event, not even for the calls that it ends. This many calls without a return stand for one.
+    MOST_UNFINISHED = 50
 
     # `text` is the method's.
     def initialize(focal, text, &report)
@@ -72,13 +72,13 @@ module XRepoTest
     end
 
     def intact? = @traces.all?(&:enabled?)
+    def overflowed? = @depth > MOST_UNFINISHED
 
     private
 
     def raised(kind) = @last = kind
 
     def returned(value)
-      @last ||= "SystemStackError" if @depth > DEEPEST
       report(@last) if @last && nil.equal?(value)
       @depth -= 1
       @last = nil

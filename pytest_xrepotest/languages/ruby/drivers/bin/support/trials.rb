@@ -115,7 +115,7 @@ module XRepoTest
     def conclude(outcome)
       return unless @trial&.child? && Suite.in_charge?
 
-      @trial.finish(outcome == :assertion && !@escapes.intact? ? :crash : outcome)
+      @trial.finish(outcome == :assertion && (@escapes.overflowed? || !@escapes.intact?) ? :crash : outcome)
     end
   end
 end
