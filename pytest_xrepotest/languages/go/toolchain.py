@@ -243,7 +243,7 @@ class Toolchain:
         replaced[f"{paths.repo}/{focal.path}"] = copy
         files = {overlay: json.dumps({"Replace": replaced}).encode(), copy: source}
         if embedded is not None:
-            # The text that is compiled has every key and mark in it. Go's cache only knows that text, so it must be new.
+            # The text that is compiled holds every key and mark. Go caches by that text, so it must be new.
             files |= {copy: source + f"\n// {coverage.random_number()}\n".encode(), f"{copy}.shown": embedded}
             command += f" -toolexec={shlex.quote(shlex.join(['sh', f'{paths.tools}/embed.sh', copy]))}"
         self._sandbox.write(files)
