@@ -110,3 +110,12 @@ function may_blame_interpreter(result)
     result isa Test.Error && return occursin(r"StackOverflowError|must be compiled|requires the compiler", result.value)
     return result isa Test.Fail && result.data isa String && occursin(r"^(?!.*(≈|isapprox)).*\d\.\d{6}"s, result.data)
 end
+
+# A mutant that fails in one of these ways would fail with the compiler too, however that orders its sums.
+is_beyond_rounding(@nospecialize(problem)) = problem isa Union{MethodError,BoundsError,UndefVarError,DimensionMismatch}
+
+function is_beyond_rounding(result::Test.Fail)
+    result.test_type === :test && result.data isa String || return false
+    shows_both_sides, is_near_zero = occursin(r" (===?|≈) |^isapprox\(", result.data), occursin(r"\d[ef]-\d", result.data)
+    return shows_both_sides && !is_near_zero && !may_blame_interpreter(result)
+end

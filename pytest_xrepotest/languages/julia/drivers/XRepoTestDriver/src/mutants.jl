@@ -29,13 +29,18 @@ end
 "A mutant can take a path that the real method did not."
 conclude(status::Int) = leave(ran_what_depends_on_compiler() ? NEEDS_COMPILER : status)
 
-stop_at_failure(@nospecialize(result), ::String) = conclude(result isa Test.Error ? RAISED : FAILED_ASSERTION)
+function stop_at_failure(@nospecialize(result), ::String)
+    result isa Test.Fail && is_beyond_rounding(result) && leave(FAILED_ASSERTION)
+    conclude(result isa Test.Error ? RAISED : FAILED_ASSERTION)
+end
+
+stop_at_error(@nospecialize(problem)) = is_beyond_rounding(problem) ? leave(RAISED) : conclude(RAISED)
 
 # Test writes out an error's backtrace before it records the error, which takes longer than many whole trials.
 function Test.Error(
     kind::Symbol, @nospecialize(code), @nospecialize(value), @nospecialize(trace::AbstractVector), source::LineNumberNode
 )
-    TALLY.on_failure === stop_at_failure && Test.get_testset() isa Recorder && conclude(RAISED)
+    TALLY.on_failure === stop_at_failure && Test.get_testset() isa Recorder && stop_at_error(value)
     return invoke(Test.Error, Tuple{Symbol,Any,Any,Any,LineNumberNode}, kind, code, value, trace, source)
 end
 
@@ -117,6 +122,7 @@ function run_trial(
     # The set-up runs in the child, since it may call the method, and the files that it makes are removed afterwards.
     after_set_up(job, answer) do scope
         TALLY.on_failure = job.action == "mutants" ? stop_at_failure : Returns(nothing)
-        conclude(run_answer(job, scope, lowered, Returns(nothing)) === nothing ? SURVIVED : RAISED)
+        # The test passes on the original in both ways of running, so it does not hang on the last digits.
+        run_answer(job, scope, lowered, Returns(nothing)) === nothing ? leave(SURVIVED) : conclude(RAISED)
     end
 end

@@ -4,6 +4,7 @@ for signature in (
     (main,), (Job, Package, String, String), (judge, Job, Connection, Package), (list_viable, Job, Connection),
     (run_mutants, Job, Connection), (mark, UInt), (step,), (note_escape, UInt, Any), (stop_at_failure, Any, String),
     (run_with_canary, Job, Connection, Module, Vector{Any}), (report, Vector{Any}, UInt, Int), (conclude, Int),
+    (stop_at_error, Any), (is_beyond_rounding, Test.Fail),
     (run_answer, Job, Module, Vector{Any}, Any), (canary_is_reported, Job), (reporting_methods,),
     (finish, Connection, String), (finish, Connection, BadSyntax), (lend_names, Module, Job, Vector{Any}),
     (attempt, Module, Any), (load_uncredited, Module, Expr), (is_loaded, Focal), (Test.record, Recorder, Any),
