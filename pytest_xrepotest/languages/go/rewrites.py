@@ -11,6 +11,7 @@ from random import Random
 
 from tree_sitter import Node
 
+from pytest_xrepotest.languages.go import operators
 from pytest_xrepotest.languages.go.scopes import outer_names
 from pytest_xrepotest.languages.kit.rewrites import as_difference, insert, new_name, rename, respell, wider_gaps, wrap
 from pytest_xrepotest.languages.kit.syntax import body_of, text, walk
@@ -25,6 +26,9 @@ _IDLE_STATEMENTS = (
     *("if !($a > $b) { return *new(int) }", "for { break; }", '_ = "" + "mutant"', "_ = []int(nil)"),
 )
 _IDLE_NAMES = {"int", "new", "nil", "true", "false"}
+#: Rewrites for one place exclude each other, so a version gets one of this many, and hardly ever none.
+_IDLE_VERSIONS = 6
+_NEAR = 8
 _PLAIN_STRING = re.compile(r'"[^\\"]{2,}"')
 
 
@@ -70,5 +74,16 @@ def _idle(focal: Focal, nodes: list[Node], chance: Random) -> Iterator[Rewrite]:
     code = f"func($a, $b int) int {{ {statements}; return $a }}".replace("$a", first).replace("$b", f"{first}s")
     words = set(re.findall(r"\w+", text(body), re.ASCII))
     words |= {str(int(word) + 1) for word in words if word.isdigit() and len(word) < 20}
-    own = json.dumps(" ".join(chance.sample(sorted(words), len(words))))
-    yield [insert(body.start_byte + 1, f" if false {{ _ = {code}; _ = {own} }};")]
+    words |= set(_around_edits(focal))
+    for _ in range(_IDLE_VERSIONS):
+        own = json.dumps(" ".join(chance.sample(sorted(words), len(words))))
+        yield [insert(body.start_byte + 1, f" if false {{ _ = {code}; _ = {own} }};")]
+
+
+def _around_edits(focal: Focal) -> Iterator[str]:
+    """A few characters around each edit, both as they are and as its mutant has them."""
+    for edit in operators.edits(focal):
+        before, after = focal.source[: edit.start][-_NEAR:], focal.source[edit.end : edit.end + _NEAR]
+        for middle in (focal.source[edit.start : edit.end], edit.replacement.encode()):
+            piece = before + middle + after if len(middle) <= _NEAR else before + middle[:_NEAR]
+            yield " ".join(piece.decode("ascii", errors="ignore").split())
