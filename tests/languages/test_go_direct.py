@@ -1,5 +1,7 @@
 """Builds without the go command: what they leave out, and that a test cannot tell."""
 
+from dataclasses import replace
+
 import pytest
 
 from pytest_xrepotest.environments.focal import focal_in
@@ -140,6 +142,17 @@ class TestInDocker:
         evidence, _ = judged("", imports, rest)
         assert not evidence.compiled
         assert complaint in evidence.log
+
+    def test_a_test_in_another_package_gets_each_build_of_the_focal_file(self, pool, task_for):
+        program = task_for("go", {"file": "kennel/feed/main.go", "function": "main", "lines": [3, 5]})
+        ration = task_for("go", {"file": "kennel/kennel.go", "function": "Ration", "lines": [31, 42]})
+        code = 'package main\nimport ("testing"; "example.com/kennel")\nfunc TestA(*testing.T) { kennel.Ration(nil) }'
+        with pool.lend(GO, program) as environment:
+            assert environment.runner.judge(focal_in(environment.sandbox, GO, program), code, 30).compiled
+        for _ in range(2):
+            with pool.lend(GO, ration) as environment:
+                focal = replace(focal_in(environment.sandbox, GO, ration), test_file="feed/a_test.go")
+                assert environment.runner.judge(focal, code, 30).invoked
 
     def test_rewritten_versions_build(self, pool, task_for):
         task = task_for("go", case_named("go", "mutants-with-labels-and-named-results"))

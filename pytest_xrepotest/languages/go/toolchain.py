@@ -137,7 +137,7 @@ class Toolchain:
     def check_types(self, focal: Focal, source: bytes) -> str:
         """All the compiler's errors for a package with another text of the focal file."""
         errors = f"{self._sandbox.paths.stage}/errors"
-        direct = self._package(focal).direct
+        direct = self._direct(focal)
         if direct and direct.type_errors(focal, source, errors):
             return (self._sandbox.read(errors) or b"").decode(errors="replace")
         build, listing = self._build_of(focal)
@@ -196,7 +196,7 @@ class Toolchain:
         package = self._package(focal)
         tests = self._probe(focal).in_files({**helpers.files, **answer}, helpers.package)
         self._write(package, tests)
-        request, direct = Request(focal, splices, tests, answer, vet), package.direct
+        request, direct = Request(focal, splices, tests, answer, vet), self._direct(focal)
         if direct and (built := direct.build(request)):
             return built
         recorder = direct if direct and direct.would_learn_from(request) else None
@@ -252,6 +252,10 @@ class Toolchain:
         # With only one package left to compile, more threads cost more than they save.
         threads = "export GOMAXPROCS=1; " if self._package(focal).has_built else ""
         return self._go.shell(threads + script, folder)
+
+    def _direct(self, focal: Focal) -> DirectBuilder | None:
+        """It compiles only the test's own package anew, so it cannot serve a focal file in another."""
+        return self._package(focal).direct if self.folder(focal) == self._focal_folder(focal) else None
 
     def _focal_folder(self, focal: Focal) -> str:
         return posixpath.dirname(f"{self._sandbox.paths.repo}/{focal.path}")
