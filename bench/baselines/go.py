@@ -12,7 +12,7 @@ def vary(answer: str, number: int) -> str:
 
 
 def prepare(task: Task) -> str:
-    return "GO111MODULE=on go mod download"
+    return "[ -d vendor ] || GO111MODULE=on go mod download"
 
 
 def verdict(task: Task, code: str) -> tuple[dict[str, str], str]:
