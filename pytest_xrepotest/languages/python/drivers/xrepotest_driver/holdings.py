@@ -60,16 +60,8 @@ class Captures:
     def renew(self) -> None:
         _point_at_null(self._nulls)
         for each in self.files:
-            new = _nameless_file()
-            os.dup2(new, each, inheritable=False)
-            os.close(new)
-
-
-def _nameless_file() -> int:
-    with suppress(OSError):
-        return os.open(tempfile.gettempdir(), os.O_TMPFILE | os.O_RDWR, 0o600)
-    with tempfile.TemporaryFile() as file:
-        return os.dup(file.fileno())
+            with tempfile.TemporaryFile(buffering=0) as file:
+                os.dup2(file.fileno(), each, inheritable=False)
 
 
 def _point_at_null(chosen: list[int]) -> None:
