@@ -13,7 +13,16 @@ from tree_sitter import Node
 
 from pytest_xrepotest.languages.go import operators
 from pytest_xrepotest.languages.go.scopes import outer_names
-from pytest_xrepotest.languages.kit.rewrites import as_difference, insert, new_name, rename, respell, wider_gaps, wrap
+from pytest_xrepotest.languages.kit.rewrites import (
+    IDLE_VERSIONS,
+    as_difference,
+    insert,
+    new_name,
+    rename,
+    respell,
+    wider_gaps,
+    wrap,
+)
 from pytest_xrepotest.languages.kit.syntax import body_of, text, walk
 from pytest_xrepotest.protocols import Focal, Rewrite
 
@@ -26,8 +35,6 @@ _IDLE_STATEMENTS = (
     *("if !($a > $b) { return *new(int) }", "for { break; }", '_ = "" + "mutant"', "_ = []int(nil)"),
 )
 _IDLE_NAMES = {"int", "new", "nil", "true", "false"}
-#: Rewrites for one place exclude each other, so a version gets one of this many, and hardly ever none.
-_IDLE_VERSIONS = 6
 _NEAR = 8
 _PLAIN_STRING = re.compile(r'"[^\\"]{2,}"')
 
@@ -75,7 +82,7 @@ def _idle(focal: Focal, nodes: list[Node], chance: Random) -> Iterator[Rewrite]:
     words = set(re.findall(r"\w+", text(body), re.ASCII))
     words |= {str(int(word) + 1) for word in words if word.isdigit() and len(word) < 20}
     words |= set(_around_edits(focal))
-    for _ in range(_IDLE_VERSIONS):
+    for _ in range(IDLE_VERSIONS):
         own = json.dumps(" ".join(chance.sample(sorted(words), len(words))))
         yield [insert(body.start_byte + 1, f" if false {{ _ = {code}; _ = {own} }};")]
 

@@ -10,6 +10,8 @@ from tree_sitter import Node
 from pytest_xrepotest.languages.kit.syntax import body_of, is_comment, text
 from pytest_xrepotest.protocols import Edit, Focal, Rewrite
 
+#: Rewrites for one place exclude each other, so a version gets one of this many, and hardly ever none.
+IDLE_VERSIONS = 6
 REWRITE = "rewrite"
 #: A node whose type has one of these words keeps its text, since the program may see it.
 _LITERAL = ("string", "heredoc", "nowdoc", "regex", "char", "symbol", "command", "subshell", "macro", "quote", "text")

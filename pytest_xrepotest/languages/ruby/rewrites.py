@@ -7,7 +7,16 @@ from random import Random
 
 from tree_sitter import Node
 
-from pytest_xrepotest.languages.kit.rewrites import as_difference, insert, new_name, rename, respell, wider_gaps, wrap
+from pytest_xrepotest.languages.kit.rewrites import (
+    IDLE_VERSIONS,
+    as_difference,
+    insert,
+    new_name,
+    rename,
+    respell,
+    wider_gaps,
+    wrap,
+)
 from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, spliced, text, walk
 from pytest_xrepotest.languages.ruby import operators
 from pytest_xrepotest.languages.ruby.syntax import METHODS, statements
@@ -39,8 +48,6 @@ _MOST_COPIES = 40
 _MOST_PARTS = 200
 #: In a part of an idle call, this stands for the variable that is nil.
 _UNSET = re.compile(r"(?<=^[(!-])@(?!\w)|(?<= )@(?=\)$)")
-#: Rewrites for one place exclude each other, so a version gets one of this many, and hardly ever none.
-_IDLE_VERSIONS = 6
 _OPERATORS = ("+", "-", "*", "/", "%", "**", "&", "|", "^", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "<=>", "=~")
 _OTHER_OPERATORS = ("!~", "&&", "||", "and", "or", "..", "...")
 _WITH_TWO_SIDES = re.compile(r"(\*\*|<<|>>|&&|\|\||[-+*/%&|^<>])=?|[=!][=~]|<=>|and|or|\.\.\.?")
@@ -108,7 +115,7 @@ def _conditions(focal: Focal, node: Node, by_line: dict[int, set[str]], chance: 
     if keyword and keyword.type in _OPPOSITE and not has_elsif and "guard" not in node.type:
         yield [respell(keyword, _OPPOSITE[keyword.type]), *wrap(condition, start, f") ? {unset} : !{unset}))")]
     if node.type != "conditional" or not focal.source[node.start_byte - 1 : node.start_byte].isalnum():
-        yield from [wrap(condition, start, f") ? !{unset} : {unset}))")] * _IDLE_VERSIONS
+        yield from [wrap(condition, start, f") ? !{unset} : {unset}))")] * IDLE_VERSIONS
 
 
 def _renamed_locals(focal: Focal, body: Node, chance: Random) -> Iterator[Rewrite]:
@@ -170,7 +177,7 @@ def _idle_start(focal: Focal, body: Node, edits: Sequence[Edit], chance: Random)
     parts |= {name for node in walk(body) for name in _name_of(node)}
     parts |= {name for edit in edits for name in _name_from(edit)}
     copies = sorted({copy for edit in edits for copy in _copies_of(focal, body, edit)})
-    for _ in range(_IDLE_VERSIONS):
+    for _ in range(IDLE_VERSIONS):
         some = chance.sample(copies, min(len(copies), _MOST_COPIES))
         idle = _guarded(*_idle_call(focal, {*parts, *some}, chance), chance)
         yield wrap(body, f"({idle}", ")") if is_endless else [insert(first.start_byte, idle)]
@@ -182,7 +189,7 @@ def _idle_statement(focal: Focal, statement: Node, parts: Collection[str], chanc
     if statement.is_extra or not (before.isspace() or before in b"{|;"):
         return
     unset, call = _idle_call(focal, parts, chance)
-    for _ in range(_IDLE_VERSIONS):
+    for _ in range(IDLE_VERSIONS):
         yield [insert(statement.start_byte, _guarded(unset, call, chance))]
 
 
