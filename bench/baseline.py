@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from bench.native.checkout import layer_of
 from pytest_xrepotest import Task
 from pytest_xrepotest.protocols import DEPENDENCIES, Language
 from pytest_xrepotest.registry import Registry
@@ -62,8 +63,8 @@ class Baseline:
         """Tasks of a single repository get its layer. That comes with the path at which it was installed."""
         if len({task.repository for task in tasks}) != 1:
             return Images(self._client, print).ensure(language.name, language.recipe).id, ""
-        with environments() as pool, pool.bare(language, tasks[0]) as sandbox:
-            return self._client.inspect_container(sandbox.container_id)["Image"], sandbox.paths.repo
+        with environments() as pool:
+            return layer_of(pool, language, tasks[0])
 
     def time(self, steps: Iterable[Step]) -> float:
         """The seconds that the steps take together. Each must succeed."""

@@ -21,7 +21,7 @@ from importlib import import_module
 from pathlib import Path
 
 from bench.common import note
-from bench.native.checkout import Checkout, container_with
+from bench.native.checkout import Checkout, container_with, layer_of
 from pytest_xrepotest import cli
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.tracing import OwnTest, Traces
@@ -32,7 +32,6 @@ from pytest_xrepotest.models.own_tests import answer_of
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Outcome, Task, Verdict
 from pytest_xrepotest.registry import Registry
-from pytest_xrepotest.sandbox.docker.engine import connect
 from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.code_digests import judging_digest
@@ -82,8 +81,7 @@ class Comparison:
         key = digest(self._version, environments.identity(language, task), inspect.getsource(native))
         if kept := self._cache.get("plain", key):
             return [OwnTest(*each) for each in json.loads(kept)]
-        with environments.bare(language, task) as sandbox, connect() as client:
-            image, root = client.inspect_container(sandbox.container_id)["Image"], sandbox.paths.repo
+        image, root = layer_of(environments, language, task)
         note(f"running the tests of {task.repository} in an ordinary container")
         with (
             environments.files(language, task) as files,

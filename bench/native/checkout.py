@@ -10,8 +10,11 @@ from pathlib import Path
 import docker
 from docker.models.containers import Container
 
+from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.protocols import DEPENDENCIES, Files
+from pytest_xrepotest.protocols import DEPENDENCIES, Files, Language
+from pytest_xrepotest.records import Task
+from pytest_xrepotest.sandbox.docker.engine import connect
 
 _USER = "developer"
 _KILLED = 137
@@ -46,6 +49,12 @@ class Checkout:
         """Empty if there is no such file."""
         done = self.container.exec_run(["cat", path], workdir=self.root)
         return b"" if done.exit_code else done.output
+
+
+def layer_of(environments: Environments, language: Language, task: Task) -> tuple[str, str]:
+    """The image with a repository's dependencies, and the path at which the repository was installed."""
+    with environments.bare(language, task) as sandbox, connect() as client:
+        return client.inspect_container(sandbox.container_id)["Image"], sandbox.paths.repo
 
 
 @contextmanager
