@@ -291,10 +291,10 @@ def test_no_function_of_an_answer_can_stand_in_for_one_that_a_driver_calls():
     assert relative <= {"isset", "exit", "__DIR__", "__NAMESPACE__"}
 
 
-def rewritten(code):
+def rewritten(code, seed=1):
     """The function after each rewrite by itself."""
     focal = focal_of(code)
-    versions = [mutation.edited(PHP, focal, each) for each in PHP.rewrites(focal, Random(1))]
+    versions = [mutation.edited(PHP, focal, each) for each in PHP.rewrites(focal, Random(seed))]
     return [version.function.text for version in versions]
 
 
@@ -331,12 +331,17 @@ REWRITTEN = r"""function f(array $items, $limit) {
 }"""
 
 
+@pytest.mark.parametrize("gone", ["$found = ", "$item < 3", "'skip'", "'a.b'", "$key : -"])
+def test_some_rewrite_removes_each_kind_of_text_whatever_is_drawn(gone):
+    for seed in range(8):
+        assert any(gone not in " ".join(text.split()) for text in rewritten(REWRITTEN, seed)), seed
+
+
 @pytest.mark.docker
 def test_controls_look_different_and_behave_the_same(trial):
     focal = focal_of(REWRITTEN)
     controls = [each.focal for each in Disguises(PHP, focal).controls(40)]
-    for gone in ("$found = ", "$item < 3", "'skip'", "$key : -"):
-        assert any(gone not in " ".join(each.function.text.split()) for each in controls), gone
+    assert all(each.source != focal.source for each in controls)
     calls = "echo json_encode([f([1, 'skip' => 2, 7], 0), f([5, 0], 2), f([], 0.5)]), PHP_EOL;"
     spaces = (f"<?php namespace V{at};\n{each.function.text} {calls}" for at, each in enumerate([focal, *controls]))
     with trial("thorough-test-kills-mutants") as (environment, _, _):

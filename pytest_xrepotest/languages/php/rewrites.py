@@ -91,7 +91,8 @@ def _literals(node: Node, chance: Random) -> Iterator[Rewrite]:
     elif node.type == "boolean":
         yield [respell(node, "(!false)" if text(node).lower() == "true" else "(!true)")]
     elif node.type == "string" and _PLAIN_STRING.fullmatch(spelling := text(node)):
-        cut = chance.randint(1, len(spelling) - 1)
+        # Inside the text, where there is room, so that neither part is the whole.
+        cut = chance.randint(2, len(spelling) - 2) if len(spelling) > 3 else 1
         yield [respell(node, f"({spelling[:cut]}' . '{spelling[cut:]})")]
 
 
