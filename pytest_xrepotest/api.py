@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from pytest_xrepotest import judge
 from pytest_xrepotest.environments.repositories import RepositoryFolders
 from pytest_xrepotest.environments.resources import Resources
-from pytest_xrepotest.errors import InstallFailed, Unrunnable, UsageError
+from pytest_xrepotest.errors import InstallFailed, NothingToDo, Unrunnable, UsageError
 from pytest_xrepotest.models.secrets import Secrets
 from pytest_xrepotest.options.arguments import checks_arguments, of_type
 from pytest_xrepotest.prompts.prompter import Prompter
@@ -41,7 +41,10 @@ def load_tasks(
     languages = tuple(name.strip().lower() for name in names if name.strip())
     folder = Path(repos) if repos else None
     settings = Settings(model="none", benchmark=benchmark, tasks=fspath(tasks), repos=folder, lang=languages)
-    selection = Selection(settings, _registry(), to_stderr)
+    try:
+        selection = Selection(settings, _registry(), to_stderr)
+    except NothingToDo:
+        return []
     with closing(selection.repositories):
         return [entry.load() for entry in selection.task_set.entries]
 

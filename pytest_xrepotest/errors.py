@@ -9,6 +9,10 @@ class UsageError(XRepoTestError):
     """The user's options or files are wrong, or something they need is missing."""
 
 
+class NothingToDo(XRepoTestError):
+    """A task file is empty on purpose, as for a branch that changes no function. That is no failure."""
+
+
 class NotApplied(XRepoTestError):
     """A diff does not fit the files that it names."""
 

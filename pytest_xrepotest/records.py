@@ -303,6 +303,47 @@ class MutationResult(_Record):
         return sum(mutant.fate is fate for mutant in self.mutants)
 
 
+class Gain(_Record):
+    """What a test adds to the repository's own tests of its function. What was not measured is None."""
+
+    own_coverage: Coverage | None = None
+    own_mutation: MutationResult | None = None
+    new_lines: tuple[int, ...] | None = None
+    #: The ids of mutants.
+    new_kills: tuple[str, ...] | None = None
+    #: Why nothing was measured.
+    fault: str = ""
+
+    @property
+    def missed_lines(self) -> set[int]:
+        """Those that the own tests miss. A test that is built with more features can find more lines."""
+        return {*(self.own_coverage.missed if self.own_coverage else ()), *(self.new_lines or ())}
+
+    @property
+    def survivors(self) -> list[MutantResult]:
+        """The mutants that the own tests miss."""
+        return [each for each in self.own_mutation.mutants if not each.fate.is_kill] if self.own_mutation else []
+
+    @property
+    def open_lines(self) -> list[int]:
+        """Those that this test misses too."""
+        return sorted(self.missed_lines.difference(self.new_lines or ()))
+
+    @property
+    def open_mutants(self) -> list[MutantResult]:
+        return [each for each in self.survivors if each.id not in (self.new_kills or ())]
+
+    @property
+    def count(self) -> int:
+        return len(self.new_lines or ()) + len(self.new_kills or ())
+
+    @property
+    def percent(self) -> float | None:
+        """Of the lines and mutants that the own tests miss. None if there are none."""
+        missed = len(self.missed_lines) + len(self.survivors)
+        return 100 * self.count / missed if missed else None
+
+
 class Flag(str, Enum):
     """Something about a passing test that its outcome does not show."""
 
@@ -332,6 +373,7 @@ class Verdict(_Record):
     #: Measures that this environment cannot take, such as `line_coverage`.
     unmeasured: tuple[str, ...] = ()
     mutation: MutationResult | None = None
+    gain: Gain | None = None
     #: Set by a benchmark whose answers are tests, if it measures no coverage. To pass is then not enough for a reward.
     is_of_tests: bool = False
     #: No mutant of the function builds, so the task has no mutation score, whatever the answer.

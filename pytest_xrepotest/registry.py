@@ -74,7 +74,8 @@ class Registry:
             own |= model_of(declaring)(**given).model_dump(mode="json")
         weighed = (each for each in map(self.options.__getitem__, own) if each.decisive and each.is_for_judging)
         decisive = {option.name for option in weighed if option.name in values and own[option.name] != option.default}
-        return kind(**{**values, **own, "own_options": {name: name in decisive for name in own}})
+        implied = {each.implies: True for name, each in self.options.items() if each.implies and own.get(name)}
+        return kind(**{**implied, **values, **own, "own_options": {name: name in decisive for name in own}})
 
     @property
     def language_names(self) -> list[str]:

@@ -6,7 +6,16 @@ from collections.abc import Callable
 from datetime import date
 
 from pytest_xrepotest.analysis import stats
-from pytest_xrepotest.analysis.leaderboard import COUNTS, POOLED, counts, metrics_of, scopes, scores, standings
+from pytest_xrepotest.analysis.leaderboard import (
+    COUNTS,
+    POOLED,
+    counts,
+    estimate_of,
+    metrics_of,
+    scopes,
+    scores,
+    standings,
+)
 from pytest_xrepotest.analysis.result_sets import Leaderboard, TaskResult, tasks_in
 from pytest_xrepotest.analysis.spreadsheets import Scores
 from pytest_xrepotest.analysis.tables import Cell, Table, precise
@@ -36,7 +45,7 @@ def by_group(board: Leaderboard, metric: str, name: str, group_of: Callable[[Tas
         known = [scores(tasks, metric) for group, tasks in groups.items() if group != UNKNOWN]
         p = stats.unpaired_test(*known) if len(known) == 2 else None
         rows += [
-            [entrant, group, *counts(tasks), stats.estimate(scores(tasks, metric)), precise(p)]
+            [entrant, group, *counts(tasks), estimate_of(tasks, metric), precise(p)]
             for group, tasks in sorted(groups.items())
         ]
     note = f"In percent, with 95% intervals. p is for a model whose tasks fall into two groups. {POOLED}"

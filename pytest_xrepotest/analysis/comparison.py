@@ -34,21 +34,26 @@ class Comparison:
         self._metric, self._seed = metric, seed
         every, self._selected = _paired(first, second)
         self.pairs = [(a, b) for a, b in every if metric in a.scores and metric in b.scores]
-        self._before, self._after = ([pair[side].scores[metric] for pair in self.pairs] for side in (0, 1))
-        self._changes = [after - before for before, after in zip(self._before, self._after, strict=True)]
+        self._weights = [(a.weight(metric) + b.weight(metric)) / 2 for a, b in self.pairs]
+        before, after = ([pair[side].scores[metric] for pair in self.pairs] for side in (0, 1))
+        self._unweighted = [later - earlier for earlier, later in zip(before, after, strict=True)]
+        self._before, self._after, self._changes = (
+            stats.weighted(each, self._weights) for each in (before, after, self._unweighted)
+        )
         self.won, self.lost = (
             [b for (_, b), change in zip(self.pairs, self._changes, strict=True) if sign * change > 1e-9]
             for sign in (1, -1)
         )
         self.test, self.p = stats.paired_test(self._before, self._after)
-        self._by_repository = stats.bootstrap(self._changes, seed, [(a.language, a.repository) for a, _ in self.pairs])
+        repositories = [(a.language, a.repository) for a, _ in self.pairs]
+        self._by_repository = stats.bootstrap(self._unweighted, seed, repositories, self._weights)
 
     def is_regression(self, alpha: float) -> bool:
         return self.p < alpha and fmean(self._changes) < 0
 
     def row(self) -> list[Cell]:
         change = fmean(self._changes)
-        by_task = Estimate(change, stats.bootstrap(self._changes, self._seed))
+        by_task = Estimate(change, stats.bootstrap(self._unweighted, self._seed, weights=self._weights))
         by_repository = Estimate(change, self._by_repository) if self._by_repository else None
         scores: list[Cell] = [fmean(self._before), fmean(self._after), by_task, by_repository]
         return [len(self.pairs), self._selected, *scores, len(self.won), len(self.lost), precise(self.p)]

@@ -36,9 +36,17 @@ def counts(tasks: Sequence[TaskResult]) -> list[Cell]:
 
 
 def scores(tasks: Sequence[TaskResult], metric: str) -> list[float]:
-    """Empty unless every judged task has the metric, so that it never stands for a part of them."""
-    judged = [task.scores for task in tasks if task.scores]
+    """Empty unless every judged task that the metric applies to has it, so that it never stands for a part of them."""
+    judged = [task.scores for task in _weighed(tasks, metric)]
     return [each[metric] for each in judged] if all(metric in each for each in judged) else []
+
+
+def estimate_of(tasks: Sequence[TaskResult], metric: str) -> Estimate | None:
+    return estimate(scores(tasks, metric), [task.weight(metric) for task in _weighed(tasks, metric)])
+
+
+def _weighed(tasks: Sequence[TaskResult], metric: str) -> list[TaskResult]:
+    return [task for task in tasks if task.scores and task.weight(metric)]
 
 
 def metrics_of(board: Leaderboard) -> list[str]:
@@ -51,7 +59,7 @@ def standings(board: Leaderboard, language: str) -> list[Standing]:
     for entrant, results in board.entrants.items():
         own = [each for each in results if language in (ALL, each.language)]
         if len(own) == (len(board.languages) if language == ALL else 1):
-            found.append(Standing(entrant, own, {each: estimate(scores(tasks_in(own), each)) for each in metrics}))
+            found.append(Standing(entrant, own, {each: estimate_of(tasks_in(own), each) for each in metrics}))
     return sorted(found, key=lambda each: -(each.estimates.get(board.benchmark.ranked[0]) or Estimate(-1, None)).value)
 
 

@@ -1,8 +1,8 @@
 """Finds stored results, and sorts them into those that can be ranked together."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -32,6 +32,11 @@ class TaskResult:
     spooled_results: Spooled[dict[int, Result]]
     #: In percent, over its judged samples. Empty if it has none.
     scores: dict[str, float]
+    #: How much it counts in each metric, where that is not 1. A metric that does not apply to it has 0.
+    weights: Mapping[str, float] = field(default_factory=dict)
+
+    def weight(self, metric: str) -> float:
+        return self.weights.get(metric, 1)
 
     @property
     def results(self) -> dict[int, Result]:
@@ -178,8 +183,9 @@ def _load(file: Path, registry: Registry) -> ResultSet:
     benchmark = registry.benchmark(Judging(benchmark=summary.get("benchmark", "unit"), mutation=bool(mutation)))
     tasks = []
     for row in rows:
-        found = benchmark.metrics([[each.verdict for each in row.results.values()]], 1)
-        tasks.append(replace(row, language=language, scores={k: each for k, each in found.items() if each is not None}))
+        verdicts = row.verdicts
+        scores = {name: each for name, each in benchmark.metrics([verdicts], 1).items() if each is not None}
+        tasks.append(replace(row, language=language, scores=scores, weights=benchmark.weights(verdicts)))
     model = f"{file.parent.name} {variant}".strip()
     return ResultSet(file, language, file.parent.parent.name, model, summary, tasks, benchmark)
 

@@ -25,10 +25,12 @@ def is_binary(*samples: Sequence[float]) -> bool:
     return all(value in (0, 100) for values in samples for value in values)
 
 
-def estimate(values: Sequence[float]) -> Estimate | None:
-    """Wilson's interval for a rate, and Student's for any other mean."""
+def estimate(values: Sequence[float], weights: Sequence[float] | None = None) -> Estimate | None:
+    """Wilson's interval for a rate, the bootstrap's for a weighted mean, and Student's for any other mean."""
     if not values:
         return None
+    if weights and len(set(weights)) > 1:
+        return Estimate(fmean(weighted(values, weights)), bootstrap(values, 0, weights=weights))
     mean = fmean(values)
     if is_binary(values):
         low, high = stats.binomtest(values.count(100), len(values)).proportion_ci(method="wilson")
@@ -37,6 +39,12 @@ def estimate(values: Sequence[float]) -> Estimate | None:
         return Estimate(mean, None)
     reach = float(stats.t.ppf(0.975, len(values) - 1)) * stdev(values) / len(values) ** 0.5
     return Estimate(mean, (max(0.0, mean - reach), min(100.0, mean + reach)))
+
+
+def weighted(values: Sequence[float], weights: Sequence[float]) -> list[float]:
+    """Scales the values, so that their plain mean is the weighted one."""
+    usual = fmean(weights or [1])
+    return [value * (weight / usual) for value, weight in zip(values, weights, strict=True)]
 
 
 def mcnemar(won: int, lost: int) -> float:
@@ -63,14 +71,21 @@ def unpaired_test(first: Sequence[float], second: Sequence[float]) -> float | No
     return float(stats.mannwhitneyu(first, second).pvalue)
 
 
-def bootstrap(values: Sequence[float], seed: int, clusters: Sequence[Hashable] | None = None) -> Interval | None:
+def bootstrap(
+    values: Sequence[float],
+    seed: int,
+    clusters: Sequence[Hashable] | None = None,
+    weights: Sequence[float] | None = None,
+) -> Interval | None:
     """The 95% percentile interval of the mean. With `clusters`, those are drawn whole. None with under two."""
-    members: dict[Hashable, list[float]] = defaultdict(list)
-    for cluster, value in zip(clusters or range(len(values)), values, strict=True):
-        members[cluster].append(value)
+    members: dict[Hashable, list[tuple[float, float]]] = defaultdict(list)
+    for cluster, value, weight in zip(
+        clusters or range(len(values)), values, weights or [1] * len(values), strict=True
+    ):
+        members[cluster].append((value * weight, weight))
     if len(members) < 2:
         return None
-    sums, sizes = (np.array([measure(each) for each in members.values()], float) for measure in (sum, len))
+    sums, sizes = np.array([np.sum(each, axis=0) for each in members.values()], float).T
     found = stats.bootstrap(
         (sums, sizes),
         lambda drawn, counts, axis: drawn.sum(axis) / counts.sum(axis),

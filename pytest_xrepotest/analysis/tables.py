@@ -58,6 +58,10 @@ def formatted(tables: Sequence[Table], kind: str = "text") -> str:
     return "\n\n".join("\n".join(lines_of(table)) for table in tables) + "\n"
 
 
+def listed(sentences: Sequence[str], kind: str = "text") -> str:
+    return "".join(f"- {_markdown(each)}\n" if kind == "markdown" else f"{shown(each)}\n" for each in sentences)
+
+
 def _text_lines(table: Table) -> Iterator[str]:
     cells = [list(map(shown, row)) for row in (table.columns, *table.rows)]
     sides = ["left" if is_text else "right" for is_text in _text_columns(table)]

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 from pytest_xrepotest.benchmarks.averages import Verdicts, judged, pass_at_ks, passed, rate
 from pytest_xrepotest.benchmarks.feedback import causes, shortfall
 from pytest_xrepotest.environments.pool import Environments
+from pytest_xrepotest.environments.tracing import Traces
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Cache, Language, Model, PromptMode, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
@@ -37,6 +38,7 @@ class JudgingContext:
     cache: Cache
     #: A hash of our code, the toolchain and the repository's content. Every cache key must include it.
     scope: str
+    traces: Traces | None = None
 
 
 class Benchmark(ABC):
@@ -52,6 +54,8 @@ class Benchmark(ABC):
     note: ClassVar[str] = "passed_rate counts the answers that pass."
     #: How far an answer got. Each stage includes those before it.
     stages: ClassVar[tuple[str, ...]] = ("replied", "passed")
+    #: For a metric that only some runs measure, the switch that asks for it.
+    switches: ClassVar[Mapping[str, str]] = {}
     #: Whether the paper's kinds of failure describe its answers.
     has_failure_kinds: ClassVar[bool] = False
     #: Whether the answer is a test of one function, which must then be runnable in its own file.
@@ -118,6 +122,15 @@ class Benchmark(ABC):
         """Judge the text of an answer of the form `files`."""
         raise UsageError(f"a repository's own tests cannot take the {self.settings.benchmark} benchmark")
 
+    @property
+    def has_baselines(self) -> bool:
+        """Whether `against_baseline` takes long at first. Other workers then wait for it, and find it in the cache."""
+        return False
+
+    def against_baseline(self, task: Task, verdict: Verdict, language: Language, context: JudgingContext) -> Verdict:
+        """Adds to a verdict that counts, even to one without code. The cache keeps the verdict without that."""
+        return verdict
+
     def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
         """Prove that the environment can build, run and measure, or raise `HarnessError` with the cause."""
         return Verdict(outcome=Outcome.PASSED)
@@ -148,7 +161,8 @@ class Benchmark(ABC):
 
     def rank(self, verdict: Verdict, gates: Gates) -> tuple[float, ...]:
         """Orders the answers of several rounds. A greater rank is a better answer."""
-        quality = (verdict.invoked, verdict.mutation_score, verdict.line_coverage, verdict.branch_coverage)
+        gained = verdict.gain.count if verdict.gain else 0
+        quality = (verdict.invoked, gained, verdict.mutation_score, verdict.line_coverage, verdict.branch_coverage)
         return not causes(verdict, gates), _WORST_FIRST.index(verdict.outcome), *quality
 
     def rates(self, tasks: Verdicts) -> Mapping[str, float | None]:
@@ -158,6 +172,14 @@ class Benchmark(ABC):
     def metrics(self, verdicts: Verdicts, samples: int) -> Mapping[str, float | None]:
         tasks = judged(verdicts)
         return {**self.rates(tasks), **pass_at_ks(tasks, samples)}
+
+    def weights(self, samples: Sequence[Verdict]) -> Mapping[str, float]:
+        """How much a task with these verdicts weighs in each metric, where that is not 1."""
+        return {}
+
+    def remarks(self, summary: Mapping[str, Any]) -> Sequence[str]:
+        """Lines for the terminal, below the table."""
+        return ()
 
     def totals(self, verdicts: Verdicts) -> Mapping[str, object]:
         """What a summary holds besides the metrics."""

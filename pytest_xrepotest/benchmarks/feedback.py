@@ -43,7 +43,14 @@ def causes(verdict: Verdict, gates: Gates) -> list[str]:
         found.append(f"branch coverage {reached} is under {gates.min_branch_coverage:g}")
     if verdict.mutation_score < gates.min_mutation and not verdict.lacks_mutants:
         found.append(f"mutation score {verdict.mutation_score:.1f} is under {gates.min_mutation:g}")
+    if verdict.gain and lacks_gain(verdict, gates):
+        found.append(f"gain {verdict.gain.percent:.1f} is under {gates.min_gain:g}")
     return found
+
+
+def lacks_gain(verdict: Verdict, gates: Gates) -> bool:
+    """Where the repository's own tests miss nothing, no test can add to them."""
+    return verdict.gain is not None and verdict.gain.percent is not None and verdict.gain.percent < gates.min_gain
 
 
 def _survivors(result: MutationResult | None) -> str:

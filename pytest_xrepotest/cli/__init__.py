@@ -13,7 +13,7 @@ from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
 
-from pytest_xrepotest.errors import UsageError, XRepoTestError
+from pytest_xrepotest.errors import NothingToDo, UsageError, XRepoTestError
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.run.interrupts import sigterm_as_interrupt
 
@@ -97,6 +97,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with sigterm_as_interrupt():
             return int(parsed.command(parsed))
+    except NothingToDo as reason:
+        print(printable(str(reason)))
+        return 0
     except XRepoTestError as error:
         # The command's options are pytest's without the prefix.
         print(f"xrepotest: error: {printable(str(error)).replace('--xrepotest-', '--')}", file=sys.stderr)

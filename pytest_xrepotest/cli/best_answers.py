@@ -21,6 +21,10 @@ class Passing:
     verdict: Verdict
 
     @property
+    def function(self) -> tuple[str, str, int]:
+        return self.task.file_path, self.task.focal_code, self.task.function_component.start_line
+
+    @property
     def rank(self) -> tuple[float, ...]:
         return self.selection.benchmark.rank(self.verdict, self.selection.settings.gates)
 
@@ -31,15 +35,22 @@ def result_files(folders: Sequence[Path], benchmark: str) -> list[Path]:
     return sorted(file for file in current if read_json(summary_beside(file)).get("benchmark", "unit") == benchmark)
 
 
-def best_passing(parsed: argparse.Namespace, benchmark: str) -> list[Passing]:
-    """For each function, the best answer that meets the gates, in any of `parsed.folders`."""
+def all_passing(parsed: argparse.Namespace, benchmark: str) -> list[Passing]:
+    """The answers that meet the gates, in any of `parsed.folders`."""
     folders = parsed.folders or [common.settings_from(parsed, mutation=True).out / "results"]
     if not (files := result_files(folders, benchmark)):
+        if parsed.xrepotest_tasks:
+            # It says so, if the run had nothing to do.
+            common.select(common.settings_from(parsed, mutation=True, benchmark=benchmark))
         raise UsageError(f"there is no {DETAILED} of the {benchmark} benchmark below {', '.join(map(str, folders))}")
+    return [each for file in files for each in _passing(parsed, file, benchmark)]
+
+
+def best_passing(parsed: argparse.Namespace, benchmark: str) -> list[Passing]:
+    """The best of them for each function."""
     best: dict[tuple[str, str, int], Passing] = {}
-    for each in (each for file in files for each in _passing(parsed, file, benchmark)):
-        key = (each.task.file_path, each.task.focal_code, each.task.function_component.start_line)
-        best[key] = max(best.get(key, each), each, key=lambda passing: passing.rank)
+    for each in all_passing(parsed, benchmark):
+        best[each.function] = max(best.get(each.function, each), each, key=lambda passing: passing.rank)
     return [best[key] for key in sorted(best)]
 
 

@@ -17,6 +17,7 @@ from pytest_xrepotest.languages.python import Python, r2e_rules
 from pytest_xrepotest.options import Group
 from pytest_xrepotest.store.jsonl import Record, write_records
 from pytest_xrepotest.store.toml import read_toml
+from pytest_xrepotest.tasks.files import no_tasks_record
 
 _FILES_SHOWN = 10
 _ALL_RULES = "all_filters"
@@ -41,6 +42,11 @@ def declare(parser: argparse.ArgumentParser) -> None:
     filters.add_argument(
         "--since", type=common.day, metavar="DATE", help="only functions changed on or after YYYY-MM-DD"
     )
+    filters.add_argument(
+        "--changed-from",
+        metavar="REV",
+        help="only functions that differ from the merge base with REV, committed or not",
+    )
     filters.add_argument("--include", type=_kinds, action="extend", metavar="KIND", help=f"of {', '.join(KINDS)}")
     filters.add_argument("--no-filters", action="store_true", help="keep every function outside tests")
     filters.add_argument("--preset", choices=("r2e",), help="R2E's filters in place of the usual ones, for Python")
@@ -64,7 +70,7 @@ def run(parsed: argparse.Namespace) -> int:
     if any(parsed.output.resolve() == Path(each).resolve() for each in parsed.sources):
         raise UsageError(f"--output would replace {parsed.output}, which is a source")
     setup = checked(Setup, read_toml(parsed.config, "config file"), str(parsed.config)) if parsed.config else None
-    sources = open_sources(parsed.sources, parsed.revision, parsed.subfolder)
+    sources = open_sources(parsed.sources, parsed.revision, parsed.subfolder, parsed.changed_from)
     crawls = {source: Crawl(source, languages, filters, setup) for source in sources}
     dropped: list[Record] = []
     seen: set[int] = set()
@@ -83,10 +89,18 @@ def run(parsed: argparse.Namespace) -> int:
             _show_counts(source.name, crawl.counts)
         if parsed.dropped:
             write_records(parsed.dropped, dropped)
-        if not seen:
+        if seen:
+            return
+        # Where the filters would keep nothing on any branch, the mistake is the user's.
+        if not any(counts.passed_over for crawl in crawls.values() for counts in crawl.counts.values()):
             raise XRepoTestError(f"no function is left, so {parsed.output} was not written; try --no-filters")
+        yield no_tasks_record(unchanged)
 
+    unchanged = f"no function that the filters keep differs from the merge base with {parsed.changed_from}"
     write_records(parsed.output, records())
+    if not seen:
+        show(f"{unchanged}; {parsed.output} says so, and a run on it has nothing to do")
+        return 0
     show(f"wrote {len(seen)} tasks to {parsed.output}")
     written = argparse.Namespace(**{**vars(parsed), "xrepotest_tasks": str(parsed.output), "xrepotest_lang": None})
     if parsed.validate and not validate.keep_runnable(written)[0]:

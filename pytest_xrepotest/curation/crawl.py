@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tree_sitter import Node
 
+from pytest_xrepotest.curation.changes import Changes, scope_of
 from pytest_xrepotest.curation.filters import Filters
 from pytest_xrepotest.curation.licences import licence_of
 from pytest_xrepotest.curation.sources import Source
@@ -16,7 +17,7 @@ from pytest_xrepotest.environments.origins import Setup
 from pytest_xrepotest.environments.privacy import private_files
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.kit.roles import role_of
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text
+from pytest_xrepotest.languages.kit.syntax import ancestors
 from pytest_xrepotest.protocols import Function, Language, Outline
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.archives import walk_folder
@@ -36,6 +37,8 @@ class Counts:
     """What a crawl found in one repository and one language."""
 
     kept: int = 0
+    #: Of the unchanged functions, those that the other filters would keep.
+    passed_over: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
     #: Files that were read only in part or not at all, with the reason.
     troubled: dict[str, str] = field(default_factory=dict)
@@ -56,6 +59,7 @@ class Crawl:
         self._filters = filters
         self._outlines = [(language, language.outline) for language in languages if language.outline]
         self._is_shallow = bool(source.commit) and git.is_shallow(source.folder)
+        self._changes = Changes(source.folder, source.base) if source.base else None
         self._origin = {
             "path": str(source.folder) if source.is_local else None,
             "url": source.url,
@@ -92,6 +96,7 @@ class Crawl:
         if role != "test" and (trouble := _trouble(language.parse(source), functions)):
             counts.troubled[path] = trouble
         tests, content, dates = list(outline.inline_tests(root)), source.decode(errors="replace"), None
+        edited = self._changes.changed(path, source, language, outline) if self._changes else None
         twins: Counter[str] = Counter()
         outer_end = 0
         for function in functions:
@@ -99,7 +104,11 @@ class Crawl:
             identity = _identity(self._source.name, path, function)
             twins[identity] += 1
             changed = None
-            if (fault := self._filters.fault(outline, function, role, tests, nested)) is None:
+            fault = self._filters.fault(outline, function, role, tests, nested)
+            if edited is not None and function.node.start_byte not in edited:
+                counts.passed_over += fault is None
+                fault = "unchanged"
+            elif fault is None:
                 dates = dates or self._dates(path)
                 fault = self._filters.fault_of_date(changed := dates(function))
             if fault:
@@ -150,6 +159,4 @@ def _trouble(root: Node, functions: Sequence[Function]) -> str | None:
 
 def _identity(repository: str, path: str, function: Function) -> str:
     """It leaves out the lines and the body, so only renaming, moving or a new signature changes a task's id."""
-    holders = [each for each in ancestors(function.node) if each.child_by_field_name("body")]
-    scope = [field_text(each, name) for each in holders for name in ("name", "trait", "type")]
-    return digest(repository, path, list(filter(None, scope)), "".join(function.signature.split()))
+    return digest(repository, path, scope_of(function), "".join(function.signature.split()))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from pytest_xrepotest.curation.changes import commit_named, merge_base
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.store import git
 from pytest_xrepotest.store.depth_limit import parse_json
@@ -24,14 +25,18 @@ class Source:
     is_local: bool
     url: str | None
     commit: str | None
+    #: If set, only the functions that differ from this commit are wanted.
+    base: str | None = None
 
 
-def open_sources(given: Sequence[str], revision: str | None, subfolder: str) -> list[Source]:
+def open_sources(
+    given: Sequence[str], revision: str | None, subfolder: str, changed_from: str | None = None
+) -> list[Source]:
     """`revision` and `subfolder` hold for those that name none of their own."""
     sources: dict[str, Source] = {}
     for place, text, base in listed(given):
         try:
-            source = _open(text, base, revision, subfolder)
+            source = _open(text, base, revision, subfolder, changed_from)
         except UsageError as error:
             raise UsageError(f"{place}{error}") from error
         sources.setdefault(f"{source.folder}#{source.subfolder}", source)
@@ -61,7 +66,7 @@ def _expanded(argument: str) -> Iterator[tuple[str, str, Path]]:
             yield f"{path}:{number}: ", entry, path.absolute().parent
 
 
-def _open(text: str, base: Path, revision: str | None, subfolder: str) -> Source:
+def _open(text: str, base: Path, revision: str | None, subfolder: str, changed_from: str | None) -> Source:
     location, marked, own_subfolder = text.rpartition("#")
     if not marked or folder_at(text, base):
         location, own_subfolder = text, subfolder
@@ -70,14 +75,18 @@ def _open(text: str, base: Path, revision: str | None, subfolder: str) -> Source
         url = git.without_credentials(found[1])
         name = re.split("[/:]", url.rstrip("/").removesuffix("/.git"))[-1].removesuffix(".git")
         source = Source(name, folder, "", False, url, commit)
+        changed_from = changed_from and git.checkout(found[1], changed_from)[1]
     elif local := folder_at(location, base):
         head = git.head_of(local)
         source = Source(local.name, local, "", True, git.remote_of(local) if head else None, head)
         if revision:
             folder, commit = git.checkout(local.as_uri(), revision)
             source = Source(local.name, folder, "", False, local.as_uri(), commit)
+            changed_from = changed_from and git.checkout(local.as_uri(), commit_named(local, changed_from))[1]
     else:
         raise UsageError(f"{git.without_credentials(location)} is no folder, git URL or file that lists them")
+    if changed_from is not None:
+        source = replace(source, base=merge_base(source.folder, changed_from))
     inside = PurePosixPath(own_subfolder.replace("\\", "/").strip("/"))
     if ".." in inside.parts or not (source.folder / inside).is_dir():
         raise UsageError(f"{source.name} has no subfolder {own_subfolder}")

@@ -43,4 +43,7 @@ class Resources:
 
     @cached_property
     def traces(self) -> Traces:
-        return Traces(self.environments(), self.cache, judging_digest(), self.settings.build_timeout, self.progress)
+        return self.traces_in(self.environments())
+
+    def traces_in(self, pool: Environments) -> Traces:
+        return Traces(pool, self.cache, judging_digest(), self.settings.build_timeout, self.progress)

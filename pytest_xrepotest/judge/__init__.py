@@ -9,6 +9,7 @@ from typing import TypeVar
 from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext
 from pytest_xrepotest.environments.pool import Environments
 from pytest_xrepotest.environments.resources import Resources
+from pytest_xrepotest.environments.tracing import Traces
 from pytest_xrepotest.errors import HarnessError, InstallFailed, StorageError, Unrunnable
 from pytest_xrepotest.judge.faults import UNRUNNABLE, abridged, unrunnable, verdict_of_error
 from pytest_xrepotest.models.secrets import Secrets
@@ -31,31 +32,19 @@ class Judge:
         self._secrets = Secrets.of_run(settings)
         self._lock = threading.Lock()
         self._pool: Environments | None = None
+        self._traces: Traces | None = None
         self.is_closed = False
         self._controlled_files: set[str] = set()
         #: For each task that had a control test, why it did not pass, or "" if it did.
         self._control_faults: dict[str, str] = {}
 
     def judge(self, task: Task, answer: Answer) -> Verdict:
-        """Raise `HarnessError` if every attempt fails; such a failure is never cached.
-
-        Whether a task counts is up to its control test alone. To save runs, one control stands for a whole file
-        as long as each answer shows that its own function can be entered and measured.
-        """
-        if not self._benchmark.tests_a_function:
-            return self._verdict(task, answer)
-        file = self._file_key(task)
-        if file not in self._controlled_files and self._resources.cache.get("controls", file) is None:
-            self._demand_control(task)
-        self._controlled_files.add(file)
-        verdict = self._verdict(task, answer)
-        is_measured = verdict.unmeasured or (verdict.coverage and verdict.coverage.total_lines)
-        if verdict.counts and not (verdict.invoked and is_measured):
-            self._demand_control(task)
-        is_shown = not (self._mutates and verdict.counts) or bool(verdict.mutation and verdict.mutation.mutants)
-        if is_shown or self._retried(partial(self._has_mutants, task)):
+        """Raise `HarnessError` if every attempt fails; such a failure is never cached."""
+        verdict = self._controlled(task, answer)
+        if not (verdict.counts and self._benchmark.has_baselines):
             return verdict
-        return verdict.model_copy(update={"lacks_mutants": True})
+        compare = partial(self._benchmark.against_baseline, task, verdict, self._resources.language_for(task.language))
+        return self._retried(lambda: compare(self._context(self._scope(task))))
 
     def control(self, task: Task) -> Verdict:
         """Raise `HarnessError` unless the task's environment can build, run and measure a test."""
@@ -88,8 +77,29 @@ class Judge:
         with self._lock:
             if self.is_closed:
                 raise HarnessError("the judge was closed")
-            self._pool = self._pool or self._resources.environments()
+            if self._pool is None:
+                self._pool = self._resources.environments()
+                self._traces = self._resources.traces_in(self._pool)
             return self._pool
+
+    def _controlled(self, task: Task, answer: Answer) -> Verdict:
+        """Whether a task counts is up to its control test alone. To save runs, one control stands for a whole file
+        as long as each answer shows that its own function can be entered and measured.
+        """
+        if not self._benchmark.tests_a_function:
+            return self._verdict(task, answer)
+        file = self._file_key(task)
+        if file not in self._controlled_files and self._resources.cache.get("controls", file) is None:
+            self._demand_control(task)
+        self._controlled_files.add(file)
+        verdict = self._verdict(task, answer)
+        is_measured = verdict.unmeasured or (verdict.coverage and verdict.coverage.total_lines)
+        if verdict.counts and not (verdict.invoked and is_measured):
+            self._demand_control(task)
+        is_shown = not (self._mutates and verdict.counts) or bool(verdict.mutation and verdict.mutation.mutants)
+        if is_shown or self._retried(partial(self._has_mutants, task)):
+            return verdict
+        return verdict.model_copy(update={"lacks_mutants": True})
 
     def _verdict(self, task: Task, answer: Answer) -> Verdict:
         language, benchmark = self._resources.language_for(task.language), self._benchmark
@@ -105,8 +115,8 @@ class Judge:
         return self._benchmark.has_mutants(task, language, self._context(self._scope(task)))
 
     def _context(self, scope: str) -> JudgingContext:
-        shared = self._resources
-        return JudgingContext(self._environments, shared.repositories, shared.language_for, shared.cache, scope)
+        shared, pool = self._resources, self._environments
+        return JudgingContext(pool, shared.repositories, shared.language_for, shared.cache, scope, self._traces)
 
     def _demand_control(self, task: Task) -> None:
         key = digest(self._file_key(task), self._benchmark.target(task))

@@ -64,6 +64,15 @@ class Scoring:
         result = self._result(mutants, {mutant.id: Fate.SURVIVED for mutant in reached})
         return result.model_copy(update={"note": _BRITTLE if brittle else _UNSTEADY, "brittle": brittle})
 
+    def score_trusted(self, mutants: Sequence[Mutant]) -> MutationResult:
+        """For tests that were written with no score in mind. Each mutant runs once, as it is."""
+        reached = list(filter(self._may_be_reached, mutants))
+        try:
+            unchanged = control(self.focal, self.focal)
+            return self._result(mutants, self._among_controls(reached, [unchanged]) if reached else {})
+        except _ControlKilled:
+            return self._result(mutants, {}).model_copy(update={"note": _UNSTEADY})
+
     def _may_be_reached(self, mutant: Mutant) -> bool:
         if not self.clean.invoked:
             return False

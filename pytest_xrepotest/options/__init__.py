@@ -61,6 +61,8 @@ class Option:
     page: str = ""
     #: For a switch that can be on by default, the help of the flag that turns it off.
     negation: str = ""
+    #: The name of a switch that this one turns on too, unless the user turned that off.
+    implies: str = ""
     name: str = ""
     type: object = str
 

@@ -69,6 +69,9 @@ class GateOptions(Options):
     min_coverage: Percent = option(0.0, "PERCENT", "fail an item with less line coverage", Group.REPAIR)
     min_branch_coverage: Share = option(0.0, "PERCENT", "fail an item with less branch coverage", Group.REPAIR)
     min_mutation: Percent = option(0.0, "PERCENT", "fail an item with a lower mutation score", Group.REPAIR)
+    min_gain: Percent = option(
+        0.0, "PERCENT", "fail an item that catches less of what the own tests miss", Group.REPAIR, page="gain.md"
+    )
 
 
 class PromptOptions(Options):

@@ -8,11 +8,13 @@ from typing import Any
 
 import pytest
 
+from pytest_xrepotest.errors import NothingToDo
 from pytest_xrepotest.plugin.collection import CollectionPlugin, take_pasted_ids
 from pytest_xrepotest.plugin.controlling import STOPPED, ControllingPlugin, usage_errors
 from pytest_xrepotest.plugin.distribution import WORKER_INPUT, DistributionPlugin, exchange
 from pytest_xrepotest.plugin.fixtures import WORKING
 from pytest_xrepotest.plugin.garbage import collect_again_after, lasting_objects
+from pytest_xrepotest.plugin.idle import IdlePlugin
 from pytest_xrepotest.plugin.options import read_settings, registry_of
 from pytest_xrepotest.plugin.working import Collected, Setup, WorkingPlugin
 from pytest_xrepotest.records import printable
@@ -28,10 +30,17 @@ def activate(config: pytest.Config) -> None:
     registry = registry_of(config)
     with usage_errors():
         if hasattr(config, "workerinput"):
-            _as_worker(config, registry, config.workerinput[WORKER_INPUT])
-        else:
+            if WORKER_INPUT in config.workerinput:
+                _as_worker(config, registry, config.workerinput[WORKER_INPUT])
+            else:
+                config.pluginmanager.register(IdlePlugin(config, ""), "xrepotest-idle")
+            return
+        try:
             with lasting_objects(config):
                 plan = Plan(read_settings(config), registry, partial(_show_progress, config))
+        except NothingToDo as reason:
+            config.pluginmanager.register(IdlePlugin(config, str(reason)), "xrepotest-idle")
+        else:
             _as_controller(config, plan)
 
 

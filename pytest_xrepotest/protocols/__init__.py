@@ -1,6 +1,7 @@
 """What the parts of the harness ask of each other. Plugins implement the same interfaces."""
 
 from pytest_xrepotest.protocols.agents import Agent, AgentCredential, AgentOutput, Workspace
+from pytest_xrepotest.protocols.exporting import Addition, Exporter, Formatter, Order, SuiteRequest
 from pytest_xrepotest.protocols.failures import Failure
 from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer, Supplement
 from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Rewrite, Runner, Tally
@@ -17,6 +18,7 @@ __all__ = [
     "DEPENDENCIES",
     "STDOUT",
     "SWITCH",
+    "Addition",
     "Agent",
     "AgentCredential",
     "AgentOutput",
@@ -27,10 +29,12 @@ __all__ = [
     "Driver",
     "Edit",
     "Evidence",
+    "Exporter",
     "Failure",
     "Fate",
     "Files",
     "Focal",
+    "Formatter",
     "Function",
     "Installer",
     "Inventory",
@@ -39,6 +43,7 @@ __all__ = [
     "Model",
     "Mutant",
     "Mutated",
+    "Order",
     "Outline",
     "OwnTests",
     "Paths",
@@ -50,6 +55,7 @@ __all__ = [
     "Runner",
     "Sandbox",
     "Status",
+    "SuiteRequest",
     "SuiteRun",
     "Supplement",
     "Support",

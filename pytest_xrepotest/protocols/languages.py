@@ -9,6 +9,7 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
+from pytest_xrepotest.protocols.exporting import Exporter
 from pytest_xrepotest.protocols.failures import FailurePatterns
 from pytest_xrepotest.protocols.installing import Files, Installer, Supplement
 from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Rewrite, Runner
@@ -70,6 +71,8 @@ class Language(ABC):
     support: Support | None = None
     #: Without them, a `patch` task must bring its own test command.
     own_tests: OwnTests | None = None
+    #: Without one, `xrepotest export` puts tests where `placement` says, and cannot run the project's suite.
+    exporter: Exporter | None = None
     #: Without one, no task for the `suite` benchmark can be made of its tools.
     tool_builder: ToolBuilder | None = None
     #: A language server in its image. Without one, names are looked up in an index of the repository's definitions.

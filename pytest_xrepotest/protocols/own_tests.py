@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from pytest_xrepotest.protocols.installing import Files
+from pytest_xrepotest.protocols.judging import Focal
 from pytest_xrepotest.protocols.sandboxes import Completed, Sandbox
 
 Status = Literal["passed", "failed", "skipped"]
@@ -64,6 +65,10 @@ class Tracer:
     trace: Callable[[Sandbox, Files, float], Sequence[TracedTest]]
     #: The code of a file with only the named tests, which a runner judges given that file as `Focal.test_file`.
     excerpt: Callable[[Files, str, Collection[str]], str]
+    #: Names the tests that `trace` passes over, such as those of another framework, if the repository has any.
+    unseen: Callable[[Files], str] = lambda files: ""
+    #: Examples in the documentation that may reach a function and that the project runs as tests, each as an answer.
+    examples: Callable[[Files, Focal], Iterable[str]] = lambda files, focal: ()
 
 
 @dataclass(frozen=True)

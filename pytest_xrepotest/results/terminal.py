@@ -23,6 +23,7 @@ def summary_lines(totals: Totals, settings: Settings) -> Iterator[str]:
     yield _first_line(totals)
     yield from _table(totals, _shown(totals))
     yield from _rounds(overall, _shown(totals))
+    yield from map(printable, totals.benchmark.remarks(overall))
     if overall.get("mutants_as_feedback"):
         yield f"mutation scores are not blind: {overall['mutants_as_feedback']} results had mutants as feedback"
     if overall["outcomes"]:
@@ -78,7 +79,7 @@ def _table(totals: Totals, metrics: Sequence[str]) -> Iterator[str]:
     summaries = {**totals.by_language, **({"all": overall} if len(totals.by_language) > 1 else {})}
     rows = [["language", "tasks", *metrics, *limits]]
     for name, summary in summaries.items():
-        rates = (_rate(summary[metric]) for metric in metrics)
+        rates = (_rate(summary.get(metric)) for metric in metrics)
         counts = (str(summary["answer_limits"].get(limit, 0)) for limit in limits)
         rows.append([name, str(summary["total_samples"]), *rates, *counts])
     yield from _aligned(rows)

@@ -42,7 +42,7 @@ class Controller:
         self._budget = Budget(settings)
         self._answers = Answers(plan.model, settings, self._budget)
         self._calls = CallLoop(to_answer, self._ask, settings.concurrency, _WINDOW_PER_CALL * settings.concurrency)
-        self._schedule = Schedule(plan.items, self.to_judge, self._calls)
+        self._schedule = Schedule(plan.items, self.to_judge, self._calls, has_baselines=plan.benchmark.has_baselines)
         self._quorum = repair.Quorum(len(self.to_judge), settings.min_valid)
         self._streak = Streak(len({plan.items[name].entry.repository_key for name in self.to_judge}))
         self._blobs: dict[str, Callable[[], bytes]] = {}

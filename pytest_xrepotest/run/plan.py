@@ -50,7 +50,8 @@ class Plan(Selection):
         self._templates: dict[str, str] = {}
         offered = self.benchmark.metrics([], settings.samples)
         if unknown := next((metric for metric in settings.fail_under if metric not in offered), None):
-            hint = " (it needs --xrepotest-mutation)" if "mutation" in unknown else ""
+            switch = self.benchmark.switches.get(unknown) or ("mutation" if "mutation" in unknown else "")
+            hint = switch and f" (it needs --xrepotest-{switch})"
             raise UsageError(
                 f"--xrepotest-fail-under: this run does not measure {unknown!r}{hint}; choose from {', '.join(offered)}"
             )
@@ -103,7 +104,9 @@ class Plan(Selection):
         settings, task_set = self.settings, self.task_set
         size = {"tasks": len(self.by_language[language]), "digest": task_set.digest(language)[:16]}
         own = [scope for scope in sorted({*settings.image, *settings.env}) if scope.partition("/")[0] == language]
-        told = {**settings.gates.model_dump(), "min_valid": settings.min_valid}
+        # Without that gate, a run has the fingerprint that its stored results have.
+        gates = settings.gates.model_dump(exclude=None if settings.min_gain else {"min_gain"})
+        told = {**gates, "min_valid": settings.min_valid}
         return {
             "evaluator": f"pytest-xrepotest {version('pytest-xrepotest')}",
             "language": language,

@@ -20,7 +20,13 @@ class Claim(NamedTuple):
 class Schedule:
     """Safe across threads."""
 
-    def __init__(self, items: Mapping[str, Item], to_judge: Collection[str], calls: CallLoop) -> None:
+    def __init__(
+        self, items: Mapping[str, Item], to_judge: Collection[str], calls: CallLoop, *, has_baselines: bool = False
+    ) -> None:
+        """With baselines, a repository's first answer and a task's first answer are judged with no other of theirs."""
+        self._has_baselines = has_baselines
+        #: The repositories and the tasks that have had such an answer.
+        self._begun: set[object] = set()
         self._items, self._calls, self._changed = items, calls, calls.changed
         self._by_repository: dict[str, list[Item]] = {}
         for item in map(items.__getitem__, to_judge):
@@ -58,8 +64,10 @@ class Schedule:
         """The worker is done with its claim. If that left the item as it was, another may take it."""
         with self._changed:
             claim = self.claims.pop(worker, None)
-            if claim and not claim.probes and claim.item not in self._ended and claim.item not in self._held:
-                self._returned[claim.item] = None
+            if claim and not claim.probes:
+                self._begun |= self._baselines(claim.item)
+                if claim.item not in self._ended and claim.item not in self._held:
+                    self._returned[claim.item] = None
             self._changed.notify_all()
 
     def hold(self, name: str) -> None:
@@ -85,12 +93,18 @@ class Schedule:
         repository = item.entry.repository_key
         if name in self._held or self._is_claimed(name):
             return None
+        if any(self._baselines(each.item) & self._baselines(name) - self._begun for each in self.claims.values()):
+            return None
         if repository in self.faults:
             return Claim(name) if self.faults[repository] or self._calls.has_arrived(name) else None
         if repository in (self._items[each.item].entry.repository_key for each in self.claims.values() if each.probes):
             return None
         tasks = [each.name for each in self._by_repository.get(repository, ()) if each.sample == item.sample]
         return Claim(name, tuple(probes(tasks or [name])))
+
+    def _baselines(self, name: str) -> set[object]:
+        entry = self._items[name].entry
+        return {entry.repository_key, (entry.language, entry.task_id)} if self._has_baselines else set()
 
     def _is_claimed(self, name: str) -> bool:
         return any(each.item == name for each in self.claims.values())

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pytest_xrepotest.environments.focal import locate, was_edited
 from pytest_xrepotest.environments.origins import Origin, checked, origin_in
-from pytest_xrepotest.errors import HarnessError, Unrunnable, UsageError
+from pytest_xrepotest.errors import HarnessError, NothingToDo, Unrunnable, UsageError
 from pytest_xrepotest.protocols import Function, Language
 from pytest_xrepotest.records import Task, TaskId, encodable, normal_id
 from pytest_xrepotest.store import git
@@ -19,6 +19,7 @@ from pytest_xrepotest.store.spool import Spool, Spooled
 from pytest_xrepotest.tasks import Entry, LoadingContext, TaskSet, faults_at
 
 FORMAT_VERSION = 1
+_NO_TASKS = "no_tasks"
 _CRAWL_AGAIN = "run `xrepotest crawl` again"
 _LEAVES_REPOSITORY = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)|[\x00-\x1f]")
 _READ = partial(read_records, what="task file")
@@ -67,8 +68,24 @@ def tasks_in_files(
         load, version = partial(_load, listed, find, context.language_for), partial(_version, listed, needed)
         return Entry(listed.language, listed.task_id, repository, listed.function_name, load, version, listed.place)
 
-    entries = (entry(file, listed) for file in files for listed in _listing(file, read(file), wanted, needed))
+    reasons: list[str] = []
+
+    def records_in(file: Path) -> Iterator[tuple[int, Record]]:
+        for line, record in read(file):
+            if _NO_TASKS in record and "focal_code" not in record:
+                reasons.append(f"nothing to do: {record[_NO_TASKS]}")
+            else:
+                yield line, record
+
+    entries = [entry(file, listed) for file in files for listed in _listing(file, records_in(file), wanted, needed)]
+    if reasons and not entries:
+        raise NothingToDo(reasons[0])
     return replace(TaskSet.of(entries, wanted, files), in_image=in_image)
+
+
+def no_tasks_record(reason: str) -> Record:
+    """An empty file could be the result of a mistake, so one that is empty on purpose holds this."""
+    return {_NO_TASKS: reason, "format_version": FORMAT_VERSION}
 
 
 def function_record(file_path: str, content: str, language: Language, function: Function) -> Record:

@@ -18,7 +18,8 @@ _HERE = Path(__file__).parent
 def page(boards: Sequence[Leaderboard], language_for: Callable[[str], Language]) -> Iterator[bytes]:
     """All that came from a model or a repository is in base64, and the script only ever makes text nodes of it."""
     script = "\n".join(
-        (_HERE / name).read_text(encoding="utf-8") for name in ("base.js", "overview.js", "tasks.js", "main.js")
+        (_HERE / name).read_text(encoding="utf-8")
+        for name in ("base.js", "overview.js", "tasks.js", "gain.js", "main.js")
     )
     parts = {
         "style": (_HERE / "style.css").read_text(encoding="utf-8"),

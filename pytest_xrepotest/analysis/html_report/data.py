@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
-from pytest_xrepotest.analysis import leaderboard
+from pytest_xrepotest.analysis import gains, leaderboard
 from pytest_xrepotest.analysis.failures import classify
 from pytest_xrepotest.analysis.result_sets import Leaderboard, ResultSet, TaskResult, tasks_in
 from pytest_xrepotest.benchmarks.base import KILLED, Benchmark
@@ -19,7 +19,7 @@ _Answered = list[tuple[int, ResultSet, TaskResult]]
 
 def board_data(board: Leaderboard, language_for: Callable[[str], Language]) -> Record:
     metrics, entrants, benchmark = leaderboard.metrics_of(board), list(board.entrants), board.benchmark
-    tasks, answers = [], []
+    tasks, answers, gained = [], [], []
     for at, answered in enumerate(_by_task(board)):
         first = answered[0][2]
         names = (first.task_id, first.record.get("file_path"), first.record.get("function_name"))
@@ -30,6 +30,8 @@ def board_data(board: Leaderboard, language_for: Callable[[str], Language]) -> R
             values = [None if metric not in task.scores else round(task.scores[metric], 1) for metric in metrics]
             stage, flags = _stage(verdict, benchmark), [flag.value for flag in verdict.flags]
             answers.append([at, entrant, verdict.outcome.value, stage, failure and failure.value, values, flags])
+            if gain := gains.best_gain(task):
+                gained.append([at, entrant, gains.counts(gain)])
     return {
         "title": board.title,
         "note": leaderboard.note(board),
@@ -43,6 +45,9 @@ def board_data(board: Leaderboard, language_for: Callable[[str], Language]) -> R
         },
         "tasks": tasks,
         "answers": answers,
+        "gains": gained,
+        "gain_columns": gains.COLUMNS,
+        "gain_note": gains.NOTE,
     }
 
 

@@ -17,9 +17,10 @@ function overview(board, { scope = Object.keys(board.standings)[0] }) {
   const partial = scope === "all" && standings.length < board.entrants.length ? " Models that lack a language are only in the others' tabs." : "";
   return [
     card("Leaderboard", make("nav", { class: "controls" }, tabs), table(["model", "judged / selected", ...board.metrics], leaders), note(board.note + partial)),
+    gainTable(board, scope) ?? [],
     card("Funnel", table(["model", "judged / selected", ...board.stages], funnel), note("Tasks whose best answer got this far. Each stage includes those before it. Languages are pooled.")),
     make("div", { class: "grid" }, costChart(board, standings, tasksOf), repairChart(board, standings, tasksOf)),
-  ];
+  ].flat();
 }
 
 function meter(standing, href, label, value, low, high) {

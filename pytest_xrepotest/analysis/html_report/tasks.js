@@ -27,9 +27,7 @@ function taskList(board, given) {
     const found = matching(board, given), shown = Number(given.shown ?? PAGE);
     const numbers = board.metrics.map((metric, at) => [metric, at]).filter(([metric]) => !metric.endsWith("_rate"));
     const rows = found.slice(0, shown).map(([task, entrant, outcome, , failure, values, flags]) => {
-      const [language, id, path, name] = board.tasks[task];
-      const link = make("a", { href: address({ view: "task", task, entrant }) }, make("b", {}, name), make("br", {}), make("small", {}, `${language}-${id} · ${path}`));
-      return [link, named(board, entrant), [badge(outcome), flagged(flags)], failure ?? "", ...numbers.map(([, at]) => percent(values[at]))];
+      return [taskLink(board, task, entrant), named(board, entrant), [badge(outcome), flagged(flags)], failure ?? "", ...numbers.map(([, at]) => percent(values[at]))];
     });
     const judged = found.filter((answer) => !["harness_error", "no_own_test"].includes(answer[2])).length;
     const more = found.length > shown && make("a", { href: address({ ...given, shown: 5 * shown }) }, "Show more");
@@ -37,6 +35,11 @@ function taskList(board, given) {
   }
   fill();
   return card("Tasks", controls, list);
+}
+
+function taskLink(board, task, entrant) {
+  const [language, id, path, name] = board.tasks[task];
+  return make("a", { href: address({ view: "task", task, entrant }) }, make("b", {}, name), make("br", {}), make("small", {}, `${language}-${id} · ${path}`));
 }
 
 function matching(board, given) {
@@ -62,17 +65,26 @@ async function taskView(board, { board: number = 0, task, entrant }) {
   ];
 }
 
+const survives = (mutant) => ["survived", "unreached"].includes(mutant.fate);
+
+// The function's lines, each followed by its mutants. The two functions give their classes.
+function listing(code, firstLine, kindOfLine, mutants, kindOfMutant) {
+  return make("pre", {}, code.split(/\r?\n/).map((text, at) => {
+    const line = firstLine + at;
+    const changes = mutants.filter((mutant) => mutant.line === line).map((mutant) => {
+      const added = mutant.diff.split("\n").filter((each) => each.startsWith("+")).map((each) => each.slice(1).trim());
+      return make("div", { class: kindOfMutant(mutant) }, `${text.match(/^\s*/)[0]}↳ ${mutant.operator}: ${added.join(" ")}`);
+    });
+    return [make("div", { class: kindOfLine(line) ?? null, "data-line": line }, text), changes];
+  }));
+}
+
 function answerCard(board, answer, code, firstLine) {
   const mutants = answer.mutation?.mutants ?? [];
-  const survivors = mutants.filter((mutant) => ["survived", "unreached"].includes(mutant.fate));
-  const lines = code.split(/\r?\n/).map((text, at) => {
-    const line = firstLine + at, kind = ["covered", "missed"].find((each) => answer.coverage?.[each].includes(line));
-    const changes = survivors.filter((mutant) => mutant.line === line).map((mutant) => {
-      const added = mutant.diff.split("\n").filter((each) => each.startsWith("+")).map((each) => each.slice(1).trim());
-      return make("div", { class: "survivor" }, `${text.match(/^\s*/)[0]}↳ ${mutant.operator}: ${added.join(" ")}`);
-    });
-    return [make("div", { class: kind ?? null, "data-line": line }, text), changes];
-  });
+  const survivors = mutants.filter(survives);
+  const kindOf = (line) => ["covered", "missed"].find((each) => answer.coverage?.[each].includes(line));
+  const lines = listing(code, firstLine, kindOf, survivors, () => "survivor");
+  const views = answer.gain ? [gainView(answer.gain, code, firstLine), make("details", {}, make("summary", {}, "this test alone"), lines)] : lines;
   const facts = [
     answer.reason,
     answer.coverage && `${answer.coverage.covered.length} of ${answer.coverage.covered.length + answer.coverage.missed.length} lines`,
@@ -87,6 +99,6 @@ function answerCard(board, answer, code, firstLine) {
   const part = (title, open) => answer[title] && make("details", { open }, make("summary", {}, title === "test" ? board.written : title), make("pre", {}, String(answer[title])));
   return make("section", {},
     make("h3", {}, named(board, answer.entrant), answer.sample !== null && `, sample ${answer.sample + 1}`, " ", badge(answer.outcome), flagged(answer.flags)),
-    make("small", {}, facts.filter(Boolean).join(" · ")), make("pre", {}, lines),
+    make("small", {}, facts.filter(Boolean).join(" · ")), views,
     [part("test", true), part("log", answer.outcome !== "passed"), part("survivors", false), part("reply", false), part("prompt", false)].filter(Boolean));
 }

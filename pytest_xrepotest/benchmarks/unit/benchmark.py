@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pytest_xrepotest.benchmarks import replies
 from pytest_xrepotest.benchmarks.averages import Verdicts, flaky_rate, mean, passed, rate
 from pytest_xrepotest.benchmarks.base import KILLED, Benchmark, JudgingContext, has_code
-from pytest_xrepotest.benchmarks.feedback import causes, steady_log
-from pytest_xrepotest.benchmarks.unit import TEMPLATES, evaluation, metrics, own_tests
+from pytest_xrepotest.benchmarks.feedback import causes, lacks_gain, steady_log
+from pytest_xrepotest.benchmarks.unit import TEMPLATES, evaluation, gain, metrics, own_tests
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
+from pytest_xrepotest.benchmarks.unit.options import UnitOptions
 from pytest_xrepotest.benchmarks.unit.workspace import TestWorkspace
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Repositories, Sandbox, Workspace
-from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
-from pytest_xrepotest.settings import Gates
+from pytest_xrepotest.records import Advice, Answer, Gain, Outcome, Prompt, Task, Verdict
+from pytest_xrepotest.settings import Gates, Judging
 from pytest_xrepotest.tasks import LoadingContext, TaskSet, official, starter
 from pytest_xrepotest.tasks.files import tasks_in_files
 
@@ -29,17 +30,26 @@ class UnitBenchmark(Benchmark):
         "invocation_rate",
         "line_coverage",
         "mutation_score",
+        *gain.METRICS,
     )
     columns: ClassVar[tuple[str, ...]] = (
         *("compiled_rate", "invocation_rate", "test_pass_rate", "line_coverage"),
         *("mutation_score", "mutation_score_at_pass", "brittle_rate", "flaky_rate"),
+        *gain.METRICS,
     )
+    switches: ClassVar[Mapping[str, str]] = dict.fromkeys(gain.METRICS, "gain")
     note = "passed_rate counts tests that pass and invoke the function."
     stages: ClassVar[tuple[str, ...]] = ("replied", "compiled", "passed its tests", "invoked the function", KILLED)
     has_failure_kinds = True
     tests_a_function = True
     takes_own_tests: ClassVar[bool] = True
     agent_template: ClassVar[Path | None] = TEMPLATES / "agent.md.jinja"
+
+    def __init__(self, settings: Judging) -> None:
+        super().__init__(settings)
+        self._measures_gain = self.takes_own_tests and settings.options(UnitOptions).gain
+        #: A fault is never cached, but one run need not meet it twice.
+        self._unknown_gains: dict[object, Gain] = {}
 
     def tasks(self, context: LoadingContext) -> TaskSet:
         if context.settings.tasks == starter.NAME:
@@ -72,9 +82,23 @@ class UnitBenchmark(Benchmark):
             with context.environments.lend(language, task) as environment:
                 judged = evaluation.Evaluation(self.settings, task, code, language, environment, file)
                 verdicts[file] = judged.verdict(context.cache, context.scope, killed)
-            if result := verdicts[file].mutation:
-                killed.update(mutant.id for mutant in result.mutants if mutant.fate.is_kill)
+            killed |= own_tests.kills_of(verdicts[file])
         return own_tests.united(verdicts) if verdicts else own_tests.NONE_REACHES
+
+    @property
+    def has_baselines(self) -> bool:
+        return self._measures_gain
+
+    def against_baseline(self, task: Task, verdict: Verdict, language: Language, context: JudgingContext) -> Verdict:
+        def find() -> object:
+            return gain.own_score(self.settings, task, language, context).model_dump(mode="json")
+
+        key, limits = (context.scope, self.target(task)), self.settings.decisive() | {"reruns": 0}
+        try:
+            own = self._unknown_gains.get(key) or Gain(**self.baseline(task, context, find, "gain", limits))
+        except gain.NotMeasured as error:
+            own = self._unknown_gains[key] = Gain(fault=str(error))
+        return verdict.model_copy(update={"gain": gain.added_by(verdict, own)})
 
     def control(self, task: Task, language: Language, context: JudgingContext) -> Verdict:
         with context.environments.lend(language, task) as environment:
@@ -101,7 +125,11 @@ class UnitBenchmark(Benchmark):
         missed = verdict.coverage.missed if verdict.coverage and (lacks_lines or lacks_branches) else ()
         branches = (verdict.coverage.missed_branches or ()) if verdict.coverage and lacks_branches else ()
         mutants = verdict.mutation.mutants if verdict.mutation and lacks_kills else ()
-        survivors = [each.diff for each in mutants if not each.fate.is_kill][:_MOST_MUTANTS]
+        if aims_at_gain := bool(passes and verdict.gain and lacks_gain(verdict, gates)):
+            assert verdict.gain
+            missed = tuple(sorted({*missed, *verdict.gain.open_lines}))
+            mutants = (*verdict.gain.open_mutants, *mutants)
+        survivors = list({each.id: each.diff for each in mutants if not each.fate.is_kill}.values())[:_MOST_MUTANTS]
         if passes and not (missed or branches or survivors):
             return None
 
@@ -117,7 +145,8 @@ class UnitBenchmark(Benchmark):
             missed=list(map(quoted, missed)),
             branches=[f"{quoted(line)}  ->  {quoted(target)}" for line, target in branches],
             survivors=survivors,
-            note=verdict.mutation.note if verdict.mutation and lacks_kills else "",
+            aims_at_gain=aims_at_gain,
+            note=verdict.mutation.note if verdict.mutation and (lacks_kills or aims_at_gain) else "",
         )
         return Advice(text=text, shows_mutants=bool(survivors))
 
@@ -132,10 +161,18 @@ class UnitBenchmark(Benchmark):
             "passed_rate": rate(tasks, passed),
             **(metrics.mutation_rates(tasks) if self.settings.mutation else {}),
             **({"flaky_rate": flaky_rate(tasks)} if self.settings.reruns else {}),
+            **(gain.rates(tasks) if self._has_gain(tasks) else {}),
         }
 
     def totals(self, verdicts: Verdicts) -> Mapping[str, object]:
-        return {**metrics.branch_coverage(verdicts), **metrics.mutation_testing(verdicts)}
+        gained = gain.totals(verdicts) if self._has_gain(verdicts) else {}
+        return {**metrics.branch_coverage(verdicts), **metrics.mutation_testing(verdicts), **gained}
+
+    def weights(self, samples: Sequence[Verdict]) -> Mapping[str, float]:
+        return {"mutation_score": not all(each.lacks_mutants for each in samples), **gain.weights(samples)}
+
+    def remarks(self, summary: Mapping[str, Any]) -> Sequence[str]:
+        return list(gain.remarks(summary["gain"])) if "gain" in summary else ()
 
     def measures(self, verdict: Verdict) -> Mapping[str, object]:
         return {
@@ -147,8 +184,13 @@ class UnitBenchmark(Benchmark):
             if verdict.mutation and not verdict.lacks_mutants
             else None,
             "flaky": verdict.flaky,
+            **(gain.measures(verdict.gain) if verdict.gain else {}),
         }
 
     def reached(self, verdict: Verdict) -> Sequence[bool]:
         killed = bool(verdict.mutation and verdict.mutation.killed)
         return has_code(verdict), verdict.compiled, verdict.tests_passed, verdict.invoked, killed
+
+    def _has_gain(self, verdicts: Verdicts) -> bool:
+        """Stored verdicts are summed up without the options of their run."""
+        return self._measures_gain or any(each.gain for samples in verdicts for each in samples)

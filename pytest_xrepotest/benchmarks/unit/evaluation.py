@@ -82,7 +82,7 @@ class Evaluation:
     def verdict(self, cache: Cache, scope: str, killed: Collection[str] = ()) -> Verdict:
         """The mutants with the ids in `killed` need no run, and are left out."""
         settings = self._settings
-        if settings.mutation and not self._tool:
+        if self._runs_our_mutants:
             self._runner.expect_mutants(self._focal, partial(self.viable, cache, scope, killed))
         evidence = self._first_run()
         verdict = verdict_of(evidence, self._code)
@@ -95,6 +95,26 @@ class Evaluation:
             flaky = self._is_flaky(verdict.outcome) if settings.reruns else None
             further |= {"mutation": mutation, "flags": flags, "flaky": flaky}
         return verdict.model_copy(update=further)
+
+    def as_baseline(self, cache: Cache, scope: str, killed: Collection[str]) -> Verdict:
+        """What a file of the repository's own tests covers, and which of the mutants besides `killed` it kills."""
+        viable = partial(self.viable, cache, scope, killed)
+        if self._runs_our_mutants:
+            self._runner.expect_mutants(self._focal, viable)
+        evidence = self._first_run()
+        verdict = verdict_of(evidence, self._code)
+        if not (verdict.tests_passed and self._runs_our_mutants):
+            return verdict
+        scoring = Scoring(self._runner, self._focal, self._code, evidence, self._timeout)
+        return verdict.model_copy(update={"mutation": scoring.score_trusted(viable())})
+
+    def untested(self, cache: Cache, scope: str) -> Verdict:
+        """The function's lines and mutants, all of them missed."""
+        evidence = self._runner.control(self._focal, max(self._settings.timeout, _CONTROL_SECONDS))
+        evidence = replace(evidence or Evidence(True, ""), invoked=False)
+        scoring = Scoring(self._runner, self._focal, "", evidence, self._timeout)
+        mutation = scoring.score_trusted(self.viable(cache, scope)) if self._runs_our_mutants else None
+        return Verdict(outcome=Outcome.NO_OWN_TEST, coverage=_coverage(evidence), mutation=mutation)
 
     def control(self) -> Verdict:
         evidence = self._runner.control(self._focal, max(self._settings.timeout, _CONTROL_SECONDS))
@@ -120,6 +140,10 @@ class Evaluation:
     def _tool(self) -> str | None:
         tool = self._settings.mutation_tool
         return tool if tool in self._language.mutation_tools else None
+
+    @property
+    def _runs_our_mutants(self) -> bool:
+        return self._settings.mutation and not self._tool
 
     def viable(self, cache: Cache, scope: str, killed: Collection[str] = ()) -> list[Mutant]:
         mutants = versions_of(self._language, self._focal)[0]

@@ -50,6 +50,10 @@ def united(verdicts: Mapping[str, Verdict]) -> Verdict:
     )
 
 
+def kills_of(verdict: Verdict) -> set[str]:
+    return {each.id for each in verdict.mutation.mutants if each.fate.is_kill} if verdict.mutation else set()
+
+
 def _flags(verdicts: Sequence[Verdict]) -> tuple[Flag, ...]:
     """One sound file is enough."""
     return tuple(flag for flag in Flag if all(flag in each.flags for each in verdicts))

@@ -6,6 +6,7 @@ from string import Template
 from pytest_xrepotest.languages.go import answers, installing, operators, outline, placement, rewrites, syntax, tools
 from pytest_xrepotest.languages.go.command import DRIVERS, SHELL_SETUP
 from pytest_xrepotest.languages.go.constraints import likely
+from pytest_xrepotest.languages.go.exporting import EXPORTER
 from pytest_xrepotest.languages.go.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.go.modules import import_path_on_disk
 from pytest_xrepotest.languages.go.own_tests import OWN_TESTS
@@ -34,6 +35,7 @@ class Go(GrammarLanguage):
     installer = installing.INSTALLER
     support = SUPPORT
     own_tests = OWN_TESTS
+    exporter = EXPORTER
     tool_builder = tools.BUILDER
     failure_signs = FAILURE_PATTERNS
     server = LanguageServer("GOPROXY=off GOTOOLCHAIN=local gopls serve")

@@ -13,6 +13,7 @@ _PLATFORMS = (
 )
 #: They describe the machine or the toolchain, and setting one would break the standard library. So would `ignore`.
 _NOT_FOR_SETTING = re.compile(rf"{_PLATFORMS}|unix|gc|gccgo|cgo|race|[am]san|boringcrypto|ignore|.*\..*")
+_SUFFIX = re.compile(rf"_({_PLATFORMS})(_test)?\.go$")
 _MOST_CHOICES = 64
 
 
@@ -49,10 +50,26 @@ def likely(source: bytes) -> Build:
     return Build(tags, without_cgo=not tags and "!cgo" in constraint)
 
 
+def names_a_platform(name: str) -> bool:
+    return _SUFFIX.search(name) is not None
+
+
+def gate_of(name: str, source: bytes) -> str:
+    """The expression of a `//go:build` line under which a file is built, its name included. Empty for none."""
+    heading = _CLAUSE.split(source.removeprefix(b"\xef\xbb\xbf"), maxsplit=1)[0].decode(errors="replace")
+    lines = re.findall(r"^//go:build[ \t]+(.*\S)", heading, re.MULTILINE) or [
+        " || ".join(word.replace(",", " && ") for word in line.split())
+        for line in re.findall(r"^// ?\+build[ \t]+(.*\S)", heading, re.MULTILINE)
+    ]
+    suffix = re.search(rf"(_({_PLATFORMS})){{1,2}}\.go$", name)
+    parts = [*lines, *(suffix[0].removesuffix(".go").split("_")[1:] if suffix else ())]
+    return " && ".join(f"({each})" if "||" in each and parts[1:] else each for each in parts)
+
+
 def is_conditional(name: str, source: bytes) -> bool:
     """Whether the default build on Linux may leave a file out."""
     asked = set(re.findall(r"(?<![!\w.])[\w.]+|!linux|!unix", constraint_of(source)))
-    suffix = re.search(rf"_({_PLATFORMS})(_test)?\.go$", name)
+    suffix = _SUFFIX.search(name)
     if suffix:
         asked.add(suffix[1])
     return any(not re.fullmatch(r"linux|unix|gc|cgo|go1\.\d+", word) for word in asked)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pytest_xrepotest.languages.julia import answers, installing, modules, operators, outline, rewrites, syntax
+from pytest_xrepotest.languages.julia.exporting import EXPORTER
 from pytest_xrepotest.languages.julia.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.julia.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
@@ -33,6 +34,7 @@ class Julia(GrammarLanguage):
     installer = installing.INSTALLER
     support = SUPPORT
     own_tests = OWN_TESTS
+    exporter = EXPORTER
     failure_signs = FAILURE_PATTERNS
     shell_setup = 'export JULIA_DEPOT_PATH="$HOME/.julia:${JULIA_DEPOT_PATH:-}"'
 

@@ -1,5 +1,6 @@
 """Finds a repository's test cases, and what is left of their files without them."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,6 +9,7 @@ from tree_sitter import Node
 
 from pytest_xrepotest.languages.julia import statements as kinds
 from pytest_xrepotest.languages.julia.syntax import COMMENTS, macro_name, recover
+from pytest_xrepotest.languages.kit.manifests import inside
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.kit.syntax import text, walk
 from pytest_xrepotest.protocols import Files
@@ -62,6 +64,14 @@ class TestFiles:
         if not any(map(self._is_case, kinds.top_level(root))):
             return None
         return erased(source, self._unwanted(root, is_entry_file(path))).rstrip() + _REMOVED
+
+    def runs_cases(self, path: str, statement: Node) -> bool:
+        """Whether a statement of a file runs tests, itself or through a file that it includes."""
+        if kinds.declares(statement):
+            return False
+        named = (inside(posixpath.dirname(path), each) for each in re.findall(r'"([^"$]+\.jl)"', text(statement)))
+        only_helpers = [each in self.roots and self.without_cases(each) is None for each in named]
+        return self._is_case(statement) or (kinds.includes(statement) and not (only_helpers and all(only_helpers)))
 
     def _is_case(self, node: Node) -> bool:
         # Where the grammar has a gap, a statement has errors, or is there with its text alone.

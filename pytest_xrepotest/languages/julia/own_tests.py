@@ -1,5 +1,6 @@
 """A repository's own tests: `test/runtests.jl`, with a status for each test set."""
 
+import posixpath
 from pathlib import Path
 
 from pytest_xrepotest.languages.julia.cases import ENTRY_FILE
@@ -12,9 +13,9 @@ from pytest_xrepotest.protocols import Driver, Files, OwnTests, Sandbox, SuiteRu
 _CONFIGURATION = r"(^|/)(Julia)?(Project|Manifest(-v[\d.]+)?|LocalPreferences)\.toml$"
 
 
-def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
+def run(sandbox: Sandbox, files: Files, timeout: float, entry: str = ENTRY_FILE) -> SuiteRun:
     paths = sandbox.paths
-    command = suite_command(paths, project_of(sandbox, ENTRY_FILE), f"{paths.repo}/test", traced=False)
+    command = suite_command(paths, project_of(sandbox, entry), posixpath.dirname(f"{paths.repo}/{entry}"), traced=False)
     driven = sandbox.drive(Driver(command), "", timeout=timeout)
     return SuiteRun.of(driven.run, reported(driven.report))
 
@@ -24,4 +25,4 @@ def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
     return (len(source), Path(__file__).with_name("canaries.jl.in").read_text()) if has_tests else None
 
 
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, canaries=_canaries, tracer=TRACER)
+OWN_TESTS = OwnTests(run, _CONFIGURATION, canaries=_canaries, tracer=TRACER)

@@ -75,7 +75,7 @@ def is_quick_to_load(sandbox: Sandbox, commands: Commands, project: Project) -> 
     if not (project.package and commands.loads_source):
         return False
     manifests = {name: sandbox.read(f"{project.folder}/{name}") or b"" for name in PROJECT_FILES}
-    if not STANDARD_LIBRARIES.issuperset(table(project_table(manifests, "."), "deps")):
+    if not set(STANDARD_LIBRARIES).issuperset(table(project_table(manifests, "."), "deps")):
         return False
     sized = sandbox.build("find src -name '*.jl' -exec cat {} + | wc -c", cwd=project.folder)
     return sized.ok and int(sized.output.split()[-1]) <= _SMALL_PACKAGE_BYTES

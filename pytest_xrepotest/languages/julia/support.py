@@ -84,7 +84,10 @@ def _inventory(sandbox: Sandbox, files: Files) -> Inventory:
         manifests = (f"{each}/Manifest.toml" for each in (kept_environment(place), f"{place}/test", place))
         manifest = next(filter(None, map(sandbox.read, manifests)), b"")
         installed = table(table_of({"Manifest.toml": manifest}, ".", "Manifest.toml"), "deps")
-        wanted = {*needed_by_tests(files, folder), *table(project_table(files, folder), "deps")} - STANDARD_LIBRARIES
+        wanted = {
+            *needed_by_tests(files, folder),
+            *table(project_table(files, folder), "deps"),
+        } - STANDARD_LIBRARIES.keys()
         libraries += [
             f"{name} {installed[name][0].get('version', '')}".strip() for name in sorted(wanted & {*installed})
         ]

@@ -2,11 +2,16 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from pytest_xrepotest.protocols import Files
 from pytest_xrepotest.store.toml import parse_toml
+
+_SCRIPTS = re.compile(
+    r"(\.github/workflows/[^/]+|\.gitlab-ci\.yml|\.pre-commit-config\.ya?ml|(GNU)?[Mm]akefile|[Jj]ustfile|tox\.ini|noxfile\.py)"
+)
 
 
 def folders_with(files: Files, *names: str) -> list[str]:
@@ -17,6 +22,13 @@ def folders_with(files: Files, *names: str) -> list[str]:
 
 def inside(folder: str, name: str) -> str:
     return posixpath.normpath(f"{folder}/{name}")
+
+
+def below(files: Files, folder: str) -> Files:
+    """The files of a folder, by their paths in it."""
+    if folder == ".":
+        return files
+    return {path.removeprefix(f"{folder}/"): files[path] for path in files if path.startswith(f"{folder}/")}
 
 
 def upwards(folder: str) -> Iterator[str]:
@@ -35,6 +47,17 @@ def nearest_with(files: Files, path: str, *names: str) -> str | None:
 
 def text_of(files: Files, folder: str, name: str) -> str:
     return files.get(inside(folder, name), b"").decode("utf-8-sig", errors="replace")
+
+
+def settings_above(files: Files, path: str, *names: str) -> str:
+    """The text of the files with these names in the folders above a file, the nearest first."""
+    paths = (inside(folder, name) for folder in upwards(posixpath.dirname(path)) for name in names)
+    return "\n".join(f"{each}\n{files[each].decode(errors='replace')}" for each in paths if each in files)
+
+
+def scripts(files: Files) -> str:
+    """The text of the files in which a project calls its tools."""
+    return "\n".join(files[path].decode(errors="replace") for path in files if _SCRIPTS.fullmatch(path))
 
 
 def table_of(files: Files, folder: str, name: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from string import Template
 
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.php import answers, installing, names, operators, outline, placement, rewrites, syntax
+from pytest_xrepotest.languages.php.exporting import EXPORTER
 from pytest_xrepotest.languages.php.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.php.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.php.runner import PhpRunner
@@ -32,6 +33,7 @@ class Php(GrammarLanguage):
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
+    exporter = EXPORTER
     support = SUPPORT
     failure_signs = FAILURE_PATTERNS
 

@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+from pytest_xrepotest.languages.kit.manifests import below, inside
 from pytest_xrepotest.languages.kit.reports import junit_results
 from pytest_xrepotest.languages.kit.syntax import field_text, walk
 from pytest_xrepotest.languages.php import syntax
@@ -11,24 +12,28 @@ from pytest_xrepotest.languages.php.excerpts import excerpt
 from pytest_xrepotest.languages.php.packages import make_autoloader
 from pytest_xrepotest.languages.php.settings import NAMES, TEST_FOLDERS
 from pytest_xrepotest.languages.php.tracing import trace
-from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRun, Tracer
+from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRequest, SuiteRun, Tracer
 
 _CONFIGURATION = r"(^|/)(composer\.(json|lock)$|phpunit[^/]*\.xml(\.dist)?$|vendor/)"
 _BOOTSTRAP = re.compile(rb"""\bbootstrap\s*=\s*["'](?:\./)?([^"']+)""")
 
 
-def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
+def run(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequest | None = None) -> SuiteRun:
+    request = request or SuiteRequest()
+    root, files, order = inside(sandbox.paths.repo, request.folder), below(files, request.folder), request.order
     if "vendor/autoload.php" not in files:
-        made = make_autoloader(sandbox, sandbox.paths.repo, has_composer="composer.json" in files)
+        made = make_autoloader(sandbox, root, has_composer="composer.json" in files)
         if not made.ok:
             return SuiteRun.of(made, ())
     report = f"{sandbox.paths.out}/junit.xml"
     tests = next((each for each in TEST_FOLDERS if any(p.startswith(f"{each}/") for p in files)), ".")
     arguments = ["--do-not-cache-result", "--no-coverage", "--colors=never", f"--log-junit={report}"]
+    arguments += ["--order-by=reverse"] if order.is_reversed else []
+    arguments += [] if order.seed is None else ["--order-by=random", f"--random-order-seed={order.seed}"]
     arguments += [] if any(name in files for name in NAMES) else [tests]
     command = shlex.join(["sh", f"{sandbox.paths.tools}/run-own-tests.sh", *arguments])
-    run = sandbox.run(command, timeout=timeout, env={"XDEBUG_MODE": "off"})
-    return SuiteRun.of(run, junit_results(sandbox.read(report)))
+    done = sandbox.run(command, timeout=timeout, cwd=root, env={"XDEBUG_MODE": "off"})
+    return SuiteRun.of(done, junit_results(sandbox.read(report)))
 
 
 def _declared(files: Files) -> list[str]:
@@ -44,4 +49,4 @@ def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
     return found.end_byte - 1, Path(__file__).with_name("canaries.php.in").read_text().replace("\n", " ")
 
 
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, declared=_declared, canaries=_canaries, tracer=Tracer(trace, excerpt))
+OWN_TESTS = OwnTests(run, _CONFIGURATION, declared=_declared, canaries=_canaries, tracer=Tracer(trace, excerpt))

@@ -14,7 +14,7 @@ from pytest_xrepotest.protocols import Files, Focal, Placement
 def placement(files: Files, focal: Focal, code: str, label: str) -> Placement:
     """PHPUnit runs only the class that is named as its file is."""
     root = nearest_with(files, focal.path, "composer.json")
-    name = f"{label.title().replace('_', '')}Test"
+    name = class_name(label)
     blank = f"<?php\n\nclass {name} extends PHPUnit\\Framework\\TestCase\n{{\n}}"
     source = answer_file(code or blank, has_composer=root is not None).source
     nodes = list(walk(parse(source)))
@@ -27,6 +27,10 @@ def placement(files: Files, focal: Focal, code: str, label: str) -> Placement:
     run = f'"$(command -v vendor/bin/phpunit || echo phpunit)" {shlex.join([*_options(files, root), test])}'
     prepare = "[ -f vendor/autoload.php ] || composer dump-autoload --quiet; " if root else ""
     return Placement({inside(root or ".", test): source.rstrip() + b"\n"}, root or ".", prepare + run)
+
+
+def class_name(label: str) -> str:
+    return "".join(map(str.capitalize, label.split("_"))) + "Test"
 
 
 def _options(files: Files, root: str | None) -> list[str]:

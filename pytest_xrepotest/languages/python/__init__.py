@@ -6,6 +6,7 @@ from string import Template
 
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.python import answers, installing, operators, outline, rewrites, syntax
+from pytest_xrepotest.languages.python.exporting import EXPORTER
 from pytest_xrepotest.languages.python.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.own_tests import OWN_TESTS
@@ -36,6 +37,7 @@ class Python(GrammarLanguage):
     outline = outline.OUTLINE
     installer = installing.INSTALLER
     own_tests = OWN_TESTS
+    exporter = EXPORTER
     support = SUPPORT
     failure_signs = FAILURE_PATTERNS
     server = LanguageServer("pylsp")

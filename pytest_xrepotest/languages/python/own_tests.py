@@ -6,11 +6,11 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from pytest_xrepotest.languages.kit.manifests import text_of
+from pytest_xrepotest.languages.kit.manifests import below, inside, text_of
 from pytest_xrepotest.languages.kit.reports import reported
 from pytest_xrepotest.languages.python.outline import OUTLINE
 from pytest_xrepotest.languages.python.tracing import TRACER
-from pytest_xrepotest.protocols import Driver, Files, OwnTests, Sandbox, SuiteRun
+from pytest_xrepotest.protocols import Driver, Files, OwnTests, Sandbox, SuiteRequest, SuiteRun
 
 _SETTINGS = r"(^|/)(\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini|setup\.cfg|\.coveragerc)$"
 #: Python or pytest would load these by themselves.
@@ -19,12 +19,15 @@ _REQUIREMENTS = r"(^|/)[^/]*requirements[^/]*(/[^/]*)?\.(txt|in)$"
 _PLUGINS = re.compile(r"^pytest_plugins\s*=\s*([\[(][^\])]*|.*)", re.MULTILINE)
 
 
-def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
-    paths = sandbox.paths
+def run(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequest | None = None) -> SuiteRun:
+    """Only a request has the doctests run too."""
+    paths, folder = sandbox.paths, request.folder if request else "."
+    root, files = inside(paths.repo, folder), below(files, folder)
     sources = (each for each in ("src", "lib", "python") if f"{each}/__init__.py" not in files)
-    folders = [f"{paths.repo}/{each}" for each in sources if any(path.startswith(f"{each}/") for path in files)]
-    command = ["python3", f"{paths.tools}/run_own_tests.py", paths.repo, *folders]
-    driver = Driver(shlex.join(command), env={"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"})
+    folders = [f"{root}/{each}" for each in sources if any(path.startswith(f"{each}/") for path in files)]
+    command = ["python3", f"{paths.tools}/run_own_tests.py", root, *folders]
+    ordering = {"XREPOTEST_ORDER": f"{request.order} {request.order.seed}"} if request else {}
+    driver = Driver(shlex.join(command), root, {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", **ordering})
     driven = sandbox.drive(driver, "", timeout=timeout)
     return SuiteRun.of(driven.run, reported(driven.report))
 
@@ -50,5 +53,5 @@ def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
 
 
 OWN_TESTS = OwnTests(
-    _run, f"{_SETTINGS}|{_LOADED}|{_REQUIREMENTS}", declared=_declared, canaries=_canaries, tracer=TRACER
+    run, f"{_SETTINGS}|{_LOADED}|{_REQUIREMENTS}", declared=_declared, canaries=_canaries, tracer=TRACER
 )

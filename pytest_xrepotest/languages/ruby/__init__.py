@@ -6,6 +6,7 @@ from pathlib import Path
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.kit.manifests import inside, nearest_with
 from pytest_xrepotest.languages.ruby import answers, installing, operators, outline, rewrites, syntax
+from pytest_xrepotest.languages.ruby.exporting import EXPORTER
 from pytest_xrepotest.languages.ruby.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.ruby.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
@@ -34,6 +35,7 @@ class Ruby(GrammarLanguage):
     installer = installing.INSTALLER
     support = SUPPORT
     own_tests = OWN_TESTS
+    exporter = EXPORTER
     failure_signs = FAILURE_PATTERNS
 
     defines_tests = staticmethod(answers.defines_tests)

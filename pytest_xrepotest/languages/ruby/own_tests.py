@@ -1,45 +1,57 @@
 """A repository's own tests: its RSpec examples, and its Minitest and test-unit tests."""
 
+import posixpath
 import re
 import shlex
 from dataclasses import replace
 from pathlib import Path
 
+from pytest_xrepotest.languages.kit.manifests import below, inside
 from pytest_xrepotest.languages.kit.reports import reported
 from pytest_xrepotest.languages.ruby.projects import LOCALE
 from pytest_xrepotest.languages.ruby.tracing import TRACER
-from pytest_xrepotest.protocols import Driver, Files, OwnTests, Sandbox, SuiteRun
+from pytest_xrepotest.protocols import Driver, Files, OwnTests, Sandbox, SuiteRequest, SuiteRun
 
 _CONFIGURATION = r"(^|/)(\.rspec(-local)?|Gemfile[^/]*|Rakefile|\.simplecov|[^/]*\.gemspec)$|(^|/)(\.bundle|vendor)/"
 
 
-def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
-    paths = sandbox.paths
-    project = f"{paths.tools}/project"
-    prepared = sandbox.build(shlex.join(["ruby", f"{paths.tools}/bin/prepare.rb", project, paths.repo]), env=LOCALE)
-    if not prepared.ok:
+def run(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequest | None = None) -> SuiteRun:
+    paths, request = sandbox.paths, request or SuiteRequest()
+    project, root = f"{paths.tools}/project", inside(paths.repo, request.folder)
+    prepare = shlex.join(["ruby", f"{paths.tools}/bin/prepare.rb", project, paths.repo])
+    if not (prepared := sandbox.build(prepare, cwd=root, env=LOCALE)).ok:
         return SuiteRun.of(prepared, ())
+    added = {posixpath.relpath(path, request.folder) for path in request.added}
+    files, others = below(files, request.folder), unit_tests(files, request.folder)
     has_specs = any(path.endswith("_spec.rb") and b"minitest" not in files[path].lower() for path in files)
-    unit_tests = [path for path in files if re.fullmatch(r"tests?/(.*/)?((test|tc|spec)_[^/]*|[^/]*_test)\.rb", path)]
+    chosen = []
     if b"minitest" in files.get("spec/spec_helper.rb", b"").lower() and ".rspec" not in files:
-        has_specs, unit_tests = (
-            False,
-            [*unit_tests, *(path for path in files if re.fullmatch(r"spec/.*_spec.rb", path))],
-        )
-    sandbox.write({f"{paths.stage}/tests": "\0".join(unit_tests).encode(errors="surrogateescape")})
+        has_specs, chosen = bool(added), sorted(added)
+        others += [path for path in files if re.fullmatch(r"spec/.*_spec.rb", path) and path not in added]
+    sandbox.write({f"{paths.stage}/tests": "\0".join(others).encode(errors="surrogateescape")})
     driver = ["ruby", "--disable-gems", f"{paths.tools}/bin/run_own_tests.rb", project]
-    commands = [driver] if has_specs or not unit_tests else []
-    if unit_tests:
-        commands.append([*driver, f"{paths.stage}/tests"])
+    commands = [[*driver, "specs", *chosen]] if has_specs or not others else []
+    if others:
+        commands.append([*driver, "list", f"{paths.stage}/tests"])
+    variables = {**LOCALE, "XREPOTEST_ORDER": f"{request.order} {request.order.seed or 0}"}
     whole, report = replace(prepared, seconds=0), b""
     for command in commands:
-        driven = sandbox.drive(Driver(shlex.join(command), env=LOCALE), "", timeout=max(timeout - whole.seconds, 1))
-        run, report = driven.run, report + driven.report
-        seconds = whole.seconds + run.seconds
-        whole = replace(run, status=run.status or whole.status, output=whole.output + run.output, seconds=seconds)
-        if run.timed_out:
+        driven = sandbox.drive(
+            Driver(shlex.join(command), root, variables), "", timeout=max(timeout - whole.seconds, 1)
+        )
+        done, report = driven.run, report + driven.report
+        seconds = whole.seconds + done.seconds
+        whole = replace(done, status=done.status or whole.status, output=whole.output + done.output, seconds=seconds)
+        if done.timed_out:
             break
     return SuiteRun.of(whole, reported(report))
+
+
+def unit_tests(files: Files, root: str) -> list[str]:
+    """The files for Minitest and test-unit, by their path in the project."""
+    return [
+        path for path in below(files, root) if re.fullmatch(r"tests?/(.*/)?((test|tc|spec)_[^/]*|[^/]*_test)\.rb", path)
+    ]
 
 
 def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
@@ -47,4 +59,4 @@ def _canaries(path: str, source: bytes) -> tuple[int, str] | None:
     return (len(source), Path(__file__).with_name("canaries.rb.in").read_text()) if has_tests else None
 
 
-OWN_TESTS = OwnTests(_run, _CONFIGURATION, canaries=_canaries, tracer=TRACER)
+OWN_TESTS = OwnTests(run, _CONFIGURATION, canaries=_canaries, tracer=TRACER)

@@ -20,6 +20,10 @@ from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Trace
 _STATUSES: dict[str, Status] = {"pending": "skipped", "passed": "passed", "failed": "failed"}
 #: The name of the examples that cannot be cut out of their file, as those that a macro makes.
 _REST = "the rest"
+_NAMED_AS_UNIT_TESTS = re.compile(
+    r"(^|/)tests?/(.*/)?((test|tc|spec)_[^/]*|[^/]*_test)\.rb$|(^|/)spec/spec_helper\.rb$"
+)
+_UNIT_TESTS = re.compile(rb"^\s*(def test_|(test|it|should) [\"']|require\W+minitest/autorun)", re.MULTILINE)
 _RECORD = re.compile(r"([^\t]+)\t(pending|passed|failed)\t([\d,]*)((?:\t[\d,]*:[^\t]+)*)")
 
 
@@ -161,4 +165,10 @@ def _before_first(code: bytes, addition: bytes, *, holds_a_group: bool = False) 
     return code[:start] + addition + code[start:]
 
 
-TRACER = Tracer(_trace, _excerpt)
+def _unseen(files: Files) -> str:
+    paths = (path for path in cases.test_files(files) if _NAMED_AS_UNIT_TESTS.search(path))
+    has_others = any(_UNIT_TESTS.search(files[path]) for path in paths)
+    return "tests for Minitest or test-unit" if has_others else ""
+
+
+TRACER = Tracer(_trace, _excerpt, _unseen)

@@ -14,6 +14,7 @@ from pytest_xrepotest.languages.rust import (
     syntax,
     tools,
 )
+from pytest_xrepotest.languages.rust.exporting import EXPORTER
 from pytest_xrepotest.languages.rust.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.rust.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.rust.runner import RustRunner
@@ -55,6 +56,7 @@ class Rust(GrammarLanguage):
     installer = installing.INSTALLER
     support = SUPPORT
     own_tests = OWN_TESTS
+    exporter = EXPORTER
     tool_builder = tools.BUILDER
     failure_signs = FAILURE_PATTERNS
     server = LanguageServer("CARGO_NET_OFFLINE=true rust-analyzer", _SERVER_OPTIONS, announces_readiness=True)

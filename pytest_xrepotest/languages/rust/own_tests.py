@@ -3,7 +3,7 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,29 +11,52 @@ from typing import Any
 from pytest_xrepotest.languages.kit.manifests import folders_with, inside, table, table_of
 from pytest_xrepotest.languages.rust import grafting, reports, syntax
 from pytest_xrepotest.languages.rust.cargo import CARGO_VARIABLES, SEED_TARGET
-from pytest_xrepotest.languages.rust.targets import outermost
+from pytest_xrepotest.languages.rust.targets import manifest_folders, outermost
 from pytest_xrepotest.languages.rust.tracing import TRACER
-from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, Status, SuiteRun
+from pytest_xrepotest.protocols import Completed, Files, Order, OwnTests, Sandbox, Status, SuiteRequest, SuiteRun
 from pytest_xrepotest.store.jsonl import json_lines
 
 _CONFIGURATION = r"(^|/)(Cargo\.(toml|lock)$|rust-toolchain(\.toml)?$|\.cargo/|vendor/)|\.snap$"
-_BUILD = (
-    "cargo build --quiet --workspace --tests --keep-going --ignore-rust-version "
-    "--message-format=json-render-diagnostics"
-)
+_BUILD = "cargo build --quiet --tests --keep-going --ignore-rust-version --message-format=json-render-diagnostics"
+_USUAL = Order()
 _STATUSES: dict[str, Status] = {"ok": "passed", "failed": "failed", "ignored": "skipped"}
 
 
-def _run(sandbox: Sandbox, files: Files, timeout: float) -> SuiteRun:
+def run_whole(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequest) -> SuiteRun:
+    """Projects also test with all features and with none, so each such build that works must go on working."""
+    manifests = (table_of(files, folder, "Cargo.toml") for folder in manifest_folders(files))
+    extremes = ["--all-features", "--no-default-features"] if any("features" in each for each in manifests) else []
+    runs = [_run(sandbox, files, timeout, request.order, each) for each in (("--workspace",), *request.options)]
+    results = [result for run in runs for result in run.tests.items()]
+    output = "".join(run.output for run in runs)
+    for option in extremes:
+        run = _run(sandbox, files, timeout, request.order, ("--workspace", option))
+        results += [(f"{name} with {option}", status) for name, status in run.tests.items()]
+        results.append((f"the build with {option}", "passed" if run.compiled else "failed"))
+        output += run.output if run.status else ""
+    ending = Completed(max(run.status for run in runs), output, 0, any(run.timed_out for run in runs))
+    return SuiteRun.of(ending, results, compiled=all(run.compiled for run in runs))
+
+
+def _run(
+    sandbox: Sandbox, files: Files, timeout: float, order: Order = _USUAL, options: Sequence[str] = ("--workspace",)
+) -> SuiteRun:
     paths, messages = sandbox.paths, f"{sandbox.paths.stage}/messages"
-    steps = (f"(cd {shlex.quote(f'./{each}')} && {_BUILD}) >>{messages} || status=$?" for each in outermost(files))
+    build = f"{_BUILD} {shlex.join(options)} >>{messages}"
+    steps = [
+        f": >{messages}",
+        *(f"(cd {shlex.quote(f'./{each}')} && {build}) || status=$?" for each in outermost(files)),
+    ]
     variables = {**CARGO_VARIABLES, "CARGO_TARGET_DIR": f"{paths.tools}/target", "CARGO_INCREMENTAL": "0"}
     built = sandbox.build("\n".join([SEED_TARGET, *steps, "exit ${status:-0}"]), env=variables)
     programs = sorted(_programs(sandbox.read(messages)))
     if built.timed_out or not programs:
         return SuiteRun.of(built, (), compiled=built.ok)
     arguments = [word for _, program, manifest in programs for word in (program, posixpath.dirname(manifest))]
-    run = sandbox.run(shlex.join(["sh", f"{paths.tools}/run-own-tests.sh", paths.out, *arguments]), timeout=timeout)
+    seed = "" if order.seed is None else str(order.seed)
+    run = sandbox.run(
+        shlex.join(["sh", f"{paths.tools}/run-own-tests.sh", paths.out, seed, *arguments]), timeout=timeout
+    )
     results = [
         (f"{posixpath.relpath(root_file, paths.repo)}::{name}", _STATUSES[result])
         for number, (root_file, _, _) in enumerate(programs)

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tree_sitter import Node
@@ -74,20 +74,33 @@ def place(source: bytes, home: Node, code: str, changes: Iterable[Splice] = ()) 
 
 
 def placement(files: Files, focal: Focal, code: str, label: str) -> Placement:
-    """Adds a test as a developer would: in a module of its own, beside the file's other tests."""
+    source = with_test_module(focal, likely_homes(focal, code)[0], code, f"{label}_tests")
+    return Placement({focal.path: source}, posixpath.dirname(focal.path) or ".", f"cargo test {label}_tests")
+
+
+def likely_homes(focal: Focal, code: str) -> list[Node]:
     outer, *inner = homes(focal)
     named_from_outside = any(f"{field_text(body.parent or body, 'name')}::" in code for body in inner)
-    home = outer if named_from_outside or not inner else inner[0]
-    end, name = len(focal.source) if home == outer else home.end_byte - 1, f"{label}_tests".encode()
-    answer, root = code.strip().encode(), syntax.parse(code.strip().encode())
-    modules = [node.child_by_field_name("name") or node for node in root.children if node.type == "mod_item"]
-    if _is_module_body(root) or not modules:
-        answer = b"#[cfg(test)]\nmod %s {\n%s\n#[allow(unused_imports)]\nuse super::*;\n}" % (name, answer)
+    return [outer, *inner] if named_from_outside else [*inner, outer]
+
+
+def with_test_module(focal: Focal, home: Node, code: str, name: str, marks: Sequence[str] = ()) -> bytes:
+    """Adds a test as a developer would: all of it in one module, with these attributes, at the end of `home`."""
+    answer = code.strip().encode()
+    root = syntax.parse(answer)
+    items = [node for node in parts(root) if node.type != "attribute_item"]
+    own: list[str] = []
+    if [node.type for node in items] == ["mod_item"] and (old := items[0].child_by_field_name("name")):
+        answer, own = spliced(answer, [(*old.byte_range, name)]), syntax.attributes(items[0])
     else:
-        renamed = ((node.start_byte, node.end_byte, name + b"_more" * at) for at, node in enumerate(modules))
-        answer = spliced(answer, renamed)
-    source = b"%s\n\n%s\n%s" % (focal.source[:end].rstrip(), answer, focal.source[end:])
-    return Placement({focal.path: source}, posixpath.dirname(focal.path) or ".", f"cargo test {name.decode()}")
+        imports = any("".join(text(node).split()) == "usesuper::*;" for node in items)
+        # It stands in for being in the file itself. It comes last, as inner attributes must come first.
+        outer = b"" if imports else b"\n#[allow(unused_imports)]\nuse super::*;"
+        answer = b"mod %s {\n%s%s\n}" % (name.encode(), answer, outer)
+    for_tests = [] if any(map(syntax.FOR_TESTS_ONLY.match, own)) else ["#[cfg(test)]"]
+    head = "".join(f"{mark}\n" for mark in dict.fromkeys([*for_tests, *marks]) if mark not in own).encode()
+    end = len(focal.source) if home.parent is None else home.end_byte - 1
+    return b"%s\n\n%s%s\n%s" % (focal.source[:end].rstrip(), head, answer, focal.source[end:])
 
 
 def allow_warnings(root: Node) -> list[Splice]:

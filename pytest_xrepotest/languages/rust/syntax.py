@@ -15,7 +15,7 @@ COMMENTS = ("line_comment", "block_comment")
 #: `#[test]`, `#[tokio::test]`, and the marks of the common test crates.
 TEST_ATTRIBUTE = re.compile(r"#\s*\[\s*(\w+\s*::\s*)*(test|rstest|test_case|quickcheck|proptest)\s*[\](]")
 
-_FOR_TESTS_ONLY = re.compile(r"#\s*\[\s*cfg\s*\(\s*(all\s*\(\s*)?test\s*[,)]")
+FOR_TESTS_ONLY = re.compile(r"#\s*\[\s*cfg\s*\(\s*(all\s*\(\s*)?test\s*[,)]")
 _NOT_EXECUTABLE = {"{", "}", "(", ")", "[", "]", ";", ",", "?", "else"}
 
 
@@ -91,7 +91,7 @@ def without_tests(source: str) -> str:
 
 
 def _is_for_tests(item: Node) -> bool:
-    return item.type != "attribute_item" and any(map(_FOR_TESTS_ONLY.match, attributes(item)))
+    return item.type != "attribute_item" and any(map(FOR_TESTS_ONLY.match, attributes(item)))
 
 
 def code_lines(function: Function) -> set[int]:

@@ -12,6 +12,7 @@ from pytest_xrepotest.languages.kit.manifests import inside, table, table_of
 from pytest_xrepotest.languages.kit.syntax import body_of, spliced
 from pytest_xrepotest.languages.rust import cases, coverage, reports, syntax, toolchain
 from pytest_xrepotest.languages.rust.cargo import Cargo, Invocation, Program
+from pytest_xrepotest.languages.rust.doctests import examples
 from pytest_xrepotest.languages.rust.driving import variables_for
 from pytest_xrepotest.languages.rust.targets import Package, Target, manifest_folders
 from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Tracer
@@ -179,4 +180,4 @@ def _trace(sandbox: Sandbox, files: Files, timeout: float) -> Sequence[TracedTes
     return _Tracing(sandbox, files, timeout).tests()
 
 
-TRACER = Tracer(_trace, cases.excerpt)
+TRACER = Tracer(_trace, cases.excerpt, examples=examples)

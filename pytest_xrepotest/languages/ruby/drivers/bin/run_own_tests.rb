@@ -2,7 +2,10 @@
 
 # Runs the repository's specs, or else the test files that a list names, and sends a line as each test ends.
 #
-#   ruby run_own_tests.rb PROJECT [LIST]
+#   ruby run_own_tests.rb PROJECT specs [FILE...]
+#   ruby run_own_tests.rb PROJECT list LIST
+#
+# $XREPOTEST_ORDER holds the name of an order, and a seed.
 require_relative "support/kernel_calls"
 require_relative "support/project"
 
@@ -10,7 +13,8 @@ module XRepoTest
   module OwnTests
     CHANNEL = KernelCalls.connect(ENV.delete("XREPOTEST_CHANNEL"))
     SECRET = CHANNEL.gets.split[1]
-    OPTIONS = %w[--no-color --no-fail-fast --order defined].freeze
+    ORDER, SEED = ENV.delete("XREPOTEST_ORDER").split
+    OPTIONS = ["--no-color", "--no-fail-fast", "--order", ORDER == "shuffled" ? "rand:#{SEED}" : "defined"].freeze
     PID = Process.method(:pid)
     OWNER = PID.call
 
@@ -37,6 +41,7 @@ module XRepoTest
       def load_spec_files
         super
         RSpec.world.wants_to_quit = false
+        ordering_registry.register(:global, RSpec::Core::Ordering::Custom.new(:reverse.to_proc)) if ORDER == "reversed"
       end
     end
 
@@ -58,13 +63,13 @@ module XRepoTest
       end
     end
 
-    def self.run_specs
+    def self.run_specs(files)
       require "rspec/core"
       # Only under this name does it look in its default folder.
       $PROGRAM_NAME = "rspec"
       RSpec::Core::Configuration.prepend(LoadWhatLoads)
       RSpec.configuration.force(example_status_persistence_file_path: nil)
-      runner = RSpec::Core::Runner.new(RSpec::Core::ConfigurationOptions.new(OPTIONS))
+      runner = RSpec::Core::Runner.new(RSpec::Core::ConfigurationOptions.new(OPTIONS + files))
       runner.configure($stderr, $stdout)
       RSpec.configuration.reporter.register_listener(SpecListener.new, :example_finished)
       exit runner.run($stderr, $stdout)
@@ -87,9 +92,9 @@ module XRepoTest
   end
 end
 
-project, list = ARGV.shift(2)
+project, kind, *files = ARGV.slice!(0..)
 XRepoTest::Project.enter(project, project, ".")
 XRepoTest::Project.load_what_bundler_would
 XRepoTest::Project.load_what_gemspecs_would
-ENV["SEED"] = "0"
-list ? XRepoTest::OwnTests.load_tests(File.read(list).split("\0")) : XRepoTest::OwnTests.run_specs
+ENV["SEED"] = XRepoTest::OwnTests::SEED
+kind == "list" ? XRepoTest::OwnTests.load_tests(File.read(files[0]).split("\0")) : XRepoTest::OwnTests.run_specs(files)
