@@ -72,3 +72,5 @@ class Exporter:
     formatter: Callable[[Files, str], Formatter | None] = lambda files, path: None
     #: Whether `run` can reverse the order. If not, there are more shuffles.
     reverses: bool = True
+    #: False where an order moves only the added tests, so that the suite without them needs just one run.
+    moves_own_tests: bool = True

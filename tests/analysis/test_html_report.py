@@ -7,7 +7,7 @@ from pytest_xrepotest.cli import main
 from pytest_xrepotest.records import Answer, Fate, MutantResult, MutationResult
 from pytest_xrepotest.results.reading import Result, Round
 from tests.support.needs import chromium
-from tests.support.stored import store, store_original, verdict_of
+from tests.support.stored import gain_of, store, store_original, verdict_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("browser")]
 HOSTILE = "</script><img src=x onerror=\"document.title='run'\"><!--<script>{{script}}\u2028"
@@ -67,6 +67,22 @@ def test_a_number_leads_to_its_tasks_and_a_task_to_every_answer(tmp_path, open_r
     expect(strong.locator("details pre")).to_contain_text(["a test", "the strong reply", "Test this: def self.add_0"])
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("ADD_0 sums")
+
+
+def test_a_function_shows_what_the_own_tests_catch_what_the_model_adds_and_what_nobody_catches(tmp_path, open_report):
+    gain = gain_of(3, 1).model_copy(update={"new_lines": (4,)})
+    verdicts = [verdict_of("p", gain=gain_of(0, 0)), verdict_of("p", gain=gain, flags=["no_assertion"])]
+    store(tmp_path, "model", verdicts)
+    page = open_report()
+    first = page.locator("section", has_text="Gain by function").locator("tbody tr").first
+    expect(first.locator("td")).to_contain_text(["add_1", "model", "1", "1", "1", "1", "1", "2"])
+    first.locator("a").click()
+    expect(page.locator(".flag")).to_have_text("no_assertion")
+    expect(page.locator(".gain pre .own")).to_have_text("def self.add_1(value)")
+    expect(page.locator(".gain pre .added")).to_have_text(["↳ constant: 1", "value + 1"])
+    expect(page.locator(".gain pre .nobody")).to_have_text(
+        ["return 0 if value.negative?", "↳ constant: 2", "↳ constant: 3"]
+    )
 
 
 def test_hostile_text_stays_text(tmp_path, open_report):

@@ -2,7 +2,7 @@
 
 import json
 
-from pytest_xrepotest.records import Answer, Coverage, Outcome, Usage, Verdict
+from pytest_xrepotest.records import Answer, Coverage, Fate, Gain, MutantResult, MutationResult, Outcome, Usage, Verdict
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.reading import Result
 from pytest_xrepotest.results.rows import detailed_row
@@ -25,6 +25,14 @@ def verdict_of(letter, **more):
     coverage = Coverage(covered=(1, 4), missed=(2,)) if invoked else None
     fields = {"compiled": letter in "pnf", "invoked": invoked, "coverage": coverage, "test": "a test", **more}
     return Verdict(outcome=_OUTCOMES[letter], **fields)
+
+
+def gain_of(survivors, new_kills):
+    """The own tests run line 1, miss line 2, and kill one mutant."""
+    fates = enumerate([Fate.ASSERTION, *[Fate.SURVIVED] * survivors])
+    mutants = [MutantResult(id=str(at), operator="constant", line=2, fate=fate, diff=f"+ {at}") for at, fate in fates]
+    own = {"own_coverage": Coverage(covered=(1,), missed=(2,)), "own_mutation": MutationResult(mutants=mutants)}
+    return Gain(**own, new_lines=(), new_kills=[str(at + 1) for at in range(new_kills)])
 
 
 def store(root, model, results, *, language="ruby", task=lambda number: {}, settings=None, reply="a reply", **about):

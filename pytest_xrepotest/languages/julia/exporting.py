@@ -95,4 +95,4 @@ def _formatter(files: Files, path: str) -> Formatter | None:
     )
 
 
-EXPORTER = Exporter(_additions, _run, _formatter)
+EXPORTER = Exporter(_additions, _run, _formatter, moves_own_tests=False)

@@ -21,19 +21,11 @@ _HEAD = re.compile(rb"\A\s*<\?php\s*(declare\s*\([^)]*\)\s*;)?")
 _AT_THE_ROOT = (
     'file=$PWD/$1; until [ -f composer.json ] || [ "$PWD" = / ]; do cd ..; done; PATH=$PWD/vendor/bin:$PATH; {}'
 )
-#: By the files of their settings. phpcbf exits with 1 or 2 once it has changed something.
+#: By the files of their settings.
 _FORMATTERS = {
-    ("pint.json",): ("pint", 'pint "$file"', ()),
-    (".php-cs-fixer.php", ".php-cs-fixer.dist.php"): (
-        "php-cs-fixer",
-        'PHP_CS_FIXER_IGNORE_ENV=1 php-cs-fixer fix --using-cache=no --path-mode=intersection "$file"',
-        ("php-cs-fixer",),
-    ),
-    ("phpcs.xml", "phpcs.xml.dist", ".phpcs.xml", ".phpcs.xml.dist"): (
-        "phpcbf",
-        'phpcbf --no-cache "$file"; [ $? -le 2 ]',
-        ("php-codesniffer",),
-    ),
+    ("pint.json",): "pint",
+    (".php-cs-fixer.php", ".php-cs-fixer.dist.php"): "php-cs-fixer fix --using-cache=no --path-mode=intersection",
+    ("phpcs.xml", "phpcs.xml.dist", ".phpcs.xml", ".phpcs.xml.dist"): "phpcbf --no-cache",
 }
 
 
@@ -108,9 +100,13 @@ def _in_namespace(source: bytes, namespace: str) -> bytes:
 
 
 def _formatter(files: Files, path: str) -> Formatter | None:
-    for names, (name, command, packages) in _FORMATTERS.items():
+    """Settings name rules from other packages, so only the project's own install of the tool will do."""
+    for names, command in _FORMATTERS.items():
         if settings_above(files, path, *names):
-            return Formatter(name, _AT_THE_ROOT.format(command), _AT_THE_ROOT.format(f"command -v {name}"), packages)
+            name = command.split()[0]
+            # phpcbf exits with 1 or 2 once it has changed something.
+            run = f'PHP_CS_FIXER_IGNORE_ENV=1 {command} "$file"; [ $? -le {2 if name == "phpcbf" else 0} ]'
+            return Formatter(name, _AT_THE_ROOT.format(run), _AT_THE_ROOT.format(f"command -v {name}"))
     return None
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pytest_xrepotest.languages.kit.exporting import file_names, free_label
 from pytest_xrepotest.languages.kit.manifests import inside, settings_above
@@ -13,6 +14,7 @@ from pytest_xrepotest.protocols import Addition, Exporter, Files, Focal, Formatt
 
 _RELATIVE = re.compile(r"""^([ \t]*require_relative[ \t(]*["'])(?:\./)?""", re.MULTILINE)
 _KNOWS_ITS_PLACE = re.compile(r"\b(__dir__|__FILE__)\b")
+_STANDARD = re.compile(r"""^\s*(gem ["']standard["']|standard \()""", re.MULTILINE)
 _FIRST_SPEC = "The project had no RSpec suite, so its own test command will not run the new specs. Run `rspec`."
 
 
@@ -39,17 +41,18 @@ def _folders_for(source: str, specs: list[str]) -> list[str]:
 
 
 def _formatter(files: Files, path: str) -> Formatter | None:
-    """Either tool exits with 1 for an offence that it cannot mend."""
     gems = settings_above(files, path, "Gemfile", "Gemfile.lock")
-    if settings_above(files, path, ".standard.yml") or re.search(
-        r"""^\s*(gem ["']standard["']|standard \()""", gems, re.M
-    ):
-        command = 'standardrb --fix --cache false "$1"; [ $? -le 1 ]'
-        return Formatter("standardrb", command, "standardrb --version", install="gem install --no-document standard")
+    if settings_above(files, path, ".standard.yml") or _STANDARD.search(gems):
+        return replace(_gem("standardrb", "--fix"), install="gem install --no-document standard")
     if settings_above(files, path, ".rubocop.yml"):
-        command = 'rubocop --autocorrect --cache false "$1"; [ $? -le 1 ]'
-        return Formatter("rubocop", command, "rubocop --version", packages=("rubocop",))
+        return replace(_gem("rubocop", "-a"), packages=("rubocop",))
     return None
+
+
+def _gem(program: str, option: str) -> Formatter:
+    """It exits with 1 for an offence that it cannot mend."""
+    start = f'PATH="$GEM_HOME/bin:$PATH" {program}'
+    return Formatter(program, f'{start} {option} --cache false "$1"; [ $? -le 1 ]', f"{start} --version")
 
 
 EXPORTER = Exporter(_additions, own_tests.run, _formatter)

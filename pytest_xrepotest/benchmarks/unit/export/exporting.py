@@ -95,10 +95,11 @@ class Export:
         return tests
 
     def _begin(self, suite: ProjectSuite) -> Proof[Added]:
-        assert self._language.exporter
-        name = self._task.repository
+        name, exporter = self._task.repository, self._language.exporter
+        assert exporter
         self._selection.resources.progress(f"running the suite of {name} as it is")
-        proof = Proof(suite, orders(self._wishes.shuffles or 0, reverses=self._language.exporter.reverses))
+        wanted = orders(self._wishes.shuffles or 0, reverses=exporter.reverses)
+        proof = Proof(suite, wanted, moves_own_tests=exporter.moves_own_tests)
         if proof.before.timed_out:
             raise XRepoTestError(f"the suite of {name} runs over --xrepotest-build-timeout even without a new test")
         return proof

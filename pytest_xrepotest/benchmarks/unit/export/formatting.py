@@ -66,8 +66,10 @@ class Formatting:
             origin = Origin(setup=Setup(install=False, packages=formatter.packages, after_install=steps))
             alone = replace(self._repository, name=formatter.name, origin=origin)
             try:
-                found = self._having(formatter, path, self._repository) or self._having(formatter, path, alone)
-                self._sandboxes[formatter.name] = found or f"{formatter.name} is not installed"
+                found = self._having(formatter, path, self._repository)
+                if found is None and (formatter.packages or steps):
+                    found = self._having(formatter, path, alone)
+                self._sandboxes[formatter.name] = found or f"{formatter.name} is not among the project's dependencies"
             except (InstallFailed, UsageError) as error:
                 cause = " ".join(str(error).split())[-_SHOWN:]
                 self._sandboxes[formatter.name] = f"{formatter.name} cannot be installed: {cause}"

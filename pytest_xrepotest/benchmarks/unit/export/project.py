@@ -83,7 +83,6 @@ class ProjectSuite:
         self._folder, self._timeout = folder, timeout
         self._opened = ExitStack()
         self._latest: tuple[Files, Sandbox] | None = None
-        self.runs = 0
 
     def run(self, tests: Sequence[Added], order: Order) -> SuiteRun:
         tree, language = self._trees.of(tests), self._trees.language
@@ -95,7 +94,6 @@ class ProjectSuite:
         original: Any = self._trees.files
         sandbox = self._sandbox_with(tree.files)
         sandbox.reset()
-        self.runs += 1
         return language.exporter.run(sandbox, ChainMap(tree.files, original), self._timeout, request)
 
     def owns(self, tests: Sequence[Added], test: Added, name: str) -> bool:

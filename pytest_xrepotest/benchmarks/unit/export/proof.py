@@ -48,12 +48,12 @@ def orders(shuffles: int, *, reverses: bool) -> list[Order]:
 class Proof(Generic[_Test]):
     """An own test counts in an order only if it always passes there without the added tests."""
 
-    def __init__(self, suite: Suite[_Test], orders: Sequence[Order]) -> None:
-        self._suite, self.orders = suite, orders
+    def __init__(self, suite: Suite[_Test], orders: Sequence[Order], *, moves_own_tests: bool = True) -> None:
+        self._suite, self.orders, self._moves_own_tests = suite, orders, moves_own_tests
         self._seeds = count(len(orders) + 1)
         #: The runs without added tests, by the name of their order.
         self._before: dict[str, list[SuiteRun]] = {}
-        for order in orders:
+        for order in dict.fromkeys(map(self._as_before, orders)):
             self._before.setdefault(str(order), []).append(suite.run((), order))
         self.before = self._before[str(_USUAL)][0]
         #: The latest run with added tests in the usual order.
@@ -75,9 +75,10 @@ class Proof(Generic[_Test]):
         run = self._suite.run(tests, order)
         if order == _USUAL:
             self.after = run
-        if self._harm(run, order) and str(order) not in self._confirmed:
-            self._confirmed.add(str(order))
-            self._before[str(order)] += [self._suite.run((), each) for each in self._like(order)]
+        plain = self._as_before(order)
+        if self._harm(run, order) - {_BUILD} and str(plain) not in self._confirmed:
+            self._confirmed.add(str(plain))
+            self._before[str(plain)] += [self._suite.run((), each) for each in self._like(plain)]
         harm = self._harm(run, order)
         failing = [test for test in tests if self._failure(run, tests, test)]
         # A test that fails gives an error too, and is quicker to find by its name.
@@ -91,7 +92,7 @@ class Proof(Generic[_Test]):
 
     def _harm(self, run: SuiteRun, order: Order) -> set[str]:
         """The names of the own tests that no longer pass, or else what has gone wrong with the whole run."""
-        before = self._before[str(order)]
+        before = self._before[str(self._as_before(order))]
         if not run.compiled and all(each.compiled for each in before):
             return {_BUILD}
         if run.timed_out:
@@ -137,6 +138,9 @@ class Proof(Generic[_Test]):
         if failed := sorted(name for name, status in statuses.items() if status == "failed"):
             return f"fails in the project's suite ({failed[0]})"
         return "" if "passed" in statuses.values() else "does not run in the project's suite"
+
+    def _as_before(self, order: Order) -> Order:
+        return order if self._moves_own_tests else _USUAL
 
     def _like(self, order: Order) -> Iterator[Order]:
         if order.seed is None:
