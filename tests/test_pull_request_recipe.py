@@ -45,7 +45,7 @@ def test_a_branch_gets_a_summary_and_a_patch_for_its_changes(checkout, tmp_path,
     till = checkout / "src/shop/till.py"
     till.write_text(till.read_text().replace("7001", "7002"))
     commit_all(checkout)
-    endpoint.reply = lambda request: f"```python\n{REPLY}\n```"
+    endpoint.respond = lambda request: f"```python\n{REPLY}\n```"
     summary, patch = run_workflow(checkout, tmp_path, endpoint)
     assert "| receipt | shop/src/shop/till.py | 0 | 3 | 1 |" in summary
     assert "| receipt | tests/test_till_receipt.py | 3 |" in summary

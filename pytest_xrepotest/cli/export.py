@@ -71,7 +71,7 @@ def _exported(parsed: argparse.Namespace, passing: Sequence[Passing]) -> Iterato
     for each in passing:
         groups.setdefault((each.task.repository, each.task.language), []).append(each)
     for _, own in sorted(groups.items()):
-        distinct = {(each.function, each.verdict.test): each for each in reversed(own)}
+        distinct = {(each.function, each.verdict.test): each for each in own}
         ranked = sorted(distinct.values(), key=lambda each: each.rank, reverse=True)
         yield Export(own[0].selection, [Candidate(each.task, each.verdict) for each in ranked], wishes).run()
 
@@ -104,7 +104,9 @@ def _report(parsed: argparse.Namespace, results: Sequence[Exported], unknown: Se
         tables.Table("Exported tests", ["function", "file", "new lines", "new kills", "flags"], kept),
         tables.Table("Dropped tests", ["function", "its file", "why"], rows),
     )
-    nothing = "No test adds to the repository's own." if parsed.only_gains and not dropped else "No test is left."
+    nothing = (
+        "No test is left." if dropped or not parsed.only_gains else "No passing test adds anything."
+    )
     notes = [*map(secrets.in_error, notes), _REMINDER if kept else nothing]
 
     def summary(kind: str) -> str:

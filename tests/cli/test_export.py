@@ -179,7 +179,7 @@ def test_a_go_test_has_the_build_constraint_of_its_file_and_runs_under_it(tmp_pa
     [
         ("python", {"ruff.toml": '[format]\nquote-style = "single"\n'}, "== 119, 'wrong'\n"),
         ("python", {"Makefile": "lint:\n\tblack --check .\n"}, '== 119, "wrong"\n'),
-        ("ruby", {".rubocop.yml": "AllCops: {NewCops: disable}\n"}, "# frozen_string_literal: true\n\nrequire 'shop'"),
+        ("ruby", {".rubocop.yml": "AllCops: {NewCops: disable}\n"}, "require 'shop'\n"),
     ],
     ids=["ruff", "black", "rubocop"],
 )
@@ -223,7 +223,7 @@ def test_only_gains_keeps_no_test_that_the_others_make_needless(tmp_path):
 @pytest.mark.parametrize(
     ("verdict", "status", "said"),
     [
-        (adding("idle", (), ""), 0, "No test adds to the repository's own."),
+        (adding("idle", (), ""), 0, "No passing test adds anything."),
         (Verdict(outcome=Outcome.PASSED, gain=Gain(fault="no")), 0, "their gain is unknown: the tests of total"),
         (ANSWERS["python"], 2, "--only-gains needs the results of a run with --gain"),
     ],

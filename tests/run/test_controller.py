@@ -1,6 +1,7 @@
 """The controller, message by message and in whole runs."""
 
 import json
+import time
 from collections import Counter
 from contextlib import contextmanager
 from functools import partial
@@ -9,6 +10,7 @@ import pytest
 
 from pytest_xrepotest import Outcome, Verdict
 from pytest_xrepotest.errors import EndpointError, SandboxError
+from pytest_xrepotest.records import Gain
 from pytest_xrepotest.run.controller import Controller
 from pytest_xrepotest.run.messages import GetBlob, NextJob, TakeVerdict
 from pytest_xrepotest.run.worker import Connection, Worker
@@ -129,3 +131,17 @@ def test_an_error_in_a_language_costs_one_item_and_keeps_its_traceback(runs, mon
     runs.run()
     assert Counter(runs.project.outcomes().values()) == {"passed": 2, "harness_error": 1}
     assert "ZeroDivisionError" in runs.project.rows()[1]["logs"][0]
+
+
+def test_a_baseline_is_measured_once_however_many_workers_have_the_tasks_samples(runs, monkeypatch):
+    measured = []
+
+    def own_score(settings, task, language, context):
+        measured.append(task.task_id)
+        # Long enough for the other workers to start on the same task, if they may.
+        time.sleep(0.1)
+        return Gain()
+
+    monkeypatch.setattr("pytest_xrepotest.benchmarks.unit.gain.own_score", own_score)
+    assert runs.run(4, gain=True, mutation=False, samples=4).overall["judged"] == 12
+    assert sorted(measured) == [0, 1, 2]

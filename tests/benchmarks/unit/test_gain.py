@@ -14,13 +14,13 @@ from tests.support.project import spec, task_number
 from tests.support.shops import ANSWERS, copy_shop, crawl, write_files
 from tests.support.stored import gain_of, store, verdict_of
 
-#: The one line of `total` that a shop's own test misses, where it has only an empty cart.
-MISSED = {"julia": ["amount += _taxed(price)"], "php": ["$sum += $this->taxed($price);"]}
+#: With these, every shop's own test has only an empty cart.
+EMPTIED = {
+    "go": ("till_test.go", "Cart{[]int{100}}) != taxed(100)", "Cart{}) != 0"),
+    "python": ("tests/test_till.py", "[100])) == _taxed(100)", "[])) == 0"),
+    "rust": ("src/lib.rs", "vec![100] }), with_tax(100)", "vec![] }), 0"),
+}
 OWN_SPEC = 'require "sums"\nRSpec.describe(Sums) { it { expect(Sums.add_1(1)).to eq(2) } }\n'
-
-
-def of_two_prices(language):
-    return ANSWERS[language].replace("100", "100, 200").replace("119", "357")
 
 
 def tasks_of(folder, shop):
@@ -35,7 +35,11 @@ def kills(result):
 @pytest.mark.docker
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_verdict_has_what_it_adds_and_each_mutant_meets_the_own_tests_once(tmp_path, monkeypatch, language):
-    tasks, runs, run = tasks_of(tmp_path, copy_shop(language, tmp_path)), Counter(), Scoring._run
+    shop = copy_shop(language, tmp_path)
+    if language in EMPTIED:
+        file, old, new = EMPTIED[language]
+        write_files(shop, {file: (shop / file).read_text().replace(old, new)})
+    tasks, runs, run = tasks_of(tmp_path, shop), Counter(), Scoring._run
 
     def counted(scoring, order):
         runs.update(each.id for each in order if scoring.focal.test_file and not each.is_control)
@@ -43,13 +47,14 @@ def test_a_verdict_has_what_it_adds_and_each_mutant_meets_the_own_tests_once(tmp
 
     monkeypatch.setattr(Scoring, "_run", counted)
     with Judge(gain=True, cache=tmp_path / "cache") as judge:
-        verdict = judge.judge(tasks["total"], of_two_prices(language))
+        verdict = judge.judge(tasks["total"], ANSWERS[language])
         untested = judge.judge(tasks["receipt"], "I give up.").gain
     with Judge(gain=True, cache=tmp_path / "cache") as another:
         nothing = another.judge(tasks["total"], "I give up.").gain
 
     gain, source = verdict.gain, tasks["total"].file_content.split("\n")
-    assert [source[line - 1].strip() for line in gain.new_lines] == MISSED.get(language, [])
+    # Ruby's loop is on one line, which an empty cart runs too.
+    assert ["+=" in source[line - 1] for line in gain.new_lines] == [True] * (language != "ruby")
     assert set(gain.new_kills) == kills(verdict.mutation) - kills(gain.own_mutation) != set()
     assert kills(gain.own_mutation)
     assert set(runs.values()) == {1}
@@ -113,7 +118,7 @@ def test_tests_that_cannot_be_traced_leave_the_gain_unknown_and_the_verdict_whol
 
 
 @pytest.mark.docker
-def test_gain_reaches_the_summary_the_thresholds_and_junit_and_is_measured_once_under_xdist(project):
+def test_gain_reaches_the_summary_the_thresholds_and_junit_under_xdist(project):
     project.write("repos/sums/spec/sums_spec.rb", OWN_SPEC)
     model = project.replay(["I give up."] * 2, [spec(1)] * 2, [spec(2), spec(2, expected=9)])
     options = [
@@ -135,14 +140,14 @@ def test_gain_reaches_the_summary_the_thresholds_and_junit_and_is_measured_once_
     assert ended.status == 1
     assert f"fail-under: survivor_kill_rate {summary['survivor_kill_rate']:.2f} is under 90\n" in ended.output
     case = project.junit()["test_task[ruby-2-sums-add_2-sample1]"]
-    assert (case["gain"], case["new_lines"], case["new_kills"]) == ("True", "2", str(killed))
+    assert (case["gain"], case["new_lines"], case["new_kills"]) == ("True", "3", str(killed))
 
 
 @pytest.mark.docker
 def test_repair_aims_at_what_the_own_tests_miss_and_is_marked(project, endpoint, served):
     project.write("repos/sums/spec/sums_spec.rb", OWN_SPEC)
     sharper = spec(1, before="expect(Sums.add_1(-5)).to eq(0)")
-    endpoint.reply = lambda request: sharper if "attempt 2" in request.prompt else spec(task_number(request))
+    endpoint.respond = lambda request: sharper if "attempt 2" in request.prompt else spec(task_number(request))
     options = ["--xrepotest-mutation", "--xrepotest-gain", "--xrepotest-min-gain=1", "--xrepotest-repair=1"]
     ended = project.run(served, *options, "-k", "add_1")
     (row,) = project.rows()

@@ -31,7 +31,7 @@ class Formatting:
         self.faults: dict[str, str] = {}
 
     def formatted(self, path: str, content: bytes) -> bytes:
-        """The lines that a file had stay as they are, so one that was not formatted before is left alone."""
+        """The lines that a file had stay as they are, even if they were not formatted."""
         exporter, old = self._language.exporter, self._files.get(path)
         if exporter is None or (formatter := exporter.formatter(self._files, path)) is None:
             return content
@@ -39,8 +39,10 @@ class Formatting:
         try:
             sandbox = self._sandbox(formatter, path)
             new = self._through(sandbox, formatter, path, content)
-            if old is not None and self._through(sandbox, formatter, path, old) != old:
-                raise _NotFormatted(f"{formatter.name} would also change the lines that it had")
+            if old is not None and (tidied := self._through(sandbox, formatter, path, old)) != old:
+                if not (content.startswith(old.rstrip()) and new.startswith(tidied.rstrip())):
+                    raise _NotFormatted(f"{formatter.name} would also change the lines that it had")
+                new = old.rstrip() + new.removeprefix(tidied.rstrip())
         except _NotFormatted as error:
             self.faults[path] = str(error)
             return content
