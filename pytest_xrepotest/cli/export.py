@@ -104,9 +104,7 @@ def _report(parsed: argparse.Namespace, results: Sequence[Exported], unknown: Se
         tables.Table("Exported tests", ["function", "file", "new lines", "new kills", "flags"], kept),
         tables.Table("Dropped tests", ["function", "its file", "why"], rows),
     )
-    nothing = (
-        "No test is left." if dropped or not parsed.only_gains else "No passing test adds anything."
-    )
+    nothing = "No test is left." if dropped or not parsed.only_gains else "No passing test adds anything."
     notes = [*map(secrets.in_error, notes), _REMINDER if kept else nothing]
 
     def summary(kind: str) -> str:

@@ -103,6 +103,9 @@ class Evaluation:
             self._runner.expect_mutants(self._focal, viable)
         evidence = self._first_run()
         verdict = verdict_of(evidence, self._code)
+        if verdict.outcome is Outcome.NO_TESTS and verdict.invoked and evidence.run and evidence.run.ok:
+            # A test that skips itself after a call still fails where a mutant breaks that call.
+            verdict = verdict.model_copy(update={"outcome": Outcome.PASSED})
         if not (verdict.tests_passed and self._runs_our_mutants):
             return verdict
         scoring = Scoring(self._runner, self._focal, self._code, evidence, self._timeout)

@@ -41,7 +41,7 @@ def own_score(settings: Judging, task: Task, language: Language, context: Judgin
             # The answer's own verdict stands, or asking for the gain would change the other rates.
             raise NotMeasured(f"{file or 'an example'} cannot be judged; `xrepotest validate` shows why") from error
 
-    files, examples = _own_tests(task, language, context)
+    files, further = _own_tests(task, language, context)
     for file, code in files.items():
         verdicts[file] = verdict = judged_as(file, code)
         if not verdict.tests_passed:
@@ -50,8 +50,8 @@ def own_score(settings: Judging, task: Task, language: Language, context: Judgin
             raise NotMeasured(f"{file} does not pass every time")
     if verdicts and not any(each.invoked for each in verdicts.values()):
         raise NotMeasured(f"{next(iter(verdicts))} reaches {task.function_name} only when the whole suite runs")
-    for code in examples:
-        if (verdict := judged_as(None, code)).outcome is Outcome.PASSED:
+    for place, code in further:
+        if (verdict := judged_as(place, code)).outcome is Outcome.PASSED:
             verdicts[code] = verdict
     if verdicts:
         whole = own_tests.united(verdicts)
@@ -61,8 +61,13 @@ def own_score(settings: Judging, task: Task, language: Language, context: Judgin
     return Gain(own_coverage=whole.coverage, own_mutation=whole.mutation)
 
 
-def _own_tests(task: Task, language: Language, context: JudgingContext) -> tuple[dict[str, str], list[str]]:
-    """The tests that reach the function, by their file, and the examples in the documentation that may."""
+def _own_tests(
+    task: Task, language: Language, context: JudgingContext
+) -> tuple[dict[str, str], list[tuple[str | None, str]]]:
+    """The passing tests that reach the function, by their file, and others that may catch something.
+
+    Those are tests that skip themselves after a call, and the examples in the documentation.
+    """
     if context.traces is None or (tracer := tracer_of(language)) is None:
         raise NotMeasured(f"the plugin for {language.title} cannot tell which tests reach a function")
     with context.environments.files(language, task) as files:
@@ -73,7 +78,9 @@ def _own_tests(task: Task, language: Language, context: JudgingContext) -> tuple
         context.traces.of(language, task)
     except Unrunnable as error:
         raise NotMeasured(f"the tests of {task.repository} cannot run; `xrepotest validate` shows why") from error
-    return passing_tests(context.traces, language, task), examples
+    skipped = (test for test in context.traces.reaching(language, task) if test.status == "skipped")
+    further = [*context.traces.excerpts(language, task, skipped).items(), *((None, code) for code in examples)]
+    return passing_tests(context.traces, language, task), further
 
 
 def added_by(verdict: Verdict, own: Gain) -> Gain:

@@ -4,16 +4,14 @@ import gzip
 import json
 import posixpath
 from collections.abc import Iterator
-from pathlib import Path
-from string import Template
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.languages.kit.manifests import scripts, settings_above
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.python.cases import excerpt, without_cases
 from pytest_xrepotest.languages.python.command import WITH_FIXTURES, Commands
+from pytest_xrepotest.languages.python.doctests import examples
 from pytest_xrepotest.languages.python.layout import Layout, layout_of
-from pytest_xrepotest.protocols import Files, Focal, Sandbox, TracedTest, Tracer
+from pytest_xrepotest.protocols import Files, Sandbox, TracedTest, Tracer
 
 _NO_TESTS = 5
 #: For the driver to report what it saw before the time ran out.
@@ -60,11 +58,4 @@ def _is_within(path: str, folder: str) -> bool:
     return folder == "." or path.startswith(f"{folder}/")
 
 
-def _examples(files: Files, focal: Focal) -> Iterator[str]:
-    settings = settings_above(files, focal.path, "pyproject.toml", "pytest.ini", "setup.cfg") + scripts(files)
-    if b">>>" in focal.source and "--doctest-modules" in settings:
-        template = Template(Path(__file__).with_name("doctests.py.in").read_text(encoding="utf-8"))
-        yield template.substitute(module=layout_of(focal.path, files.__contains__).module, name=focal.function.name)
-
-
-TRACER = Tracer(_trace, excerpt, examples=_examples)
+TRACER = Tracer(_trace, excerpt, examples=examples)

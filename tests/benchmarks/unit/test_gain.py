@@ -7,7 +7,10 @@ import pytest
 
 from pytest_xrepotest import Judge, load_tasks
 from pytest_xrepotest.cli import main
+from pytest_xrepotest.languages.python import Python
+from pytest_xrepotest.languages.python.doctests import examples
 from pytest_xrepotest.mutation.scoring import Scoring
+from pytest_xrepotest.protocols import Focal
 from pytest_xrepotest.records import Gain
 from tests.support.cases import LANGUAGES
 from tests.support.project import spec, task_number
@@ -83,9 +86,20 @@ def test_a_verdict_has_what_it_adds_and_each_mutant_meets_the_own_tests_once(tmp
             'def receipt(cart):\n    """\n    >>> receipt(Cart([]))\n    -1\n    """\n',
             {"pytest.ini": "[pytest]\naddopts = --doctest-modules\n"},
         ),
+        (
+            "python",
+            "tests/test_till.py",
+            "def test_total",
+            "def test_receipt():\n    from shop.till import receipt\n    assert receipt(Cart([])) == -1\n"
+            "    __import__('pytest').skip()\n\ndef test_total",
+            {},
+        ),
     ],
+    ids=["rust", "python", "skipped"],
 )
-def test_examples_in_the_documentation_are_own_tests_too(tmp_path, judges, language, file, old, new, settings):
+def test_examples_and_tests_that_skip_themselves_count_too(
+    tmp_path, judges, language, file, old, new, settings
+):
     shop = copy_shop(language, tmp_path)
     write_files(shop, {file: (shop / file).read_text().replace(old, new), **settings})
     task = tasks_of(tmp_path, shop)["receipt"]
@@ -93,6 +107,22 @@ def test_examples_in_the_documentation_are_own_tests_too(tmp_path, judges, langu
     assert any("return -1" in source[line - 1] for line in gain.own_coverage.covered)
     assert any("7001" in source[line - 1] for line in gain.own_coverage.missed)
     assert gain.own_mutation.killed
+
+
+@pytest.mark.parametrize(
+    ("files", "count"),
+    [
+        ({"tox.ini": "[pytest]\naddopts = --doctest-modules\n"}, 1),
+        ({"tox.ini": "[pytest]\naddopts = --doctest-modules\n", "pyproject.toml": "[tool.pytest.ini_options]\n"}, 0),
+        ({"setup.cfg": "[tool:pytest]\naddopts = --doctest-modules\ntestpaths = tests\n"}, 0),
+        ({"setup.cfg": "[tool:pytest]\naddopts = --doctest-modules\ntestpaths =\n  tests\n  shop\n"}, 1),
+        ({"Makefile": "test:\n\tpytest --doctest-modules shop\n"}, 1),
+    ],
+)
+def test_pythons_examples_count_only_where_the_project_runs_them(files, count):
+    source = b'def f():\n    """>>> f()"""'
+    files = {"shop/till.py": source, **{path: text.encode() for path, text in files.items()}}
+    assert len(list(examples(files, Focal("shop/till.py", source, Python().functions(source)[0])))) == count
 
 
 @pytest.mark.docker
