@@ -97,9 +97,7 @@ def test_a_verdict_has_what_it_adds_and_each_mutant_meets_the_own_tests_once(tmp
     ],
     ids=["rust", "python", "skipped"],
 )
-def test_examples_and_tests_that_skip_themselves_count_too(
-    tmp_path, judges, language, file, old, new, settings
-):
+def test_examples_and_tests_that_skip_themselves_count_too(tmp_path, judges, language, file, old, new, settings):
     shop = copy_shop(language, tmp_path)
     write_files(shop, {file: (shop / file).read_text().replace(old, new), **settings})
     task = tasks_of(tmp_path, shop)["receipt"]
