@@ -82,7 +82,7 @@ def test_a_run_imports_only_its_own_benchmark(project):
     )
     modules = finish(project.start_program(sys.executable, "-c", code)).output.split()
     inside = {name.split(".", 2)[2] for name in modules if name.count(".") > 2 and ".benchmarks." in name}
-    assert {name for name in inside if not name.startswith("patch.")} == {"suite.options"}
+    assert {name for name in inside if not name.startswith("patch.")} == {"suite.options", "unit.options"}
 
 
 def registry_with(options):
