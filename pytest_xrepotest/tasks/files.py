@@ -72,7 +72,7 @@ def tasks_in_files(
 
     def records_in(file: Path) -> Iterator[tuple[int, Record]]:
         for line, record in read(file):
-            if _NO_TASKS in record and "focal_code" not in record:
+            if record.get(_NO_TASKS) and "focal_code" not in record:
                 reasons.append(f"nothing to do: {record[_NO_TASKS]}")
             else:
                 yield line, record

@@ -108,6 +108,13 @@ def test_a_file_without_tasks_does_not_hide_those_beside_it(tmp_path):
     assert len(load_tasks(tmp_path)) == 2
 
 
+@pytest.mark.parametrize("reason", ["null", '""'])
+def test_a_file_without_tasks_must_give_a_reason(tmp_path, capsys, reason):
+    (tmp_path / "tasks.jsonl").write_text(f'{{"no_tasks": {reason}}}\n')
+    assert main(["list", f"{tmp_path}/tasks.jsonl"]) == 2
+    assert "tasks.jsonl:1: focal_code is missing" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
