@@ -1,7 +1,7 @@
 """How a language runs a repository's own tests, and tells them from its source."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pytest_xrepotest.protocols.installing import Files
@@ -23,6 +23,8 @@ class SuiteRun:
     timed_out: bool = False
     #: False where a compiler refused some of the code.
     compiled: bool = True
+    #: For a name that is no test of its own: the test that it repeats under other settings, or None for a build.
+    stands_for: Mapping[str, str | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, run: Completed, results: Iterable[tuple[str, Status]], *, compiled: bool = True) -> "SuiteRun":
@@ -37,6 +39,10 @@ class SuiteRun:
         """It ended in time with status 0, some test passed, and none failed."""
         statuses = set(self.tests.values())
         return self.status == 0 and not self.timed_out and "passed" in statuses and "failed" not in statuses
+
+    @property
+    def passing_count(self) -> int:
+        return len({self.stands_for.get(name, name) for name in self.named("passed")} - {None})
 
     def named(self, status: Status) -> set[str]:
         return {name for name, found in self.tests.items() if found == status}

@@ -141,7 +141,7 @@ def test_a_flaky_test_is_dropped_and_nothing_is_written_without_another(tmp_path
 
 
 @pytest.mark.docker
-def test_a_rust_test_is_under_the_features_that_it_or_its_function_needs(tmp_path):
+def test_a_rust_test_is_under_the_features_that_it_or_its_function_needs(tmp_path, capsys):
     shop = copy_shop("rust", tmp_path)
     source = (shop / "src/lib.rs").read_text().replace("pub fn receipt", '#[cfg(feature = "paper")]\npub fn receipt')
     sample = '\n#[cfg(feature = "samples")]\npub fn sample() -> Cart {\n    Cart { prices: vec![100] }\n}\n'
@@ -152,6 +152,7 @@ def test_a_rust_test_is_under_the_features_that_it_or_its_function_needs(tmp_pat
     of_a_sample = "use crate::sample;\n#[test]\nfn adds_up() { assert_eq!(total(&sample()), 119); }"
     results_for(tmp_path, shop, total=[of_a_sample], receipt=[of_receipt("rust")])
     assert export(tmp_path) == 0
+    assert "has 1 passing tests without the patch and 3 with it" in capsys.readouterr().out
     source = (applied(tmp_path, shop) / "src/lib.rs").read_text()
     assert '#[cfg(feature = "paper")]\n#[cfg(test)]\nmod receipt_tests {' in source
     assert '#[cfg(test)]\n#[cfg(feature = "samples")]\nmod total_tests {' in source

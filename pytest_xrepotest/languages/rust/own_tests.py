@@ -29,13 +29,16 @@ def run_whole(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequ
     runs = [_run(sandbox, files, timeout, request.order, each) for each in (("--workspace",), *request.options)]
     results = [result for run in runs for result in run.tests.items()]
     output = "".join(run.output for run in runs)
+    stands_for: dict[str, str | None] = {}
     for option in extremes:
         run = _run(sandbox, files, timeout, request.order, ("--workspace", option))
-        results += [(f"{name} with {option}", status) for name, status in run.tests.items()]
-        results.append((f"the build with {option}", "passed" if run.compiled else "failed"))
+        repeats, build = {f"{name} with {option}": name for name in run.tests}, f"the build with {option}"
+        results += [(repeat, run.tests[name]) for repeat, name in repeats.items()]
+        results.append((build, "passed" if run.compiled else "failed"))
+        stands_for |= {**repeats, build: None}
         output += run.output if run.status else ""
     ending = Completed(max(run.status for run in runs), output, 0, any(run.timed_out for run in runs))
-    return SuiteRun.of(ending, results, compiled=all(run.compiled for run in runs))
+    return replace(SuiteRun.of(ending, results, compiled=all(run.compiled for run in runs)), stands_for=stands_for)
 
 
 def _run(

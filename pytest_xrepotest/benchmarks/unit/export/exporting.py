@@ -136,7 +136,7 @@ class Export:
         result.notes += sorted({each.note for each in tree.additions.values()} - {""})
 
     def _note_proof(self, proof: Proof[Added]) -> None:
-        before, after = (len(run.named("passed")) for run in (proof.before, proof.after))
+        before, after = proof.before.passing_count, proof.after.passing_count
         shuffles = sum(order.seed is not None for order in proof.orders)
         others = ["reversed"] * any(order.is_reversed for order in proof.orders) + [f"in {shuffles} shuffled orders"]
         notes = [
