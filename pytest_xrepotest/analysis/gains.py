@@ -12,7 +12,10 @@ NOTE = "How many lines are run, and how many mutants are killed. Of a task's sam
 
 
 def best_gain(task: TaskResult) -> Gain | None:
-    return max((each.gain for each in task.verdicts if each.gain), key=lambda gain: gain.count, default=None)
+    # Its verdicts are on disk, and most runs measure no gain.
+    if not task.has_gain:
+        return None
+    return max((each.gain for each in task.verdicts if each.gain), key=lambda gain: gain.count)
 
 
 def counts(gain: Gain) -> list[int | None]:

@@ -34,6 +34,7 @@ class TaskResult:
     scores: dict[str, float]
     #: How much it counts in each metric, where that is not 1. A metric that does not apply to it has 0.
     weights: Mapping[str, float] = field(default_factory=dict)
+    has_gain: bool = False
 
     def weight(self, metric: str) -> float:
         return self.weights.get(metric, 1)
@@ -185,7 +186,8 @@ def _load(file: Path, registry: Registry) -> ResultSet:
     for row in rows:
         verdicts = row.verdicts
         scores = {name: each for name, each in benchmark.metrics([verdicts], 1).items() if each is not None}
-        tasks.append(replace(row, language=language, scores=scores, weights=benchmark.weights(verdicts)))
+        weights, has_gain = benchmark.weights(verdicts), any(each.gain for each in verdicts)
+        tasks.append(replace(row, language=language, scores=scores, weights=weights, has_gain=has_gain))
     model = f"{file.parent.name} {variant}".strip()
     return ResultSet(file, language, file.parent.parent.name, model, summary, tasks, benchmark)
 
