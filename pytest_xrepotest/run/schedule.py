@@ -93,7 +93,8 @@ class Schedule:
         repository = item.entry.repository_key
         if name in self._held or self._is_claimed(name):
             return None
-        if any(self._baselines(each.item) & self._baselines(name) - self._begun for each in self.claims.values()):
+        unbegun = self._baselines(name) - self._begun
+        if unbegun and any(unbegun & self._baselines(each.item) for each in self.claims.values()):
             return None
         if repository in self.faults:
             return Claim(name) if self.faults[repository] or self._calls.has_arrived(name) else None
