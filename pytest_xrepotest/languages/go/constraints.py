@@ -29,8 +29,12 @@ class Build:
 
 
 def constraint_of(source: bytes) -> str:
-    heading = _CLAUSE.split(source.removeprefix(b"\xef\xbb\xbf"), maxsplit=1)[0]
-    return b" ".join(_LINE.findall(heading)).decode(errors="replace")
+    return b" ".join(_LINE.findall(_heading(source))).decode(errors="replace")
+
+
+def _heading(source: bytes) -> bytes:
+    """Go looks for constraints only before the package clause."""
+    return _CLAUSE.split(source.removeprefix(b"\xef\xbb\xbf"), maxsplit=1)[0]
 
 
 def choices(source: bytes) -> Iterator[Build]:
@@ -56,7 +60,7 @@ def names_a_platform(name: str) -> bool:
 
 def gate_of(name: str, source: bytes) -> str:
     """The expression of a `//go:build` line under which a file is built, its name included. Empty for none."""
-    heading = _CLAUSE.split(source.removeprefix(b"\xef\xbb\xbf"), maxsplit=1)[0].decode(errors="replace")
+    heading = _heading(source).decode(errors="replace")
     lines = re.findall(r"^//go:build[ \t]+(.*\S)", heading, re.MULTILINE) or [
         " || ".join(word.replace(",", " && ") for word in line.split())
         for line in re.findall(r"^// ?\+build[ \t]+(.*\S)", heading, re.MULTILINE)

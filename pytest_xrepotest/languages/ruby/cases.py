@@ -13,6 +13,8 @@ from pytest_xrepotest.languages.ruby.projects import HELPERS
 from pytest_xrepotest.languages.ruby.syntax import parse
 from pytest_xrepotest.protocols import Files
 
+#: A file for Minitest or test-unit, by its path in the project.
+UNIT_TEST = r"tests?/(.*/)?((test|tc|spec)_[^/]*|[^/]*_test)\.rb"
 _TEST_FOLDER = r"(^|/)(specs?|tests?|features)/"
 #: Such a folder below `lib` is part of the library.
 _IN_A_TEST_FOLDER = re.compile(

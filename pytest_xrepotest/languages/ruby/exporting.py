@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pytest_xrepotest.languages.kit.exporting import file_names, free_label
-from pytest_xrepotest.languages.kit.manifests import inside, settings_above
+from pytest_xrepotest.languages.kit.manifests import below, inside, settings_above
 from pytest_xrepotest.languages.ruby import own_tests
 from pytest_xrepotest.languages.ruby.answers import as_placed
 from pytest_xrepotest.languages.ruby.projects import Roots, specs_folder
@@ -24,7 +24,7 @@ def _additions(files: Files, focal: Focal, code: str, label: str) -> Iterator[Ad
     specs = [path for path in files if path.startswith(f"{top}/") and path.endswith("_spec.rb")]
     name = free_label(label, lambda each: f"{each}_spec.rb" in taken) + "_spec.rb"
     beside = [] if _KNOWS_ITS_PLACE.search(code) else _folders_for(focal.path, specs)
-    note = "" if specs or not own_tests.unit_tests(files, root) else _FIRST_SPEC
+    note = "" if specs or not own_tests.unit_tests(below(files, root)) else _FIRST_SPEC
     for folder in dict.fromkeys([*beside[:1], top]):
         way_back = posixpath.relpath(inside(root, "spec"), folder)
         moved = code if way_back == "." else _RELATIVE.sub(rf"\g<1>{way_back}/", code)

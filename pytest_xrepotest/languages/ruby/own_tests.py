@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pytest_xrepotest.languages.kit.manifests import below, inside
 from pytest_xrepotest.languages.kit.reports import reported
+from pytest_xrepotest.languages.ruby.cases import UNIT_TEST
 from pytest_xrepotest.languages.ruby.projects import LOCALE
 from pytest_xrepotest.languages.ruby.tracing import TRACER
 from pytest_xrepotest.protocols import Driver, Files, OwnTests, Sandbox, SuiteRequest, SuiteRun
@@ -22,9 +23,9 @@ def run(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequest | 
     if not (prepared := sandbox.build(prepare, cwd=root, env=LOCALE)).ok:
         return SuiteRun.of(prepared, ())
     added = {posixpath.relpath(path, request.folder) for path in request.added}
-    files, others = below(files, request.folder), unit_tests(files, request.folder)
+    files = below(files, request.folder)
     has_specs = any(path.endswith("_spec.rb") and b"minitest" not in files[path].lower() for path in files)
-    chosen = []
+    chosen, others = [], unit_tests(files)
     if b"minitest" in files.get("spec/spec_helper.rb", b"").lower() and ".rspec" not in files:
         has_specs, chosen = bool(added), sorted(added)
         others += [path for path in files if re.fullmatch(r"spec/.*_spec.rb", path) and path not in added]
@@ -47,11 +48,8 @@ def run(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequest | 
     return SuiteRun.of(whole, reported(report))
 
 
-def unit_tests(files: Files, root: str) -> list[str]:
-    """The files for Minitest and test-unit, by their path in the project."""
-    return [
-        path for path in below(files, root) if re.fullmatch(r"tests?/(.*/)?((test|tc|spec)_[^/]*|[^/]*_test)\.rb", path)
-    ]
+def unit_tests(project: Files) -> list[str]:
+    return [path for path in project if re.fullmatch(UNIT_TEST, path)]
 
 
 def _canaries(path: str, source: bytes) -> tuple[int, str] | None:

@@ -20,9 +20,7 @@ from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Trace
 _STATUSES: dict[str, Status] = {"pending": "skipped", "passed": "passed", "failed": "failed"}
 #: The name of the examples that cannot be cut out of their file, as those that a macro makes.
 _REST = "the rest"
-_NAMED_AS_UNIT_TESTS = re.compile(
-    r"(^|/)tests?/(.*/)?((test|tc|spec)_[^/]*|[^/]*_test)\.rb$|(^|/)spec/spec_helper\.rb$"
-)
+_NAMED_AS_UNIT_TESTS = re.compile(rf"(^|/){cases.UNIT_TEST}$|(^|/)spec/spec_helper\.rb$")
 _UNIT_TESTS = re.compile(rb"^\s*(def test_|(test|it|should) [\"']|require\W+minitest/autorun)", re.MULTILINE)
 _RECORD = re.compile(r"([^\t]+)\t(pending|passed|failed)\t([\d,]*)((?:\t[\d,]*:[^\t]+)*)")
 

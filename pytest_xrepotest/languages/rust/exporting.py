@@ -1,5 +1,6 @@
 """Adds a module of tests to a Rust file, as its authors would."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from itertools import takewhile
@@ -7,7 +8,7 @@ from itertools import takewhile
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.kit.exporting import free_label
-from pytest_xrepotest.languages.kit.manifests import folders_with, nearest_with, table, table_of
+from pytest_xrepotest.languages.kit.manifests import nearest_with, table, table_of, upwards
 from pytest_xrepotest.languages.kit.syntax import ancestors
 from pytest_xrepotest.languages.rust import own_tests, syntax
 from pytest_xrepotest.languages.rust.modules import Modules
@@ -59,8 +60,7 @@ def _likely_features(package: dict[str, object], code: str) -> list[str]:
 
 def _formatter(files: Files, path: str) -> Formatter:
     """From its input, rustfmt formats one file and not the modules that it declares."""
-    folders = [each for each in folders_with(files, "Cargo.toml") if each == "." or path.startswith(f"{each}/")]
-    manifests = [table_of(files, each, "Cargo.toml") for each in reversed(folders)]
+    manifests = [table_of(files, each, "Cargo.toml") for each in upwards(posixpath.dirname(path))]
     editions = [
         table(each, *keys).get("edition") for each in manifests for keys in (["package"], ["workspace", "package"])
     ]
