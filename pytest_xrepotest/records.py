@@ -344,6 +344,24 @@ class Gain(_Record):
         return 100 * self.count / missed if missed else None
 
 
+class HumanBaseline(_Record):
+    """How a library's own tests do on one of its functions."""
+
+    lines: int = Field(ge=1)
+    covered: int = Field(ge=0)
+    #: Those that build.
+    mutants: int = Field(ge=1)
+    killed: int = Field(ge=0)
+
+    @property
+    def line_coverage(self) -> float:
+        return 100 * self.covered / self.lines
+
+    @property
+    def mutation_score(self) -> float:
+        return 100 * self.killed / self.mutants
+
+
 class Flag(str, Enum):
     """Something about a passing test that its outcome does not show."""
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
 
 from pytest_xrepotest.analysis import stats
@@ -52,10 +52,19 @@ def by_group(board: Leaderboard, metric: str, name: str, group_of: Callable[[Tas
     return Table(f"{board.title}: by {name}", ["model", name, *COUNTS, metric, "p"], rows, note)
 
 
-def side_of(cutoff: date, task: TaskResult) -> str:
+def origin_says(task: TaskResult, key: str) -> str:
     origin = task.record.get("origin")
-    changed = origin.get("last_changed") if isinstance(origin, dict) else None
-    return UNKNOWN if not changed else f"from {cutoff}" if str(changed) >= cutoff.isoformat() else f"before {cutoff}"
+    return str(origin.get(key) or "") if isinstance(origin, dict) else ""
+
+
+def domain_of(given: Mapping[str, str], task: TaskResult) -> str:
+    name = task.repository.lower()
+    return given.get(name) or origin_says(task, "domain") or DOMAINS.get(name, UNKNOWN)
+
+
+def side_of(cutoff: date, task: TaskResult) -> str:
+    changed = origin_says(task, "last_changed") or origin_says(task, "released")
+    return UNKNOWN if not changed else f"from {cutoff}" if changed >= cutoff.isoformat() else f"before {cutoff}"
 
 
 def overlap(board: Leaderboard) -> Table:
@@ -109,6 +118,6 @@ def correlation(board: Leaderboard, outside: Scores | None) -> Table:
     for a, b in pairs:
         shared = [each for each in ranked if each.entrant in series[a] and each.entrant in series[b]]
         coefficients = stats.correlations(*([series[side][each.entrant] for each in shared] for side in (a, b)))
-        tasks = [task for each in shared for task in tasks_in(each.results)]
+        tasks = [task for each in shared for task in each.compared]
         rows.append([a, b, len(shared), *counts(tasks), *map(precise, coefficients)])
     return Table(f"{board.title}: correlation", ["score", "against", "models", *COUNTS, *_COEFFICIENTS], rows, note)

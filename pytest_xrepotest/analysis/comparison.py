@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from pytest_xrepotest.analysis import stats
-from pytest_xrepotest.analysis.leaderboard import POOLED
+from pytest_xrepotest.analysis.leaderboard import POOLED, scopes
 from pytest_xrepotest.analysis.result_sets import ALL, Leaderboard, ResultSet, TaskResult, tasks_in
 from pytest_xrepotest.analysis.stats import Estimate
 from pytest_xrepotest.analysis.tables import Cell, Table, precise
@@ -111,17 +111,24 @@ def _conditions(result_set: ResultSet) -> dict[str, object]:
 
 
 def significance(board: Leaderboard, metric: str, alpha: float, seed: int) -> Table:
-    """Every pair of a board's models."""
-    tasks = {entrant: tasks_in(results) for entrant, results in board.entrants.items()}
-    pairs = itertools.combinations(board.entrants, 2)
-    found = [(a, b, each) for a, b in pairs if (each := Comparison(tasks[a], tasks[b], metric, seed)).pairs]
-    adjusted = stats.corrected([each.p for _, _, each in found])
-    rows: list[list[Cell]] = [
-        [a, b, *each.row(), precise(p), "yes" if p < alpha else "no"]
-        for (a, b, each), p in zip(found, adjusted, strict=True)
-    ]
-    columns = ["first model", "second model", *_COLUMNS, "adjusted p", "real"]
-    return Table(f"{board.title}: {metric}", columns, rows, _NOTE)
+    """Every pair of a board's models, over all languages and then in each. The two kinds are corrected apart."""
+    pairs, (whole, *languages) = list(itertools.combinations(board.entrants, 2)), scopes(board)
+    rows: list[list[Cell]] = []
+    for family in ([whole], languages):
+        found = []
+        for scope, (a, b) in itertools.product(family, pairs):
+            each = Comparison(tasks_in(board.entrants[a], scope), tasks_in(board.entrants[b], scope), metric, seed)
+            found += [([scope, a, b], each)] if each.pairs else []
+        adjusted = stats.corrected([each.p for _, each in found])
+        for (names, each), p in zip(found, adjusted, strict=True):
+            rows.append([*names, *each.row(), precise(p), "yes" if p < alpha else "no"])
+    columns = ["language", "first model", "second model", *_COLUMNS, "adjusted p", "real"]
+    return Table(
+        f"{board.title}: {metric}",
+        columns,
+        rows,
+        f"{_NOTE} The pooled rows and the languages' rows are adjusted apart.",
+    )
 
 
 def _paired(first: Sequence[TaskResult], second: Sequence[TaskResult]) -> tuple[list[_Pair], int]:

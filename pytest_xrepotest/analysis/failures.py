@@ -7,11 +7,12 @@ from collections.abc import Callable
 from pytest_xrepotest.analysis.leaderboard import COUNTS, counts
 from pytest_xrepotest.analysis.result_sets import Leaderboard
 from pytest_xrepotest.analysis.tables import Cell, Table
+from pytest_xrepotest.benchmarks.replies import is_refusal
 from pytest_xrepotest.protocols import Failure, Language
 from pytest_xrepotest.records import Outcome, Verdict
 
 _BY_OUTCOME = {
-    Outcome.NO_CODE: Failure.SYNTAX,
+    Outcome.NO_CODE: Failure.NO_CODE,
     Outcome.NO_TESTS: Failure.DESIGN,
     Outcome.NOT_INVOKED: Failure.DESIGN,
     Outcome.TAMPERED: Failure.DESIGN,
@@ -27,6 +28,8 @@ _HALLUCINATIONS = (Failure.PHANTOM_LIBRARY, Failure.SIGNATURE_MISMATCH, Failure.
 
 def classify(verdict: Verdict, language: Language) -> Failure | None:
     """None for a test that passed, or that was not judged."""
+    if is_refusal(verdict):
+        return Failure.REFUSAL
     if verdict.outcome not in _WITHOUT_A_SIGN:
         return _BY_OUTCOME.get(verdict.outcome)
     found = (failure for failure, sign in language.failure_signs if re.search(sign, verdict.log, re.MULTILINE))

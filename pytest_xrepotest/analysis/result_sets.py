@@ -1,14 +1,17 @@
 """Finds stored results, and sorts them into those that can be ranked together."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from pytest_xrepotest.benchmarks.base import Benchmark
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.records import TaskId, Verdict
+from pytest_xrepotest.records import HumanBaseline, TaskId, Verdict
 from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.results.reading import Result, read_results, summary_beside
 from pytest_xrepotest.settings import Judging
@@ -35,6 +38,8 @@ class TaskResult:
     #: How much it counts in each metric, where that is not 1. A metric that does not apply to it has 0.
     weights: Mapping[str, float] = field(default_factory=dict)
     has_gain: bool = False
+    #: Those of the library's own tests, if the task ships them.
+    human_scores: dict[str, float] = field(default_factory=dict)
 
     def weight(self, metric: str) -> float:
         return self.weights.get(metric, 1)
@@ -87,6 +92,10 @@ class ResultSet:
         suite = self.summary.get("suite")
         return suite if isinstance(suite, dict) else {"name": "official"}
 
+    def key_of(self, task: TaskResult) -> object:
+        """The same for every model. Ids tell apart the tasks of one function, where they can be trusted."""
+        return *task.function, task.task_id if self.summary.get("evaluator") else None
+
     @property
     def entrant(self) -> str:
         name = f"{self.model} ({self.mode})"
@@ -98,13 +107,16 @@ class Leaderboard:
     """Results of one evaluator on one task set of one benchmark. Only these are ever ranked or pooled together."""
 
     results: list[ResultSet]
+    #: Each model is ranked on all of its own judged tasks, and not only on those that every model had judged.
+    all_tasks: bool = False
 
     @property
     def title(self) -> str:
         first = self.results[0]
         content = f" ({first.suite['digest'][:8]})" if first.suite.get("digest") else ""
         kind = "Task set" if first.benchmark == "unit" else f"Benchmark {first.benchmark}, task set"
-        return f"{kind} {first.suite.get('name')}{content}, judged by {first.evaluator}"
+        version = f" {first.suite['version']}" if first.suite.get("version") else ""
+        return f"{kind} {first.suite.get('name')}{version}{content}, judged by {first.evaluator}"
 
     @property
     def benchmark(self) -> Benchmark:
@@ -126,6 +138,31 @@ class Leaderboard:
     def by_entrant(self) -> list[tuple[str, ResultSet]]:
         return [(entrant, each) for entrant, results in self.entrants.items() for each in results]
 
+    def compared(self, result_set: ResultSet) -> list[TaskResult]:
+        """The tasks that it is ranked on."""
+        judged = [task for task in result_set.tasks if task.scores]
+        if self.all_tasks:
+            return judged
+        return [task for task in judged if result_set.key_of(task) in self._shared[result_set.language]]
+
+    @cached_property
+    def left_out(self) -> int:
+        """How many tasks are not compared, though a model had them judged."""
+        return (
+            0
+            if self.all_tasks
+            else len(set().union(*map(_judged, self.results))) - sum(map(len, self._shared.values()))
+        )
+
+    @cached_property
+    def _shared(self) -> dict[str, set[object]]:
+        """A model with no judged task in a language has no score there, and takes none from the others."""
+        found: dict[str, set[object]] = {}
+        for result_set in self.results:
+            if judged := _judged(result_set):
+                found[result_set.language] = found.get(result_set.language, judged) & judged
+        return found
+
     def takes(self, result_set: ResultSet) -> bool:
         """A task set has a hash in each language, so in a new language only its name can be compared."""
         peer = next((each for each in self.results if each.language == result_set.language), self.results[0])
@@ -145,8 +182,8 @@ def load(paths: Iterable[Path], registry: Registry) -> list[ResultSet]:
             raise UsageError(f"there is no {_RESULTS}.jsonl in or below {path}")
         files |= {file.resolve(): path for file in found}
     loaded: dict[tuple[str, ...], ResultSet] = {}
-    for file, path in files.items():
-        result_set = _load(file, registry)
+    for result_set in _replays_named([_load(file, registry) for file in files]):
+        file, path = result_set.file, files[result_set.file]
         names = (result_set.model, f"{result_set.model} in {path}", f"{result_set.model} in {file}")
         place = (result_set.benchmark, result_set.language, result_set.mode)
         model = next(name for name in names if (*place, name) not in loaded)
@@ -154,7 +191,22 @@ def load(paths: Iterable[Path], registry: Registry) -> list[ResultSet]:
     return list(loaded.values())
 
 
-def leaderboards_of(results: Sequence[ResultSet]) -> list[Leaderboard]:
+def _replays_named(results: Sequence[ResultSet]) -> Iterator[ResultSet]:
+    """A replay stands under the model and mode of its answers, unless other results have those too."""
+
+    def named(result_set: ResultSet) -> ResultSet:
+        replayed = result_set.summary.get("replayed") or {}
+        return replace(
+            result_set, model=replayed.get("model", result_set.model), mode=replayed.get("mode", result_set.mode)
+        )
+
+    places = Counter((each.benchmark, each.model, each.mode, each.language) for each in map(named, results))
+    shared = {place[:3] for place, count in places.items() if count > 1}
+    for own, renamed in zip(results, map(named, results), strict=True):
+        yield own if (renamed.benchmark, renamed.model, renamed.mode) in shared else renamed
+
+
+def leaderboards_of(results: Sequence[ResultSet], *, all_tasks: bool = False) -> list[Leaderboard]:
     """A task set has a hash in each language, so the commonest ones of each make the first board."""
     boards: list[Leaderboard] = []
     uses = Counter((each.evaluator, each.language, each.suite.get("digest")) for each in results)
@@ -162,7 +214,7 @@ def leaderboards_of(results: Sequence[ResultSet]) -> list[Leaderboard]:
         if board := next((each for each in boards if each.takes(result_set)), None):
             board.results.append(result_set)
         else:
-            boards.append(Leaderboard([result_set]))
+            boards.append(Leaderboard([result_set], all_tasks))
     return boards
 
 
@@ -173,7 +225,9 @@ def tasks_in(results: Iterable[ResultSet], language: str = ALL) -> list[TaskResu
 def _load(file: Path, registry: Registry) -> ResultSet:
     summary, spool = read_json(summary_beside(file)), Spool()
     rows = [
-        TaskResult("", task_id, _naming_part(record), spool.put(record), spool.put(results), {})
+        TaskResult(
+            "", task_id, _naming_part(record), spool.put(record), spool.put(results), {}, human_scores=_human(record)
+        )
         for task_id, record, results in read_results(file)
     ]
     if not rows:
@@ -190,6 +244,19 @@ def _load(file: Path, registry: Registry) -> ResultSet:
         tasks.append(replace(row, language=language, scores=scores, weights=weights, has_gain=has_gain))
     model = f"{file.parent.name} {variant}".strip()
     return ResultSet(file, language, file.parent.parent.name, model, summary, tasks, benchmark)
+
+
+def _judged(result_set: ResultSet) -> set[object]:
+    return {result_set.key_of(task) for task in result_set.tasks if task.scores}
+
+
+def _human(record: Record) -> dict[str, float]:
+    """Someone else's records may use the key for something else."""
+    if "human_baseline" in record:
+        with suppress(ValidationError):
+            baseline = HumanBaseline.model_validate(record["human_baseline"])
+            return {"line_coverage": baseline.line_coverage, "mutation_score": baseline.mutation_score}
+    return {}
 
 
 def _naming_part(record: Record) -> Record:

@@ -1,5 +1,6 @@
-"""Intervals and tests, all SciPy's. Values are in percent, one for each task."""
+"""Intervals and tests, from SciPy. Values are in percent, one for each task."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -39,6 +40,19 @@ def estimate(values: Sequence[float], weights: Sequence[float] | None = None) ->
         return Estimate(mean, None)
     reach = float(stats.t.ppf(0.975, len(values) - 1)) * stdev(values) / len(values) ** 0.5
     return Estimate(mean, (max(0.0, mean - reach), min(100.0, mean + reach)))
+
+
+def mean_of(parts: Sequence[Estimate | None]) -> Estimate | None:
+    """Of independent estimates, if none is missing. Their intervals are combined by the MOVER method."""
+    known = [each for each in parts if each]
+    if len(known) < len(parts):
+        return None
+    mean = fmean(each.value for each in known)
+    reaches = [(each.value - each.interval[0], each.interval[1] - each.value) for each in known if each.interval]
+    if len(reaches) < len(known):
+        return Estimate(mean, None)
+    below, above = (math.hypot(*side) / len(known) for side in zip(*reaches, strict=True))
+    return Estimate(mean, (mean - below, mean + above))
 
 
 def weighted(values: Sequence[float], weights: Sequence[float]) -> list[float]:

@@ -118,7 +118,9 @@ class Benchmark(ABC):
     def judge(self, task: Task, submission: str, language: Language, context: JudgingContext) -> Verdict:
         """Raise `HarnessError` for a fault that is not the submission's."""
 
-    def judge_own_tests(self, task: Task, files: str, language: Language, context: JudgingContext) -> Verdict:
+    def judge_own_tests(
+        self, task: Task, files: str, language: Language, context: JudgingContext, *, trusted: bool = False
+    ) -> Verdict:
         """Judge the text of an answer of the form `files`."""
         raise UsageError(f"a repository's own tests cannot take the {self.settings.benchmark} benchmark")
 

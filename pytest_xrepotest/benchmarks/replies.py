@@ -1,5 +1,7 @@
 """The verdicts on a reply that holds nothing to judge."""
 
+import re
+
 from pytest_xrepotest.records import Answer, Outcome, Verdict
 
 #: Real replies stay under a fiftieth of this.
@@ -14,6 +16,13 @@ _WHY_NOTHING = {
     "out_of_turns": "the agent ran out of turns before it wrote a {}",
     None: "the reply holds no code",
 }
+#: Most chat models refuse in words, with no sign from their provider.
+_DECLINES = re.compile(
+    r"\bI(?: can ?not| can't| won't| will not| must decline to|(?: am|'m) (?:not able|unable) to)"
+    r" (?:help|assist|comply|fulfill?|provide|write|create|generate|do that)\b",
+    re.IGNORECASE,
+)
+_OPENING_CHARACTERS = 300
 
 
 def too_long(answer: Answer) -> Verdict | None:
@@ -24,4 +33,10 @@ def too_long(answer: Answer) -> Verdict | None:
 
 def nothing_in(answer: Answer, wanted: str) -> Verdict:
     """`wanted` is a noun, such as `test`."""
-    return Verdict(outcome=Outcome.NO_CODE, reason=_WHY_NOTHING[answer.limit].format(wanted))
+    declines = _DECLINES.search(answer.text[:_OPENING_CHARACTERS].replace("\u2019", "'"))
+    limit = answer.limit or ("refused" if declines else None)
+    return Verdict(outcome=Outcome.NO_CODE, reason=_WHY_NOTHING[limit].format(wanted))
+
+
+def is_refusal(verdict: Verdict) -> bool:
+    return verdict.outcome is Outcome.NO_CODE and verdict.reason == _WHY_NOTHING["refused"]

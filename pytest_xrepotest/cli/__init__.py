@@ -20,6 +20,7 @@ from pytest_xrepotest.run.interrupts import sigterm_as_interrupt
 GROUPS = {
     "Run a benchmark": {
         "run": "ask a model for tests, and judge them",
+        "estimate": "say what a run's model calls would cost, without making any",
         "matrix": "run models, modes and languages from one TOML file",
         "merge": "merge the results and JUnit files of a run's shards",
     },
@@ -32,6 +33,7 @@ GROUPS = {
     },
     "Make and check tasks": {
         "crawl": "make tasks of the functions in repositories",
+        "assemble": "make a pinned suite such as core from a list of libraries",
         "list": "list the tasks of a task set",
         "validate": "check that each task can be judged",
         "enrich": "add the context of prompt modes to tasks",

@@ -18,7 +18,7 @@ from pytest_xrepotest.tasks.selection import Selection
 #: A stored task's function, with the task as its repository has it now.
 _Live = dict[tuple[object, ...], tuple[Selection, Task]]
 _ANALYSES = {
-    "significance": "every pair of models, corrected for the number of pairs",
+    "significance": "every pair of models, overall and by language, corrected for the number of pairs",
     "errors": "the kinds of failure",
     "domains": "scores by domain",
     "repositories": "scores by repository",
@@ -73,8 +73,8 @@ def _table(parsed: argparse.Namespace, board: result_sets.Leaderboard) -> tables
         case "domains":
             columns = spreadsheets.read_columns(parsed.domains, "list of domains") if parsed.domains else {}
             given = next(iter(columns.values()), {})
-            domains = {**breakdowns.DOMAINS, **{name.lower(): domain for name, domain in given.items()}}
-            return by_group("domain", lambda task: domains.get(task.repository.lower()) or breakdowns.UNKNOWN)
+            domains = {name.lower(): domain for name, domain in given.items()}
+            return by_group("domain", partial(breakdowns.domain_of, domains))
         case "repositories":
             return by_group("repository", lambda task: f"{task.language}/{task.repository}")
         case "overlap":

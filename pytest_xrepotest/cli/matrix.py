@@ -41,7 +41,8 @@ def run(parsed: argparse.Namespace) -> int:
         places = sorted({place_of(plan.settings, entry.language) for entry in plan.entries()})
         files += [file for place in places if (file := plan.settings.out / "results" / place / DETAILED).is_file()]
     if files:
-        show(f"\n{write_reports(files, targets, common.registry())}wrote {', '.join(map(str, targets.values()))}")
+        ranked = write_reports(files, targets, common.registry(), all_tasks=parsed.all_tasks)
+        show(f"\n{ranked}wrote {', '.join(map(str, targets.values()))}")
     return status
 
 

@@ -13,7 +13,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 
 def run(parsed: argparse.Namespace) -> int:
-    show(write_reports(parsed.folders, report_files(parsed), registry()).rstrip())
+    show(write_reports(parsed.folders, report_files(parsed), registry(), all_tasks=parsed.all_tasks).rstrip())
     for path in report_files(parsed).values():
         show(f"wrote {path}")
     return 0

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from pytest_xrepotest.analysis.reports import KINDS
+from pytest_xrepotest.analysis.reports import FIGURES, KINDS, check_kinds
 
 
 def add_folders(parser: argparse.ArgumentParser) -> None:
@@ -13,10 +13,16 @@ def add_folders(parser: argparse.ArgumentParser) -> None:
 def add_report_files(parser: argparse.ArgumentParser) -> None:
     for kind in KINDS:
         parser.add_argument(f"--{kind}", type=Path, metavar="FILE")
+    for kind in FIGURES:
+        parser.add_argument(f"--{kind}", type=Path, metavar="DIR", help=f"write figures there, as {kind.upper()}")
+    described = "rank each model on all its judged tasks, and not only on those that every model had judged"
+    parser.add_argument("--all-tasks", action="store_true", help=described)
 
 
 def report_files(parsed: argparse.Namespace) -> dict[str, Path]:
-    return {kind: path for kind in KINDS if (path := getattr(parsed, kind))}
+    targets = {kind: path for kind in (*KINDS, *FIGURES) if (path := getattr(parsed, kind))}
+    check_kinds(targets)
+    return targets
 
 
 def add_question(parser: argparse.ArgumentParser) -> None:

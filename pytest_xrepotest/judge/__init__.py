@@ -26,13 +26,16 @@ _Value = TypeVar("_Value")
 class Judge:
     """pytest's workers, the commands and the Python API all use this. Safe across threads."""
 
-    def __init__(self, settings: Judging, benchmark: Benchmark, resources: Resources) -> None:
+    def __init__(
+        self, settings: Judging, benchmark: Benchmark, resources: Resources, pool: Environments | None = None
+    ) -> None:
+        """Judges that are given one `pool` share its sandboxes."""
         self._decisive, self._benchmark, self._resources = settings.decisive(), benchmark, resources
         self._mutates = settings.mutation
         self._secrets = Secrets.of_run(settings)
         self._lock = threading.Lock()
-        self._pool: Environments | None = None
-        self._traces: Traces | None = None
+        self._pool = pool
+        self._traces: Traces | None = resources.traces_in(pool) if pool else None
         self.is_closed = False
         self._controlled_files: set[str] = set()
         #: For each task that had a control test, why it did not pass, or "" if it did.
@@ -45,6 +48,12 @@ class Judge:
             return verdict
         compare = partial(self._benchmark.against_baseline, task, verdict, self._resources.language_for(task.language))
         return self._retried(lambda: compare(self._context(self._scope(task))))
+
+    def score_trusted(self, task: Task, own_tests: Answer) -> Verdict:
+        """For tests that were written with no score in mind, and so need no controls among the mutants."""
+        language = self._resources.language_for(task.language)
+        score = partial(self._benchmark.judge_own_tests, task, own_tests.text, language, trusted=True)
+        return self._cached(task, ["trusted", own_tests.text], score)
 
     def control(self, task: Task) -> Verdict:
         """Raise `HarnessError` unless the task's environment can build, run and measure a test."""

@@ -20,6 +20,8 @@ class ModelBase(ABC):
     needs_tasks = True
     #: False if the usage in its answers was paid for by an earlier run.
     is_billed = True
+    #: False if it reads more as it works, so that a prompt's length says nothing of its cost.
+    reads_only_its_prompt = True
 
     def open(self, selection: Selection) -> None:  # noqa: B027
         """Learn the run's tasks. This must work without an engine."""
@@ -39,6 +41,10 @@ class ModelBase(ABC):
 
     def recorded_source(self, language: str) -> Record | None:
         """Where its answers came from, if they are another model's."""
+        return None
+
+    def replayed(self, language: str) -> Record | None:
+        """For reports: the `model` whose answers it repeats and, if that is known, their `mode`."""
         return None
 
     def close(self) -> None:  # noqa: B027

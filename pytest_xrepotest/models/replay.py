@@ -16,6 +16,7 @@ from pytest_xrepotest.store.spool import SpooledDict
 from pytest_xrepotest.tasks.selection import Selection
 
 _LANGUAGE_PLACEHOLDER = "{lang}"
+_USUAL_NAME = re.compile(r"prompts_responses|processed")
 # How XRepoTest marked a failed call before its rows had a status.
 _OLD_FAILURE = re.compile(r"Error\b|Exception\b|\[ERROR:")
 
@@ -65,6 +66,16 @@ class ReplayModel(ModelBase):
         if not sources or any(source != sources[0] for source in sources) or sources[0] is None:
             return None
         return {key: sources[0].get(key) for key in ("model", "label", "template")}
+
+    def replayed(self, language: str) -> Record:
+        """Our files and XRepoTest's lie in `LANGUAGE/MODE/MODEL`. Any other is known by its own name."""
+        path = Path(self._pattern).expanduser().absolute()
+        if not _USUAL_NAME.fullmatch(path.stem):
+            return {"model": re.sub(r"[-_.]?\{lang\}", "", path.stem).strip("-_.") or path.parent.name}
+        *_, owner, mode, model = "", "", "", *path.parent.parts
+        if owner in (language, _LANGUAGE_PLACEHOLDER):
+            return {"model": model, "mode": mode}
+        return {"model": mode if model in (language, _LANGUAGE_PLACEHOLDER) else model}
 
     def answer(self, task: Task, prompt: Prompt, sample: int) -> Answer:
         row = self._rows.get((task.language, task.task_id))

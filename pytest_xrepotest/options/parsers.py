@@ -13,7 +13,7 @@ def path(given: str, base: Path) -> str:
 
 
 def tasks(given: str, base: Path) -> str:
-    return given if given in ("starter", "official") else path(given, base)
+    return given if given in ("starter", "core", "official") else path(given, base)
 
 
 def cache(given: str, base: Path) -> str | None:

@@ -93,6 +93,8 @@ class ControllingPlugin:
         self._other_tests_failed = self._other_tests_failed or report.failed
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "teardown" and self.controller and (status := self.controller.status()):
+            self._plan.resources.progress(status)
         if not report.failed:
             return
         self._other_tests_failed = self._other_tests_failed or not report.nodeid.startswith(self._own_prefix)

@@ -11,7 +11,7 @@ from pytest_xrepotest.errors import UsageError, XRepoTestError
 from pytest_xrepotest.prompts import support
 from pytest_xrepotest.prompts.budget import trimmed
 from pytest_xrepotest.prompts.context.enricher import Enricher
-from pytest_xrepotest.prompts.rendering import source_of
+from pytest_xrepotest.prompts.rendering import source_of, templates_digest
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Prompt, Task
 from pytest_xrepotest.settings import Prompting
@@ -74,12 +74,20 @@ class Prompter:
 
     def template_digest(self, probe: Task) -> str:
         """A mode is any function, so it is known by its source and by its prompt for one fixed task."""
-        source = ""
-        with suppress(OSError, TypeError):
-            source = inspect.getsource(self._mode)
-        chosen = self._settings.model_dump(include={"prompt_budget", "embedder", "language_server"})
         # Without the note on test support, for which the probe's repository would have to be installed.
         language = self._registry.language(probe.language)
         prompt = self._in_mode(probe, language, self._benchmark.prompt(probe, language))
         notes = [source_of(support.TEMPLATE)] if self._benchmark.tests_a_function else []
-        return digest(source, chosen, prompt.model_dump(), *notes)[:16]
+        return digest(*self._mode_as_written(), prompt.model_dump(), *notes)[:16]
+
+    def template_digest_in(self, name: str) -> str:
+        """For a language, where no task is at hand that every selection has. The mode is known by its text alone."""
+        probe = Task(task_id=0, function_name="f", file_path="a/b", focal_code="f", language=name)
+        prompt = self._benchmark.prompt(probe, self._registry.language(name))
+        return digest(*self._mode_as_written(), prompt.model_dump(), templates_digest())[:16]
+
+    def _mode_as_written(self) -> tuple[object, ...]:
+        source = ""
+        with suppress(OSError, TypeError):
+            source = inspect.getsource(self._mode)
+        return source, self._settings.model_dump(include={"prompt_budget", "embedder", "language_server"})

@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pytest_xrepotest.store.digests import folder_digest
+
 if TYPE_CHECKING:
     import jinja2
 
@@ -17,6 +19,10 @@ def render(template: str | Path, **values: object) -> str:
 
 def source_of(template: str | Path) -> str:
     return (_TEMPLATES / template).read_text(encoding="utf-8")
+
+
+def templates_digest() -> str:
+    return folder_digest(_TEMPLATES)
 
 
 def fenced(code: str, tag: str) -> str:

@@ -3,7 +3,7 @@
 from pytest_xrepotest.protocols.agents import Agent, AgentCredential, AgentOutput, Workspace
 from pytest_xrepotest.protocols.exporting import Addition, Exporter, Formatter, Order, SuiteRequest
 from pytest_xrepotest.protocols.failures import Failure
-from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer, Supplement
+from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer, Packaging, Supplement
 from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Rewrite, Runner, Tally
 from pytest_xrepotest.protocols.languages import Language, Placement
 from pytest_xrepotest.protocols.outlines import Declaration, LanguageServer, Outline
@@ -46,6 +46,7 @@ __all__ = [
     "Order",
     "Outline",
     "OwnTests",
+    "Packaging",
     "Paths",
     "Placement",
     "Process",

@@ -13,6 +13,9 @@ class Failure(Enum):
     PHANTOM_LIBRARY = "Phantom Library"
     SIGNATURE_MISMATCH = "Signature Mismatch"
     NONEXISTENT_API = "Non-existent API"
+    # The paper has no class for a reply without a test.
+    REFUSAL = "Refusal"
+    NO_CODE = "No Code"
 
 
 #: Regular expressions to search for in a log. The first that is found decides.

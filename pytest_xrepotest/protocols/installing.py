@@ -1,6 +1,6 @@
 """How a language's own package manager gets a repository's dependencies."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -37,3 +37,18 @@ class Supplement:
     script: Path
     #: As for an `Installer`.
     host_variables: str = ""
+
+
+@dataclass(frozen=True)
+class Packaging:
+    """How a published release becomes a repository whose dependencies can never change."""
+
+    #: Takes the release's files, those of its pinned dependencies by name, and the names of dependencies to go without.
+    #: Raises `ValueError` if the release cannot be used.
+    lay_out: Callable[[Files, Mapping[str, Files], Collection[str]], Files]
+    #: That of the image. A release that asks for a newer one is passed over.
+    toolchain_version: str = ""
+    #: A shell command that prints the folder of the libraries that come with the toolchain.
+    bundled_folder: str = ""
+    #: A shell command that prints the toolchain's version and the day of its release, as in `1.2.3 2025-06-30`.
+    bundled_release: str = ""

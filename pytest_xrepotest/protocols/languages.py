@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from pytest_xrepotest.protocols.exporting import Exporter
 from pytest_xrepotest.protocols.failures import FailurePatterns
-from pytest_xrepotest.protocols.installing import Files, Installer, Supplement
+from pytest_xrepotest.protocols.installing import Files, Installer, Packaging, Supplement
 from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Rewrite, Runner
 from pytest_xrepotest.protocols.outlines import LanguageServer, Outline
 from pytest_xrepotest.protocols.own_tests import OwnTests
@@ -67,6 +67,8 @@ class Language(ABC):
     outline: Outline | None = None
     #: Without one, its repositories must build as they are.
     installer: Installer | None = None
+    #: Without it, `xrepotest assemble` cannot make tasks of its libraries' releases.
+    packaging: Packaging | None = None
     #: Without it, the sandbox holds a repository's tests as they are, and a prompt says nothing of them.
     support: Support | None = None
     #: Without them, a `patch` task must bring its own test command.

@@ -118,4 +118,4 @@ def _original_verdict(checks: Record, test: Any, log: Any, coverage: Record | No
 def task_set_of(results: Path, *, has_repos: bool) -> str:
     """The tasks that stored results came from. Unless those are published, the rows themselves are the task file."""
     name = read_json(summary_beside(results)).get("suite", {}).get("name", "official")
-    return str(name if name in ("starter", "official") and not has_repos else results)
+    return str(name if name in ("starter", "core", "official") and not has_repos else results)

@@ -38,8 +38,9 @@ class ResultFiles:
         self._benchmark = benchmark
         self._asks = asks
         self.summary = summary_beside(detailed)
-        # A task set is known by its content, whatever its file is called and wherever it came from.
-        fingerprint = digest({**provenance, "suite": provenance["suite"]["digest"]})[:16]
+        # A task set is known by its content, whatever its file is called and wherever it came from. So are answers.
+        decisive = {key: value for key, value in provenance.items() if key != "replayed"}
+        fingerprint = digest({**decisive, "suite": provenance["suite"]["digest"]})[:16]
         self._about = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, **provenance}
         with output.exclusive():
             self._take_over()

@@ -43,8 +43,7 @@ class Answers:
     def get(self, question: Question, file: AnswerFile | None, *, from_file: bool = True) -> Answer:
         """The answer is in `file` afterwards, even when the cache's disk is full. So is a call that failed."""
         task_id, sample, prompt, repair = question.task_id, question.sample, question.prompt.user, question.repair
-        stored = file.stored(task_id, sample, repair.feedback if repair else "") if file and from_file else None
-        if stored and stored.is_reusable and not self._settings.fresh:
+        if stored := self._in_file(question, file if from_file else None):
             return self.reuse.add(stored)
         cached = self.cached(question)
         try:
@@ -63,6 +62,15 @@ class Answers:
             if file:
                 file.save(task_id, prompt, sample, answer)
         return answer
+
+    def stored(self, question: Question, file: AnswerFile | None) -> Answer | None:
+        """What `get` would give without a call."""
+        return self._in_file(question, file) or self.cached(question)
+
+    def _in_file(self, question: Question, file: AnswerFile | None) -> Answer | None:
+        feedback = question.repair.feedback if question.repair else ""
+        stored = file.stored(question.task_id, question.sample, feedback) if file else None
+        return stored if stored and stored.is_reusable and not self._settings.fresh else None
 
     def cached(self, question: Question) -> Answer | None:
         identities = [self._model.identity]

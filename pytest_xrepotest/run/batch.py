@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -14,6 +15,7 @@ from pytest_xrepotest.results.layout import Output, root_above
 from pytest_xrepotest.run.answers import Answers, Question
 from pytest_xrepotest.run.budget import Budget
 from pytest_xrepotest.run.calls import CallLoop
+from pytest_xrepotest.run.forecast import forecast
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.settings import Settings
 
@@ -52,6 +54,9 @@ def answer_all(
     calls = CallLoop(list(named), ask, settings.concurrency, _WINDOW_PER_CALL * settings.concurrency)
     with closing(model), closing(file):
         try:
+            unasked = (each for each in questions if each.task_id not in given)
+            if expected := forecast(model, unasked, partial(answers.stored, file=file), settings):
+                progress(expected.replace("--xrepotest-", "--"))
             calls.start()
             answered, failures = _collect(calls, list(named))
         finally:

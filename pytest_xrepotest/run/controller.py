@@ -19,11 +19,14 @@ from pytest_xrepotest.run import messages, repair
 from pytest_xrepotest.run.answers import Answers, Question
 from pytest_xrepotest.run.budget import Budget
 from pytest_xrepotest.run.calls import CallLoop
+from pytest_xrepotest.run.forecast import forecast
 from pytest_xrepotest.run.plan import Plan
 from pytest_xrepotest.run.schedule import Schedule
+from pytest_xrepotest.run.tally import Tally
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.spool import SpooledDict
 from pytest_xrepotest.tasks import Entry
+from pytest_xrepotest.tasks.selection import Item
 
 #: Answers that may wait to be judged, for each call in flight. More would waste money under `-x`.
 _WINDOW_PER_CALL = 2
@@ -45,6 +48,7 @@ class Controller:
         self._schedule = Schedule(plan.items, self.to_judge, self._calls, has_baselines=plan.benchmark.has_baselines)
         self._quorum = repair.Quorum(len(self.to_judge), settings.min_valid)
         self._streak = Streak(len({plan.items[name].entry.repository_key for name in self.to_judge}))
+        self._tally = Tally(len(self.to_judge), plan.benchmark, settings)
         self._blobs: dict[str, Callable[[], bytes]] = {}
         #: Of each item that is being repaired: its rounds so far, and what it is asked next.
         self._repairs: dict[str, tuple[list[Round], repair.NextRound]] = {}
@@ -59,7 +63,12 @@ class Controller:
             opened.callback(self._plan.close)
             self._prepare(opened)
             self._opened = opened.pop_all()
+        self._tally.start()
         self._calls.start()
+
+    def status(self) -> str:
+        """The rates so far and the time left, about once a minute. Otherwise it is empty."""
+        return self._tally.line(self._budget.spent)
 
     def serve(self, worker: str, request: str) -> bytes:
         """Reply to one of the three `messages`."""
@@ -131,6 +140,19 @@ class Controller:
         leave_note(plan)
         # A cache that cannot be written should stop the run before it pays for an answer, not after.
         self._cache.put("probes", "probe", "")
+        asked = (plan.items[name] for name in self._to_answer)
+        questions = (self._question(each) for each in asked if each.entry.repository_key not in uninstalled)
+        if expected := forecast(plan.model, questions if self._responses else (), self._stored, plan.settings):
+            plan.resources.progress(expected)
+
+    def _question(self, item: Item) -> Question:
+        """That of the first round, without its task."""
+        language, task_id = item.entry.language, item.entry.task_id
+        return Question(language, task_id, item.sample, self._responses[language].prompt(task_id), None)
+
+    def _stored(self, question: Question) -> Answer | None:
+        file = self._responses[question.language].files[0] if self._plan.settings.cache else None
+        return self._answers.stored(question, file)
 
     def _entries(self, names: Iterable[str]) -> list[Entry]:
         """Each task once, however many of its samples are named."""
@@ -228,6 +250,7 @@ class Controller:
             except StorageError as error:
                 self.halt(str(error))
             self.results[name] = result
+            self._tally.add(result.verdict)
             if hopeless := self._streak.add(item.entry.repository_key, result.verdict, scope):
                 self.halt(hopeless)
         self._repairs.pop(name, None)
@@ -255,6 +278,6 @@ class Controller:
                 Question(task.language, task.task_id, item.sample, Prompt(system="", user=""), task), None
             )
         following = self._repairs[name][1] if name in self._repairs else None
-        question = Question(task.language, task.task_id, item.sample, responses.prompt(task.task_id), task, following)
+        question = self._question(item)._replace(task=task, repair=following)
         file = responses.files[following.number - 1 if following else 0]
         return self._answers.get(question, file, from_file=bool(plan.model.cacheable and plan.settings.cache))

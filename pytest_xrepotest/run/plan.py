@@ -94,10 +94,20 @@ class Plan(Selection):
         return Source.of(self.model, self.model.identity_in(language), self.settings.label, self._template(language))
 
     def _template(self, language: str) -> str | None:
-        if self.prompter and language not in self._templates:
+        if self.prompter is None or language in self._templates:
+            return self._templates.get(language)
+        if self.task_set.is_pinned:
+            # Its first task's library may not be selected, and is then not downloaded.
+            self._templates[language] = self.prompter.template_digest_in(language)
+        else:
             first = min(self.by_language[language].values(), key=lambda entry: id_order(entry.task_id))
             self._templates[language] = self.prompter.template_digest(self.task(first))
-        return self._templates.get(language)
+        return self._templates[language]
+
+    def _replayed(self, language: str) -> Record:
+        """XRepoTest's commands name the folders themselves. A label is the user's own name for the answers."""
+        found = None if self.settings.folders else self.model.replayed(language)
+        return {"replayed": {**found, "model": self.settings.label or found["model"]}} if found else {}
 
     def _provenance(self, language: str) -> Record:
         """All that makes one experiment in a language differ from another. Which tasks were chosen does not."""
@@ -113,6 +123,7 @@ class Plan(Selection):
             "suite": {"name": task_set.name, **size, **task_set.origin(language)},
             "mode": settings.folders[0] if settings.folders else settings.mode_folder,
             **self.source(language).record,
+            **self._replayed(language),
             "samples": settings.samples,
             # The gates decide what the model is told.
             **({"repair": {"rounds": settings.repair, **told}} if settings.repair else {}),

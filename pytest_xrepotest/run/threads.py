@@ -26,6 +26,8 @@ def run_items(plan: Plan, workers: int, ready: Callable[[], Callable[[], object]
                 with suppress(BudgetSpent):
                     worker.finish(name)
                 advance()
+                if status := controller.status():
+                    plan.resources.progress(status)
 
     controller = Controller(plan, names, names)
     crew = [

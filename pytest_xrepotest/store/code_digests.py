@@ -21,7 +21,7 @@ _DECIDES_NOTHING = re.compile(
     | models/(?!secrets\.py).*
     | benchmarks/\w+/templates/.*
     | languages/\w+/(rules\.md | failures\.py)
-    | api\.py | tasks/selection\.py | judge/validation\.py | run/(?!worker\.py | messages\.py).*
+    | api\.py | tasks/selection\.py | judge/(validation|baselines)\.py | run/(?!worker\.py | messages\.py).*
     """,
     re.VERBOSE,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,7 +41,7 @@ class LoadingContext:
         if not path.exists() or not files:
             kinds = " or ".join(pattern.removeprefix("*") for pattern in patterns)
             fault = f"holds no {kinds} file" if path.exists() else "does not exist"
-            raise UsageError(f"{path} {fault}; name a task file, a folder of them, `starter` or `official`")
+            raise UsageError(f"{path} {fault}; name a task file, a folder of them, `starter`, `core` or `official`")
         return files
 
 
@@ -77,6 +77,10 @@ class TaskSet:
     in_image: bool = False
     #: Takes a language, and gives the dataset and revision that its tasks were fetched from.
     origin: Callable[[str], Mapping[str, str | None]] = lambda language: {}
+    #: Each of its repositories is downloaded when one of its tasks is loaded.
+    is_pinned: bool = False
+    #: The languages and ids of the parts that a user can select by name.
+    subsets: Mapping[str, Collection[tuple[str, TaskId]]] = field(default_factory=dict)
 
     @classmethod
     def of(

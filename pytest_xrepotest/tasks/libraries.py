@@ -10,8 +10,9 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.store.archives import unpack_files
-from pytest_xrepotest.store.debian import DebianArchive, Pin, data_archive
+from pytest_xrepotest.store.debian import data_archive
 from pytest_xrepotest.store.digests import digest, files_below, folder_digest
+from pytest_xrepotest.store.downloads import Downloads, Pin
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.toml import read_toml
 from pytest_xrepotest.tasks import LoadingContext, Strict
@@ -54,7 +55,7 @@ def library_folder(library: Library, language: Language, manifests: Path, contex
 def _archive(library: Library, language: Language, context: LoadingContext) -> bytes:
     if library.debian_package:
         # The packages hold only source code, so one architecture's serve every machine.
-        return data_archive(DebianArchive("amd64").pinned(pins()[library.debian_package]))
+        return data_archive(Downloads().pinned(pins()[library.debian_package]))
     with closing(context.provider().open(SandboxSpec(language, library.name), 0)) as sandbox:
         archive, wanted = f"{sandbox.paths.stage}/library.tar", shlex.join(library.paths)
         packed = sandbox.build(f'tar -chf {shlex.quote(archive)} -C "$({library.toolchain_folder})" {wanted}')

@@ -19,7 +19,7 @@ from pytest_xrepotest.settings import Settings
 from pytest_xrepotest.store.cache import cache_in
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.spool import SpooledDict
-from pytest_xrepotest.tasks import Entry, LoadingContext
+from pytest_xrepotest.tasks import Entry, LoadingContext, TaskSet
 from pytest_xrepotest.tasks.subsets import listed_in
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Selection:
             LoadingContext(settings, registry.language, self.resources.provider, progress)
         )
         self.repositories.hide(self.task_set.files)
-        self.items = select(self.task_set.entries, settings, narrow)
+        self.items = select(self.task_set, settings, narrow)
         #: All of the task set's entries, selected or not.
         self.by_language: dict[str, dict[TaskId, Entry]] = {}
         for entry in self.task_set.entries:
@@ -115,7 +115,7 @@ class Selection:
 
     def digest(self) -> str:
         """The same in every shard of a run."""
-        return digest(list(select(self.task_set.entries, self.settings.model_copy(update={"shard": None}))))[:16]
+        return digest(list(select(self.task_set, self.settings.model_copy(update={"shard": None}))))[:16]
 
 
 def _private_paths(settings: Settings) -> list[Path]:
@@ -125,9 +125,12 @@ def _private_paths(settings: Settings) -> list[Path]:
     return [*written, *filter(None, (settings.cache, settings.api_key_file)), *secrets]
 
 
-def select(entries: Sequence[Entry], settings: Settings, narrow: _Narrow = list) -> dict[str, Item]:
+def select(task_set: TaskSet, settings: Settings, narrow: _Narrow = list) -> dict[str, Item]:
     """By name. A repository's tasks stay together, so that its container stays warm."""
-    if settings.subset:
+    entries = task_set.entries
+    if settings.subset and settings.subset.name in task_set.subsets and not settings.subset.exists():
+        entries = [each for each in entries if (each.language, each.task_id) in task_set.subsets[settings.subset.name]]
+    elif settings.subset:
         entries = listed_in(entries, settings.subset)
     if settings.function:
         entries = _of_functions(entries, settings.function)

@@ -1,30 +1,22 @@
 """The starter tasks: pointers into real libraries, which are downloaded on first use."""
 
-import hashlib
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.protocols import Function
 from pytest_xrepotest.records import Task
 from pytest_xrepotest.store.digests import digest
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.store.toml import read_toml
 from pytest_xrepotest.tasks import Entry, LoadingContext, Strict, TaskSet, require_languages
-from pytest_xrepotest.tasks.files import function_record
 from pytest_xrepotest.tasks.libraries import Library, library_folder
+from pytest_xrepotest.tasks.pointers import Pointer, pointed_record
 
 NAME = "starter"
 
 
-class Pointer(Strict):
-    id: int
+class _Pointer(Pointer):
     library: str
-    file: str
-    #: The function's name, after `Owner.` for a method.
-    symbol: str
-    sha256: str
     #: A file in `answers/`.
     answer: str
 
@@ -32,7 +24,7 @@ class Pointer(Strict):
 class Listing(Strict):
     format_version: Literal[1]
     library: tuple[Library, ...]
-    task: tuple[Pointer, ...]
+    task: tuple[_Pointer, ...]
 
 
 def starter_tasks(context: LoadingContext, root: Path | None = None) -> TaskSet:
@@ -50,32 +42,12 @@ def starter_tasks(context: LoadingContext, root: Path | None = None) -> TaskSet:
     return TaskSet(NAME, entries, digests.__getitem__, [root])
 
 
-def symbol_of(function: Function) -> str:
-    owner = function.metadata.get("class_name")
-    return f"{owner}.{function.name}" if owner else function.name
-
-
-def hash_of(function: Function) -> str:
-    return hashlib.sha256(function.text.encode()).hexdigest()
-
-
-def _resolve(pointer: Pointer, library: Library, home: Path, context: LoadingContext) -> Task:
+def _resolve(pointer: _Pointer, library: Library, home: Path, context: LoadingContext) -> Task:
     language = context.language_for(home.name)
     folder = library_folder(library, language, home / "manifests" / library.name, context)
-    file = folder / pointer.file
-    source = file.read_bytes() if file.is_file() else b""
-    namesakes = [function for function in language.functions(source) if symbol_of(function) == pointer.symbol]
-    function = next((each for each in namesakes if hash_of(each) == pointer.sha256), None)
-    if function is None:
-        found = ", ".join(f"{hash_of(each)} at line {each.start_line}" for each in namesakes) or "no such function"
-        raise UsageError(
-            f"starter task {language.name}-{pointer.id}: {pointer.symbol} in {file} is not the code that the task "
-            f"was made for ({library.name} {library.version}). Expected the hash {pointer.sha256}, found {found}. "
-            f"Remove {folder.parent} to get the library again; if that does not help, upgrade pytest-xrepotest."
-        )
     return Task(
         task_id=pointer.id,
-        **function_record(f"{library.name}/{pointer.file}", source.decode(errors="replace"), language, function),
+        **pointed_record(pointer, language, folder, f"starter task {language.name}-{pointer.id}", library.version),
         origin=library.model_dump(include={"name", "version", "licence", "homepage"}),
         reference_answer=(home / "answers" / pointer.answer).read_text(encoding="utf-8"),
         repository_folder=folder,

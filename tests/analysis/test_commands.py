@@ -49,14 +49,24 @@ def test_a_leaderboard_counts_pools_and_keeps_evaluators_and_suites_apart(tmp_pa
     for row in found:
         boards.setdefault(row["table"], []).append(f"{row['language']} {row['model'].split()[0]}")
     assert sorted(boards.values()) == [
-        ["all strong", "all weak", "go strong", "go weak", "ruby partial", "ruby strong", "ruby weak"],
+        [
+            "all strong",
+            "all weak",
+            "mean strong",
+            "mean weak",
+            "go strong",
+            "go weak",
+            "ruby partial",
+            "ruby strong",
+            "ruby weak",
+        ],
         ["ruby elsewhere"],
         ["ruby old"],
     ]
     strong, old = (next(row for row in found if row["model"].startswith(name)) for name in ("strong", "old"))
     assert [strong[key] for key in ("judged", "selected", "passed_rate", "tokens")] == ["5", "6", "80.0", "6000"]
     assert (float(strong["passed_rate_low"]), float(old["line_coverage"])) == (pytest.approx(37.55, abs=0.01), 25)
-    assert "pooled" in strong["note"]
+    assert "each task weighs the same" in strong["note"]
 
 
 def test_a_name_stays_text_in_every_format(tmp_path, say):

@@ -45,7 +45,7 @@ def test_a_number_leads_to_its_tasks_and_a_task_to_every_answer(tmp_path, open_r
     store(tmp_path, "weak", [verdict_of("f", log="expected 9"), *"ffcc"], settings={"mutation": True}, mutation=True)
     page = open_report()
     leader = page.locator("tbody tr").first
-    expect(leader).to_contain_text("strong (standard)4 / 550.0 15.0\N{EN DASH}85.0")
+    expect(leader).to_contain_text("strong (standard)4 / 5450.0 15.0\N{EN DASH}85.0")
     funnel = page.locator("section", has_text="Funnel").locator("tbody tr").first.locator("a.cell")
     expect(funnel).to_have_text(["4", "4", "3", "2", "1"])
     expect(page.locator("section", has_text="Cost against score").locator("circle")).to_have_count(2)
@@ -106,7 +106,7 @@ def test_repair_curves_both_colour_schemes_and_another_evaluators_board(tmp_path
     expect(page.locator("section", has_text="Repair").locator("circle title")).to_contain_text([": 0.0", ": 100.0"])
     expect(page.locator("main")).not_to_contain_text("old")
     page.get_by_label("task set and evaluator").select_option(label="Task set official, judged by XRepoTest")
-    expect(page.locator("tbody tr").first).to_contain_text("old (standard)2 / 250.0")
+    expect(page.locator("tbody tr").first).to_contain_text("old (standard)2 / 2250.0")
     for scheme, colour in (("light", "rgb(246, 247, 249)"), ("dark", "rgb(17, 21, 28)")):
         page.emulate_media(color_scheme=scheme)
         expect(page.locator("body")).to_have_css("background-color", colour)

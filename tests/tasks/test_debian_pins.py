@@ -9,7 +9,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from pytest_xrepotest import HarnessError
-from pytest_xrepotest.store.debian import DebianArchive, Pin
+from pytest_xrepotest.store.downloads import Downloads, Pin
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.tasks.libraries import pins
 
@@ -24,7 +24,7 @@ def debian(project, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         for name in ("mirror", "snapshots"):
             monkeypatch.setenv(f"XREPOTEST_DEBIAN_{name.upper()}", f"http://127.0.0.1:{server.server_port}/{name}")
-        yield DebianArchive("amd64")
+        yield Downloads()
         server.shutdown()
 
 

@@ -27,7 +27,7 @@ function address(changes, kept = { board: state().board }) {
   return `#${new URLSearchParams(given)}`;
 }
 
-const colour = (entrant) => `--colour:${COLOURS[entrant % COLOURS.length]}`;
+const colour = (entrant) => `--colour:${COLOURS[entrant % COLOURS.length] ?? "gray"}`;
 const named = (board, entrant) => [make("span", { class: "dot", style: colour(entrant) }), board.entrants[entrant]];
 const flagged = (flags) => flags.map((flag) => [" ", make("span", { class: "badge flag" }, flag)]);
 const badge = (outcome) => make("span", { class: `badge ${outcome}` }, outcome);

@@ -19,6 +19,7 @@ _Answered = list[tuple[int, ResultSet, TaskResult]]
 
 def board_data(board: Leaderboard, language_for: Callable[[str], Language]) -> Record:
     metrics, entrants, benchmark = leaderboard.metrics_of(board), list(board.entrants), board.benchmark
+    scopes = leaderboard.scopes(board, leaderboard.MEAN)
     tasks, answers, gained = [], [], []
     for at, answered in enumerate(_by_task(board)):
         first = answered[0][2]
@@ -41,7 +42,12 @@ def board_data(board: Leaderboard, language_for: Callable[[str], Language]) -> R
         "entrants": entrants,
         "standings": {
             scope: [_standing(each, entrants, benchmark) for each in leaderboard.standings(board, scope)]
-            for scope in leaderboard.scopes(board)
+            for scope in scopes
+        },
+        "human": {
+            scope: {"name": found.entrant, "compared": len(found.compared), "estimates": _estimates(found)}
+            for scope in scopes
+            if (found := leaderboard.human_standing(board, scope))
         },
         "tasks": tasks,
         "answers": answers,
@@ -80,13 +86,11 @@ def _answer(result: Result, sample: int, replies: Record, prompts: Record, bench
 
 
 def _by_task(board: Leaderboard) -> list[_Answered]:
-    found: dict[tuple[object, ...], _Answered] = {}
+    found: dict[object, _Answered] = {}
     for entrant, results in enumerate(board.entrants.values()):
         for result_set in results:
             for task in result_set.tasks:
-                # Ids tell apart the tasks of one function, where they can be trusted.
-                key = (*task.function, task.task_id if result_set.summary.get("evaluator") else None)
-                found.setdefault(key, []).append((entrant, result_set, task))
+                found.setdefault(result_set.key_of(task), []).append((entrant, result_set, task))
     return sorted(
         found.values(), key=lambda each: (each[0][2].language, each[0][2].repository, id_order(each[0][2].task_id))
     )
@@ -94,13 +98,14 @@ def _by_task(board: Leaderboard) -> list[_Answered]:
 
 def _standing(standing: leaderboard.Standing, entrants: list[str], benchmark: Benchmark) -> Record:
     tasks = tasks_in(standing.results)
-    reached = [_stage(_furthest(task, benchmark).verdict, benchmark) for task in tasks if task.scores]
+    reached = [_stage(_furthest(task, benchmark).verdict, benchmark) for task in standing.compared]
     by_round = zip(*(each.summary.get("rounds", ()) for each in standing.results), strict=False)
     weights = [sum(bool(task.scores) for task in each.tasks) for each in standing.results]
     return {
         "entrant": entrants.index(standing.entrant),
         "counts": leaderboard.counts(tasks),
-        "estimates": [each and [each.value, *(each.interval or ())] for each in standing.estimates.values()],
+        "compared": len(standing.compared),
+        "estimates": _estimates(standing),
         "tokens": standing.tokens,
         "cost": standing.cost,
         "funnel": [sum(stage > at for stage in reached) for at in range(len(benchmark.stages))],
@@ -110,6 +115,10 @@ def _standing(standing: leaderboard.Standing, entrants: list[str], benchmark: Be
             for rounds in by_round
         ],
     }
+
+
+def _estimates(standing: leaderboard.Standing) -> list[list[float] | None]:
+    return [[each.value, *(each.interval or ())] if each else None for each in standing.estimates.values()]
 
 
 def _stage(verdict: Verdict, benchmark: Benchmark) -> int:

@@ -2,23 +2,27 @@
 
 function overview(board, { scope = Object.keys(board.standings)[0] }) {
   const standings = board.standings[scope] ?? [];
-  const tasksOf = (standing, more) => address({ view: "tasks", entrant: standing.entrant, language: scope === "all" ? "" : scope, ...more });
+  const isWhole = ["all", "mean"].includes(scope);
+  const tasksOf = (standing, more) => address({ view: "tasks", entrant: standing.entrant, language: isWhole ? "" : scope, ...more });
   const tabs = Object.keys(board.standings).map((each) => make("a", { href: address({ scope: each }), "aria-current": each === scope }, each));
   const leaders = standings.map((each) => [
     make("a", { href: tasksOf(each) }, named(board, each.entrant)),
     make("a", { href: tasksOf(each) }, each.counts.join(" / ")),
+    each.compared,
     ...each.estimates.map((estimate, at) => (estimate ? meter(each, tasksOf(each, { sort: at }), percent(estimate[0]), ...estimate) : "n/a")),
   ]);
+  const human = board.human[scope];
+  if (human) leaders.push([make("i", {}, human.name), "", human.compared, ...human.estimates.map((estimate) => (estimate ? meter(human, null, percent(estimate[0]), ...estimate) : ""))]);
   const funnel = standings.map((each) => [
     named(board, each.entrant),
-    each.counts.join(" / "),
-    ...board.stages.map((_, at) => meter(each, tasksOf(each, { stage: at + 1 }), each.funnel[at], (100 * each.funnel[at]) / (each.counts[0] || 1))),
+    each.compared,
+    ...board.stages.map((_, at) => meter(each, tasksOf(each, { stage: at + 1 }), each.funnel[at], (100 * each.funnel[at]) / (each.compared || 1))),
   ]);
-  const partial = scope === "all" && standings.length < board.entrants.length ? " Models that lack a language are only in the others' tabs." : "";
+  const partial = isWhole && standings.length < board.entrants.length ? " Models that lack a language are only in the others' tabs." : "";
   return [
-    card("Leaderboard", make("nav", { class: "controls" }, tabs), table(["model", "judged / selected", ...board.metrics], leaders), note(board.note + partial)),
-    gainTable(board, scope) ?? [],
-    card("Funnel", table(["model", "judged / selected", ...board.stages], funnel), note("Tasks whose best answer got this far. Each stage includes those before it. Languages are pooled.")),
+    card("Leaderboard", make("nav", { class: "controls" }, tabs), table(["model", "judged / selected", "compared", ...board.metrics], leaders), note(board.note + partial)),
+    gainTable(board, isWhole ? "all" : scope) ?? [],
+    card("Funnel", table(["model", "compared", ...board.stages], funnel), note("Tasks whose best answer got this far. Each stage includes those before it. Languages are pooled.")),
     make("div", { class: "grid" }, costChart(board, standings, tasksOf), repairChart(board, standings, tasksOf)),
   ].flat();
 }
@@ -64,6 +68,12 @@ function chart(board, series, ticks, label, tasksOf) {
     make("text", { x: 290, y: 256, "text-anchor": "middle" }, label),
     make("text", { x: 50, y: 10 }, board.metrics[0]),
   ];
-  const legend = series.map(([standing]) => make("small", {}, named(board, standing.entrant), "\u2003"));
-  return [make("svg", { viewBox: "0 0 560 262", role: "img", "aria-label": `${board.metrics[0]} by ${label}` }, grid, axes, marks), make("div", {}, legend)];
+  // Each model's name stands by its last point, pushed down where it would cover the one above.
+  let floor = 0;
+  const labels = series.map(([standing, points]) => [standing, ...points.at(-1)]).sort((a, b) => b[2] - a[2]).map(([standing, a, b]) => {
+    const isOnTheLeft = x(a) > 290;
+    floor = Math.max(y(b) - 9, floor + 12);
+    return make("text", { class: "label", x: x(a) + (isOnTheLeft ? -9 : 9), y: floor, "text-anchor": isOnTheLeft ? "end" : "start", style: colour(standing.entrant) }, board.entrants[standing.entrant]);
+  });
+  return make("svg", { viewBox: `0 0 560 ${Math.max(262, floor + 6)}`, role: "img", "aria-label": `${board.metrics[0]} by ${label}` }, grid, axes, marks, labels);
 }

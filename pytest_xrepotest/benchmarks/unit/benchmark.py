@@ -16,7 +16,7 @@ from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Repositories, Sandbox, Workspace
 from pytest_xrepotest.records import Advice, Answer, Gain, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Judging
-from pytest_xrepotest.tasks import LoadingContext, TaskSet, official, starter
+from pytest_xrepotest.tasks import LoadingContext, TaskSet, official, pinned, starter
 from pytest_xrepotest.tasks.files import tasks_in_files
 
 _MOST_MUTANTS = 10
@@ -56,6 +56,8 @@ class UnitBenchmark(Benchmark):
             return starter.starter_tasks(context)
         if context.settings.tasks == official.NAME:
             return official.official_tasks(context)
+        if folder := pinned.folder_named(context.settings.tasks):
+            return pinned.pinned_tasks(context, folder)
         return tasks_in_files(context, context.files("*.jsonl"))
 
     def prompt(self, task: Task, language: Language) -> Prompt:
@@ -75,13 +77,17 @@ class UnitBenchmark(Benchmark):
             judged = evaluation.Evaluation(self.settings, task, submission, language, environment)
             return judged.verdict(context.cache, context.scope)
 
-    def judge_own_tests(self, task: Task, files: str, language: Language, context: JudgingContext) -> Verdict:
+    def judge_own_tests(
+        self, task: Task, files: str, language: Language, context: JudgingContext, *, trusted: bool = False
+    ) -> Verdict:
         verdicts: dict[str, Verdict] = {}
         killed: set[str] = set()
         for file, code in own_tests.files_in(files).items():
             with context.environments.lend(language, task) as environment:
                 judged = evaluation.Evaluation(self.settings, task, code, language, environment, file)
-                verdicts[file] = judged.verdict(context.cache, context.scope, killed)
+                verdicts[file] = (judged.as_baseline if trusted else judged.verdict)(
+                    context.cache, context.scope, killed
+                )
             killed |= own_tests.kills_of(verdicts[file])
         return own_tests.united(verdicts) if verdicts else own_tests.NONE_REACHES
 

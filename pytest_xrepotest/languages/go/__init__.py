@@ -10,6 +10,7 @@ from pytest_xrepotest.languages.go.exporting import EXPORTER
 from pytest_xrepotest.languages.go.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.go.modules import import_path_on_disk
 from pytest_xrepotest.languages.go.own_tests import OWN_TESTS
+from pytest_xrepotest.languages.go.releases import PACKAGING
 from pytest_xrepotest.languages.go.runner import GoRunner
 from pytest_xrepotest.languages.go.support import SUPPORT
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
@@ -33,6 +34,7 @@ class Go(GrammarLanguage):
     name_types = ("identifier", "field_identifier")
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    packaging = PACKAGING
     support = SUPPORT
     own_tests = OWN_TESTS
     exporter = EXPORTER

@@ -6,6 +6,7 @@ from pytest_xrepotest.languages.julia import answers, installing, modules, opera
 from pytest_xrepotest.languages.julia.exporting import EXPORTER
 from pytest_xrepotest.languages.julia.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.julia.own_tests import OWN_TESTS
+from pytest_xrepotest.languages.julia.releases import PACKAGING
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
 from pytest_xrepotest.languages.julia.support import SUPPORT
 from pytest_xrepotest.languages.kit.language import GrammarLanguage
@@ -32,6 +33,7 @@ class Julia(GrammarLanguage):
     code_start = answers.CODE_START
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    packaging = PACKAGING
     support = SUPPORT
     own_tests = OWN_TESTS
     exporter = EXPORTER

@@ -21,6 +21,7 @@ STANDARD_LIBRARIES = {
     "FileWatching": "7b1f6079-737a-58dc-b8bc-7a2ca5c1b5ee",
     "Future": "9fa8497b-333b-5362-9e8d-4d0656e87820",
     "InteractiveUtils": "b77e0a4c-d291-57a0-90e8-8db25a27a240",
+    "JuliaSyntaxHighlighting": "ac6e5ff7-fb65-4e79-a425-ec3bc9c03011",
     "LazyArtifacts": "4af54fe1-eca0-43a8-85a7-787d91b784e3",
     "LibCURL": "b27032c2-a3e7-50c8-80cd-2d36dbcbfd21",
     "LibGit2": "76f85450-5226-5b5a-8eaa-529ad045b433",

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -12,43 +12,15 @@ from pytest_xrepotest.languages.julia.cases import TestFiles, erased, is_entry_f
 from pytest_xrepotest.languages.julia.command import suite_command
 from pytest_xrepotest.languages.julia.projects import project_of
 from pytest_xrepotest.languages.julia.syntax import as_function, functions, recover
+from pytest_xrepotest.languages.julia.units import WHOLE_FILE, units_of
 from pytest_xrepotest.languages.kit.syntax import ancestors, text, walk
 from pytest_xrepotest.protocols import Files, Sandbox, Status, TracedTest, Tracer
 from pytest_xrepotest.store.jsonl import json_lines
 
-_WHOLE_FILE = "the whole file"
 
-
-def units_of(tests: TestFiles, path: str) -> dict[str, Node]:
-    """The smallest parts of a file that can run alone, by name."""
-    root = tests.roots[path]
-    if not tests.checkers.runs_tests(root):
-        return {}
-    found = None if root.has_error else _independent(tests, root)
-    if found is None:
-        return {_WHOLE_FILE: root}
-    return {f"the test set at {each.start_point.row + 1}:{each.start_point.column + 1}": each for each in found}
-
-
-def _independent(tests: TestFiles, block: Node) -> list[Node] | None:
-    """The test sets in a block. None if anything else runs there, which they might share."""
-    found: list[Node] = []
-    for statement in kinds.statements(block):
-        if not tests.checkers.runs_tests(statement):
-            if not kinds.is_preparation(statement):
-                return None
-        elif kinds.is_test_set(statement):
-            body = kinds.arguments(statement)[-1]
-            inner = _independent(tests, body) if body.type == "compound_statement" else None
-            found += inner or [statement]
-        else:
-            return None
-    return found
-
-
-def _announced(source: bytes, units: dict[int, Node]) -> bytes:
+def _announced(source: bytes, units: Iterable[tuple[int, Node]]) -> bytes:
     """With a call of the driver before and after each unit, on the same lines."""
-    for number, node in sorted(units.items(), key=lambda each: -each[1].start_byte):
+    for number, node in sorted(units, key=lambda each: -each[1].start_byte):
         separator = b"\n" if node.parent is None else b"; "
         enter, leave = (b"Main.XRepoTestTrace.%s(%d)" % (name, number) for name in (b"enter", b"leave"))
         start, end = node.start_byte, node.end_byte
@@ -61,7 +33,7 @@ def _trace(sandbox: Sandbox, files: Files, timeout: float) -> Sequence[TracedTes
     listed: list[tuple[str, str]] = []
     for path, source in tests.sources.items():
         units = units_of(tests, path)
-        numbered = dict(enumerate(units.values(), len(listed)))
+        numbered = [(number, each) for number, own in enumerate(units.values(), len(listed)) for each in own]
         listed += [(path, name) for name in units]
         if units:
             sandbox.write({f"{paths.repo}/{path}": _announced(source, numbered)})
@@ -105,8 +77,8 @@ def _headings(source: bytes) -> Iterator[int]:
 
 def _excerpt(files: Files, path: str, names: Collection[str]) -> str:
     tests = TestFiles(files)
-    units = {} if _WHOLE_FILE in names else units_of(tests, path)
-    code = erased(tests.sources[path], (node for name, node in units.items() if name not in names))
+    units = {} if WHOLE_FILE in names else units_of(tests, path)
+    code = erased(tests.sources[path], (node for name, own in units.items() if name not in names for node in own))
     return "\n".join([*_borrowed(tests, path, code), code.decode(errors="replace")])
 
 

@@ -8,6 +8,7 @@ from pytest_xrepotest.languages.php import answers, installing, names, operators
 from pytest_xrepotest.languages.php.exporting import EXPORTER
 from pytest_xrepotest.languages.php.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.php.own_tests import OWN_TESTS
+from pytest_xrepotest.languages.php.releases import PACKAGING
 from pytest_xrepotest.languages.php.runner import PhpRunner
 from pytest_xrepotest.languages.php.support import SUPPORT
 from pytest_xrepotest.protocols import Language
@@ -32,6 +33,7 @@ class Php(GrammarLanguage):
     code_start = answers.CODE_START
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    packaging = PACKAGING
     own_tests = OWN_TESTS
     exporter = EXPORTER
     support = SUPPORT

@@ -10,6 +10,7 @@ from pytest_xrepotest.languages.python.exporting import EXPORTER
 from pytest_xrepotest.languages.python.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.own_tests import OWN_TESTS
+from pytest_xrepotest.languages.python.releases import PACKAGING
 from pytest_xrepotest.languages.python.runner import PytestRunner
 from pytest_xrepotest.languages.python.support import SUPPORT
 from pytest_xrepotest.protocols import Files, Focal, Language, LanguageServer, Placement
@@ -36,6 +37,7 @@ class Python(GrammarLanguage):
     code_start = answers.CODE_START
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    packaging = PACKAGING
     own_tests = OWN_TESTS
     exporter = EXPORTER
     support = SUPPORT

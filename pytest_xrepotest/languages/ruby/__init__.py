@@ -9,6 +9,7 @@ from pytest_xrepotest.languages.ruby import answers, installing, operators, outl
 from pytest_xrepotest.languages.ruby.exporting import EXPORTER
 from pytest_xrepotest.languages.ruby.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.ruby.own_tests import OWN_TESTS
+from pytest_xrepotest.languages.ruby.releases import PACKAGING
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
 from pytest_xrepotest.languages.ruby.support import SUPPORT
 from pytest_xrepotest.protocols import Files, Focal, Language, Placement
@@ -33,6 +34,7 @@ class Ruby(GrammarLanguage):
     code_start = answers.CODE_START
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    packaging = PACKAGING
     support = SUPPORT
     own_tests = OWN_TESTS
     exporter = EXPORTER

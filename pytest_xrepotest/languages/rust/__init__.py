@@ -17,6 +17,7 @@ from pytest_xrepotest.languages.rust import (
 from pytest_xrepotest.languages.rust.exporting import EXPORTER
 from pytest_xrepotest.languages.rust.failures import FAILURE_PATTERNS
 from pytest_xrepotest.languages.rust.own_tests import OWN_TESTS
+from pytest_xrepotest.languages.rust.releases import PACKAGING
 from pytest_xrepotest.languages.rust.runner import RustRunner
 from pytest_xrepotest.languages.rust.support import SUPPORT
 from pytest_xrepotest.protocols import Language, LanguageServer, Supplement
@@ -54,6 +55,7 @@ class Rust(GrammarLanguage):
     name_types = ("identifier", "field_identifier", "type_identifier")
     outline = outline.OUTLINE
     installer = installing.INSTALLER
+    packaging = PACKAGING
     support = SUPPORT
     own_tests = OWN_TESTS
     exporter = EXPORTER

@@ -30,6 +30,7 @@ _LIMITS = {"timeout": "out_of_time", "max_turns": "out_of_turns"}
 
 class AgentModel(ModelBase):
     cacheable = True
+    reads_only_its_prompt = False
 
     def __init__(self, settings: Settings, agents: Mapping[str, Agent], benchmark: "Benchmark") -> None:
         if benchmark.agent_template is None:
