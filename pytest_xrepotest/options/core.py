@@ -101,11 +101,11 @@ class PromptOptions(Options):
 
 class RunOptions(Options):
     tasks: str = option(
-        "starter", "TASKS", "starter, official, a task file, or a folder of them", Group.TASKS, parse=parsers.tasks
+        "starter", "TASKS", "starter, core, official, a task file, or a folder", Group.TASKS, parse=parsers.tasks
     )
     repos: Path | None = option(None, "DIR", "holds the repositories of a task file, and is only read", Group.TASKS)
 
-    subset: Path | None = option(None, "FILE", "run only the task ids that this file lists", Group.SELECTION)
+    subset: Path | None = option(None, "FILE", "run only the task ids that this file lists, or `hard` of core", Group.SELECTION)
     function: tuple[str, ...] = option((), "NAME", "run only this function, or CLASS.METHOD", Group.SELECTION)
     limit: Count | None = option(None, "N", "run N tasks, drawn at random", Group.SELECTION)
     seed: int = option(0, "N", "the seed of that draw", Group.SELECTION)

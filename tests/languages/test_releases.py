@@ -70,6 +70,11 @@ def test_ruby_puts_the_needed_gems_on_the_load_path():
     assert set(files) == {"Gemfile", "lib/a.rb", "third_party/b/lib/b.rb"}
 
 
+def test_ruby_specs_go_without_a_debugger():
+    files = laid_out("ruby", {"spec/spec_helper.rb": "require 'pry'\nrequire 'pry-x'\n"}, absent=["pry"])
+    assert files["spec/spec_helper.rb"] == "\nrequire 'pry-x'\n"
+
+
 def test_python_installs_only_the_pinned_wheels():
     config = parse_toml(laid_out("python", {"a.py": ""}, {"b": {"b-1-py3-none-any.whl": ""}})["xrepotest.toml"])
     assert (config["install"], config["after_install"]) == (

@@ -14,13 +14,16 @@ _COPIES = "third_party"
 _MANIFEST = re.compile(r"(^|/)(Gemfile[^/]*|[^/]*\.gem(spec|file))$")
 
 
-def _lay_out(own: Files, needed: Mapping[str, Files], _absent: Collection[str]) -> Files:
+def _lay_out(own: Files, needed: Mapping[str, Files], absent: Collection[str]) -> Files:
     copies = {
         f"{_COPIES}/{name}/{path}": content
         for name, tree in needed.items()
         for path, content in without(tree, "spec", "test", "features").items()
     }
     files = {path: content for path, content in {**own, **copies}.items() if not _MANIFEST.search(path)}
+    for name in absent:
+        loading = re.compile(rb"""(?m)^[ \t]*require ["']%s["']""" % re.escape(name).encode())
+        files |= {path: loading.sub(b"", each) for path, each in files.items() if path.startswith("spec/")}
     load_path = json.dumps(["lib", *(f"{_COPIES}/{name}/lib" for name in sorted(needed))])
     gemspec = Template(Path(__file__).with_name("release.gemspec.in").read_text(encoding="utf-8"))
     return {
