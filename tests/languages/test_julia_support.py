@@ -108,3 +108,13 @@ def test_a_trace_that_is_cut_short_is_an_error(task_for):
         endless = {**files, "test/runtests.jl": files["test/runtests.jl"] + b"\nsleep(600)\n"}
         with pytest.raises(HarnessError, match="over --xrepotest-build-timeout"):
             JULIA.own_tests.tracer.trace(sandbox, endless, 5)
+
+
+@pytest.mark.docker
+def test_a_trace_loads_the_package_after_test_as_an_answer_does(task_for):
+    task = task_for("julia", case_named("julia", "the-set-up-and-its-helpers-apply"))
+    order = b"using Test\nplace(name) = findfirst(each -> nameof(each) == name, Base.loaded_modules_order)\n"
+    with environments() as pool, pool.whole(JULIA, task) as (sandbox, files):
+        sources = {path: each for path, each in files.items() if not path.startswith("test/")}
+        tests = {"test/runtests.jl": order + b"@test place(:Test) < place(:Kiln)\n"}
+        assert [each.status for each in JULIA.own_tests.tracer.trace(sandbox, sources | tests, 120)] == ["passed"]

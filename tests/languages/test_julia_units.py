@@ -25,6 +25,8 @@ def sets(*bodies):
         (f"x, y = 1, 2\n{sets('y = 3; @test y == 3', '@test y == 2; y2 = y')}", [[2], [1, 3]]),
         (f"x = 1\nread_x() = x\n{sets('@test read_x() == 1', '@test b()')}", [[4], [1, 3]]),
         (sets("global x = 1; @test a()", "@test x == 1", "@test b()"), [[3], [1, 2]]),
+        ("let a = 1; @test a == 1 end\nopen(f) do io; @test eof(io) end\n@test b()\n", [[1], [2], [3]]),
+        ("x = []\nlet a = x; @test a == [] end\nopen(f) do io; @test eof(io) end\n", [[3], [1, 2]]),
         # Bare tests may share the library's own state.
         (f"@test register!()\n{sets('@test b()')}@test registered()\n", [[2], [1, 3]]),
         (f"x = 1\nconst Y = x\n{sets('@test Y == 1', '@test b()')}", [[1]]),

@@ -44,11 +44,16 @@ def _sort(tests: TestFiles, block: Node, alone: list[Node], rest: list[Node]) ->
             if kinds.is_preparation(statement):
                 return False
             rest.append(statement)
-        elif kinds.is_test_set(statement) and not _free_names(statement) & shared:
-            alone += _innermost(tests, statement)
-        else:
+        elif not _has_own_scope(statement) or _free_names(statement) & shared:
             rest.append(statement)
+        else:
+            alone += _innermost(tests, statement) if kinds.is_test_set(statement) else [statement]
     return True
+
+
+def _has_own_scope(statement: Node) -> bool:
+    is_do_block = statement.type == "call_expression" and statement.named_children[-1].type == "do_clause"
+    return is_do_block or statement.type == "let_statement" or kinds.is_test_set(statement)
 
 
 def _shared_names(statements: list[Node]) -> set[str]:

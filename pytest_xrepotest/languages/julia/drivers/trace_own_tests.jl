@@ -2,6 +2,9 @@
 # each unit. As one ends, this writes its number, its status and the lines whose counts of coverage rose meanwhile.
 module XRepoTestTrace
 
+# Before the package, as for an answer. Where both define a method of Base, the later one holds.
+import Test
+
 const PACKAGE = pop!(ARGS)
 const TRACE = open(pop!(ARGS), "w")
 const COVERAGE = tempname() * ".info"
