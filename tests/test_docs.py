@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from docs import options_table
+from docs import core_tables, options_table
 from pytest_xrepotest.registry import Registry
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -14,6 +14,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 def test_the_table_of_options_is_current():
     assert options_table.PAGE.read_text() == options_table.current_page(), "run `python docs/options_table.py`"
+
+
+def test_the_tables_of_core_are_current():
+    assert core_tables.PAGE.read_text() == core_tables.current_page(), "run `python docs/core_tables.py`"
 
 
 def test_every_mentioned_flag_exists():

@@ -105,7 +105,9 @@ class RunOptions(Options):
     )
     repos: Path | None = option(None, "DIR", "holds the repositories of a task file, and is only read", Group.TASKS)
 
-    subset: Path | None = option(None, "FILE", "run only the task ids that this file lists, or `hard` of core", Group.SELECTION)
+    subset: Path | None = option(
+        None, "FILE", "run only the task ids that this file lists, or `hard` of core", Group.SELECTION
+    )
     function: tuple[str, ...] = option((), "NAME", "run only this function, or CLASS.METHOD", Group.SELECTION)
     limit: Count | None = option(None, "N", "run N tasks, drawn at random", Group.SELECTION)
     seed: int = option(0, "N", "the seed of that draw", Group.SELECTION)

@@ -214,7 +214,7 @@ def test_the_leaderboard_and_compare_count_survivors_over_all_tasks_as_the_summa
     assert "60.0 against 10.0 on 2 tasks" in capsys.readouterr().out
     assert main(["report", str(tmp_path), f"--markdown={tmp_path}/report.md"]) == 0
     report = (tmp_path / "report.md").read_text()
-    assert "| 33.3 [6.1, 79.2] | 60.0 [" in report
+    assert "| **33.3** ±45.9 | **60.0** ±" in report
     assert "| add_0 | sums/lib/sums.rb | 1 | 0 | 1 | 1 | 6 | 3 |" in report
     assert "| add_3 | sums/lib/sums.rb | n/a | n/a | n/a | n/a | n/a | n/a |" in report
     assert "Unknown: its tests cannot run." in report
