@@ -156,7 +156,7 @@ def test_a_matrix_is_forecast_run_resumed_and_reported(project, endpoint, monkey
     project.command("matrix runs.toml --markdown board.md")
     sent = {(each.body["model"], each.body["temperature"], each.headers["authorization"]) for each in endpoint.requests}
     assert (len(endpoint.requests), sent) == (12, {("one", 0, "Bearer key-of-one"), ("two", 0.5, "Bearer EMPTY")})
-    assert len(re.findall(r"\| (one|two) \(\w+\) \| 3 \| 3 \| 66.7", (project.folder / "board.md").read_text())) == 4
+    assert len(re.findall(r"\| (one|two) \(\w+\) \| 3 \| \*\*66.7", (project.folder / "board.md").read_text())) == 4
     assert (project.folder / "data/report.html").is_file()
 
     monkeypatch.setenv("ONE", "key")
