@@ -5,16 +5,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pytest_xrepotest.analysis.stats import estimate
+from pytest_xrepotest.analysis.tables import Score
 from pytest_xrepotest.records import HumanBaseline
+from pytest_xrepotest.registry import Registry
 from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.tasks.pinned import CORE, LibraryTasks, hard_ids, libraries_in
 
 PAGE = Path(__file__).with_name("core.md")
-_TITLES = {"go": "Go", "rust": "Rust", "julia": "Julia", "php": "PHP", "ruby": "Ruby", "python": "Python"}
+_LANGUAGES = ("go", "rust", "julia", "php", "ruby", "python")
 
 
 def current_page() -> str:
-    suite = {title: libraries_in(shipped("tasks") / CORE, name) for name, title in _TITLES.items()}
+    language_for = Registry([]).language
+    suite = {language_for(name).title: libraries_in(shipped("tasks") / CORE, name) for name in _LANGUAGES}
     scores = {title: [each.human for own in found for each in own.tasks] for title, found in suite.items()}
     everything, hard = [each for own in scores.values() for each in own], _hard(suite.values())
     languages = [[title, len(suite[title]), *_baseline(own)] for title, own in scores.items()]
@@ -47,13 +50,18 @@ def _library(title: str, found: LibraryTasks) -> list[object]:
 
 def _reach_at(rate: float, size: int) -> str:
     passed = round(rate * size)
-    return _mean([100] * passed + [0] * (size - passed)).partition(" ")[2]
+    return f"± {_score([100] * passed + [0] * (size - passed)).reach:.1f}"
 
 
 def _mean(values: Sequence[float]) -> str:
+    score = _score(values)
+    return f"{score.value:.1f} ± {score.reach:.1f}"
+
+
+def _score(values: Sequence[float]) -> Score:
     found = estimate(values)
     assert found and found.interval
-    return f"{found.value:.1f} ± {max(abs(end - found.value) for end in found.interval):.1f}"
+    return Score(found.value, found.interval)
 
 
 if __name__ == "__main__":
