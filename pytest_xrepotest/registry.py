@@ -105,7 +105,7 @@ class Registry:
         kind, _, stored = settings.model.partition(":")
         benchmark, path = self.benchmark(settings), Path(stored).expanduser() if kind == "replay" and stored else None
         if path and (replayed := benchmark.replay(path)):
-            return PluginModel(replayed, [path])
+            return replayed if isinstance(replayed, ModelBase) else PluginModel(replayed, [path])
         model: Model | None = self._hook.pytest_xrepotest_model(settings=settings)
         if model is not None:
             return model if isinstance(model, ModelBase) else PluginModel(model)

@@ -24,6 +24,7 @@ KILLED = "killed a mutant"
 _WORST_FIRST = (
     *(Outcome.HARNESS_ERROR, Outcome.NO_OWN_TEST, Outcome.NO_CODE, Outcome.BAD_ARCHIVE, Outcome.NOT_APPLIED),
     *(Outcome.TAMPERED, Outcome.COMPILE_ERROR, Outcome.BAD_REPORT, Outcome.NO_TESTS, Outcome.CRASHED, Outcome.TIMEOUT),
+    *(Outcome.READS_SOURCE, Outcome.ENSHRINED, Outcome.WRONG, Outcome.MISSED),
     *(Outcome.FAILED, Outcome.NOT_INVOKED, Outcome.NOT_COMPARED, Outcome.FLAKY, Outcome.PASSED),
 )
 

@@ -72,7 +72,7 @@ def is_whole(code: str, language: Language) -> bool:
     if root.has_error:
         return False
     fences = {row for row, line in enumerate(lines) if line.startswith("```")}
-    return not _ends_in_heredoc(root) and (not fences or fences <= _rows_in_literals(root))
+    return not _ends_in_heredoc(root) and (not fences or fences <= rows_in_literals(root))
 
 
 class _Splitter:
@@ -140,7 +140,7 @@ class _Splitter:
     def _true_end(self, lines: Sequence[str], ends: Sequence[_End]) -> _End | None:
         if self._language is None:
             return _unpaired([each for each in ends if each.row < len(lines)])
-        quoted = _rows_in_literals(parse_block("\n".join(lines[: ends[-1].row + 1]), self._language))
+        quoted = rows_in_literals(parse_block("\n".join(lines[: ends[-1].row + 1]), self._language))
         end = next(each for each in ends if each.row not in quoted or each is ends[-1])
         # A string that a broken draft leaves open would swallow the corrected block as well.
         return end if end is not ends[0] and is_whole(_code(lines, end), self._language) else None
@@ -200,7 +200,7 @@ def _code(lines: Sequence[str], end: _End) -> str:
     return "\n".join([*lines[: end.row], end.code] if end.code else lines[: end.row])
 
 
-def _rows_in_literals(root: Node) -> set[int]:
+def rows_in_literals(root: Node) -> set[int]:
     """The rows that start inside a string or a comment."""
     rows: set[int] = set()
     covered = 0

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from pytest_xrepotest.protocols import Files, Language, Sandbox
-from pytest_xrepotest.store.archives import pack_files
+from pytest_xrepotest.store.archives import pack_files, pack_folder
+from pytest_xrepotest.store.trees import changes_between
 
 
 class SandboxFiles(Mapping[str, bytes]):
@@ -41,6 +42,18 @@ def remove_files(sandbox: Sandbox, paths: Iterable[str]) -> None:
     listing = f"{sandbox.paths.stage}/unwanted"
     sandbox.write({listing: "".join(f"./{path}\0" for path in paths).encode(errors="surrogateescape")})
     sandbox.build(f"xargs -0 rm -rf -- <{shlex.quote(listing)}")
+
+
+def change_repository(sandbox: Sandbox, old: Files, new: Files) -> None:
+    """For good."""
+    if changes := changes_between(old, new):
+        remove_files(sandbox, changes)
+        sandbox.unpack(pack_files({path: new[path] for path in changes if path in new}), sandbox.paths.repo)
+
+
+def add_drivers(sandbox: Sandbox, language: Language) -> None:
+    if language.drivers:
+        sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
 
 
 def remove_test_cases(sandbox: Sandbox, language: Language, files: Files) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_xrepotest.environments.files import remove_files
+from pytest_xrepotest.environments.files import add_drivers, change_repository
 from pytest_xrepotest.environments.origins import Origin, Setup, own_setup
 from pytest_xrepotest.environments.patches import with_tests
 from pytest_xrepotest.environments.pool import Environments
@@ -14,9 +14,8 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.languages.kit.reports import junit_results
 from pytest_xrepotest.protocols import Files, Language, Sandbox, SuiteRun
 from pytest_xrepotest.sandbox.providers import Provider
-from pytest_xrepotest.store.archives import pack_files, pack_folder, tree_in
+from pytest_xrepotest.store.archives import tree_in
 from pytest_xrepotest.store.diffs import apply_diff
-from pytest_xrepotest.store.trees import changes_between
 
 #: The name of the only test of a command that writes no report.
 WHOLE_COMMAND = "the test command"
@@ -41,16 +40,12 @@ def run_own_tests(
     sandbox: Sandbox, language: Language, base: Files, tree: Files, command: Command | None, timeout: float
 ) -> SuiteRun:
     """Turn a new sandbox's repository from `base` into `tree`, and run its tests."""
-    changes = changes_between(base, tree)
-    if changes:
-        remove_files(sandbox, changes)
-        sandbox.unpack(pack_files({path: tree[path] for path in changes if path in tree}), sandbox.paths.repo)
+    change_repository(sandbox, base, tree)
     if command:
         return _run_command(sandbox, language, command, timeout)
     if language.own_tests is None:
         raise UsageError(f"the tests of a repository in {language.title} need a command")
-    if language.drivers:
-        sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
+    add_drivers(sandbox, language)
     return language.own_tests.run(sandbox, tree, timeout)
 
 

@@ -10,10 +10,12 @@ from pytest_xrepotest.protocols import Files, Language
 from pytest_xrepotest.store.diffs import make_diff
 from pytest_xrepotest.store.trees import Link, changed, changes_between, file_in_the_way
 
-_ANY_LANGUAGE = rf"^{re.escape(SETUP_FILE)}$|(^|/)(__snapshots__/|(GNU)?[Mm]akefile$)"
+_ANY_LANGUAGE = rf"^{re.escape(SETUP_FILE)}$|(^|/)(GNU)?[Mm]akefile$"
+_SNAPSHOTS = r"(^|/)__snapshots__/|\.snap$"
 #: Where no plugin knows better: the usual names of tests, and the files that a test command reads.
-_UNKNOWN_LANGUAGE = (
-    r"[._-](tests?|spec)\.\w+$|(^|/)(test_[^/]*|spec/.*|CMakeLists\.txt|package\.json|pom\.xml)$"
+_USUAL_TESTS = r"[._-](tests?|spec)\.\w+$|(^|/)(test_[^/]*|spec/.*)$"
+_USUAL_CONFIGURATION = (
+    r"(^|/)(CMakeLists\.txt|package\.json|pom\.xml)$"
     r"|(^|/)((build|settings)\.gradle(\.kts)?|(jest|vitest|karma)\.conf(ig)?\.\w+|\.mocharc\.\w+)$"
 )
 
@@ -30,15 +32,27 @@ class Fix:
 
 def belongs_to_tests(language: Language, tree: Files) -> Callable[[str], bool]:
     """Tells whether a path is a test, its data or its configuration, such as a manifest, or is declared to be one."""
-    tests = language.own_tests
-    configuration = re.compile(f"{_ANY_LANGUAGE}|{tests.configuration if tests else _UNKNOWN_LANGUAGE}")
-    declared = tuple(f"{each}/" for each in tests.declared(tree)) if tests else ()
+    tests, declared = language.own_tests, _declared(language, tree)
+    configuration = re.compile(f"{_ANY_LANGUAGE}|{tests.configuration if tests else _USUAL_CONFIGURATION}")
+    return lambda path: _is_named_as_test(language, path) or bool(configuration.search(path)) or declared(path)
 
-    def is_test(path: str) -> bool:
-        is_named = role_of(path, language.outline) == "test" or configuration.search(path) is not None
-        return is_named or f"{path}/".startswith(declared)
 
-    return is_test
+def is_test_code(language: Language, tree: Files) -> Callable[[str], bool]:
+    """The same without configuration and build scripts."""
+    declared = _declared(language, tree)
+    return lambda path: (
+        _is_named_as_test(language, path) or (declared(path) and role_of(path, language.outline) == "code")
+    )
+
+
+def _is_named_as_test(language: Language, path: str) -> bool:
+    names = _SNAPSHOTS if language.own_tests else f"{_SNAPSHOTS}|{_USUAL_TESTS}"
+    return role_of(path, language.outline) == "test" or re.search(names, path) is not None
+
+
+def _declared(language: Language, tree: Files) -> Callable[[str], bool]:
+    declared = tuple(f"{each}/" for each in language.own_tests.declared(tree)) if language.own_tests else ()
+    return lambda path: f"{path}/".startswith(declared)
 
 
 def fix_between(base: Files, fixed: Files, language: Language) -> Fix:
@@ -60,7 +74,7 @@ def with_tests(
     edited = changes_between(base, candidate)
 
     def is_test(path: str) -> bool:
-        return named(path) or is_kept(path) or (path in given and not (path in edited and _grafter(path, language)))
+        return named(path) or is_kept(path) or (path in given and not (path in edited and grafter_for(path, language)))
 
     tree = _combined(candidate, tested, language, is_test, deleted=base.keys() - candidate.keys())
     # A file or link in place of a folder of tests goes, and so do files below a test's path.
@@ -88,13 +102,13 @@ def _combined(
             taken[path] = other
         elif path in deleted:
             continue
-        elif (graft := _grafter(path, language)) and not isinstance(own, Link) and not isinstance(other, Link):
+        elif (graft := grafter_for(path, language)) and not isinstance(own, Link) and not isinstance(other, Link):
             grafted = graft(own or b"", other or b"")
             if grafted != (own or b""):
                 taken[path] = type(own or b"")(grafted)
     return changed(source, taken)
 
 
-def _grafter(path: str, language: Language) -> Callable[[bytes, bytes], bytes] | None:
+def grafter_for(path: str, language: Language) -> Callable[[bytes, bytes], bytes] | None:
     is_source = language.outline is not None and path.endswith(language.outline.suffixes)
     return language.own_tests.graft if language.own_tests and is_source else None

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from pytest_xrepotest.environments.files import SandboxFiles, remove_test_cases
+from pytest_xrepotest.environments.files import SandboxFiles, add_drivers, remove_test_cases
 from pytest_xrepotest.environments.repositories import Repository
 from pytest_xrepotest.environments.specs import spec_for
 from pytest_xrepotest.errors import HarnessError
@@ -15,7 +15,7 @@ from pytest_xrepotest.records import Task
 from pytest_xrepotest.sandbox.once import OncePerKey
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.sandbox.spec import AgentNetwork, SandboxSpec
-from pytest_xrepotest.store.archives import pack_folder, unpack_files
+from pytest_xrepotest.store.archives import unpack_files
 from pytest_xrepotest.store.digests import digest
 
 #: How many sandboxes stay warm beyond one for each thread. Each holds its repository in memory.
@@ -129,8 +129,7 @@ class Environments:
 
     def _equip(self, sandbox: Sandbox, language: Language, target: Task | Repository) -> Files:
         """Add the drivers, and return the repository's files."""
-        if language.drivers:
-            sandbox.unpack(pack_folder(language.drivers), sandbox.paths.tools)
+        add_drivers(sandbox, language)
         archive = self._repository(target).archive
         return unpack_files(archive()) if archive else SandboxFiles(sandbox)
 

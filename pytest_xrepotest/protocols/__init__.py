@@ -3,11 +3,12 @@
 from pytest_xrepotest.protocols.agents import Agent, AgentCredential, AgentOutput, Workspace
 from pytest_xrepotest.protocols.exporting import Addition, Exporter, Formatter, Order, SuiteRequest
 from pytest_xrepotest.protocols.failures import Failure
+from pytest_xrepotest.protocols.file_runs import FileRequest, FileRunner
 from pytest_xrepotest.protocols.installing import DEPENDENCIES, Files, Installer, Packaging, Supplement
 from pytest_xrepotest.protocols.judging import Edit, Evidence, Focal, Function, Mutant, Rewrite, Runner, Tally
 from pytest_xrepotest.protocols.languages import Language, Placement
 from pytest_xrepotest.protocols.outlines import Declaration, LanguageServer, Outline
-from pytest_xrepotest.protocols.own_tests import OwnTests, Status, SuiteRun, TracedTest, Tracer
+from pytest_xrepotest.protocols.own_tests import Hits, OwnTests, Status, SuiteRun, TracedTest, Tracer
 from pytest_xrepotest.protocols.runs import Cache, Model, PromptMode, Repositories
 from pytest_xrepotest.protocols.sandboxes import STDOUT, Completed, Driven, Driver, Paths, Process, Sandbox, Trial
 from pytest_xrepotest.protocols.support import Inventory, Support
@@ -32,10 +33,13 @@ __all__ = [
     "Exporter",
     "Failure",
     "Fate",
+    "FileRequest",
+    "FileRunner",
     "Files",
     "Focal",
     "Formatter",
     "Function",
+    "Hits",
     "Installer",
     "Inventory",
     "Language",

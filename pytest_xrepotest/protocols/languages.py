@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from pytest_xrepotest.protocols.exporting import Exporter
 from pytest_xrepotest.protocols.failures import FailurePatterns
+from pytest_xrepotest.protocols.file_runs import FileRunner
 from pytest_xrepotest.protocols.installing import Files, Installer, Packaging, Supplement
 from pytest_xrepotest.protocols.judging import Edit, Focal, Function, Rewrite, Runner
 from pytest_xrepotest.protocols.outlines import LanguageServer, Outline
@@ -73,6 +74,8 @@ class Language(ABC):
     support: Support | None = None
     #: Without them, a `patch` task must bring its own test command.
     own_tests: OwnTests | None = None
+    #: Without one, a test that is to reproduce a bug runs with all of the own tests, and no lines are counted.
+    file_runner: FileRunner | None = None
     #: Without one, `xrepotest export` puts tests where `placement` says, and cannot run the project's suite.
     exporter: Exporter | None = None
     #: Without one, no task for the `suite` benchmark can be made of its tools.

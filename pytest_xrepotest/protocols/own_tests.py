@@ -9,6 +9,8 @@ from pytest_xrepotest.protocols.judging import Focal
 from pytest_xrepotest.protocols.sandboxes import Completed, Sandbox
 
 Status = Literal["passed", "failed", "skipped"]
+#: By source file, how often each of its executable lines ran.
+Hits = Mapping[str, Mapping[int, int]]
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,13 @@ class SuiteRun:
     compiled: bool = True
     #: For a name that is no test of its own: the test that it repeats under other settings, or None for a build.
     stands_for: Mapping[str, str | None] = field(default_factory=dict)
+    # Only a `FileRunner` tells these three.
+    #: The failed tests whose set-up or tear-down failed, which pytest calls errors.
+    errors: Collection[str] = ()
+    #: The failed tests that could not import or find what they name.
+    unloaded: Collection[str] = ()
+    #: None where no lines were counted.
+    hits: Hits | None = None
 
     @classmethod
     def of(cls, run: Completed, results: Iterable[tuple[str, Status]], *, compiled: bool = True) -> "SuiteRun":

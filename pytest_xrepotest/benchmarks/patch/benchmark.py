@@ -1,33 +1,30 @@
 """The `patch` benchmark: resolve an issue, so that the tests which the real fix turned green pass."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
-from urllib.parse import quote
 
 from pytest_xrepotest.benchmarks import replies
 from pytest_xrepotest.benchmarks.averages import Verdicts, flaky_rate, mean, passed, rate
-from pytest_xrepotest.benchmarks.base import Benchmark, JudgingContext, has_code
+from pytest_xrepotest.benchmarks.base import JudgingContext, has_code
 from pytest_xrepotest.benchmarks.feedback import steady_log
-from pytest_xrepotest.benchmarks.patch import TEMPLATES, modes
+from pytest_xrepotest.benchmarks.patch import TEMPLATES
+from pytest_xrepotest.benchmarks.patch.base import FixBenchmark, file_name
 from pytest_xrepotest.benchmarks.patch.extraction import extract_diff
 from pytest_xrepotest.benchmarks.patch.fix_tests import FixTests
-from pytest_xrepotest.benchmarks.patch.tasks import FIX, patch_tasks
-from pytest_xrepotest.benchmarks.patch.workspace import PatchWorkspace
+from pytest_xrepotest.benchmarks.patch.tasks import fix_tasks
 from pytest_xrepotest.errors import UsageError
-from pytest_xrepotest.prompts.context.enricher import KEYS
 from pytest_xrepotest.prompts.rendering import render
-from pytest_xrepotest.protocols import Language, PromptMode, Repositories, Sandbox, Workspace
+from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict, printable
-from pytest_xrepotest.settings import Gates, Prompting
-from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.settings import Gates
+from pytest_xrepotest.store.folders import shipped
 from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
+STARTER = shipped("tasks") / "patch/fixes.toml"
 _LISTS = ("fail_to_pass", "pass_to_pass")
 _TESTS_NAMED = 20
-_LONGEST_FILE_NAME = 120
 
 
-class PatchBenchmark(Benchmark):
+class PatchBenchmark(FixBenchmark):
     written = "diff"
     ranked = ("passed_rate", "applied_rate", "fail_to_pass_rate", "pass_to_pass_rate")
     columns = (*ranked, "flaky_rate")
@@ -39,25 +36,12 @@ class PatchBenchmark(Benchmark):
         settings = context.settings
         if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
             raise UsageError("coverage and mutation measure tests, and the benchmark patch asks for none")
-        return patch_tasks(context)
-
-    def takes(self, task: Task) -> bool:
-        return FIX in task.attachments
+        return fix_tasks(context, STARTER, reference="gold_patch")
 
     def prompt(self, task: Task, language: Language) -> Prompt:
         return Prompt(
             system=render(TEMPLATES / "system.md.jinja"), user=render(TEMPLATES / "issue.md.jinja", task=task)
         )
-
-    def prompt_mode(self, prompting: Prompting) -> PromptMode | None:
-        if prompting.mode in KEYS:
-            raise UsageError(
-                f"the mode {prompting.mode} needs a function; the benchmark patch has standard and file_context"
-            )
-        return partial(modes.with_repository, prompting) if prompting.mode in ("standard", "file_context") else None
-
-    def workspace(self, sandbox: Sandbox, language: Language, task: Task, repositories: Repositories) -> Workspace:
-        return PatchWorkspace(sandbox, language, repositories.archive(task))
 
     def submission(self, task: Task, answer: Answer, language: Language) -> str | Verdict:
         if answer.form == "code" and answer.text.strip():
@@ -67,9 +51,6 @@ class PatchBenchmark(Benchmark):
         if answer.limit or not answer.text.strip():
             return replies.nothing_in(answer, "diff")
         return Verdict(outcome=Outcome.NO_CODE, reason="the reply holds no unified diff")
-
-    def target(self, task: Task) -> object:
-        return task.metadata.get("fix_digest")
 
     def judge(self, task: Task, submission: str, language: Language, context: JudgingContext) -> Verdict:
         return FixTests(self, task, language, context).verdict(submission)
@@ -116,9 +97,7 @@ class PatchBenchmark(Benchmark):
         return has_code(verdict), _applied(verdict), _share(verdict, "fail_to_pass") == 100, passed(verdict)
 
     def files(self, task: Task, sample: int, answer: Answer | None, verdict: Verdict) -> Mapping[str, bytes]:
-        name = quote(str(task.task_id), safe="")
-        name = name if len(name) <= _LONGEST_FILE_NAME else f"{name[:_LONGEST_FILE_NAME]}-{digest(name)[:8]}"
-        file = f"patches/{name}{f'+{sample + 1}' if sample else ''}.diff"
+        file = f"patches/{file_name(task)}{f'+{sample + 1}' if sample else ''}.diff"
         return {file: verdict.test.encode(errors="replace")} if verdict.test else {}
 
 

@@ -2,11 +2,11 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from pytest_xrepotest.benchmarks.patch import TEMPLATES
-from pytest_xrepotest.languages.kit.roles import is_vendored, role_of
+from pytest_xrepotest.languages.kit.roles import Role, is_vendored, role_of
 from pytest_xrepotest.prompts.budget import most_that_fits
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Files, Language
@@ -37,11 +37,13 @@ class _Part:
         return self.is_last and not self.start
 
 
-def with_repository(prompting: Prompting, task: Task, standard: Prompt, language: Language) -> Prompt:
+def with_repository(
+    prompting: Prompting, task: Task, standard: Prompt, language: Language, *, roles: Collection[Role]
+) -> Prompt:
     """The repository goes into the system prompt, which an agent does not get: it has the files themselves."""
     files = tree_of(task.repository_folder) if task.repository_folder else {}
     is_told = prompting.mode == "file_context"
-    paths = task.metadata.get("required_files", ()) if is_told else _sources(files, language)
+    paths = task.metadata.get("required_files", ()) if is_told else _sources(files, language, roles)
     parts = _most_alike([part for path in paths for part in _parts(path, files[path])], task.focal_code)
     by_depth = sorted((path for path in files if not is_vendored(path)), key=lambda path: (path.count("/"), path))
 
@@ -55,10 +57,10 @@ def with_repository(prompting: Prompting, task: Task, standard: Prompt, language
     return Prompt(system=f"{standard.system}\n\n{context}".strip(), user=standard.user)
 
 
-def _sources(files: Files, language: Language) -> list[str]:
+def _sources(files: Files, language: Language, roles: Collection[Role]) -> list[str]:
     suffixes = language.outline.suffixes if language.outline else ("",)
     own = (path for path in files if path.endswith(suffixes))
-    return [path for path in own if role_of(path, language.outline, source=files[path]) == "code"]
+    return [path for path in own if role_of(path, language.outline, source=files[path]) in roles]
 
 
 def _parts(path: str, content: bytes) -> Iterator[_Part]:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
-from pytest_xrepotest.benchmarks.patch import releases
+from pytest_xrepotest.benchmarks.patch import releases, swe_bench
 from pytest_xrepotest.benchmarks.patch.pull_requests import PullRequest
 from pytest_xrepotest.environments.origins import checked
 from pytest_xrepotest.environments.own_tests import origin_for_tests
@@ -24,44 +25,52 @@ from pytest_xrepotest.store.jsonl import read_records
 from pytest_xrepotest.store.trees import changes_between
 from pytest_xrepotest.tasks import Entry, LoadingContext, TaskSet, faults_at, official, starter
 from pytest_xrepotest.tasks.files import encodable_value
+from pytest_xrepotest.tasks.pinned import CORE
 
 #: The attachment: the task's record, with the source in `gold_patch` and the tests in `test_patch`.
 FIX = "fix"
 _DECISIVE = {"gold_patch", "test_patch", "fail_to_pass", "pass_to_pass", "test_command", "junit_file"}
 _CHANGED_FILE = re.compile(r'^\+\+\+ "?(?:b/)?([^\t"\r\n]+)', re.MULTILINE)
 _TITLE_CHARACTERS = 80
+_Part = Literal["gold_patch", "test_patch"]
 
 
-def patch_tasks(context: LoadingContext) -> TaskSet:
+def fix_tasks(context: LoadingContext, listing: Path, *, reference: _Part) -> TaskSet:
+    """`listing` holds the starter's. `reference` is the part of a fix that answers its task."""
     settings = context.settings
-    if settings.tasks == official.NAME:
-        raise UsageError(f"{settings.benchmark} has no official tasks; use `starter`, or run `xrepotest curate`")
+    if settings.tasks in (official.NAME, CORE):
+        raise UsageError(
+            f"{settings.benchmark} has no {settings.tasks} tasks; use `starter`, or run `xrepotest curate`"
+        )
     if settings.tasks == starter.NAME:
-        return TaskSet.of(_starter(context), settings.lang, [releases.LISTING], starter.NAME)
+        return TaskSet.of(_starter(context, listing, reference), settings.lang, [listing], starter.NAME)
     files = context.files("*.jsonl", "*.json")
-    entries = (entry for file in files for entry in _in_file(file, context))
+    entries = (entry for file in files for entry in _in_file(file, context, reference))
     return TaskSet.of(entries, settings.lang, files, ids_by_language=False)
 
 
-def _starter(context: LoadingContext) -> Iterator[Entry]:
-    for each in releases.starter_fixes():
+def _starter(context: LoadingContext, listing: Path, reference: _Part) -> Iterator[Entry]:
+    for each in releases.fixes_in(listing):
         place, fetch = f"starter task {each.id}", partial(releases.as_pull_request, each, context)
-        load = partial(_load, place, each.package, context.language_for(each.language), fetch)
-        yield Entry(each.language, each.id, each.package, _title(each.issue), load, partial(digest, each.model_dump()))
+        name, version = each.library.name, partial(digest, each.model_dump(mode="json"))
+        load = partial(_load, place, name, context.language_for(each.language), fetch, reference)
+        yield Entry(each.language, each.id, name, _title(each.issue), load, version)
 
 
-def _in_file(file: Path, context: LoadingContext) -> Iterator[Entry]:
+def _in_file(file: Path, context: LoadingContext, reference: _Part) -> Iterator[Entry]:
     for line, values in read_records(file, "task file"):
         place = f"{file}:{line}"
         if "focal_code" in values:
-            raise UsageError(f"{place}: this is a task of the benchmark `unit`, not of `patch`")
-        record = checked(PullRequest, encodable_value(values), place)
+            raise UsageError(f"{place}: this is a task of the benchmark `unit`, not of `{context.settings.benchmark}`")
+        with faults_at(place):
+            given = swe_bench.in_our_keys(values) if swe_bench.is_swe_bench(values) else values
+        record = checked(PullRequest, encodable_value(given), place)
         with faults_at(place):
             language = _language(record, context.language_for)
         task_id, title = normal_id(record.instance_id), _title(record.task_description)
         content = record.model_dump(include={"instance_id", "base_commit", "task_description", *_DECISIVE})
         fetch = partial(_checked_out, record, file.parent, context.settings.repos)
-        load = partial(_load, place, record.repository, language, fetch)
+        load = partial(_load, place, record.repository, language, fetch, reference)
         yield Entry(language.name, task_id, record.repository, title, load, partial(digest, content), place)
 
 
@@ -89,7 +98,9 @@ def _checked_out(record: PullRequest, beside: Path, repos: Path | None) -> tuple
     return record, git.snapshot(place, record.base_commit)[0]
 
 
-def _load(place: str, repository: str, language: Language, fetch: Callable[[], tuple[PullRequest, Path]]) -> Task:
+def _load(
+    place: str, repository: str, language: Language, fetch: Callable[[], tuple[PullRequest, Path]], reference: _Part
+) -> Task:
     """`fetch` gives the record, and the folder that holds the repository before the fix."""
     with faults_at(place):
         record, folder = fetch()
@@ -111,7 +122,7 @@ def _load(place: str, repository: str, language: Language, fetch: Callable[[], t
         language=language.name,
         metadata=about,
         origin=origin,
-        reference_answer=record.gold_patch,
+        reference_answer=getattr(record, reference),
         repository_folder=folder,
         attachments={FIX: lambda: hidden.model_dump_json().encode()},
     )

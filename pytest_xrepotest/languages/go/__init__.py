@@ -8,6 +8,7 @@ from pytest_xrepotest.languages.go.command import DRIVERS, SHELL_SETUP
 from pytest_xrepotest.languages.go.constraints import likely
 from pytest_xrepotest.languages.go.exporting import EXPORTER
 from pytest_xrepotest.languages.go.failures import FAILURE_PATTERNS
+from pytest_xrepotest.languages.go.file_runs import FILE_RUNNER
 from pytest_xrepotest.languages.go.modules import import_path_on_disk
 from pytest_xrepotest.languages.go.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.go.releases import PACKAGING
@@ -37,6 +38,7 @@ class Go(GrammarLanguage):
     packaging = PACKAGING
     support = SUPPORT
     own_tests = OWN_TESTS
+    file_runner = FILE_RUNNER
     exporter = EXPORTER
     tool_builder = tools.BUILDER
     failure_signs = FAILURE_PATTERNS

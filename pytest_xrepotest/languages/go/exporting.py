@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from pytest_xrepotest.languages.go import own_tests
 from pytest_xrepotest.languages.go.constraints import gate_of, likely, names_a_platform
-from pytest_xrepotest.languages.go.modules import own_modules
+from pytest_xrepotest.languages.go.modules import import_path
 from pytest_xrepotest.languages.go.placement import test_names, without_clashes
 from pytest_xrepotest.languages.kit.exporting import free_label, names_in
-from pytest_xrepotest.languages.kit.manifests import inside, nearest_with
+from pytest_xrepotest.languages.kit.manifests import inside
 from pytest_xrepotest.protocols import Addition, Exporter, Files, Focal, Formatter
 
 _GOFMT = Formatter("gofmt", 'gofmt -w "$1"', "command -v gofmt")
@@ -24,15 +24,9 @@ def _additions(files: Files, focal: Focal, code: str, label: str) -> Iterator[Ad
         taken.add(f"{free}_test.go")
         is_gated = not gate or re.search(rb"^//go:build ", source, re.MULTILINE)
         placed[inside(folder, f"{free}_test.go")] = source if is_gated else f"//go:build {gate}\n\n".encode() + source
-    tests = rf"^{re.escape(_import_path(files, focal.path))}::({'|'.join(test_names(sources))})(/|$)"
+    tests = rf"^{re.escape(import_path(files, focal.path))}::({'|'.join(test_names(sources))})(/|$)"
     build = likely(focal.source)
     yield Addition(placed, tests, options=tuple(build.command("test")) if build.tags or build.without_cgo else ())
-
-
-def _import_path(files: Files, path: str) -> str:
-    root = nearest_with(files, path, "go.mod") or "."
-    module = next((name for name, folder in own_modules(files).items() if folder == root), "")
-    return inside(module, posixpath.relpath(posixpath.dirname(path) or ".", root))
 
 
 EXPORTER = Exporter(_additions, own_tests.run, lambda files, path: _GOFMT, reverses=False)

@@ -5,7 +5,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from pytest_xrepotest.languages.kit.manifests import folders_with, text_of, upwards
+from pytest_xrepotest.languages.kit.manifests import folders_with, inside, nearest_with, text_of, upwards
 from pytest_xrepotest.protocols import Files
 
 _MODULE = re.compile(r'^[ \t]*module\s+"?([^\s"]+)', re.MULTILINE)
@@ -21,6 +21,13 @@ def own_folder(modules: dict[str, str], import_path: str) -> str | None:
     """None for a package that is not the repository's."""
     module = max((name for name in modules if f"{import_path}/".startswith(f"{name}/")), key=len, default=None)
     return module and posixpath.normpath(modules[module] + import_path.removeprefix(module))
+
+
+def import_path(files: Files, path: str) -> str:
+    """That of the package that holds a file."""
+    root = nearest_with(files, path, "go.mod") or "."
+    module = next((name for name, folder in own_modules(files).items() if folder == root), "")
+    return inside(module, posixpath.relpath(posixpath.dirname(path) or ".", root))
 
 
 def import_path_on_disk(repository: Path, path: str) -> str:

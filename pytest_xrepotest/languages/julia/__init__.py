@@ -5,6 +5,7 @@ from pathlib import Path
 from pytest_xrepotest.languages.julia import answers, installing, modules, operators, outline, rewrites, syntax
 from pytest_xrepotest.languages.julia.exporting import EXPORTER
 from pytest_xrepotest.languages.julia.failures import FAILURE_PATTERNS
+from pytest_xrepotest.languages.julia.file_runs import FILE_RUNNER
 from pytest_xrepotest.languages.julia.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.julia.releases import PACKAGING
 from pytest_xrepotest.languages.julia.runner import JuliaRunner
@@ -36,6 +37,7 @@ class Julia(GrammarLanguage):
     packaging = PACKAGING
     support = SUPPORT
     own_tests = OWN_TESTS
+    file_runner = FILE_RUNNER
     exporter = EXPORTER
     failure_signs = FAILURE_PATTERNS
     shell_setup = 'export JULIA_DEPOT_PATH="$HOME/.julia:${JULIA_DEPOT_PATH:-}"'

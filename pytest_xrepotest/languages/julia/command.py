@@ -1,6 +1,7 @@
 """The shell commands that start Julia."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pytest_xrepotest.languages.julia.projects import Project
@@ -15,14 +16,13 @@ _JULIA = f"OPENBLAS_NUM_THREADS=1 JULIA_NUM_THREADS=1 UV_USE_IO_URING=0 exec {_A
 _INTERPRET = "--compile=min -O0"
 
 
-def suite_command(paths: Paths, project: Project, folder: str, *, traced: bool) -> str:
-    """Runs the `runtests.jl` in a folder, as the process that `Pkg.test` starts does."""
+def suite_command(
+    paths: Paths, project: Project, folder: str, options: Sequence[str] = (), arguments: Sequence[str] = ()
+) -> str:
+    """Runs the tests in a folder, as the process that `Pkg.test` starts does. `options` are Julia's."""
     # A package is loaded once, and from source that is quicker than to precompile it first.
-    options = ["--compiled-modules=existing", f"--project={project.folder}"]
-    script = [f"{paths.tools}/run_own_tests.jl", folder]
-    if traced:
-        options += [f"--code-coverage=@{paths.repo}", f"--load={paths.tools}/trace_own_tests.jl"]
-        script += [f"{paths.out}/trace", project.package]
+    options = ["--compiled-modules=existing", f"--project={project.folder}", *options]
+    script = [f"{paths.tools}/run_own_tests.jl", folder, *arguments]
     load_path = shlex.quote(":".join([*project.load_path, "@stdlib"]))
     variables = f'JULIA_LOAD_PATH={load_path} JULIA_DEPOT_PATH="$HOME/.julia:${{JULIA_DEPOT_PATH:-}}"'
     return f"{variables} exec {_AS_PKG_TEST} {shlex.join([*options, *script])}"

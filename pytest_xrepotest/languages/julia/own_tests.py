@@ -15,7 +15,7 @@ _CONFIGURATION = r"(^|/)(Julia)?(Project|Manifest(-v[\d.]+)?|LocalPreferences)\.
 
 def run(sandbox: Sandbox, files: Files, timeout: float, entry: str = ENTRY_FILE) -> SuiteRun:
     paths = sandbox.paths
-    command = suite_command(paths, project_of(sandbox, entry), posixpath.dirname(f"{paths.repo}/{entry}"), traced=False)
+    command = suite_command(paths, project_of(sandbox, entry), posixpath.dirname(f"{paths.repo}/{entry}"))
     driven = sandbox.drive(Driver(command), "", timeout=timeout)
     return SuiteRun.of(driven.run, reported(driven.report))
 

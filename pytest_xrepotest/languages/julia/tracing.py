@@ -42,7 +42,9 @@ def _trace(sandbox: Sandbox, files: Files, timeout: float) -> Sequence[TracedTes
     output = ""
     for entry in filter(is_entry_file, tests.sources):
         folder = posixpath.dirname(f"{paths.repo}/{entry}")
-        command = suite_command(paths, project_of(sandbox, entry), folder, traced=True)
+        project = project_of(sandbox, entry)
+        options = [f"--code-coverage=@{paths.repo}", f"--load={paths.tools}/trace_own_tests.jl"]
+        command = suite_command(paths, project, folder, options, [f"{paths.out}/trace", project.package])
         run = sandbox.run(command, timeout=timeout)
         if run.timed_out:
             # Half a trace would be kept, and its other functions would seem to have no tests.

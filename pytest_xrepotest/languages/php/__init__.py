@@ -7,6 +7,7 @@ from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.php import answers, installing, names, operators, outline, placement, rewrites, syntax
 from pytest_xrepotest.languages.php.exporting import EXPORTER
 from pytest_xrepotest.languages.php.failures import FAILURE_PATTERNS
+from pytest_xrepotest.languages.php.file_runs import FILE_RUNNER
 from pytest_xrepotest.languages.php.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.php.releases import PACKAGING
 from pytest_xrepotest.languages.php.runner import PhpRunner
@@ -35,6 +36,7 @@ class Php(GrammarLanguage):
     installer = installing.INSTALLER
     packaging = PACKAGING
     own_tests = OWN_TESTS
+    file_runner = FILE_RUNNER
     exporter = EXPORTER
     support = SUPPORT
     failure_signs = FAILURE_PATTERNS

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_xrepotest.languages.kit.manifests import below, inside
@@ -14,6 +15,7 @@ from pytest_xrepotest.languages.php.settings import NAMES, TEST_FOLDERS
 from pytest_xrepotest.languages.php.tracing import trace
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRequest, SuiteRun, Tracer
 
+VARIABLES = {"XDEBUG_MODE": "off"}
 _CONFIGURATION = r"(^|/)(composer\.(json|lock)$|phpunit[^/]*\.xml(\.dist)?$|vendor/)"
 _BOOTSTRAP = re.compile(rb"""\bbootstrap\s*=\s*["'](?:\./)?([^"']+)""")
 
@@ -21,19 +23,36 @@ _BOOTSTRAP = re.compile(rb"""\bbootstrap\s*=\s*["'](?:\./)?([^"']+)""")
 def run(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequest | None = None) -> SuiteRun:
     request = request or SuiteRequest()
     root, files, order = inside(sandbox.paths.repo, request.folder), below(files, request.folder), request.order
-    if "vendor/autoload.php" not in files:
-        made = make_autoloader(sandbox, root, has_composer="composer.json" in files)
-        if not made.ok:
-            return SuiteRun.of(made, ())
+    if (failure := prepare(sandbox, root, files)) is not None:
+        return failure
     report = f"{sandbox.paths.out}/junit.xml"
-    tests = next((each for each in TEST_FOLDERS if any(p.startswith(f"{each}/") for p in files)), ".")
-    arguments = ["--do-not-cache-result", "--no-coverage", "--colors=never", f"--log-junit={report}"]
-    arguments += ["--order-by=reverse"] if order.is_reversed else []
+    arguments = ["--no-coverage", "--order-by=reverse"] if order.is_reversed else ["--no-coverage"]
     arguments += [] if order.seed is None else ["--order-by=random", f"--random-order-seed={order.seed}"]
-    arguments += [] if any(name in files for name in NAMES) else [tests]
-    command = shlex.join(["sh", f"{sandbox.paths.tools}/run-own-tests.sh", *arguments])
-    done = sandbox.run(command, timeout=timeout, cwd=root, env={"XDEBUG_MODE": "off"})
+    line = command(sandbox, report, [*arguments, *whole_suite(files)])
+    done = sandbox.run(line, timeout=timeout, cwd=root, env=VARIABLES)
     return SuiteRun.of(done, junit_results(sandbox.read(report)))
+
+
+def prepare(sandbox: Sandbox, root: str, files: Files) -> SuiteRun | None:
+    """Give the package an autoloader. Return a run without tests if that fails."""
+    if "vendor/autoload.php" in files:
+        return None
+    made = make_autoloader(sandbox, root, has_composer="composer.json" in files)
+    return None if made.ok else SuiteRun.of(made, ())
+
+
+def command(sandbox: Sandbox, report: str, arguments: Sequence[str]) -> str:
+    usual = ["--do-not-cache-result", "--colors=never", f"--log-junit={report}"]
+    return shlex.join(["sh", f"{sandbox.paths.tools}/run-own-tests.sh", *usual, *arguments])
+
+
+def whole_suite(files: Files) -> list[str]:
+    """The arguments that select all tests."""
+    return [] if any(name in files for name in NAMES) else [test_folder(files)]
+
+
+def test_folder(files: Files) -> str:
+    return next((each for each in TEST_FOLDERS if any(path.startswith(f"{each}/") for path in files)), ".")
 
 
 def _declared(files: Files) -> list[str]:

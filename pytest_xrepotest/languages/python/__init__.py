@@ -8,6 +8,7 @@ from pytest_xrepotest.languages.kit.language import GrammarLanguage
 from pytest_xrepotest.languages.python import answers, installing, operators, outline, rewrites, syntax
 from pytest_xrepotest.languages.python.exporting import EXPORTER
 from pytest_xrepotest.languages.python.failures import FAILURE_PATTERNS
+from pytest_xrepotest.languages.python.file_runs import FILE_RUNNER
 from pytest_xrepotest.languages.python.layout import folder_for_test, layout_of
 from pytest_xrepotest.languages.python.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.python.releases import PACKAGING
@@ -39,6 +40,7 @@ class Python(GrammarLanguage):
     installer = installing.INSTALLER
     packaging = PACKAGING
     own_tests = OWN_TESTS
+    file_runner = FILE_RUNNER
     exporter = EXPORTER
     support = SUPPORT
     failure_signs = FAILURE_PATTERNS

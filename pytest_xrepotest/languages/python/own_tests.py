@@ -12,6 +12,7 @@ from pytest_xrepotest.languages.python.outline import OUTLINE
 from pytest_xrepotest.languages.python.tracing import TRACER
 from pytest_xrepotest.protocols import Driver, Files, OwnTests, Sandbox, SuiteRequest, SuiteRun
 
+VARIABLES = {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1"}
 _SETTINGS = r"(^|/)(\.?pytest\.(ini|toml)|pyproject\.toml|tox\.ini|setup\.cfg|\.coveragerc)$"
 #: Python or pytest would load these by themselves.
 _LOADED = r"(^|/)(site|user)customize(\.|/)|\.(pth|pyc)$|\.(dist|egg)-info/"
@@ -23,13 +24,17 @@ def run(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequest | 
     """Only a request has the doctests run too."""
     paths, folder = sandbox.paths, request.folder if request else "."
     root, files = inside(paths.repo, folder), below(files, folder)
-    sources = (each for each in ("src", "lib", "python") if f"{each}/__init__.py" not in files)
-    folders = [f"{root}/{each}" for each in sources if any(path.startswith(f"{each}/") for path in files)]
-    command = ["python3", f"{paths.tools}/run_own_tests.py", root, *folders]
+    command = ["python3", f"{paths.tools}/run_own_tests.py", "own_tests", *search_path(root, files)]
     ordering = {"XREPOTEST_ORDER": f"{request.order} {request.order.seed}"} if request else {}
-    driver = Driver(shlex.join(command), root, {"PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", **ordering})
+    driver = Driver(shlex.join(command), root, {**VARIABLES, **ordering})
     driven = sandbox.drive(driver, "", timeout=timeout)
     return SuiteRun.of(driven.run, reported(driven.report))
+
+
+def search_path(root: str, files: Files) -> list[str]:
+    """For the project that has these files."""
+    sources = (each for each in ("src", "lib", "python") if f"{each}/__init__.py" not in files)
+    return [root, *(f"{root}/{each}" for each in sources if any(path.startswith(f"{each}/") for path in files))]
 
 
 def _declared(files: Files) -> Iterator[str]:

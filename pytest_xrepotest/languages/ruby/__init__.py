@@ -8,6 +8,7 @@ from pytest_xrepotest.languages.kit.manifests import inside, nearest_with
 from pytest_xrepotest.languages.ruby import answers, installing, operators, outline, rewrites, syntax
 from pytest_xrepotest.languages.ruby.exporting import EXPORTER
 from pytest_xrepotest.languages.ruby.failures import FAILURE_PATTERNS
+from pytest_xrepotest.languages.ruby.file_runs import FILE_RUNNER
 from pytest_xrepotest.languages.ruby.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.ruby.releases import PACKAGING
 from pytest_xrepotest.languages.ruby.runner import RSpecRunner
@@ -37,6 +38,7 @@ class Ruby(GrammarLanguage):
     packaging = PACKAGING
     support = SUPPORT
     own_tests = OWN_TESTS
+    file_runner = FILE_RUNNER
     exporter = EXPORTER
     failure_signs = FAILURE_PATTERNS
 

@@ -16,6 +16,7 @@ from pytest_xrepotest.languages.rust import (
 )
 from pytest_xrepotest.languages.rust.exporting import EXPORTER
 from pytest_xrepotest.languages.rust.failures import FAILURE_PATTERNS
+from pytest_xrepotest.languages.rust.file_runs import FILE_RUNNER
 from pytest_xrepotest.languages.rust.own_tests import OWN_TESTS
 from pytest_xrepotest.languages.rust.releases import PACKAGING
 from pytest_xrepotest.languages.rust.runner import RustRunner
@@ -58,6 +59,7 @@ class Rust(GrammarLanguage):
     packaging = PACKAGING
     support = SUPPORT
     own_tests = OWN_TESTS
+    file_runner = FILE_RUNNER
     exporter = EXPORTER
     tool_builder = tools.BUILDER
     failure_signs = FAILURE_PATTERNS

@@ -3,10 +3,10 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pytest_xrepotest.languages.kit.manifests import folders_with, inside, table, table_of
 from pytest_xrepotest.languages.rust import grafting, reports, syntax
@@ -16,17 +16,26 @@ from pytest_xrepotest.languages.rust.tracing import TRACER
 from pytest_xrepotest.protocols import Completed, Files, Order, OwnTests, Sandbox, Status, SuiteRequest, SuiteRun
 from pytest_xrepotest.store.jsonl import json_lines
 
-_CONFIGURATION = r"(^|/)(Cargo\.(toml|lock)$|rust-toolchain(\.toml)?$|\.cargo/|vendor/)|\.snap$"
+_CONFIGURATION = r"(^|/)(Cargo\.(toml|lock)$|rust-toolchain(\.toml)?$|\.cargo/|vendor/)"
 _BUILD = "cargo build --quiet --tests --keep-going --ignore-rust-version --message-format=json-render-diagnostics"
 _USUAL = Order()
+_WORKSPACE = ("--workspace",)
 _STATUSES: dict[str, Status] = {"ok": "passed", "failed": "failed", "ignored": "skipped"}
+
+
+class Built(NamedTuple):
+    done: Completed
+    #: The root file, the test program and the manifest of each crate.
+    programs: Sequence[tuple[str, str, str]]
+    #: Those programs, and the ones that their tests may start.
+    executables: Sequence[str]
 
 
 def run_whole(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequest) -> SuiteRun:
     """Projects also test with all features and with none, so each such build that works must go on working."""
     manifests = (table_of(files, folder, "Cargo.toml") for folder in manifest_folders(files))
     extremes = ["--all-features", "--no-default-features"] if any("features" in each for each in manifests) else []
-    runs = [_run(sandbox, files, timeout, request.order, each) for each in (("--workspace",), *request.options)]
+    runs = [_run(sandbox, files, timeout, request.order, each) for each in (_WORKSPACE, *request.options)]
     results = [result for run in runs for result in run.tests.items()]
     output = "".join(run.output for run in runs)
     stands_for: dict[str, str | None] = {}
@@ -42,38 +51,55 @@ def run_whole(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequ
 
 
 def _run(
-    sandbox: Sandbox, files: Files, timeout: float, order: Order = _USUAL, options: Sequence[str] = ("--workspace",)
+    sandbox: Sandbox, files: Files, timeout: float, order: Order = _USUAL, options: Sequence[str] = _WORKSPACE
 ) -> SuiteRun:
+    return run_programs(sandbox, build(sandbox, builds_of(files, options), {}), timeout, order)
+
+
+def builds_of(files: Files, options: Sequence[str] = _WORKSPACE) -> list[tuple[str, str]]:
+    """Those of all tests."""
+    return [(f"./{each}", f"{_BUILD} {shlex.join(options)}") for each in outermost(files)]
+
+
+def build(sandbox: Sandbox, builds: Iterable[tuple[str, str]], more: Mapping[str, str]) -> Built:
+    """Each of the `builds` is a folder, and a command of Cargo's to run there with `more` variables."""
     paths, messages = sandbox.paths, f"{sandbox.paths.stage}/messages"
-    build = f"{_BUILD} {shlex.join(options)} >>{messages}"
-    steps = [
-        f": >{messages}",
-        *(f"(cd {shlex.quote(f'./{each}')} && {build}) || status=$?" for each in outermost(files)),
-    ]
-    variables = {**CARGO_VARIABLES, "CARGO_TARGET_DIR": f"{paths.tools}/target", "CARGO_INCREMENTAL": "0"}
-    built = sandbox.build("\n".join([SEED_TARGET, *steps, "exit ${status:-0}"]), env=variables)
-    programs = sorted(_programs(sandbox.read(messages)))
-    if built.timed_out or not programs:
-        return SuiteRun.of(built, (), compiled=built.ok)
-    arguments = [word for _, program, manifest in programs for word in (program, posixpath.dirname(manifest))]
-    seed = "" if order.seed is None else str(order.seed)
-    run = sandbox.run(
-        shlex.join(["sh", f"{paths.tools}/run-own-tests.sh", paths.out, seed, *arguments]), timeout=timeout
-    )
+    steps = [f"(cd {shlex.quote(folder)} && {command} >>{messages}) || status=$?" for folder, command in builds]
+    prepare = [SEED_TARGET, f"chmod +x {shlex.quote(paths.tools)}/*.sh", f": >{messages}"]
+    variables = {**CARGO_VARIABLES, "CARGO_TARGET_DIR": f"{paths.tools}/target", "CARGO_INCREMENTAL": "0", **more}
+    done = sandbox.build("\n".join([*prepare, *steps, "exit ${status:-0}"]), env=variables)
+    made = [each for each in map(table, json_lines(sandbox.read(messages))) if each.get("executable")]
+    tests = (each for each in made if table(each, "profile").get("test"))
+    programs = sorted((each["target"]["src_path"], each["executable"], each["manifest_path"]) for each in tests)
+    return Built(done, [] if done.timed_out else programs, [each["executable"] for each in made])
+
+
+def run_programs(
+    sandbox: Sandbox,
+    built: Built,
+    timeout: float,
+    order: Order = _USUAL,
+    *,
+    filters: Mapping[str, Sequence[str]] | None = None,
+    then: str = "",
+) -> SuiteRun:
+    """`filters` are libtest's, by a crate's root file. The command `then` finds profiles in `paths.out`."""
+    paths, done = sandbox.paths, built.done
+    if not built.programs:
+        return SuiteRun.of(done, (), compiled=done.ok)
+    arguments = [paths.out, "" if order.seed is None else str(order.seed)]
+    for root_file, program, manifest in built.programs:
+        wanted = (filters or {}).get(root_file, ())
+        arguments += [program, posixpath.dirname(manifest), " ".join(wanted) if all(wanted) else ""]
+    command = shlex.join(["sh", f"{paths.tools}/run-own-tests.sh", *arguments])
+    run = sandbox.run(f"{command}; status=$?\n{then}\nexit $status", timeout=timeout)
     results = [
         (f"{posixpath.relpath(root_file, paths.repo)}::{name}", _STATUSES[result])
-        for number, (root_file, _, _) in enumerate(programs)
+        for number, (root_file, _, _) in enumerate(built.programs)
         for name, result in _results(sandbox, number).items()
     ]
-    whole = replace(run, status=built.status or run.status, output=("" if built.ok else built.output) + run.output)
-    return SuiteRun.of(whole, results, compiled=built.ok)
-
-
-def _programs(messages: bytes | None) -> Iterator[tuple[str, str, str]]:
-    """The root file, the test program and the manifest of each crate."""
-    for message in map(table, json_lines(messages)):
-        if message.get("executable") and table(message, "profile").get("test"):
-            yield message["target"]["src_path"], message["executable"], message["manifest_path"]
+    whole = replace(run, status=done.status or run.status, output=("" if done.ok else done.output) + run.output)
+    return SuiteRun.of(whole, results, compiled=done.ok)
 
 
 def _results(sandbox: Sandbox, number: int) -> dict[str, str]:

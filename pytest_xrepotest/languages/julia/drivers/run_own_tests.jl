@@ -1,4 +1,4 @@
-# run_own_tests.jl FOLDER: runs the folder's runtests.jl, and sends a line as each test set ends.
+# run_own_tests.jl FOLDER [FILE]...: runs the folder's files, or else its runtests.jl, and sends a line as each test set ends.
 module XRepoTestOwnTests
 
 import Test
@@ -15,6 +15,7 @@ end
 # A trace has a report of its own.
 const REPORT, SECRET = isdefined(Main, :XRepoTestTrace) ? (devnull, "") : connect()
 const FOLDER = popfirst!(ARGS)
+const FILES = isempty(ARGS) ? ["runtests.jl"] : splice!(ARGS, eachindex(ARGS))
 const FAILED = Ref(false)
 
 "Each `@testset` takes the type of the one around it. A set's status comes from its own tests, not from inner sets'."
@@ -52,6 +53,7 @@ function Test.record(set::Recorder, @nospecialize(result))
     else
         FAILED[] = true
         note(set, "failed")
+        note_cause(set, result)
         println(join(set.path, "::"), ": ", result)
     end
     return result
@@ -63,18 +65,32 @@ Test.record(set::Recorder, result::Test.LogTestFailure) = invoke(Test.record, Tu
 quoted(char) = char in ('"', '\\') || char < ' ' ? "\\u" * string(UInt32(char); base=16, pad=4) : string(char)
 json(text::AbstractString) = '"' * join(quoted(char) for char in text) * '"'
 
-function Test.finish(set::Recorder)
-    if !isempty(set.status)
-        name = length(set.path) > 1 ? join(set.path[2:end], "::") : set.path[1]
-        println(REPORT, SECRET, " [", json(name), ", ", json(set.status), "]")
-        flush(REPORT)
+name_of(set::Recorder) = json(length(set.path) > 1 ? join(set.path[2:end], "::") : set.path[1])
+
+function report(line::AbstractString)
+    println(REPORT, SECRET, " ", line)
+    flush(REPORT)
+end
+
+function note_cause(set::Recorder, @nospecialize(result))
+    result isa Test.Error || return
+    if length(set.path) == 1 && result.test_type === :nontest_error
+        report("{\"unbuilt\": true, \"error\": $(name_of(set))}")
+    elseif occursin("UndefVarError", string(result.value))
+        report("{\"unloaded\": $(name_of(set))}")
     end
+end
+
+function Test.finish(set::Recorder)
+    isempty(set.status) || report("[$(name_of(set)), $(json(set.status))]")
     return set
 end
 
 cd(FOLDER)
-Test.@testset Recorder "runtests.jl" begin
-    Base.include(Main, joinpath(FOLDER, "runtests.jl"))
+for file in FILES
+    Test.@testset Recorder "$file" begin
+        Base.include(Main, joinpath(FOLDER, file))
+    end
 end
 exit(FAILED[] ? 1 : 0)
 

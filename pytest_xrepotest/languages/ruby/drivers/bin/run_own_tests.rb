@@ -5,7 +5,8 @@
 #   ruby run_own_tests.rb PROJECT specs [FILE...]
 #   ruby run_own_tests.rb PROJECT list LIST
 #
-# $XREPOTEST_ORDER holds the name of an order, and a seed.
+# $XREPOTEST_ORDER holds the name of an order, and a seed. $XREPOTEST_COUNTED may name a list of the files whose lines
+# are counted, and $XREPOTEST_SHOWN one for support/shown.rb.
 require_relative "support/kernel_calls"
 require_relative "support/project"
 
@@ -18,10 +19,44 @@ module XRepoTest
     PID = Process.method(:pid)
     OWNER = PID.call
 
-    # The JSON library would be one more gem in a bundle that may not have it.
-    def self.record(name, status)
-      quoted = name.dup.force_encoding("UTF-8").scrub.gsub(/["\\\x00-\x1f]/) { |char| format("\\u%04x", char.ord) }
-      CHANNEL.write(%(#{SECRET} ["#{quoted}", "#{status}"]\n)) if PID.call == OWNER
+    class << self
+      def record(name, status, error = nil)
+        error = error.error if error.respond_to?(:error)
+        is_unloaded = LoadError === error || (NameError === error && error.message.start_with?("uninitialized constant"))
+        report(%({"unloaded": #{quoted(name)}})) if is_unloaded
+        report(%([#{quoted(name)}, "#{status}"]))
+      end
+
+      def record_unbuilt = report(%({"unbuilt": true}))
+
+      def count_lines(paths)
+        require "coverage"
+        counted = paths.to_h { |path| [File.expand_path(path), path] }
+        # Compiled copies have no counters.
+        Project.on_load { |path| :from_source if counted.key?(path) }
+        Coverage.start(lines: true)
+        at_exit do
+          files = Coverage.peek_result.slice(*counted.keys).map do |path, found|
+            lines = found[:lines].each_with_index.filter_map { |count, at| %("#{at + 1}": #{count}) if count }
+            "#{quoted(counted[path])}: {#{lines.join(", ")}}"
+          end
+          report(%({"hits": {#{files.join(", ")}}}))
+        end
+      end
+
+      def show_other_texts
+        require(hook = File.expand_path("support/shown", __dir__))
+        ENV["RUBYOPT"] = "#{ENV["RUBYOPT"]} -r#{hook}"
+      end
+
+      private
+
+      def report(line) = PID.call == OWNER && CHANNEL.write("#{SECRET} #{line}\n")
+
+      # The JSON library would be one more gem in a bundle that may not have it.
+      def quoted(text)
+        %("#{text.dup.force_encoding("UTF-8").scrub.gsub(/["\\\x00-\x1f]/) { |char| format("\\u%04x", char.ord) }}")
+      end
     end
 
     class SpecListener
@@ -32,7 +67,8 @@ module XRepoTest
         # RSpec describes a one-liner by its last matcher, which differs between a pass and a failure.
         described = example.metadata[:description_args].any?
         name = described ? "#{example.metadata[:rerun_file_path]}::#{example.full_description}" : example.id
-        OwnTests.record(name.delete_prefix("./"), STATUSES.fetch(example.execution_result.status, "failed"))
+        status = STATUSES.fetch(example.execution_result.status, "failed")
+        OwnTests.record(name.delete_prefix("./"), status, example.exception)
       end
     end
 
@@ -40,6 +76,7 @@ module XRepoTest
     module LoadWhatLoads
       def load_spec_files
         super
+        OwnTests.record_unbuilt if RSpec.world.wants_to_quit
         RSpec.world.wants_to_quit = false
         ordering_registry.register(:global, RSpec::Core::Ordering::Custom.new(:reverse.to_proc)) if ORDER == "reversed"
       end
@@ -48,7 +85,7 @@ module XRepoTest
     module MinitestResults
       def record(result)
         status = result.passed? ? "passed" : "failed"
-        OwnTests.record("#{result.klass}::#{result.name}", result.skipped? ? "skipped" : status)
+        OwnTests.record("#{result.klass}::#{result.name}", result.skipped? ? "skipped" : status, result.failure)
         super
       end
     end
@@ -84,6 +121,7 @@ module XRepoTest
         require File.expand_path(file)
       rescue ScriptError, StandardError => e
         broken = true
+        record_unbuilt
         warn e.full_message(highlight: false)
       end
       ::Minitest::CompositeReporter.prepend(MinitestResults) if defined?(::Minitest::CompositeReporter)
@@ -94,6 +132,8 @@ end
 
 project, kind, *files = ARGV.slice!(0..)
 XRepoTest::Project.enter(project, project, ".")
+XRepoTest::OwnTests.count_lines(File.read(ENV.delete("XREPOTEST_COUNTED")).split("\0")) if ENV.key?("XREPOTEST_COUNTED")
+XRepoTest::OwnTests.show_other_texts if ENV.key?("XREPOTEST_SHOWN")
 XRepoTest::Project.load_what_bundler_would
 XRepoTest::Project.load_what_gemspecs_would
 ENV["SEED"] = XRepoTest::OwnTests::SEED
