@@ -44,8 +44,11 @@ def _run(sandbox: Sandbox, files: Files, timeout: float, request: FileRequest) -
     selections = [[f"./{path}"] for path in request.files] or [own_tests.whole_suite(files)]
     for number, selection in enumerate(selections):
         counts = [f"--coverage-clover={paths.out}/{number}.clover"] if request.counted else []
-        command = own_tests.command(sandbox, f"{paths.out}/{number}.xml", [*options, *counts, *selection])
-        lines.append(f"{command} || status=$?")
+        report = f"{paths.out}/{number}.xml"
+        lines.append(f"{own_tests.command(sandbox, report, [*options, *counts, *selection])} || status=$?")
+        # Without a report, the tests either did not load or ended the process.
+        listing = own_tests.command(sandbox, "/dev/null", ["--no-coverage", "--list-tests", *selection])
+        lines.append(f"grep -qs '<testcase' {report} || {listing} >/dev/null 2>&1 || : >{paths.out}/unbuilt")
     done = sandbox.run("\n".join([*lines, "exit ${status:-0}"]), timeout=timeout, env=own_tests.VARIABLES)
     reports, clovers = (
         [sandbox.read(f"{paths.out}/{number}.{kind}") for number in range(len(selections))]
@@ -53,9 +56,8 @@ def _run(sandbox: Sandbox, files: Files, timeout: float, request: FileRequest) -
     )
     results = [result for report in reports for result in junit_results(report)]
     counted = [each for clover in clovers for each in _counts(clover, paths.repo) if each[0] in request.counted]
-    # PHPUnit starts its report once the tests are loaded.
     return replace(
-        SuiteRun.of(done, results, compiled=done.timed_out or None not in reports),
+        SuiteRun.of(done, results, compiled=sandbox.read(f"{paths.out}/unbuilt") is None),
         unloaded={name for report in reports for name in _unloaded(report)},
         hits=summed(counted) if counted else None,
     )

@@ -4,14 +4,16 @@ import re
 from collections.abc import Sequence
 
 from pytest_xrepotest.languages.kit.file_runs import driven_run, free_path, staged, write_files
+from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.ruby import own_tests
+from pytest_xrepotest.languages.ruby.outline import OUTLINE
 from pytest_xrepotest.languages.ruby.projects import specs_folder
 from pytest_xrepotest.protocols import FileRequest, FileRunner, Files, Sandbox, SuiteRequest, SuiteRun
 
 _UNIT_TESTS = re.compile(rb"(?i:minitest)|Test::Unit|test/unit|^\s*(def test|class .*<.*Test)", re.MULTILINE)
 _EXAMPLES = re.compile(rb"^\s*(RSpec\.)?(describe|context|feature)\b", re.MULTILINE)
-#: Ruby has no hook for the file that it is started with.
 _SCRIPT = re.compile(rb"\A#!|\$0|\$PROGRAM_NAME")
+_EARLY_REQUIRE = re.compile(rb"""(?i:ruby).*[\s"']-r""")
 _RULES = (
     "Write for the framework that the project's tests use: RSpec in a file such as `spec/reproduce_spec.rb`, or "
     "Minitest or test-unit in one such as `test/reproduce_test.rb`. "
@@ -26,7 +28,7 @@ def _run(sandbox: Sandbox, files: Files, timeout: float, request: FileRequest) -
         variables["XREPOTEST_COUNTED"] = f"{paths.stage}/counted"
     if not (prepared := own_tests.prepare(sandbox)).ok:
         return SuiteRun.of(prepared, (), compiled=False)
-    if shown := {path: text for path, text in request.shown.items() if not _SCRIPT.search(files[path])}:
+    if shown := {path: text for path, text in request.shown.items() if not _may_run_from_disk(files, path)}:
         places = staged(sandbox, {path: files[path] for path in shown})
         sandbox.write({f"{paths.stage}/shown": _listing([each for pair in places.items() for each in pair])})
         write_files(sandbox, shown)
@@ -36,6 +38,12 @@ def _run(sandbox: Sandbox, files: Files, timeout: float, request: FileRequest) -
         specs = [path for path in request.files if _is_spec(files, path)] or None
         others = [path for path in request.files if not _is_spec(files, path)]
     return driven_run(*own_tests.drive(sandbox, prepared, specs, others, timeout, variables=variables))
+
+
+def _may_run_from_disk(files: Files, path: str) -> bool:
+    """Our hook sees neither the script that a Ruby is started with, nor what its option `-r` loads."""
+    tests = (files[each] for each in files if each.endswith(".rb") and role_of(each, OUTLINE) == "test")
+    return bool(_SCRIPT.search(files[path])) or any(map(_EARLY_REQUIRE.search, tests))
 
 
 def _listing(texts: Sequence[str]) -> bytes:

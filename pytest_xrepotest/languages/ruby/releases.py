@@ -26,9 +26,11 @@ def _lay_out(own: Files, needed: Mapping[str, Files], absent: Collection[str]) -
         files |= {path: loading.sub(b"", each) for path, each in files.items() if path.startswith("spec/")}
     load_path = json.dumps(["lib", *(f"{_COPIES}/{name}/lib" for name in sorted(needed))])
     gemspec = Template(Path(__file__).with_name("release.gemspec.in").read_text(encoding="utf-8"))
+    frameworks = ["rspec"] if any(path.endswith("_spec.rb") for path in own) else ["rspec", "minitest", "test-unit"]
+    gems = "".join(f'gem "{name}"\n' for name in frameworks)
     return {
         **files,
-        "Gemfile": b'source "https://rubygems.org"\n\ngemspec\ngem "rspec"\n',
+        "Gemfile": f'source "https://rubygems.org"\n\ngemspec\n{gems}'.encode(),
         "library.gemspec": gemspec.substitute(load_path=load_path).encode(),
     }
 

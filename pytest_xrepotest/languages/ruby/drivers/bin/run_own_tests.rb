@@ -76,8 +76,9 @@ module XRepoTest
     module LoadWhatLoads
       def load_spec_files
         super
-        OwnTests.record_unbuilt if RSpec.world.wants_to_quit
+        OwnTests.record_unbuilt if RSpec.world.non_example_failure
         RSpec.world.wants_to_quit = false
+        RSpec.world.rspec_is_quitting = false if RSpec.world.respond_to?(:rspec_is_quitting=)
         ordering_registry.register(:global, RSpec::Core::Ordering::Custom.new(:reverse.to_proc)) if ORDER == "reversed"
       end
     end
