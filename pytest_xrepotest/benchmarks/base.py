@@ -63,6 +63,8 @@ class Benchmark(ABC):
     tests_a_function: ClassVar[bool] = False
     #: Whether a repository's own tests can answer its tasks.
     takes_own_tests: ClassVar[bool] = False
+    #: Whether the last of several rounds of equal `rank` is kept, and not the first.
+    prefers_later_rounds: ClassVar[bool] = False
     #: What an agent is told. Without one, agents cannot take part.
     agent_template: ClassVar[Path | None] = None
 

@@ -34,7 +34,7 @@ class JudgingOptions(Options):
     memory: Annotated[int, Limits(ge=256)] = option(4096, "MIB", "a sandbox's memory, builds included", Group.SANDBOX)
     mutation: bool = option(False, "", "also measure the mutation score", page="mutation.md", negation="run no mutants")
     mutation_tool: str | None = option(None, "TOOL", "use this tool's mutants where it applies: cargo-mutants")
-    reruns: Natural = option(0, "N", "run each passing test N more times and list flaky ones; the first run decides")
+    reruns: Natural = option(0, "N", "run each passing test N more times, and list the flaky ones")
     # A verdict's toolchain already stands for these four, so they are not decisive.
     sandbox: Literal["docker", "local"] | None = option(
         None, "KIND", "docker or local", Group.SANDBOX, decisive=False, default_text="docker, if an engine answers"

@@ -29,8 +29,9 @@ class _Answers:
 
 
 def best_of(rounds: Sequence[Round], benchmark: Benchmark, gates: Gates) -> Result:
-    """Of equals, the earliest."""
-    best = max(rounds, key=lambda each: benchmark.rank(each.verdict, gates))
+    best = max(
+        rounds[::-1] if benchmark.prefers_later_rounds else rounds, key=lambda each: benchmark.rank(each.verdict, gates)
+    )
     return Result(best.answer, best.verdict, tuple(rounds))
 
 

@@ -41,6 +41,8 @@ class ReproduceBenchmark(FixBenchmark):
     )
     stages = ("replied", "ran", "failed before the fix", "found the bug")
     agent_template = TEMPLATES / "agent.md.jinja"
+    # A test that needs a name which the fix adds never builds before it, however much of it is mended.
+    prefers_later_rounds = True
     shown_roles = ("code", "test")
 
     def tasks(self, context: LoadingContext) -> TaskSet:

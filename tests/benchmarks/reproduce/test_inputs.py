@@ -83,13 +83,37 @@ def test_a_file_cannot_leave_the_repository(path):
 @pytest.mark.parametrize(
     ("name", "files", "code", "path"),
     [
-        ("go", {"a.go": "package a", "b/c/b.go": "package b"}, "package b_test\nfunc TestB(t *testing.T) {}", "b/c/reproduce_test.go"),
-        ("rust", {"Cargo.toml": "[workspace]", "a/Cargo.toml": '[package]\nname="a"', "b/Cargo.toml": '[package]\nname="b-c"'}, "#[test]\nfn it() { b_c::f() }", "b/tests/reproduce.rs"),
-        ("ruby", {"test/a_test.rb": ""}, "class ATest < Minitest::Test\n  def test_a; end\nend", "test/reproduce_test.rb"),
-        ("php", {"test/ATest.php": ""}, "<?php\nclass ATest extends TestCase { function testA() {} }", "test/reproduce/ATest.php"),
+        (
+            "go",
+            {"a.go": "package a", "b/c/b.go": "package b"},
+            "package b_test\nfunc TestB(t *testing.T) {}",
+            "b/c/reproduce_test.go",
+        ),
+        (
+            "rust",
+            {
+                "Cargo.toml": "[workspace]",
+                "a/Cargo.toml": '[package]\nname="a"',
+                "b/Cargo.toml": '[package]\nname="b-c"',
+            },
+            "#[test]\nfn it() { b_c::f() }",
+            "b/tests/reproduce.rs",
+        ),
+        (
+            "ruby",
+            {"test/a_test.rb": ""},
+            "class ATest < Minitest::Test\n  def test_a; end\nend",
+            "test/reproduce_test.rb",
+        ),
+        (
+            "php",
+            {"test/ATest.php": ""},
+            "<?php\nclass ATest extends TestCase { function testA() {} }",
+            "test/reproduce/ATest.php",
+        ),
         ("julia", {"test/reproduce.jl": ""}, "@testset begin @test true end", "test/reproduce_more.jl"),
     ],
-)  # fmt: skip
+)
 def test_each_language_has_a_free_place_for_a_file_without_a_path(name, files, code, path):
     base = {each: text.encode() for each, text in files.items()}
     assert list(written(f"```{name}\n{code}\n```", name, base)) == [path]
@@ -140,14 +164,26 @@ def test_no_prompt_holds_the_fix_or_its_tests_and_blind_has_no_issue(mode, tmp_p
 @pytest.mark.parametrize(
     ("path", "source", "shown"),
     [
-        ("a.go", "package a\n\n// F is one.\n// Always.\nfunc F() int { return BUG }\n\nfunc Other() {} // BUG\n", "// F is one.\n// Always.\nfunc F() int { return 1 }"),
-        ("src/lib.rs", "/// One.\n/// Always.\n#[inline]\nfn f() -> u8 { BUG }\nfn other() {}\n", "/// One.\n/// Always.\n#[inline]\nfn f() -> u8 { 1 }"),
+        (
+            "a.go",
+            "package a\n\n// F is one.\n// Always.\nfunc F() int { return BUG }\n\nfunc Other() {} // BUG\n",
+            "// F is one.\n// Always.\nfunc F() int { return 1 }",
+        ),
+        (
+            "src/lib.rs",
+            "/// One.\n/// Always.\n#[inline]\nfn f() -> u8 { BUG }\nfn other() {}\n",
+            "/// One.\n/// Always.\n#[inline]\nfn f() -> u8 { 1 }",
+        ),
         ("src/A.jl", '"One."\nf() = BUG\nother() = 0\n', '"One."\nf() = 1'),
-        ("src/A.php", "<?php\nclass A {\n    /** One. */\n    function f() { return BUG; }\n    function other() {}\n}\n", "    /** One. */\n    function f() { return 1; }"),
+        (
+            "src/A.php",
+            "<?php\nclass A {\n    /** One. */\n    function f() { return BUG; }\n    function other() {}\n}\n",
+            "    /** One. */\n    function f() { return 1; }",
+        ),
         ("lib/a.rb", "class A\n  # One.\n  def f = BUG\n  def other = 0\nend\n", "  # One.\n  def f = 1"),
         ("a.py", "# The limit.\nMOST = BUG\n\n\ndef other():\n    pass\n", "# The limit.\nMOST = 1"),
     ],
-)  # fmt: skip
+)
 def test_blind_shows_what_the_fix_changes_with_its_documentation(path, source, shown, tmp_path, own_home):
     base, fixed = ({path: source.replace("BUG", value).encode()} for value in "12")
     record = {"instance_id": 1, "repo_url": "a", "base_commit": commit_all(write_files(tmp_path / "a", base))}

@@ -66,10 +66,19 @@ def test_predictions_are_judged_without_their_fixes_and_reported_as_swt_bench_do
 
     assert json.loads((folder / "till-1/report.json").read_text()) == {
         "till-1": {
-            **{"patch_is_None": False, "patch_exists": True, "patch_successfully_applied": True, "resolved": True},
-            **{"coverage_pred": 1, "coverage_gold": 1, "coverage_base": 0, "added_f2p": 1},
-            **{"coverage_delta_pred": 1, "coverage_delta_gold": 1},
-            **{"tests_pred": classes(HIDDEN), "tests_gold": classes(HIDDEN), "tests_base": classes()},
+            "patch_is_None": False,
+            "patch_exists": True,
+            "patch_successfully_applied": True,
+            "resolved": True,
+            "coverage_pred": 1,
+            "coverage_gold": 1,
+            "coverage_base": 0,
+            "added_f2p": 1,
+            "coverage_delta_pred": 1,
+            "coverage_delta_gold": 1,
+            "tests_pred": classes(HIDDEN),
+            "tests_gold": classes(HIDDEN),
+            "tests_base": classes(),
         }
     }
     assert (folder / "till-1/model_patch.diff").read_text() == diff_of(tests)
@@ -89,6 +98,13 @@ def test_repair_knows_nothing_of_the_run_after_the_fix(project, endpoint, served
         True,
         True,
     )
+
+
+@pytest.mark.exhaustive
+def test_of_two_rounds_that_cannot_import_the_later_one_counts(project, endpoint, served, own_task):
+    endpoint.script(reply("import first"), reply("import second"))
+    project.run(served, own_task, *REPRODUCE, "--xrepotest-repair=1", bare=True)
+    assert "import second" in project.rows()[0]["test"][0]
 
 
 @pytest.mark.exhaustive
