@@ -13,7 +13,9 @@ _CHANGED_FILE = re.compile(r"^diff --git a/(\S+)", re.MULTILINE)
 
 
 def is_swe_bench(record: Record) -> bool:
-    return "problem_statement" in record and "task_description" not in record
+    return (
+        bool({"problem_statement", "patch"} & record.keys()) and not {"task_description", "gold_patch"} & record.keys()
+    )
 
 
 def in_our_keys(record: Record) -> Record:

@@ -1,7 +1,6 @@
 """Versions that behave as the real ones do, and have another text. Only a test of behaviour gives the same results."""
 
 import re
-from typing import NamedTuple
 
 from pytest_xrepotest.benchmarks.fences import rows_in_literals
 from pytest_xrepotest.benchmarks.reproduce.lines import changed_functions, hunks, without_comments
@@ -15,27 +14,21 @@ _COMMENT_MARKS = (b"//", b"#")
 _MOST_REWRITTEN = 10
 
 
-class Disguised(NamedTuple):
-    tree: Files
-    #: For `FileRequest.shown`.
-    shown: Files
-
-
-def before_in_disguise(pair: Pair, versions: Versions, *, rewritten: bool) -> Disguised:
+def before_in_disguise(pair: Pair, versions: Versions, *, rewritten: bool) -> Files:
     """The bug, with the fix's lines as comments and the fix's prose. Rewrites change its tokens and its bytecode."""
     language, sources = versions.language, {}
     for path in _in_both(pair, versions):
         source = _rewritten(language, path, pair.before[path], pair.after[path]) if rewritten else pair.before[path]
         sources[path] = _with_comments(language, source, pair.before[path], pair.after[path])
-    return Disguised(changed(pair.before, {**_prose(pair.before, pair.after), **sources}), {})
+    return changed(pair.before, {**_prose(pair.before, pair.after), **sources})
 
 
-def after_in_disguise(pair: Pair, versions: Versions) -> Disguised:
-    """The fix, while its files hold the buggy text. What a compiler can read has the buggy lines as comments."""
+def after_in_disguise(pair: Pair, versions: Versions) -> tuple[Files, Files]:
+    """The fix with the buggy lines as comments, and the buggy texts that its files show a test."""
     language, paths = versions.language, _in_both(pair, versions)
     sources = {path: _with_comments(language, pair.after[path], pair.after[path], pair.before[path]) for path in paths}
     tree = changed(pair.after, {**_prose(pair.after, pair.before), **sources})
-    return Disguised(tree, {path: pair.before[path] for path in paths})
+    return tree, {path: pair.before[path] for path in paths}
 
 
 def _in_both(pair: Pair, versions: Versions) -> list[str]:

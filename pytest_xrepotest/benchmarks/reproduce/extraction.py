@@ -52,9 +52,9 @@ class Submission:
 
 def submission_in(reply: str, language: Language) -> Submission:
     diff = extract_diff(reply)
-    text = without_reasoning(reply.removeprefix("\ufeff").replace("\r\n", "\n"))
-    if diff and text.startswith("diff --git "):
+    if diff and reply.lstrip("\ufeff\n").startswith("diff --git "):
         return Submission(diff, {}, None)
+    text = without_reasoning(reply.removeprefix("\ufeff").replace("\r\n", "\n"))
     blocks = split(text, language if language.outline else None)[0]
     code = [each for each in blocks if each.tag not in _DIFF_TAGS and not extract_diff(each.code) and each.code.strip()]
     paths = [_path_of(each, language) for each in code]

@@ -19,14 +19,12 @@ from pytest_xrepotest.benchmarks.reproduce.classes import (
     Classes,
     Comparison,
     classes_of,
-    listed,
     names_in,
     only_unbuilt,
-    shortfall,
 )
-from pytest_xrepotest.benchmarks.reproduce.disguises import Disguised, after_in_disguise, before_in_disguise
+from pytest_xrepotest.benchmarks.reproduce.confirmation import Check, Confirmation
 from pytest_xrepotest.benchmarks.reproduce.extraction import submission_in
-from pytest_xrepotest.benchmarks.reproduce.runs import Bench, Runs, Side, Sides
+from pytest_xrepotest.benchmarks.reproduce.runs import RunContext, Runs, Sides
 from pytest_xrepotest.benchmarks.reproduce.versions import Pair, Tests, Versions
 from pytest_xrepotest.errors import HarnessError, NotApplied
 from pytest_xrepotest.protocols import FileRequest, Language, SuiteRun
@@ -38,8 +36,6 @@ from pytest_xrepotest.store.trees import changed
 #: Ends the part of a verdict's log that repair may show.
 AFTER_THE_FIX = "\n=== after the fix ===\n"
 _LOG_CHARACTERS = 4000
-#: So often a test must be fooled by a disguise, for chance not to be the cause.
-_TIMES_FOOLED = 3
 #: Once the bug has made the tests hang, later runs get this many seconds, and this many times the fixed run's.
 _GRACE, _SLOWDOWN = 10, 10
 
@@ -74,14 +70,12 @@ class Reproduction:
         if not tests.changes:
             return Verdict(outcome=Outcome.NO_TESTS, reason="it changes no test", test=reply, details=ignored)
         pair, base = tests.pair, self._base(tests.pair.chosen)
-        with self._bench.sides() as sides:
+        with self._running.sides() as sides:
             runs, sides = self._first_runs(sides, pair)
             compared = Comparison(classes_of(runs), base.classes)
-            found, objection = self._confirmed(sides, pair, runs, compared)
+            confirmation = Confirmation(sides, self._versions, pair, runs, self._is_fair)
+            found, outcome, reason = confirmation.decide(compared, self._settings.reruns)
             counts = self._counts(sides, pair, runs, self._versions)
-        if objection is None and not found:
-            objection = shortfall(runs, compared)
-        outcome, reason = objection or (Outcome.PASSED, "")
         is_unbuilt = outcome is Outcome.PASSED and only_unbuilt(runs.before, found)
         return Verdict(
             outcome=outcome,
@@ -99,7 +93,7 @@ class Reproduction:
                 "new_pass_to_pass": len(compared.new(PASS_TO_PASS)),
                 "only_unbuilt": is_unbuilt,
                 **lines.shares(counts, self.reference.counts, base.counts),
-                "tests_pred": compared.answer,
+                "tests_pred": {name: list(map(encodable, tests)) for name, tests in compared.answer.items()},
                 "tests_base": base.classes,
                 "tests_gold": self.reference.classes,
             },
@@ -110,21 +104,21 @@ class Reproduction:
         return PullRequest.model_validate_json(self._context.repositories.attachment(self._task, FIX))
 
     @cached_property
-    def _bench(self) -> Bench:
+    def _running(self) -> RunContext:
         context, task = self._context, self._task
         base = tree_in(context.repositories.archive(task))
-        return Bench(context.environments, self._language, task, base, self._fix.command, self._settings.timeout)
+        return RunContext(context.environments, self._language, task, base, self._fix.command, self._settings.timeout)
 
     @cached_property
     def _versions(self) -> Versions:
-        return Versions(self._bench.base, self._fix, self._language, configured=self.reference.configured)
+        return Versions(self._running.base, self._fix, self._language, configured=self.reference.configured)
 
     def _once(self, find: Callable[[], object], *key: object) -> Any:
         limits = (self._settings.timeout, self._settings.build_timeout, self._settings.memory)
         return self._benchmark.baseline(self._task, self._context, find, "reproduce", limits, *key)
 
     def _tests_in(self, reply: str) -> Tests:
-        for candidate in submission_in(reply, self._language).versions(self._bench.base, self._language):
+        for candidate in submission_in(reply, self._language).versions(self._running.base, self._language):
             if (tests := self._versions.tests_in(candidate)).pair.chosen:
                 break
         return tests
@@ -133,11 +127,11 @@ class Reproduction:
         """An answer cannot change manifests or settings, so it gets those of the fix if no test can do without."""
         for configured in (False, True):
             try:
-                versions = Versions(self._bench.base, self._fix, self._language, configured=configured)
+                versions = Versions(self._running.base, self._fix, self._language, configured=configured)
                 pair = versions.tests_in(versions.with_own_tests).pair
             except NotApplied as error:
                 raise HarnessError(f"the fix of task {self._task.task_id} no longer fits: {error}") from error
-            with self._bench.sides() as sides:
+            with self._running.sides() as sides:
                 runs, sides = self._first_runs(sides, pair)
                 if (classes := classes_of(runs))[FAIL_TO_PASS] and not runs.after.timed_out:
                     return Baseline(classes, self._counts(sides, pair, runs, versions), configured)
@@ -152,7 +146,7 @@ class Reproduction:
         """Of the same files without the answer."""
 
         def find() -> Baseline:
-            with self._bench.sides() as sides:
+            with self._running.sides() as sides:
                 runs, sides = self._first_runs(sides, pair)
                 return Baseline(classes_of(runs), self._counts(sides, pair, runs, self._versions))
 
@@ -169,66 +163,21 @@ class Reproduction:
         return Runs(before, after), sides._replace(timeout=enough) if before.timed_out else sides
 
     def _counts(self, sides: Sides, pair: Pair, runs: Runs, versions: Versions) -> lines.Counts:
-        if not (self._bench.counts_lines and versions.sources) or runs.after.timed_out:
+        if not (self._running.counts_lines and versions.sources) or runs.after.timed_out:
             return lines.UNCOUNTED
         is_empty = not (runs.before.tests or runs.after.tests)
         return lines.counts_in(runs if is_empty else sides.run(pair, versions.sources), pair, versions)
 
-    def _confirmed(
-        self, sides: Sides, pair: Pair, runs: Runs, first: Comparison
-    ) -> tuple[set[str], tuple[Outcome, str] | None]:
-        """The tests that find the bug every time, and what then keeps the answer from being a success."""
-        if not (turned := first.new(FAIL_TO_PASS)) or runs.after.timed_out:
-            return set(), None
-        later = (sides.run(pair) for _ in range(self._settings.reruns))
-        every = [first, *(Comparison(classes_of(each), first.base) for each in later)]
-        steady = turned.intersection(*(each.new(FAIL_TO_PASS) for each in every))
-        # One of the repository's own tests may be flaky, which is not the answer's doing.
-        excused = names_in(first.base) - set.intersection(*(each.objections for each in every))
-        found, doubt = self._despite_disguises(sides, pair, runs, steady) if steady else (steady, Outcome.FLAKY)
-        if first.objections - excused:
-            return found, shortfall(runs, first)
-        if not found and doubt is Outcome.READS_SOURCE:
-            return found, (doubt, f"tells the versions apart by their text: {listed(steady)}")
-        if unsteady := set().union(*(each.objections for each in every)) - excused or (set() if found else turned):
-            return found, (Outcome.FLAKY, f"gives another result when it runs again: {listed(unsteady)}")
-        return found, None
-
-    def _despite_disguises(self, sides: Sides, pair: Pair, runs: Runs, tests: set[str]) -> tuple[set[str], Outcome]:
-        """The tests that are not fooled, and the outcome for an answer that has none."""
-        versions = self._versions
-
-        def failing_before() -> set[str]:
-            run = _run(sides.before, sides, pair, before_in_disguise(pair, versions, rewritten=True))
-            if runs.before.compiled and not run.compiled:
-                run = _run(sides.before, sides, pair, before_in_disguise(pair, versions, rewritten=False))
-            return tests - run.named("passed")
-
-        def passing_after() -> set[str]:
-            return tests & _run(sides.after, sides, pair, after_in_disguise(pair, versions)).named("passed")
-
-        for check in (failing_before, passing_after):
-            if kept := check():
-                tests = kept
-            elif check is failing_before or self._reference_passes_in_disguise():
-                is_chance = any(check() for _ in range(_TIMES_FOOLED - 1))
-                return set(), Outcome.FLAKY if is_chance else Outcome.READS_SOURCE
-        return tests, Outcome.PASSED
-
-    def _reference_passes_in_disguise(self) -> bool:
-        """If it does not, the bug lies in what the disguise changes, or its tests run code from the disk."""
+    def _is_fair(self, check: Check) -> bool:
+        """The bug may lie in what a disguise changes, or its tests may run code from the disk."""
 
         def find() -> bool:
             pair = self._versions.tests_in(self._versions.with_own_tests).pair
-            with self._bench.sides() as sides:
-                run = _run(sides.after, sides, pair, after_in_disguise(pair, self._versions))
-            return run.named("passed") >= set(self.reference.classes[FAIL_TO_PASS])
+            turned = set(self.reference.classes[FAIL_TO_PASS])
+            with self._running.sides() as sides:
+                return check(sides, self._versions, pair, turned) == turned
 
-        return bool(self._once(find, "disguised"))
-
-
-def _run(side: Side, sides: Sides, pair: Pair, disguised: Disguised) -> SuiteRun:
-    return side.run(disguised.tree, FileRequest(pair.chosen, shown=disguised.shown), sides.timeout)
+        return bool(self._once(find, check.__name__))
 
 
 def _as_seen(before: SuiteRun, base: Classes) -> str:

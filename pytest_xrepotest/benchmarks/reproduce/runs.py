@@ -23,26 +23,26 @@ class Runs(NamedTuple):
 class Side:
     """One version's sandbox, which is opened for its first run."""
 
-    def __init__(self, bench: "Bench", opened: ExitStack) -> None:
-        self._bench, self._opened = bench, opened
+    def __init__(self, context: "RunContext", opened: ExitStack) -> None:
+        self._context, self._opened = context, opened
         self._sandbox: Sandbox | None = None
-        self._tree = bench.base
+        self._tree = context.base
 
     def run(self, tree: Files, request: FileRequest, timeout: float) -> SuiteRun:
-        bench, language = self._bench, self._bench.language
+        context, language = self._context, self._context.language
         files = [path for path in request.files if path in tree]
         if request.files and not files:
             return NO_RUN
         if self._sandbox is None:
-            self._sandbox = self._opened.enter_context(bench.environments.bare(language, bench.task))
+            self._sandbox = self._opened.enter_context(context.environments.bare(language, context.task))
             add_drivers(self._sandbox, language)
         change_repository(self._sandbox, self._tree, tree)
         self._tree = tree
-        if language.file_runner and not bench.command:
+        if language.file_runner and not context.command:
             request = replace(request, files=files, counted=[path for path in request.counted if path in tree])
             run = language.file_runner.run(self._sandbox, tree, timeout, request)
         else:
-            run = run_own_tests(self._sandbox, language, tree, tree, bench.command, timeout)
+            run = run_own_tests(self._sandbox, language, tree, tree, context.command, timeout)
         self._sandbox.reset()
         return run
 
@@ -61,7 +61,7 @@ class Sides(NamedTuple):
         )
 
 
-class Bench(NamedTuple):
+class RunContext(NamedTuple):
     """What a task's runs need."""
 
     environments: Environments

@@ -1,6 +1,7 @@
 """SWT-bench's files: its predictions, and the `report.json` of each task."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -71,7 +72,9 @@ def _task_of(record: Record) -> TaskId:
 def _patch_of(record: Record) -> str:
     if "model_patch" not in record or not isinstance(record["model_patch"], str | None):
         raise ValueError("the record needs a `model_patch`, as text or null")
-    return record["model_patch"] or ""
+    # A diff that was made without `--binary` only names such files, and cannot be applied with them.
+    parts = re.split(r"(?m)^(?=diff --git )", record["model_patch"] or "")
+    return "".join(part for part in parts if not re.search(r"(?m)^Binary files .* differ", part))
 
 
 def report(task: Task, verdict: Verdict) -> bytes:

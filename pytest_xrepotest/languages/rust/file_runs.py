@@ -1,5 +1,6 @@
 """Chosen files of a repository's tests, as `cargo test` runs their crates and modules."""
 
+import json
 import posixpath
 import re
 import shlex
@@ -29,6 +30,7 @@ _RULES = (
 
 def _run(sandbox: Sandbox, files: Files, timeout: float, request: FileRequest) -> SuiteRun:
     try:
+        _declare_targets(sandbox, files, request.files)
         modules = dict(_modules(sandbox, files, request.files))
     except HarnessError as error:
         if error.transient:
@@ -37,6 +39,24 @@ def _run(sandbox: Sandbox, files: Files, timeout: float, request: FileRequest) -
         return SuiteRun({}, 1, str(error), compiled=False)
     run = partial(_build_and_run, sandbox, files, timeout, request, modules)
     return despite_other_tests(sandbox, run, partial(_without_others, files, request.files))
+
+
+def _declare_targets(sandbox: Sandbox, files: Files, chosen: Sequence[str]) -> None:
+    """Some packages, such as those from a registry, list their integration tests. No test can edit that list."""
+    repo = sandbox.paths.repo
+    for path in chosen:
+        folder, name = posixpath.dirname(path), posixpath.basename(path).removesuffix(".rs")
+        manifest = inside(f"{repo}/{folder}", "../Cargo.toml")
+        if posixpath.basename(folder) != "tests" or posixpath.relpath(manifest, repo) not in files:
+            continue
+        as_module = re.compile(rb"\bmod\s+%s\s*;" % re.escape(name).encode(errors="replace"))
+        is_module = any(as_module.search(files[each]) for each in files if posixpath.dirname(each) == folder)
+        if is_module or any(each.root_file == f"{repo}/{path}" for each in Cargo(sandbox).package(manifest).targets):
+            continue
+        # The first build brings the layer's manifests.
+        own_tests.build(sandbox, (), {})
+        target = f"\n[[test]]\nname = {json.dumps(name)}\npath = {json.dumps(f'tests/{name}.rs')}\n"
+        sandbox.write({manifest: (sandbox.read(manifest) or b"") + target.encode()})
 
 
 def _modules(sandbox: Sandbox, files: Files, chosen: Sequence[str]) -> Iterator[tuple[tuple[Target, str], str]]:

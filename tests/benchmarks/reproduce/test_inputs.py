@@ -2,6 +2,7 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -144,11 +145,11 @@ def test_a_disguise_holds_the_other_versions_lines_and_leaves_strings_alone():
         return b'#!/bin/python\ndef f():\n    return """a\n%s\n""" + \\\n        "%s"\n' % (word, word)
 
     versions = versions_of("python", {"a.py": source(b"old")}, {"a.py": source(b"new")})
-    before = disguises.before_in_disguise(versions.plain, versions, rewritten=True).tree["a.py"]
-    after = disguises.after_in_disguise(versions.plain, versions)
-    results = [(exec(each, names := {}), names["f"]())[1] for each in (before, after.tree["a.py"])]
-    assert (results, after.shown) == (["a\nold\nold", "a\nnew\nnew"], {"a.py": source(b"old")})
-    assert (b"# new" in before, b"# old" in after.tree["a.py"]) == (True, True)
+    before = disguises.before_in_disguise(versions.plain, versions, rewritten=True)["a.py"]
+    after, shown = disguises.after_in_disguise(versions.plain, versions)
+    results = [(exec(each, names := {}), names["f"]())[1] for each in (before, after["a.py"])]
+    assert (results, shown) == (["a\nold\nold", "a\nnew\nnew"], {"a.py": source(b"old")})
+    assert (b"# new" in before, b"# old" in after["a.py"]) == (True, True)
 
 
 @pytest.mark.parametrize("mode", ["standard", "file_context", "blind"])
@@ -216,6 +217,12 @@ def test_a_swe_bench_record_without_its_tests_is_refused(tmp_path):
     file = write_jsonl(tmp_path / "swe.jsonl", [{"repo": "a/b", "problem_statement": "c", "patch": FIX}])
     with pytest.raises(UsageError, match=r"swe.jsonl:1: a SWE-bench record needs `test_patch`"):
         load_tasks(file, benchmark="reproduce")
+
+
+def test_a_binary_file_without_content_is_dropped_from_a_prediction(tmp_path):
+    binary = "diff --git a/a.pyc b/a.pyc\nnew file mode 100644\nBinary files /dev/null and b/a.pyc differ\n"
+    file = write_jsonl(tmp_path / "predictions.jsonl", [{"instance_id": 1, "model_patch": binary + FIX + binary}])
+    assert Predictions(file).answer(SimpleNamespace(task_id=1), None, 0).text == FIX
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def test_a_success_must_repeat_and_an_old_flaky_test_is_not_held_against_it(
     script = zip(new.replace(" ", ""), old.replace(" ", ""), strict=True)
 
     def run(_side, tree, request, _timeout):
-        tests, is_fixed = tree["tests/test_till.py"], b"sum(prices)" in tree["till.py"]
+        tests, is_fixed = tree["tests/test_till.py"], b"\n    return sum(prices)\n" in tree["till.py"]
         if request.counted or b"test_new" not in tests:
             hidden = {"hidden": STATUSES["fp"[is_fixed]]} if b"hidden" in tests else {}
             return SuiteRun({"old": "passed", **hidden}, 0, "")

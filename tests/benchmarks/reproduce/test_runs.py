@@ -119,8 +119,8 @@ def test_samples_shards_and_comparisons_work_as_for_other_benchmarks(project, ow
     assert (project.summary()["passed_rate"], project.summary()["pass@2"]) == (25, 50)
     assert len(list((project.folder / "data").rglob("swt-bench*/*/report.json"))) == 4
     project.run("--xrepotest-model=reference", *options, bare=True)
-    board = project.command("compare data")
-    assert board.index("reference") < board.index("answers") and "enshrined_rate" in board
+    folders = " ".join(map(str, sorted(project.folder.glob("data/results/reproduce/python/standard/*"))))
+    assert "won 0 tasks and lost 2" in project.command(f"compare {folders}")
 
 
 @pytest.mark.exhaustive
@@ -143,6 +143,15 @@ def test_an_answer_gets_the_settings_that_the_fixs_tests_need(task_with):
     task = task_with({**BASE, "pytest.ini": strict}, fixed)
     with Judge(benchmark="reproduce", sandbox="docker", reruns=0) as judge:
         assert judge.judge(task, task.reference_answer).outcome == "passed"
+
+
+@pytest.mark.exhaustive
+def test_a_bug_that_lies_in_a_document_can_be_reproduced(task_with):
+    check = "assert open('receipt.md').read() == 'Total'"
+    base = {**BASE, "receipt.md": b"Totl"}
+    task = task_with(base, {"receipt.md": b"Total", "tests/test_receipt.py": f"def test_it(): {check}\n".encode()})
+    with Judge(benchmark="reproduce", sandbox="docker", reruns=0) as judge:
+        assert judge.judge(task, reply(check)).outcome == "passed"
 
 
 def test_a_task_whose_fix_turns_no_test_green_counts_for_no_answer(task_with):
