@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pytest_xrepotest.benchmarks.fences import Block, split
 from pytest_xrepotest.benchmarks.patch.extraction import applied, extract_diff
 from pytest_xrepotest.benchmarks.reasoning import without_reasoning
+from pytest_xrepotest.benchmarks.reproduce.lines import without_comments
 from pytest_xrepotest.benchmarks.unit.extraction import extract_test
+from pytest_xrepotest.environments.patches import grafter_for
 from pytest_xrepotest.errors import NotApplied
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.protocols import Files, Language
@@ -45,9 +47,9 @@ class Submission:
             # Beside whole files of tests, a diff is a suggestion for the fix.
             if not self.files and not self.loose:
                 raise
-        yield (tree := _with_files(tree, self.files))
+        yield (tree := _with_files(tree, self.files, language))
         if self.loose and language.file_runner:
-            yield _with_files(tree, {language.file_runner.place(base, self.loose): self.loose})
+            yield _with_files(tree, {language.file_runner.place(base, self.loose): self.loose}, language)
 
 
 def submission_in(reply: str, language: Language) -> Submission:
@@ -78,10 +80,19 @@ def _path_of(block: Block, language: Language) -> str | None:
     return posixpath.normpath(named[0]) if named else None
 
 
-def _with_files(tree: Files, files: Mapping[str, str]) -> Files:
+def _with_files(tree: Files, files: Mapping[str, str], language: Language) -> Files:
     if outside := [path for path in files if {"", "..", ".git"} & set(path.split("/"))]:
         raise NotApplied(f"{outside[0]} is no path inside the repository")
-    tree = changed(tree, {path: f"{code.rstrip()}\n".encode() for path, code in files.items()})
+    tree = changed(tree, {path: _content(tree, path, code, language) for path, code in files.items()})
     if clash := file_in_the_way(tree):
         raise NotApplied(f"{clash} would be both a file and a folder")
     return tree
+
+
+def _content(tree: Files, path: str, code: str, language: Language) -> bytes:
+    """Where tests stand inside source files, a block of nothing but tests is added to the file that it names."""
+    content, graft = f"{code.rstrip()}\n".encode(), grafter_for(path, language)
+    is_source = path in tree and role_of(path, language.outline) != "test"
+    if graft and is_source and not without_comments(language.parse(graft(content, b""))).strip():
+        return tree[path] + b"\n" + content
+    return content

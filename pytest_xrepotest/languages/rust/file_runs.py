@@ -23,8 +23,8 @@ _HOLDS_TESTS = re.compile(rb"#\[\s*[\w:]*test\w*\s*[\](]|\bmod\s+\w*tests?\s*\{"
 _BUILD = "cargo test --quiet --no-run --ignore-rust-version --message-format=json-render-diagnostics"
 _RULES = (
     "Write `#[test]` functions in an integration test such as `tests/reproduce.rs`, beside the package's `Cargo.toml`, "
-    "and name the crate as its users do. To reach private items, send a diff that adds to a `#[cfg(test)]` module. "
-    "The default features are on. Doctests are not run."
+    "and name the crate as its users do. To reach private items, give a source file's path with only a `#[cfg(test)]` "
+    "module of a new name, which is then added to that file. The default features are on. Doctests are not run."
 )
 
 

@@ -120,6 +120,14 @@ def test_each_language_has_a_free_place_for_a_file_without_a_path(name, files, c
     assert list(written(f"```{name}\n{code}\n```", name, base)) == [path]
 
 
+def test_a_module_of_tests_is_added_to_the_source_file_that_it_names():
+    old, new = (
+        b"fn f() {}\n#[test]\nfn old() {}\n",
+        "// src/lib.rs\n#[cfg(test)]\nmod new {\n    #[test]\n    fn it() {}\n}\n",
+    )
+    assert written(f"```rust\n{new}```", "rust", {"src/lib.rs": old}) == {"src/lib.rs": old + b"\n" + new.encode()}
+
+
 def test_only_changes_to_tests_are_kept():
     tests = {"tests/test_till.py": None, "tests/conftest.py": b"x = 1\n", "repro.py": TEST.encode()}
     others = {"till.py": FIXED + b"def test_inside(): pass\n", "pytest.ini": b"[pytest]\n", "helper.py": b"x = 1\n"}
