@@ -55,7 +55,7 @@ def test_the_benchmarks_own_defaults_are_in_the_help(capsys, monkeypatch):
     with suppress(SystemExit):
         main(["run", "--help"])
     shown = capsys.readouterr().out
-    assert "(default: 60; 900 in patch; 3600 in suite and suite-code)" in shown
+    assert "(default: 60; 900 in patch and reproduce; 3600 in suite and suite-code)" in shown
     assert "(default: standard; sliced in equivalence and equivalence-code)" in shown
     assert "(default: off; on in suite; under pytest, on in unit)" in shown
 

@@ -75,6 +75,11 @@ def test_ruby_specs_go_without_a_debugger():
     assert files["spec/spec_helper.rb"] == "\nrequire 'pry-x'\n"
 
 
+def test_ruby_tests_that_are_no_specs_get_their_framework_in_one_version():
+    files = laid_out("ruby", {"test/a_test.rb": "require 'minitest/autorun'"}, installs=True)
+    assert files["Gemfile"].endswith('gem "rspec"\ngem "minitest", "5.20.0"\n')
+
+
 def test_python_installs_only_the_pinned_wheels():
     config = parse_toml(laid_out("python", {"a.py": ""}, {"b": {"b-1-py3-none-any.whl": ""}})["xrepotest.toml"])
     assert (config["install"], config["after_install"]) == (

@@ -12,6 +12,7 @@ from tests.support.cases import write_jsonl
 from tests.support.shops import commit_all, write_files
 
 CASES = read_toml(Path(__file__).parents[2] / "fixtures/reproductions.toml", "cases")
+QUICK = ("php", "ruby")
 pytestmark = pytest.mark.docker
 
 
@@ -28,7 +29,7 @@ def tree(case, *, fixed):
 def answers():
     for language, case in CASES.items():
         for name in case["answers"]:
-            is_usual = language == "python" or name in ("passed", "reads_source")
+            is_usual = language == "python" or name == "passed" or (name == "reads_source" and language in QUICK)
             marks = [pytest.mark.xdist_group(f"reproduce-{language}"), *([] if is_usual else [pytest.mark.exhaustive])]
             yield pytest.param(language, name, marks=marks, id=f"{language}-{name}")
 
