@@ -10,14 +10,11 @@ from pytest_xrepotest.benchmarks.patch import TEMPLATES
 from pytest_xrepotest.benchmarks.patch.base import FixBenchmark, file_name
 from pytest_xrepotest.benchmarks.patch.extraction import extract_diff
 from pytest_xrepotest.benchmarks.patch.fix_tests import FixTests
-from pytest_xrepotest.benchmarks.patch.tasks import fix_tasks
-from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict, printable
 from pytest_xrepotest.settings import Gates
 from pytest_xrepotest.store.folders import shipped
-from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 STARTER = shipped("tasks") / "patch/fixes.toml"
 _LISTS = ("fail_to_pass", "pass_to_pass")
@@ -31,12 +28,9 @@ class PatchBenchmark(FixBenchmark):
     note = "passed_rate counts resolved issues: all tests that the real fix turned green pass, and no other breaks."
     stages = ("replied", "applied", "turned the tests green", "broke no other test")
     agent_template = TEMPLATES / "agent.md.jinja"
-
-    def tasks(self, context: LoadingContext) -> TaskSet:
-        settings = context.settings
-        if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
-            raise UsageError("coverage and mutation measure tests, and the benchmark patch asks for none")
-        return fix_tasks(context, STARTER, reference="gold_patch")
+    starter = STARTER
+    reference = "gold_patch"
+    why_no_gates = "coverage and mutation measure tests, and the benchmark patch asks for none"
 
     def prompt(self, task: Task, language: Language) -> Prompt:
         return Prompt(

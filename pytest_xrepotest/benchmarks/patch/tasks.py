@@ -32,10 +32,10 @@ FIX = "fix"
 _DECISIVE = {"gold_patch", "test_patch", "fail_to_pass", "pass_to_pass", "test_command", "junit_file"}
 _CHANGED_FILE = re.compile(r'^\+\+\+ "?(?:b/)?([^\t"\r\n]+)', re.MULTILINE)
 _TITLE_CHARACTERS = 80
-_Part = Literal["gold_patch", "test_patch"]
+Part = Literal["gold_patch", "test_patch"]
 
 
-def fix_tasks(context: LoadingContext, listing: Path, *, reference: _Part) -> TaskSet:
+def fix_tasks(context: LoadingContext, listing: Path, *, reference: Part) -> TaskSet:
     """`listing` holds the starter's. `reference` is the part of a fix that answers its task."""
     settings = context.settings
     if settings.tasks in (official.NAME, CORE):
@@ -49,7 +49,7 @@ def fix_tasks(context: LoadingContext, listing: Path, *, reference: _Part) -> Ta
     return TaskSet.of(entries, settings.lang, files, ids_by_language=False)
 
 
-def _starter(context: LoadingContext, listing: Path, reference: _Part) -> Iterator[Entry]:
+def _starter(context: LoadingContext, listing: Path, reference: Part) -> Iterator[Entry]:
     for each in releases.fixes_in(listing):
         place, fetch = f"starter task {each.id}", partial(releases.as_pull_request, each, context)
         name, version = each.library.name, partial(digest, each.model_dump(mode="json"))
@@ -57,7 +57,7 @@ def _starter(context: LoadingContext, listing: Path, reference: _Part) -> Iterat
         yield Entry(each.language, each.id, name, _title(each.issue), load, version)
 
 
-def _in_file(file: Path, context: LoadingContext, reference: _Part) -> Iterator[Entry]:
+def _in_file(file: Path, context: LoadingContext, reference: Part) -> Iterator[Entry]:
     for line, values in read_records(file, "task file"):
         place = f"{file}:{line}"
         if "focal_code" in values:
@@ -99,7 +99,7 @@ def _checked_out(record: PullRequest, beside: Path, repos: Path | None) -> tuple
 
 
 def _load(
-    place: str, repository: str, language: Language, fetch: Callable[[], tuple[PullRequest, Path]], reference: _Part
+    place: str, repository: str, language: Language, fetch: Callable[[], tuple[PullRequest, Path]], reference: Part
 ) -> Task:
     """`fetch` gives the record, and the folder that holds the repository before the fix."""
     with faults_at(place):

@@ -8,17 +8,14 @@ from pytest_xrepotest.benchmarks.averages import Verdicts, passed
 from pytest_xrepotest.benchmarks.base import JudgingContext, has_code
 from pytest_xrepotest.benchmarks.feedback import steady_log
 from pytest_xrepotest.benchmarks.patch.base import FixBenchmark, file_name
-from pytest_xrepotest.benchmarks.patch.tasks import fix_tasks
 from pytest_xrepotest.benchmarks.reproduce import TEMPLATES, blind, metrics, swt_bench
 from pytest_xrepotest.benchmarks.reproduce.extraction import submission_in
 from pytest_xrepotest.benchmarks.reproduce.reproduction import AFTER_THE_FIX, Reproduction
-from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.prompts.rendering import render
 from pytest_xrepotest.protocols import Language, Model, PromptMode
 from pytest_xrepotest.records import Advice, Answer, Outcome, Prompt, Task, Verdict
 from pytest_xrepotest.settings import Gates, Prompting
 from pytest_xrepotest.store.folders import shipped
-from pytest_xrepotest.tasks import LoadingContext, TaskSet
 
 STARTER = shipped("tasks") / "reproduce/fixes.toml"
 #: What the run before the fix can show.
@@ -44,12 +41,9 @@ class ReproduceBenchmark(FixBenchmark):
     # A test that needs a name which the fix adds never builds before it, however much of it is mended.
     prefers_later_rounds = True
     shown_roles = ("code", "test")
-
-    def tasks(self, context: LoadingContext) -> TaskSet:
-        settings = context.settings
-        if settings.mutation or settings.min_coverage or settings.min_branch_coverage:
-            raise UsageError("reproduce judges a test by a real bug, so it has no mutants and no gates on coverage")
-        return fix_tasks(context, STARTER, reference="test_patch")
+    starter = STARTER
+    reference = "test_patch"
+    why_no_gates = "reproduce judges a test by a real bug, so it has no mutants and no gates on coverage"
 
     def prompt(self, task: Task, language: Language) -> Prompt:
         rules = language.file_runner.rules if language.file_runner else ""

@@ -88,12 +88,17 @@ def _changed_lines(
             continue
         source, root = plain[path], versions.language.parse(plain[path])
         code = (b"\n" * root.start_point.row + without_comments(root)).split(b"\n")
-        blocks = _matcher(source, ran[path]).get_matching_blocks()
-        moved = {own + step: there + step for own, there, size in blocks for step in range(size)}
+        moved = _rows_in(ran[path], source)
         for row in (row for hunk in hunks(source, other.get(path, b"")) for row in hunk.old):
             # Some tools list every line of a block, even a comment or a closing bracket.
             if row in moved and moved[row] + 1 in hits and re.search(rb"\w", b"".join(code[row : row + 1])):
                 yield f"{path}:{row + 1}", hits[moved[row] + 1]
+
+
+def _rows_in(ran: bytes, source: bytes) -> dict[int, int]:
+    """Where each row of the source is in the version that ran. Most often that is the same text, and needs no diff."""
+    blocks = [(0, 0, source.count(b"\n") + 1)] if ran == source else _matcher(source, ran).get_matching_blocks()
+    return {own + step: there + step for own, there, size in blocks for step in range(size)}
 
 
 def _matcher(old: bytes, new: bytes) -> SequenceMatcher[bytes]:

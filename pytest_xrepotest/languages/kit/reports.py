@@ -104,12 +104,19 @@ def reported(report: bytes | None) -> Iterator[tuple[str, Status]]:
 
 
 def junit_results(report: bytes | None) -> Iterator[tuple[str, Status]]:
-    """Names are `classname::name`. A report that is missing or cut short gives nothing."""
-    try:
-        cases = ElementTree.fromstring(report or b"").iter("testcase")
-    except (ElementTree.ParseError, LookupError, ValueError):
-        return
-    for case in cases:
+    for case in xml_elements(report, "testcase"):
         marks = {child.tag for child in case}
-        name = "::".join(filter(None, (case.get("classname"), case.get("name"))))
-        yield name, "failed" if marks & {"failure", "error"} else "skipped" if "skipped" in marks else "passed"
+        status: Status = "failed" if marks & {"failure", "error"} else "skipped" if "skipped" in marks else "passed"
+        yield junit_name(case), status
+
+
+def junit_name(case: ElementTree.Element) -> str:
+    return "::".join(filter(None, (case.get("classname"), case.get("name"))))
+
+
+def xml_elements(report: bytes | None, tag: str) -> list[ElementTree.Element]:
+    """A report that is missing or cut short has none."""
+    try:
+        return list(ElementTree.fromstring(report or b"").iter(tag))
+    except (ElementTree.ParseError, LookupError, ValueError):
+        return []

@@ -5,13 +5,12 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from xml.etree import ElementTree
 
 from pytest_xrepotest.languages.kit.file_runs import free_path, staged, summed, write_files
 from pytest_xrepotest.languages.kit.manifests import inside
-from pytest_xrepotest.languages.kit.reports import junit_results
+from pytest_xrepotest.languages.kit.reports import junit_name, junit_results, xml_elements
 from pytest_xrepotest.languages.php import own_tests
-from pytest_xrepotest.languages.php.settings import NAMES
+from pytest_xrepotest.languages.php.settings import NAMES, folder_of_tests
 from pytest_xrepotest.protocols import FileRequest, FileRunner, Files, Sandbox, SuiteRun
 
 _TEST_CLASS = re.compile(rb"^[ \t]*(?:final\s+)?class\s+(\w+)\s+extends\b", re.MULTILINE)
@@ -55,33 +54,21 @@ def _run(sandbox: Sandbox, files: Files, timeout: float, request: FileRequest) -
         for kind in ("xml", "clover")
     )
     results = [result for report in reports for result in junit_results(report)]
+    cases = (case for report in reports for case in xml_elements(report, "testcase"))
     counted = [each for clover in clovers for each in _counts(clover, paths.repo) if each[0] in request.counted]
     return replace(
         SuiteRun.of(done, results, compiled=sandbox.read(f"{paths.out}/unbuilt") is None),
-        unloaded={name for report in reports for name in _unloaded(report)},
+        unloaded={junit_name(case) for case in cases if _UNKNOWN_CLASS.search(case.findtext("error", ""))},
         hits=summed(counted) if counted else None,
     )
 
 
-def _elements(report: bytes | None, tag: str) -> list[ElementTree.Element]:
-    try:
-        return list(ElementTree.fromstring(report or b"").iter(tag))
-    except (ElementTree.ParseError, LookupError, ValueError):
-        return []
-
-
 def _counts(clover: bytes | None, repo: str) -> Iterator[tuple[str, int, int]]:
     """PHP's tools tell only whether a line ran, so its count is the number of tests in which it did."""
-    for file in _elements(clover, "file"):
+    for file in xml_elements(clover, "file"):
         for line in file.iterfind("line[@type='stmt']"):
             if (number := line.get("num", "")).isdecimal() and (count := line.get("count", "")).isdecimal():
                 yield file.get("name", "").removeprefix(f"{repo}/"), int(number), int(count)
-
-
-def _unloaded(report: bytes | None) -> Iterator[str]:
-    for case in _elements(report, "testcase"):
-        if _UNKNOWN_CLASS.search(case.findtext("error", "")):
-            yield from (name for name, _ in junit_results(ElementTree.tostring(case)))
 
 
 def _choose(files: Files, written: Sequence[str]) -> list[str]:
@@ -93,8 +80,9 @@ def _place(files: Files, code: str) -> str:
     """PHPUnit runs only the class that is named as its file is."""
     names = [each.decode() for each in _TEST_CLASS.findall(code.encode(errors="replace"))]
     name = next((each for each in names if each.endswith("Test")), names[-1] if names else "ReproduceTest")
-    path = inside(own_tests.test_folder(files), f"{name}.php")
-    return path if path not in files else inside(free_path(files, own_tests.test_folder(files), "{}"), f"{name}.php")
+    folder = folder_of_tests(files) or "."
+    path = inside(folder, f"{name}.php")
+    return path if path not in files else inside(free_path(files, folder, "{}"), f"{name}.php")
 
 
 FILE_RUNNER = FileRunner(_run, _choose, _place, _RULES)

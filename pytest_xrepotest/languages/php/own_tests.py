@@ -11,7 +11,7 @@ from pytest_xrepotest.languages.kit.syntax import field_text, walk
 from pytest_xrepotest.languages.php import syntax
 from pytest_xrepotest.languages.php.excerpts import excerpt
 from pytest_xrepotest.languages.php.packages import make_autoloader
-from pytest_xrepotest.languages.php.settings import NAMES, TEST_FOLDERS
+from pytest_xrepotest.languages.php.settings import NAMES, folder_of_tests
 from pytest_xrepotest.languages.php.tracing import trace
 from pytest_xrepotest.protocols import Files, OwnTests, Sandbox, SuiteRequest, SuiteRun, Tracer
 
@@ -26,9 +26,9 @@ def run(sandbox: Sandbox, files: Files, timeout: float, request: SuiteRequest | 
     if (failure := prepare(sandbox, root, files)) is not None:
         return failure
     report = f"{sandbox.paths.out}/junit.xml"
-    arguments = ["--no-coverage", "--order-by=reverse"] if order.is_reversed else ["--no-coverage"]
+    arguments = ["--order-by=reverse"] if order.is_reversed else []
     arguments += [] if order.seed is None else ["--order-by=random", f"--random-order-seed={order.seed}"]
-    line = command(sandbox, report, [*arguments, *whole_suite(files)])
+    line = command(sandbox, report, ["--no-coverage", *arguments, *whole_suite(files)])
     done = sandbox.run(line, timeout=timeout, cwd=root, env=VARIABLES)
     return SuiteRun.of(done, junit_results(sandbox.read(report)))
 
@@ -48,11 +48,7 @@ def command(sandbox: Sandbox, report: str, arguments: Sequence[str]) -> str:
 
 def whole_suite(files: Files) -> list[str]:
     """The arguments that select all tests."""
-    return [] if any(name in files for name in NAMES) else [test_folder(files)]
-
-
-def test_folder(files: Files) -> str:
-    return next((each for each in TEST_FOLDERS if any(path.startswith(f"{each}/") for path in files)), ".")
+    return [] if any(name in files for name in NAMES) else [folder_of_tests(files) or "."]
 
 
 def _declared(files: Files) -> list[str]:

@@ -6,7 +6,7 @@ import shlex
 from pytest_xrepotest.languages.kit.manifests import inside, nearest_with
 from pytest_xrepotest.languages.kit.syntax import field_text, spliced, text, walk
 from pytest_xrepotest.languages.php.answers import answer_file
-from pytest_xrepotest.languages.php.settings import TEST_FOLDERS, settings_in
+from pytest_xrepotest.languages.php.settings import TEST_FOLDERS, folder_of_tests, settings_in
 from pytest_xrepotest.languages.php.syntax import parse
 from pytest_xrepotest.protocols import Files, Focal, Placement
 
@@ -21,9 +21,7 @@ def placement(files: Files, focal: Focal, code: str, label: str) -> Placement:
     classes = (node for node in nodes if node.type == "class_declaration" and not text(node).startswith("abstract"))
     old = next((field_text(node, "name") for node in classes if "test" in field_text(node, "body").lower()), None)
     source = spliced(source, ((*node.byte_range, name) for node in nodes if node.type == "name" and text(node) == old))
-    package = root or "."
-    folders = (each for each in TEST_FOLDERS if any(path.startswith(f"{inside(package, each)}/") for path in files))
-    test = f"{next(folders, TEST_FOLDERS[0])}/{name}.php"
+    test = f"{folder_of_tests(files, root or '.') or TEST_FOLDERS[0]}/{name}.php"
     run = f'"$(command -v vendor/bin/phpunit || echo phpunit)" {shlex.join([*_options(files, root), test])}'
     prepare = "[ -f vendor/autoload.php ] || composer dump-autoload --quiet; " if root else ""
     return Placement({inside(root or ".", test): source.rstrip() + b"\n"}, root or ".", prepare + run)

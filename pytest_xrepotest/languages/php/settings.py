@@ -1,7 +1,7 @@
 """A project's `phpunit.xml`: what of it applies to one test, and which files its suites hold."""
 
 import posixpath
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from copy import deepcopy
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -73,6 +73,12 @@ class Settings:
 
         folders = (each for each in suite.iter("directory") if path.endswith(each.get("suffix", "Test.php")))
         return any(map(under, [*folders, *suite.iter("file")])) and not any(map(under, suite.iter("exclude")))
+
+
+def folder_of_tests(paths: Collection[str], package: str = ".") -> str | None:
+    """Relative to the package."""
+    folders = (each for each in TEST_FOLDERS if any(path.startswith(f"{inside(package, each)}/") for path in paths))
+    return next(folders, None)
 
 
 def settings_in(read: Reader, folder: str) -> Settings | None:

@@ -33,10 +33,11 @@ def _run(sandbox: Sandbox, files: Files, timeout: float, request: FileRequest) -
         sandbox.write({f"{paths.stage}/shown": _listing([each for pair in places.items() for each in pair])})
         write_files(sandbox, shown)
         variables["XREPOTEST_SHOWN"] = f"{paths.stage}/shown"
-    specs, others = own_tests.suites_of(files, SuiteRequest())
     if request.files:
         specs = [path for path in request.files if _is_spec(files, path)] or None
         others = [path for path in request.files if not _is_spec(files, path)]
+    else:
+        specs, others = own_tests.suites_of(files, SuiteRequest())
     return driven_run(*own_tests.drive(sandbox, prepared, specs, others, timeout, variables=variables))
 
 

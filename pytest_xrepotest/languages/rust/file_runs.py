@@ -30,8 +30,11 @@ _RULES = (
 
 def _run(sandbox: Sandbox, files: Files, timeout: float, request: FileRequest) -> SuiteRun:
     try:
-        _declare_targets(sandbox, files, request.files)
-        modules = dict(_modules(sandbox, files, request.files))
+        cargo = Cargo(sandbox)
+        if _declare_targets(sandbox, cargo, files, request.files):
+            # It remembers the targets that it has read.
+            cargo = Cargo(sandbox)
+        modules = dict(_modules(sandbox, cargo, files, request.files))
     except HarnessError as error:
         if error.transient:
             raise
@@ -41,9 +44,12 @@ def _run(sandbox: Sandbox, files: Files, timeout: float, request: FileRequest) -
     return despite_other_tests(sandbox, run, partial(_without_others, files, request.files))
 
 
-def _declare_targets(sandbox: Sandbox, files: Files, chosen: Sequence[str]) -> None:
-    """Some packages, such as those from a registry, list their integration tests. No test can edit that list."""
-    repo = sandbox.paths.repo
+def _declare_targets(sandbox: Sandbox, cargo: Cargo, files: Files, chosen: Sequence[str]) -> bool:
+    """Some packages, such as those from a registry, list their integration tests. No test can edit that list.
+
+    Return whether a manifest changed.
+    """
+    repo, is_changed = sandbox.paths.repo, False
     for path in chosen:
         folder, name = posixpath.dirname(path), posixpath.basename(path).removesuffix(".rs")
         manifest = inside(f"{repo}/{folder}", "../Cargo.toml")
@@ -51,17 +57,21 @@ def _declare_targets(sandbox: Sandbox, files: Files, chosen: Sequence[str]) -> N
             continue
         as_module = re.compile(rb"\bmod\s+%s\s*;" % re.escape(name).encode(errors="replace"))
         is_module = any(as_module.search(files[each]) for each in files if posixpath.dirname(each) == folder)
-        if is_module or any(each.root_file == f"{repo}/{path}" for each in Cargo(sandbox).package(manifest).targets):
+        if is_module or any(each.root_file == f"{repo}/{path}" for each in cargo.package(manifest).targets):
             continue
         # The first build brings the layer's manifests.
         own_tests.build(sandbox, (), {})
         target = f"\n[[test]]\nname = {json.dumps(name)}\npath = {json.dumps(f'tests/{name}.rs')}\n"
         sandbox.write({manifest: (sandbox.read(manifest) or b"") + target.encode()})
+        is_changed = True
+    return is_changed
 
 
-def _modules(sandbox: Sandbox, files: Files, chosen: Sequence[str]) -> Iterator[tuple[tuple[Target, str], str]]:
+def _modules(
+    sandbox: Sandbox, cargo: Cargo, files: Files, chosen: Sequence[str]
+) -> Iterator[tuple[tuple[Target, str], str]]:
     """Each file's crate and what the names of its tests hold, with the pattern that those names match."""
-    cargo, modules, repo = Cargo(sandbox), Modules(files.get), sandbox.paths.repo
+    modules, repo = Modules(files.get), sandbox.paths.repo
     for path in chosen:
         if (folder := nearest_with(files, path, "Cargo.toml")) is None:
             continue

@@ -104,6 +104,6 @@ def main(job_file: str, *folders: str) -> int:
     more = [f"./{path}" for path in job["files"]]
     if job["counted"]:
         # The lines are counted in this process, and by no other tracer.
-        more += ["-p", "xdist", "-n0"] if importlib.util.find_spec("xdist") else []
+        more += own_tests.in_one_process()
         more += ["--no-cov"] if importlib.util.find_spec("pytest_cov") else []
     return own_tests.run(folders, more, lambda channel: Recorder(channel, job["counted"]))

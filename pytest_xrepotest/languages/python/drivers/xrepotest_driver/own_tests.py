@@ -69,8 +69,12 @@ def run(folders: Sequence[str], more: Sequence[str], recorder_for: Callable[[Bin
     return status
 
 
+def in_one_process() -> list[str]:
+    """The arguments that keep xdist from starting workers."""
+    return ["-p", "xdist", "-n0"] if importlib.util.find_spec("xdist") else []
+
+
 def main(*folders: str) -> int:
     order = os.environ.pop("XREPOTEST_ORDER", "")
     # Its workers would choose their own order.
-    more = ["-p", "xdist", "-n0"] if order and importlib.util.find_spec("xdist") else []
-    return run(folders, more, lambda channel: Recorder(channel, order))
+    return run(folders, in_one_process() if order else [], lambda channel: Recorder(channel, order))
