@@ -45,17 +45,21 @@ class Disguises:
             self._controls.append(self._rewritten([]) or self._focal)
         return [control(self._focal, version) for version in self._controls[:count]]
 
+    def fullest(self) -> Focal:
+        """With every rewrite that fits. A version that stands alone must not keep its bytecode by chance."""
+        return self._rewritten([], share=1) or self._focal
+
     def drop(self) -> None:
         """From now on, every version is as it was written."""
         self._rewrites, self._mutants, self._controls = [], {}, []
 
-    def _rewritten(self, edits: Sequence[Edit]) -> Focal | None:
+    def _rewritten(self, edits: Sequence[Edit], share: float = _SHARE) -> Focal | None:
         taken = self._places(edits)
         # A mutant's new text may also use a name that a rewrite changes.
         used = {word for edit in edits for word in _WORD.findall(edit.replacement.encode())}
         fitting = [each for each in self._rewrites if not each.places & taken and each.replaced.isdisjoint(used)]
         added: list[Edit] = []
-        for rewrite in [each for each in fitting if self._chance.random() < _SHARE] or fitting:
+        for rewrite in [each for each in fitting if self._chance.random() < share] or fitting:
             if not rewrite.places & taken:
                 taken |= rewrite.places
                 added += rewrite.edits

@@ -43,7 +43,7 @@ def _rewritten(language: Language, path: str, source: bytes, other: bytes) -> by
     """From the last function to the first, so that each still starts where it did."""
     for start in [each.node.start_byte for each in changed_functions(language, source, other)][:_MOST_REWRITTEN][::-1]:
         if function := language.function_at(source, start):
-            source = Disguises(language, Focal(path, source, function)).controls(1)[0].focal.source
+            source = Disguises(language, Focal(path, source, function)).fullest().source
     return source
 
 

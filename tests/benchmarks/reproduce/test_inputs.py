@@ -160,6 +160,17 @@ def test_a_disguise_holds_the_other_versions_lines_and_leaves_strings_alone():
     assert (b"# new" in before, b"# old" in after["a.py"]) == (True, True)
 
 
+def test_the_disguised_bug_never_keeps_its_bytecode():
+    def size(source):
+        exec(source, names := {})
+        return len(names["total"].__code__.co_code)
+
+    bug = b"def total(prices):\n    return sum(prices[1:])\n"
+    versions = versions_of("python", {"a.py": bug}, {"a.py": bug.replace(b"[1:]", b"")})
+    drawn = (disguises.before_in_disguise(versions.plain, versions, rewritten=True)["a.py"] for _ in range(200))
+    assert size(bug) not in set(map(size, drawn))
+
+
 @pytest.mark.parametrize("mode", ["standard", "file_context", "blind"])
 def test_no_prompt_holds_the_fix_or_its_tests_and_blind_has_no_issue(mode, tmp_path, own_home):
     (task,) = load_tasks(task_file(tmp_path), benchmark="reproduce")
