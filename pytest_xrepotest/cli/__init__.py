@@ -43,7 +43,7 @@ GROUPS = {
     },
     "Set up and debug": {
         "doctor": "say what is missing for a run, and how to get it",
-        "images": "build, list or prune the language images",
+        "images": "build, list, export or prune the language images",
         "build": "install each repository's dependencies ahead of a run",
         "shell": "open a shell in a task's container",
     },

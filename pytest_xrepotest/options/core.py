@@ -36,8 +36,13 @@ class JudgingOptions(Options):
     mutation_tool: str | None = option(None, "TOOL", "use this tool's mutants where it applies: cargo-mutants")
     reruns: Natural = option(0, "N", "run each passing test N more times, and list the flaky ones")
     # A verdict's toolchain already stands for these four, so they are not decisive.
-    sandbox: Literal["docker", "local"] | None = option(
-        None, "KIND", "docker or local", Group.SANDBOX, decisive=False, default_text="docker, if an engine answers"
+    sandbox: Literal["docker", "apptainer", "local"] | None = option(
+        None,
+        "KIND",
+        "docker, apptainer or local",
+        Group.SANDBOX,
+        decisive=False,
+        default_text="docker, if an engine answers",
     )
     image: dict[str, str] = option(
         {},

@@ -1,1 +1,1 @@
-"""Places to run untrusted tests: containers, or the host's toolchains under bubblewrap."""
+"""Places to run untrusted tests: Docker's or Apptainer's containers, or the host's toolchains under bubblewrap."""

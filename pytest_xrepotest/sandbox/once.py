@@ -30,6 +30,9 @@ class OncePerKey(Generic[_Made]):
         self._waits = RETRY_WAITS if retries else (float("inf"),)
         self._entries: dict[Hashable, _Entry[_Made]] = {}
 
+    def made(self) -> list[_Made]:
+        return [entry.made for entry in self._entries.values() if entry.made is not None]
+
     def get(self, key: Hashable, make: Callable[[], _Made]) -> _Made:
         """If an install fails, the threads that waited for it get the same error."""
         asked_at = time.monotonic()

@@ -1,10 +1,11 @@
-"""What opens sandboxes, and the choice between Docker and the host."""
+"""What opens sandboxes, and the choice among Docker, Apptainer and the host."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.protocols import Sandbox
+from pytest_xrepotest.sandbox.apptainer.provider import ApptainerProvider
 from pytest_xrepotest.sandbox.docker import engine
 from pytest_xrepotest.sandbox.docker.gateway import Gateway
 from pytest_xrepotest.sandbox.docker.provider import DockerProvider
@@ -17,8 +18,10 @@ from pytest_xrepotest.settings import Judging
 
 class Provider(Protocol):
     name: str
-    #: Whether its sandboxes are containers. Only then does it install layers and use the image that a spec names.
+    #: Whether its sandboxes have our images and their layers, rather than the host's toolchains.
     has_images: bool
+    #: Whether its sandboxes can start a program to talk to.
+    is_interactive: bool
 
     def describe(self, spec: SandboxSpec) -> str:
         """Names the toolchain, for people and for an experiment's fingerprint."""
@@ -38,6 +41,8 @@ def choose(settings: Judging, progress: Progress, *, lasting: bool = False, trus
 
     Tests are `trusted` if they ship with this package. Only they may go without isolation by default.
     """
+    if settings.sandbox == "apptainer":
+        return ApptainerProvider(settings, progress)
     if settings.sandbox == "local":
         fault = bubblewrap.fault()
         if fault:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.errors import UsageError
+from pytest_xrepotest.protocols import Language, Paths
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.archives import pack_files
 
@@ -16,6 +17,12 @@ WORKSPACE = "/workspace"
 #: A tmpfs in the container that makes a layer, so that the credentials there never reach the image.
 INSTALL_HOME = "/run/install"
 INSTALL_SCRIPT = f"{INSTALL_HOME}/install"
+
+
+def container_paths(repository: str, *, at_workspace: bool = False) -> Paths:
+    """What a layer installs can hold these, so they are the same in every kind of container."""
+    repo = WORKSPACE if at_workspace else f"/work/{repository}"
+    return Paths(repo, cache="/xrepotest/cache", tools="/xrepotest/tools", stage="/xrepotest/stage", out="/out")
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,12 @@ class SandboxSpec:
         if chosen or not self.in_image:
             return chosen[-1] if chosen else self.own_image
         return (os.environ.get("XREPOTEST_OFFICIAL_IMAGES") or _OFFICIAL_IMAGES).replace("{lang}", self.language.name)
+
+    def demand_our_image(self, settings: Judging, why: str = "") -> None:
+        """For the sandboxes other than Docker's. `why` says why Docker is not used."""
+        if (image := self.image(settings)) or self.at_workspace:
+            need = f"these tasks run in the image {image}" if image else "a tool and its tests run in a container"
+            raise UsageError(f"{need}, which needs Docker{why and f': {why}'}")
 
     def variables(self, settings: Judging) -> Mapping[str, str]:
         return {name: value for scope in self._scopes() for name, value in settings.env.get(scope, {}).items()}

@@ -11,17 +11,18 @@ from pytest_xrepotest.sandbox import limits
 from pytest_xrepotest.sandbox.docker import container
 from pytest_xrepotest.store.archives import pack_files
 from tests.support.needs import require_on_host
-from tests.support.sandboxes import CHANGES, CHECKOUT, FILES, STATE, open_sandbox
+from tests.support.sandboxes import APPTAINER, CHANGES, CHECKOUT, FILES, STATE, open_sandbox
 
 DOCKER = [pytest.mark.docker, pytest.mark.xdist_group("drivers-docker")]
 KINDS = {
     "served": pytest.param("served", marks=DOCKER),
     "docker": pytest.param("docker", marks=DOCKER),
+    "apptainer": pytest.param("apptainer", marks=[*APPTAINER, pytest.mark.xdist_group("drivers-apptainer")]),
     "bubblewrap": pytest.param("bubblewrap", marks=pytest.mark.xdist_group("drivers-bubblewrap")),
     "bare": pytest.param("bare", marks=pytest.mark.xdist_group("drivers-bare")),
 }
 everywhere = pytest.mark.parametrize("driving", KINDS.values(), indirect=True)
-isolated = pytest.mark.parametrize("driving", list(KINDS.values())[:3], indirect=True)
+isolated = pytest.mark.parametrize("driving", list(KINDS.values())[:4], indirect=True)
 served = pytest.mark.parametrize("driving", [KINDS["served"]], indirect=True)
 
 

@@ -10,13 +10,14 @@ from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.sandbox import limits
 from pytest_xrepotest.store.archives import pack_files
 from tests.support.needs import require_on_host
-from tests.support.sandboxes import CHANGES, CHECKOUT, FILES, STATE, open_sandbox
+from tests.support.sandboxes import APPTAINER, CHANGES, CHECKOUT, FILES, STATE, open_sandbox
 
 
 @pytest.fixture(
     scope="module",
     params=[
         pytest.param("docker", marks=[pytest.mark.docker, pytest.mark.xdist_group("sandbox-docker")]),
+        pytest.param("apptainer", marks=[*APPTAINER, pytest.mark.xdist_group("sandbox-apptainer")]),
         pytest.param("bubblewrap", marks=pytest.mark.xdist_group("sandbox-bubblewrap")),
     ],
 )
@@ -46,6 +47,7 @@ def sandbox(warm):
     scope="module",
     params=[
         pytest.param("docker", marks=[pytest.mark.docker, pytest.mark.xdist_group("sandbox-docker")]),
+        pytest.param("apptainer", marks=[*APPTAINER, pytest.mark.xdist_group("sandbox-apptainer")]),
         pytest.param("bubblewrap", marks=pytest.mark.xdist_group("sandbox-bubblewrap")),
         "bare",
     ],

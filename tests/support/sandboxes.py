@@ -1,13 +1,21 @@
 """Sandboxes of each kind with a small repository, and ways for a test to change it."""
 
+import pytest
+
 from pytest_xrepotest.sandbox import limits
+from pytest_xrepotest.sandbox.apptainer.container import Apptainer, find_program
+from pytest_xrepotest.sandbox.apptainer.unpacking import unpacked
 from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.sandbox.docker.engine import connect
+from pytest_xrepotest.sandbox.docker.export import export
 from pytest_xrepotest.sandbox.docker.images import Images
+from pytest_xrepotest.sandbox.exported import ExportFolder
+from pytest_xrepotest.sandbox.local.bubblewrap import Bubblewrap
 from pytest_xrepotest.sandbox.local.sandbox import LocalSandbox
-from pytest_xrepotest.sandbox.local.toolchain import HostToolchain
 from pytest_xrepotest.store.archives import pack_files
 
+#: Its images come from Docker.
+APPTAINER = [pytest.mark.docker, pytest.mark.needs("apptainer")]
 ALLOWED = limits.Limits(memory_mib=1200, build_timeout=60)
 FILES = {"main.txt": b"source", "deep/er.txt": b"more"}
 CHECKOUT = {
@@ -36,12 +44,22 @@ CHANGES = [
 ]
 
 
+def exported_base():
+    image = Images(connect(), print).ensure_base()
+    export(image, ExportFolder())
+    return ExportFolder().find(image.tag)
+
+
 def open_sandbox(kind, files=FILES):
     if kind == "docker":
         client = connect()
         sandbox = ContainerSandbox(client, Images(client, print).ensure_base().id, "a repo", 0, ALLOWED)
+    elif kind == "apptainer":
+        image = exported_base()
+        root = unpacked(image, None, ExportFolder(), print)
+        sandbox = LocalSandbox("a repo", ALLOWED, Apptainer(find_program(), root, image.variables))
     else:
-        toolchain = HostToolchain("shell", (), "/usr/bin:/bin")
-        sandbox = LocalSandbox(toolchain, "a repo", ALLOWED, isolated=kind == "bubblewrap")
+        isolation = Bubblewrap(()) if kind == "bubblewrap" else None
+        sandbox = LocalSandbox("a repo", ALLOWED, isolation, {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"})
     sandbox.unpack(pack_files(files), sandbox.paths.repo)
     return sandbox

@@ -41,6 +41,7 @@ class MemorySandbox:
 class MemoryProvider(Provider):
     name = "local"
     has_images = False
+    is_interactive = False
 
     def describe(self, spec):
         return "memory"

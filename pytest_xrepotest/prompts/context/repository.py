@@ -107,9 +107,9 @@ class OpenRepository:
         if server is None:
             return None
         provider, spec = self._resources.provider(), self._environments.spec(self._language, self._task)
-        if not provider.has_images and named:
+        if not provider.is_interactive and named:
             raise UsageError("a language server runs in a container, so --xrepotest-language-server needs Docker")
-        if provider.has_images and (named or provider.describe(spec).startswith("xrepotest-")):
+        if provider.is_interactive and (named or provider.describe(spec).startswith("xrepotest-")):
             with suppress(InstallFailed):
                 return server, provider.toolchain(spec)
         self._resources.progress(f"{spec.repository} has no {self._language.title} server here; an index stands in")

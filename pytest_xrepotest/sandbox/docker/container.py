@@ -13,14 +13,14 @@ import docker
 from docker.types import LogConfig
 
 from pytest_xrepotest.errors import SandboxError
-from pytest_xrepotest.protocols import Completed, Driven, Driver, Paths, Process, Trial
+from pytest_xrepotest.protocols import Completed, Driven, Driver, Process, Trial
 from pytest_xrepotest.sandbox import limits
 from pytest_xrepotest.sandbox.base import BaseSandbox, one_line
 from pytest_xrepotest.sandbox.docker.engine import create_container, engine_faults, remove_container
 from pytest_xrepotest.sandbox.docker.streams import ContainerProcess, Streams
 from pytest_xrepotest.sandbox.docker.supervision import Field, Supervisor, optional, packed, program
 from pytest_xrepotest.sandbox.progress import heartbeat
-from pytest_xrepotest.sandbox.spec import WORKSPACE, AgentNetwork
+from pytest_xrepotest.sandbox.spec import WORKSPACE, AgentNetwork, container_paths
 from pytest_xrepotest.store.digests import digest
 
 #: The builder's home folder.
@@ -57,13 +57,7 @@ class ContainerSandbox(BaseSandbox):
         at_workspace: bool = False,
     ) -> None:
         super().__init__()
-        self.paths = Paths(
-            repo=WORKSPACE if at_workspace else f"/work/{repository}",
-            cache="/xrepotest/cache",
-            tools="/xrepotest/tools",
-            stage="/xrepotest/stage",
-            out="/out",
-        )
+        self.paths = container_paths(repository, at_workspace=at_workspace)
         #: Why a driver's fork server is not used, with its log, by the driver's digest.
         self.server_faults: dict[str, str] = {}
         self._client = client

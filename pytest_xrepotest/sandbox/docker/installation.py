@@ -36,12 +36,20 @@ from pytest_xrepotest.store.digests import digest
 #: What the install added to the repository, such as a lock file or a vendor folder, and its size in bytes.
 ADDED, ADDED_LABEL = f"{DEPENDENCIES}/added.tar", "xrepotest.added"
 #: What the install had to go without, one a line. Every run that uses the layer says so.
-_NOTICES_LABEL = "xrepotest.notices"
+NOTICES_LABEL = "xrepotest.notices"
 _NOTICE = "xrepotest: "
 _SEAL = Path(__file__).with_name("seal-layer.sh").read_text()
 _TRUST_VARIABLES = ("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT")
 _TIMED_OUT = (124, 137)
 _LINES_SHOWN = 40
+
+
+def layer_tag(base_id: str, repository: str, layer: Layer) -> str:
+    program = layer.script + b"".join(layer.companions[path] for path in sorted(layer.companions))
+    # Installed files can hold the repository's path, and so its name.
+    content = (repository, layer.manifests, layer.steps, program.hex(), dict(layer.variables))
+    name = "-".join(re.findall("[a-z0-9]+", repository.lower()))[:40] or "repository"
+    return f"xrepotest-layer-{name}:{digest(base_id, _SEAL, *content)[:12]}"
 
 
 class Installation:
@@ -51,22 +59,18 @@ class Installation:
         self._repository, self._repo = repository, f"/work/{repository}"
         self._log: deque[str] = deque([""], maxlen=_LINES_SHOWN)
         self._notices: list[str] = []
-        program = layer.script + b"".join(layer.companions[path] for path in sorted(layer.companions))
-        # Installed files can hold the repository's path, and so its name.
-        content = (repository, layer.manifests, layer.steps, program.hex(), dict(layer.variables))
-        name = "-".join(re.findall("[a-z0-9]+", repository.lower()))[:40] or "repository"
-        self.tag = f"xrepotest-layer-{name}:{digest(base.id, _SEAL, *content)[:12]}"
+        self.tag = layer_tag(base.id, repository, layer)
 
     def image(self) -> Image:
         """Install the layer, unless it exists and is either complete or not yet due for another attempt."""
         with lock_for(self.tag):
             image = self._images.find(self.tag)
             attempts = Attempts.of(image.id) if image else Attempts()
-            if image is None or (image.labels.get(_NOTICES_LABEL) and attempts.is_due()):
+            if image is None or (image.labels.get(NOTICES_LABEL) and attempts.is_due()):
                 image = self._more_complete(image) if image else self._made(self.tag)
-                if image.labels.get(_NOTICES_LABEL):
+                if image.labels.get(NOTICES_LABEL):
                     attempts.record_another(image.id)
-        for notice in image.labels.get(_NOTICES_LABEL, "").splitlines():
+        for notice in image.labels.get(NOTICES_LABEL, "").splitlines():
             self._images.progress(f"{self._repository}: {notice}")
         return image
 
@@ -77,8 +81,8 @@ class Installation:
             new = self._made(f"{old.tag}-trial")
         except InstallFailed:
             return old
-        notices = new.labels[_NOTICES_LABEL]
-        is_better = not notices or (notices != old.labels[_NOTICES_LABEL] and new.size > old.size)
+        notices = new.labels[NOTICES_LABEL]
+        is_better = not notices or (notices != old.labels[NOTICES_LABEL] and new.size > old.size)
         if is_better:
             # Another run may still be using it. With a tag, `images prune` finds it later.
             self._images.retag(old, f"{old.tag}-{old.id[-12:]}")
@@ -103,7 +107,7 @@ class Installation:
         try:
             self._client.start(self._container)
             added = self._install()
-            labels = {ADDED_LABEL: added, _NOTICES_LABEL: "\n".join(dict.fromkeys(self._notices)), OWNER_LABEL: ""}
+            labels = {ADDED_LABEL: added, NOTICES_LABEL: "\n".join(dict.fromkeys(self._notices)), OWNER_LABEL: ""}
             repository, _, version = tag.partition(":")
             # The engine says nothing while it reads a large layer.
             with connect(limit) as patient:

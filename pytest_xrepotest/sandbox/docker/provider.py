@@ -27,6 +27,7 @@ EMULATION_STRETCH = 5
 class DockerProvider:
     name = "docker"
     has_images = True
+    is_interactive = True
 
     def __init__(
         self, client: docker.APIClient, settings: Judging, progress: Progress, *, lasting: bool = False
@@ -76,6 +77,10 @@ class DockerProvider:
     def gateway(self, packages: Sequence[str], install: Sequence[str], hosts: Sequence[str], uplink: str) -> Gateway:
         image = partial(self._images.derived, "agent", PACKAGES=" ".join(packages), INSTALL="\n".join(install))
         return Gateway(self._images.client, image, hosts, uplink)
+
+    def images_in_use(self) -> list[Image]:
+        """The languages' images, and then the layers."""
+        return [*self._bases.made(), *self._layers.made()]
 
     def _image(self, spec: SandboxSpec) -> Image:
         name, layer = spec.image(self._settings), spec.layer

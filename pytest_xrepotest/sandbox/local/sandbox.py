@@ -1,8 +1,7 @@
-"""The local sandbox: the host's toolchains, under bubblewrap where there is one."""
+"""A sandbox whose files are in a folder of this machine, and whose commands each start in a new isolation."""
 
 import mmap
 import os
-import random
 import shlex
 import subprocess
 import tempfile
@@ -13,19 +12,17 @@ from dataclasses import astuple, replace
 from pathlib import Path
 
 from pytest_xrepotest.errors import SandboxError
-from pytest_xrepotest.protocols import Completed, Driven, Driver, Paths, Trial
+from pytest_xrepotest.protocols import Completed, Driven, Driver, Trial
 from pytest_xrepotest.sandbox import limits, owners
 from pytest_xrepotest.sandbox.base import BaseSandbox, one_line
-from pytest_xrepotest.sandbox.local import bubblewrap
 from pytest_xrepotest.sandbox.local.channel import Channel
+from pytest_xrepotest.sandbox.local.isolation import Bind, Command, Isolation, Mount, OpenFolder, Scratch, paths_below
 from pytest_xrepotest.sandbox.local.processes import Job
-from pytest_xrepotest.sandbox.local.toolchain import HostToolchain
 from pytest_xrepotest.sandbox.local.trials import DRIVING, ShownFile, Trials
 from pytest_xrepotest.store.archives import tree_of
 from pytest_xrepotest.store.files import remove
 from pytest_xrepotest.store.trees import changes_between, write_changes
 
-_USERS_FOR_ROOT = range(20000, 60000)
 _ULIMIT_BLOCK = 512
 _COPYING = Path(__file__).with_name("checkout.sh").read_text(encoding="utf-8")
 _NO_COPY, _NO_COPY_MESSAGE = 125, "the repository could not be copied for the test"
@@ -36,40 +33,43 @@ def _host_faults() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise SandboxError(f"the local sandbox failed: {error}") from error
+        raise SandboxError(f"the sandbox failed: {error}") from error
 
 
 class LocalSandbox(BaseSandbox):
-    def __init__(self, toolchain: HostToolchain, repository: str, allowed: limits.Limits, *, isolated: bool) -> None:
+    def __init__(
+        self,
+        repository: str,
+        allowed: limits.Limits,
+        isolation: Isolation | None,
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
         super().__init__()
-        self._toolchain = toolchain
         self._allowed = allowed
-        self._isolated = isolated
-        self._user = random.SystemRandom().choice(_USERS_FOR_ROOT)
+        self._isolation = isolation
+        self._variables = variables or {}
         self._replaced: dict[str, bytes | None] = {}
         self._job: Job | None = None
         self._has_job = threading.Event()
         self._closed = False
         with _host_faults():
-            self._root = Path(tempfile.mkdtemp(prefix=f"{folder_prefix()}{os.getpid()}-")).resolve()
-            seen_as = "/xrepotest" if isolated else str(self._root)
-            self.paths = Paths(
-                *(f"{seen_as}/{name}" for name in (f"work/{repository}", "cache", "tools", "stage", "out"))
-            )
-            self._seen_as = seen_as
+            self._root = Path(tempfile.mkdtemp(prefix=f"{_folder_prefix()}{os.getpid()}-")).resolve()
+            self._top = isolation.top if isolation else str(self._root)
+            self.paths = isolation.paths(repository) if isolation else paths_below(self._top, repository)
             self._channel_folder = self.paths.channel.rpartition("/")[0]
             for folder in (*astuple(self.paths), self._channel_folder, *self._builder_variables.values()):
                 self._make_folder(self._on_host(folder))
-            self._accounts = bubblewrap.accounts(self._root / "etc", self._user) if isolated else []
         #: Where the builder's files wait during a run.
-        self._originals = f"{seen_as}/originals"
-        self._scratch = ["/tmp", "/dev/shm", "/dev/mqueue"] if isolated else [str(self._root / "tmp")]
+        self._originals = f"{self.paths.tools.rpartition('/')[0]}/originals"
+        self._scratch = isolation.scratch if isolation else [str(self._root / "tmp")]
+        self._home = isolation.home if isolation else self._scratch[0]
 
     def unpack(self, archive: bytes, folder: str) -> None:
         with _host_faults():
             self._make_folder(self._on_host(folder))
-            command = self._wrapped(self._builder_mounts(), folder, ["tar", "-xmf", "-", "-C", folder])
-            done = subprocess.run(command, input=archive, capture_output=True, check=False)
+            command = Command(["tar", "-xmf", "-", "-C", folder], folder, self._variables, self._builder_mounts())
+            line, env = self._wrapped(command)
+            done = subprocess.run(line, input=archive, env=env, cwd=self._root, capture_output=True, check=False)
         if done.returncode:
             raise SandboxError(f"cannot unpack into {folder}: {done.stderr.decode(errors='replace')[-500:]}")
 
@@ -95,9 +95,10 @@ class LocalSandbox(BaseSandbox):
         return None
 
     def build(self, command: str, *, cwd: str | None = None, env: Mapping[str, str] | None = None) -> Completed:
-        variables = {**self._builder_variables, **(env or {})}
+        variables = {**self._variables, **self._builder_variables, **(env or {})}
         with _host_faults():
-            return self._finish(self._builder_mounts(), cwd, command, variables, self._allowed.build_timeout)
+            job = Command(["sh", "-c", command], cwd or self.paths.repo, variables, self._builder_mounts())
+            return self._finish(job, self._allowed.build_timeout)
 
     def run(
         self, command: str, *, timeout: float, cwd: str | None = None, env: Mapping[str, str] | None = None
@@ -149,7 +150,7 @@ class LocalSandbox(BaseSandbox):
     ) -> tuple[Driven, bool]:
         """Also return whether a new driver must take the remaining trials."""
         shown = ShownFile(self._on_host(self._protected) if self._protected else None)
-        between = Trials(shown, self.paths.repo, [*self._scratch, self.paths.out], isolated=self._isolated)
+        between = Trials(shown, self.paths.repo, [*self._scratch, self.paths.out], isolated=bool(self._isolation))
 
         def prepare(pid: int, trial: Trial) -> bool:
             self._has_job.wait()
@@ -160,7 +161,7 @@ class LocalSandbox(BaseSandbox):
         try:
             shown.show(source)
             with channel.listening(self._on_host(self.paths.channel)) as address:
-                variables = {"XREPOTEST_CHANNEL": self.paths.channel if self._isolated else address, **driver.env}
+                variables = {"XREPOTEST_CHANNEL": self.paths.channel if self._isolation else address, **driver.env}
                 script = f"set -- {shlex.quote(driver.command)}\n{DRIVING}"
                 done = self._test(script, driver.cwd, variables, timeout, between.theirs.fileno(), shown)
             cpu_seconds = between.cpu_seconds()
@@ -181,14 +182,15 @@ class LocalSandbox(BaseSandbox):
         shown: ShownFile | None = None,
     ) -> Completed:
         self._empty(self.paths.out)
-        variables = {"HOME": self._scratch[0], "TMPDIR": self._scratch[0], **env}
-        script = f"{self._preamble(cwd or self.paths.repo)}\n{command}"
-        if self._isolated:
-            done = self._finish(self._runner_mounts(), self.paths.repo, script, variables, timeout, stdin)
+        variables = {**self._variables, "HOME": self._home, "TMPDIR": self._scratch[0], **env}
+        words = ["sh", "-c", f"{self._preamble(cwd or self.paths.repo)}\n{command}"]
+        job = Command(words, self.paths.repo, variables, self._runner_mounts() if self._isolation else (), is_test=True)
+        if self._isolation:
+            done = self._finish(job, timeout, stdin)
         else:
             self._empty(*self._scratch)
             with self._unconfined(shown) as is_intact:
-                done = self._finish([], self.paths.repo, script, variables, timeout, stdin)
+                done = self._finish(job, timeout, stdin)
                 done = replace(done, tampered=not is_intact())
         if done.status == _NO_COPY and done.output.endswith(_NO_COPY_MESSAGE + "\n"):
             raise SandboxError(done.output.strip())
@@ -197,19 +199,9 @@ class LocalSandbox(BaseSandbox):
                 report.unlink()
         return done
 
-    def _finish(
-        self,
-        mounts: Sequence[str],
-        cwd: str | None,
-        command: str,
-        variables: Mapping[str, str],
-        limit: float,
-        stdin: int | None = None,
-    ) -> Completed:
-        cwd = cwd or self.paths.repo
-        line = self._wrapped(mounts, cwd, ["sh", "-c", command])
-        env = {"PATH": self._toolchain.search_path, "LANG": "C.UTF-8", **self._toolchain.variables, **variables}
-        self._job = Job(line, self._root if self._isolated else Path(cwd), env, stdin)
+    def _finish(self, command: Command, limit: float, stdin: int | None = None) -> Completed:
+        line, env = self._wrapped(command)
+        self._job = Job(line, self._root if self._isolation else Path(command.cwd), env, stdin)
         self._has_job.set()
         try:
             done = self._job.finish(limit, self._allowed.memory_mib * limits.MIB, self._reports_are_too_large)
@@ -217,29 +209,26 @@ class LocalSandbox(BaseSandbox):
             self._job = None
         if self._closed:
             raise SandboxError("the sandbox was closed")
+        if self._isolation and not self._isolation.has_started(self._root):
+            raise SandboxError(f"the container did not start: {done.output.strip()[-500:]}")
         return done
 
-    def _wrapped(self, mounts: Sequence[str], cwd: str, command: list[str]) -> list[str]:
-        if not self._isolated:
-            return command
-        toolchain = [word for place in self._toolchain.places for word in bubblewrap.bind(place)]
-        return bubblewrap.wrap([*toolchain, *self._accounts, *mounts], cwd, self._user, command)
+    def _wrapped(self, command: Command) -> tuple[Sequence[str], Mapping[str, str]]:
+        return self._isolation.wrap(self._root, command) if self._isolation else (command.words, command.variables)
 
-    def _builder_mounts(self) -> list[str]:
-        return [
-            word for path in astuple(self.paths) for word in bubblewrap.bind(self._on_host(path), path, writable=True)
-        ]
+    def _builder_mounts(self) -> list[Mount]:
+        return [Bind(self._on_host(path), path, writable=True) for path in astuple(self.paths)]
 
-    def _runner_mounts(self) -> list[str]:
+    def _runner_mounts(self) -> list[Mount]:
         paths, repo = self.paths, self._on_host(self.paths.repo)
         kept, size = self._survey()
         shared = (paths.tools, paths.stage, self._channel_folder)
-        mounts = [word for path in shared for word in bubblewrap.bind(self._on_host(path), path)]
-        mounts += bubblewrap.bind(repo, self._originals)
-        mounts += bubblewrap.scratch(paths.repo, limits.DISK_BYTES + size)
+        mounts: list[Mount] = [Bind(self._on_host(path), path) for path in shared]
+        mounts += [Bind(repo, self._originals), Scratch(paths.repo, limits.DISK_BYTES + size)]
         for path in kept:
-            mounts += bubblewrap.read_only_within(repo, paths.repo, path)
-        return [*mounts, *bubblewrap.bind(self._on_host(paths.out), paths.out, writable=True)]
+            mounts += [OpenFolder(f"{paths.repo}/{parent}") for parent in path.parents[::-1]]
+            mounts.append(Bind(repo / path, f"{paths.repo}/{path}"))
+        return [*mounts, Bind(self._on_host(paths.out), paths.out, writable=True)]
 
     def _survey(self) -> tuple[list[Path], int]:
         """The repository's paths that stay read-only, and the bytes that a copy of the others takes."""
@@ -286,7 +275,7 @@ class LocalSandbox(BaseSandbox):
             f"ulimit -f {limits.DISK_BYTES // _ULIMIT_BLOCK}",
         ]
         # Outside a namespace of its own, the count would include all of the user's other processes.
-        if self._isolated:
+        if self._isolation:
             lines.append(f"ulimit -u {limits.PROCESSES} 2>/dev/null || ulimit -p {limits.PROCESSES}")
         return "\n".join(lines)
 
@@ -298,7 +287,7 @@ class LocalSandbox(BaseSandbox):
     def _on_host(self, path: str) -> Path:
         if self._closed:
             raise SandboxError("the sandbox was closed")
-        return self._root / os.path.relpath(path, self._seen_as)
+        return self._root / os.path.relpath(path, f"{self._top}/")
 
     def _make_folder(self, folder: Path) -> None:
         if not folder.is_dir():
@@ -307,8 +296,8 @@ class LocalSandbox(BaseSandbox):
             self._hand_over(folder)
 
     def _hand_over(self, path: Path) -> None:
-        if self._isolated and os.geteuid() == 0:
-            os.chown(path, self._user, self._user)
+        if self._isolation and os.geteuid() == 0:
+            os.chown(path, self._isolation.user, self._isolation.user)
 
 
 def _joined(first: Driven, later: Driven) -> Driven:
@@ -321,5 +310,14 @@ def _joined(first: Driven, later: Driven) -> Driven:
     return Driven(run, later.report, trials, unsealed, first.cpu_seconds + later.cpu_seconds)
 
 
-def folder_prefix() -> str:
+def remove_abandoned() -> None:
+    """The folders of sandboxes whose process was killed."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_folder_prefix()}*"):
+        pid = folder.name.removeprefix(_folder_prefix()).partition("-")[0]
+        if owners.is_running(f"{owners.process_space()}/{pid}") is False:
+            with suppress(OSError):
+                remove(folder)
+
+
+def _folder_prefix() -> str:
     return f"xrepotest-sandbox-{owners.process_space()}-"

@@ -5,8 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_xrepotest.errors import UsageError
@@ -22,7 +21,6 @@ class HostToolchain:
     #: What a test must be able to read, beyond the system's own folders.
     places: tuple[Path, ...]
     search_path: str
-    variables: Mapping[str, str] = field(default_factory=dict)
 
 
 def find_toolchain(language: Language) -> HostToolchain:

@@ -96,7 +96,7 @@ class Trials:
         for pid in self._strays(job, driver):
             with suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
-        # Bubblewrap's own process in the sandbox is ours, whoever the driver is.
+        # The first process in the sandbox is ours, whoever the driver is.
         root = f"/proc/{line[-1]}/root" if self._isolated else ""
         with suppress(OSError):
             self._watch = Watch(root + self._repo, [root + folder for folder in self._scratch])
