@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from os import PathLike, cpu_count, fspath
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal, TypeVar, overload
 
@@ -17,6 +17,7 @@ from pytest_xrepotest.environments.resources import Resources
 from pytest_xrepotest.errors import InstallFailed, NothingToDo, Unrunnable, UsageError
 from pytest_xrepotest.models.secrets import Secrets
 from pytest_xrepotest.options.arguments import checks_arguments, of_type
+from pytest_xrepotest.parallel import usable_cores
 from pytest_xrepotest.prompts.prompter import Prompter
 from pytest_xrepotest.records import Answer, Prompt, Task, Verdict
 from pytest_xrepotest.registry import Registry
@@ -37,12 +38,10 @@ def load_tasks(
     tasks: _Path = "starter", *, repos: _Path | None = None, lang: str | Iterable[str] = (), benchmark: str = "unit"
 ) -> list[Task]:
     """Load `starter`, `official`, or a task file whose repositories are in the folder `repos`."""
-    names = lang.split(",") if isinstance(lang, str) else [of_type("each of lang", name, str) for name in lang]
-    languages = tuple(name.strip().lower() for name in names if name.strip())
     folder = Path(repos) if repos else None
-    settings = Settings(model="none", benchmark=benchmark, tasks=fspath(tasks), repos=folder, lang=languages)
+    settings = Settings(model="none", benchmark=benchmark, tasks=fspath(tasks), repos=folder, lang=_languages(lang))
     try:
-        selection = Selection(settings, _registry(), to_stderr)
+        selection = selection_of(settings)
     except NothingToDo:
         return []
     with closing(selection.repositories):
@@ -122,7 +121,7 @@ class Judge:
                     raise
                 return error
 
-        pool = ThreadPoolExecutor(workers or cpu_count())
+        pool = ThreadPoolExecutor(workers or usable_cores())
         try:
             return list(pool.map(judged, pairs))
         finally:
@@ -138,6 +137,35 @@ class Judge:
         self.close()
 
 
+def settings_for(tasks: _Path, repos: _Path | None, lang: str | Iterable[str], options: dict[str, Any]) -> Settings:
+    """With pytest's defaults, and with paths that hold in any working folder."""
+    registry, here = _registry(), Path.cwd()
+    benchmark = options.get("benchmark", "unit")
+    judging = _checked(Judging, benchmark, {**registry.spec(benchmark).pytest_defaults, **options})
+    paths = {
+        name: registry.options[name].parsed(fspath(each), here)
+        for name, each in (("tasks", tasks), ("repos", repos))
+        if each
+    }
+    given = judging.model_dump(include=judging_options())
+    return registry.settings({**given, **paths, "model": "none", "lang": _languages(lang), "cache": None}, here)
+
+
+def selection_of(settings: Settings) -> Selection:
+    return Selection(settings, _registry(), to_stderr)
+
+
+def judging_options() -> set[str]:
+    """The names of those that `Judge` takes."""
+    own = (option for name, option in _registry().options.items() if name not in Settings.model_fields)
+    return {*Judging.model_fields, *(option.name for option in own if option.is_for_judging)} - {"own_options"}
+
+
+def _languages(lang: str | Iterable[str]) -> tuple[str, ...]:
+    names = lang.split(",") if isinstance(lang, str) else [of_type("each of lang", name, str) for name in lang]
+    return tuple(name.strip().lower() for name in names if name.strip())
+
+
 def _check_kind(task: Task, benchmark: str) -> None:
     if not _registry().benchmark(Judging(benchmark=benchmark)).takes(task):
         raise UsageError(f"task {task.task_id} is no task of the benchmark {benchmark}; give load_tasks the same one")
@@ -151,10 +179,7 @@ def _pair(name: str, given: object) -> tuple[Task, str]:
 
 def _checked(kind: type[_Options], benchmark: str, options: dict[str, Any]) -> _Options:
     registry = _registry()
-    known = set(kind.model_fields)
-    if kind is Judging:
-        own = (option for name, option in registry.options.items() if name not in Settings.model_fields)
-        known |= {option.name for option in own if option.is_for_judging}
+    known = judging_options() if kind is Judging else set(kind.model_fields)
     if unknown := sorted(options.keys() - known):
         raise UsageError(f"unknown option {unknown[0]!r}")
     values = {name: value for name, value in {**registry.spec(benchmark).defaults, **options}.items() if name in known}

@@ -1,10 +1,16 @@
 """Runs independent calls in threads."""
 
+import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
 _Result = TypeVar("_Result")
+
+
+def usable_cores() -> int:
+    """A cluster's job has only some of its machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_parallel(

@@ -118,6 +118,15 @@ def relay():
 
 
 @pytest.fixture
+def token(monkeypatch):
+    """The reward service's."""
+    from tests.support.service import TOKEN
+
+    monkeypatch.setenv("XREPOTEST_SERVICE_TOKEN", TOKEN)
+    return TOKEN
+
+
+@pytest.fixture
 def own_home(monkeypatch, tmp_path):
     """Checkouts and cached contexts of this test alone."""
     monkeypatch.setenv("XREPOTEST_HOME", str(tmp_path / "home"))

@@ -41,6 +41,10 @@ GROUPS = {
         "suite": "make a task of a command-line tool",
         "curate": "make tasks of pull requests, for the patch benchmark",
     },
+    "Train a model": {
+        "dataset": "write the prompts as a data set for TRL and verl",
+        "serve": "give rewards over HTTP",
+    },
     "Set up and debug": {
         "doctor": "say what is missing for a run, and how to get it",
         "images": "build, list, export or prune the language images",

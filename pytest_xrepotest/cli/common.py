@@ -1,7 +1,6 @@
 """What several commands share: options, settings and progress."""
 
 import argparse
-import os
 import sys
 from dataclasses import replace
 from datetime import date
@@ -14,6 +13,7 @@ from tqdm import tqdm
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.options import Group
 from pytest_xrepotest.options.core import DEFAULT_BENCHMARK
+from pytest_xrepotest.parallel import usable_cores
 from pytest_xrepotest.protocols import Language
 from pytest_xrepotest.records import printable
 from pytest_xrepotest.registry import Registry
@@ -59,9 +59,7 @@ def add_task_file(parser: argparse.ArgumentParser) -> None:
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "-n", "--workers", type=positive, default=os.cpu_count() or 1, help="default: one for each core"
-    )
+    parser.add_argument("-n", "--workers", type=positive, default=usable_cores(), help="default: one for each core")
 
 
 def positive(text: str) -> int:

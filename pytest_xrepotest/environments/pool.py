@@ -22,7 +22,7 @@ from pytest_xrepotest.store.digests import digest
 _SPARE = 6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Environment:
     spec: SandboxSpec
     sandbox: Sandbox
@@ -32,7 +32,8 @@ class Environment:
 class Environments:
     """Where a method takes a `target`, that is a task or, for a folder that is no task's, a `Repository`."""
 
-    def __init__(self, provider: Provider, repositories: Repositories) -> None:
+    def __init__(self, provider: Provider, repositories: Repositories, spare: int = _SPARE) -> None:
+        self._spare = spare
         self._provider = provider
         self._repositories = repositories
         self._specs = OncePerKey[SandboxSpec]()
@@ -40,6 +41,8 @@ class Environments:
         self._idle: list[Environment] = []
         self._open: set[Sandbox] = set()
         self._most_lent = 0
+        #: What each thread was lent last.
+        self._last = threading.local()
         self._closed = False
 
     def spec(self, language: Language, target: Task | Repository) -> SandboxSpec:
@@ -53,7 +56,7 @@ class Environments:
     def lend(self, language: Language, target: Task | Repository) -> Iterator[Environment]:
         """After any exception the sandbox is in an unknown state, and is never lent again."""
         spec = self.spec(language, target)
-        environment = self._take_idle(spec) or self._create(spec, target)
+        environment = self._last.environment = self._take_idle(spec) or self._create(spec, target)
         try:
             yield environment
             environment.sandbox.reset()
@@ -63,7 +66,7 @@ class Environments:
         with self._lock:
             self._most_lent = max(self._most_lent, len(self._open) - len(self._idle))
             self._idle.append(environment)
-            oldest = self._idle.pop(0) if len(self._idle) > self._most_lent + _SPARE else None
+            oldest = self._idle.pop(0) if len(self._idle) > self._most_lent + self._spare else None
         if oldest:
             self._discard(oldest.sandbox)
 
@@ -117,10 +120,13 @@ class Environments:
         with self._lock:
             if self._closed:
                 raise HarnessError("the judge was closed")
-            for index in reversed(range(len(self._idle))):
-                if self._idle[index].spec is spec:
-                    return self._idle.pop(index)
-        return None
+            fitting = [each for each in reversed(self._idle) if each.spec is spec]
+            # A thread works through one task's answers, and its sandbox has that task's builds and fork server.
+            last = getattr(self._last, "environment", None)
+            chosen = last if last in fitting else next(iter(fitting), None)
+            if chosen:
+                self._idle.remove(chosen)
+            return chosen
 
     def _create(self, spec: SandboxSpec, target: Task | Repository) -> Environment:
         with self._opening(spec, target) as sandbox:

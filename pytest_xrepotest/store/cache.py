@@ -1,7 +1,9 @@
 """Answers and verdicts by key, one file each, so that any number of runs can share a folder."""
 
 import hashlib
+import threading
 import time
+from collections import OrderedDict
 from pathlib import Path
 
 from pytest_xrepotest.store.files import write_atomically
@@ -48,6 +50,31 @@ class NoCache:
 
     def written(self, kind: str, key: str) -> float:
         return time.time()
+
+
+class RecentCache(NoCache):
+    """Also keeps the verdicts that were used last, up to a fixed size."""
+
+    def __init__(self, most_characters: int = 1 << 23) -> None:
+        super().__init__()
+        self._room = most_characters
+        self._verdicts: OrderedDict[str, str] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, kind: str, key: str) -> str | None:
+        with self._lock:
+            if key in self._verdicts:
+                self._verdicts.move_to_end(key)
+            return self._verdicts.get(key) or super().get(kind, key)
+
+    def put(self, kind: str, key: str, value: str) -> None:
+        super().put(kind, key, value)
+        if kind == "verdicts":
+            with self._lock:
+                self._room += len(self._verdicts.pop(key, "")) - len(value)
+                self._verdicts[key] = value
+                while self._room < 0:
+                    self._room += len(self._verdicts.popitem(last=False)[1])
 
 
 def cache_in(folder: Path | None) -> FolderCache | NoCache:

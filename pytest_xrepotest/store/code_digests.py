@@ -17,7 +17,7 @@ _PACKAGE = Path(pytest_xrepotest.__file__).parent
 #: Images and starter tasks, in `_data`, are known by their own hashes.
 _DECIDES_NOTHING = re.compile(
     r"""
-    (_data | analysis | cli | curation | options | plugin | results)/.*
+    (_data | analysis | cli | curation | options | plugin | results | service | training)/.*
     | models/(?!secrets\.py).*
     | benchmarks/\w+/templates/.*
     | languages/\w+/(rules\.md | failures\.py)

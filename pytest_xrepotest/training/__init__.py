@@ -1,0 +1,1 @@
+"""Rewards and data sets in the shapes that trainers take. No trainer is imported."""
