@@ -11,6 +11,8 @@ from typing import Any
 from pytest_xrepotest.errors import StorageError
 from pytest_xrepotest.store.depth_limit import parse_json
 
+_DEEP_BYTES = 1024
+
 
 @contextmanager
 def storage_faults(path: Path) -> Iterator[None]:
@@ -52,11 +54,24 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def remove(folder: Path) -> None:
-    """Remove a folder if it exists, whatever modes a test gave the folders in it."""
+    """Remove a folder if it exists, whatever modes and depth a test gave the folders in it."""
     if folder.is_symlink() or not folder.is_dir():
         folder.unlink(missing_ok=True)
         return
     folder.chmod(0o700)
-    for path in list(folder.iterdir()):
-        remove(path)
-    folder.rmdir()
+    folders = [folder]
+    for each in folders:
+        for entry in list(os.scandir(each)):
+            path = Path(entry.path)
+            if not entry.is_dir(follow_symlinks=False):
+                path.unlink()
+                continue
+            path.chmod(0o700)
+            folders.append(path.rename(folder / secrets.token_hex(8)) if is_deep(entry.path, folder) else path)
+    for each in reversed(folders):
+        each.rmdir()
+
+
+def is_deep(path: str, top: Path) -> bool:
+    """A tree can be deeper than a path can be long."""
+    return len(os.fsencode(path)) - len(os.fsencode(top)) > _DEEP_BYTES

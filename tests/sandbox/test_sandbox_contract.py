@@ -219,6 +219,18 @@ def test_reports_are_only_ever_plain_files_of_the_last_run(sandbox):
     assert sandbox.run(f"ls -A '{out}'", timeout=30).output == ""
 
 
+def test_a_report_outlasts_a_timeout(sandbox):
+    assert sandbox.run(f"echo begun >'{sandbox.paths.out}/report'; sleep 1000", timeout=2).timed_out
+    assert sandbox.read(f"{sandbox.paths.out}/report") == b"begun\n"
+
+
+def test_reports_deeper_than_a_path_can_be_long_harm_nobody(sandbox):
+    deep = "perl -e 'mkdir q(deep) and chdir q(deep) or die for 1 .. 3000'"
+    assert sandbox.run(f"cd '{sandbox.paths.out}' && echo 1 >report && {deep}", timeout=30).ok
+    assert sandbox.read(f"{sandbox.paths.out}/report") == b"1\n"
+    assert sandbox.run(f"ls -A '{sandbox.paths.out}'", timeout=30).output == ""
+
+
 def test_a_test_that_signals_all_it_can_harms_only_itself(sandbox):
     sandbox.run("kill -9 -1", timeout=30)
     assert sandbox.build("echo alive").output == "alive\n"

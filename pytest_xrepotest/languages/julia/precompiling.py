@@ -15,7 +15,7 @@ from pytest_xrepotest.languages.kit.reports import require_success
 from pytest_xrepotest.protocols import Sandbox
 from pytest_xrepotest.store.archives import pack_files
 from pytest_xrepotest.store.digests import digest, folder_digest
-from pytest_xrepotest.store.files import write_atomically
+from pytest_xrepotest.store.files import storage_faults, write_atomically
 from pytest_xrepotest.store.folders import user_cache
 
 _DRIVER = Path(__file__).parent / "drivers/XRepoTestDriver"
@@ -44,8 +44,7 @@ def prepare_driver(sandbox: Sandbox) -> Commands:
         return commands
     folder = user_cache() / "julia"
     kept = folder / f"{digest(described, commands.precompile_driver(), folder_digest(_DRIVER))[:16]}.tar"
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "lock"):
+    with storage_faults(folder), FileLock(folder / "lock"):
         if kept.exists():
             archive = kept.read_bytes()
         else:

@@ -41,6 +41,7 @@ class Apptainer(Isolation):
     top = ""
     scratch = ("/tmp", _HOME, "/dev/shm", "/dev/mqueue")
     home = _HOME
+    ends_itself = True
 
     def __init__(self, program: str, image: Path, variables: Mapping[str, str]) -> None:
         self._program, self._image, self._variables = program, image, variables
@@ -59,7 +60,7 @@ class Apptainer(Isolation):
             *(Bind(file, f"/etc/{file.name}") for file in (folder / "etc").iterdir()),
             *command.mounts,
         )
-        steps = [word for mount in mounts for word in _step(mount, folder)]
+        steps = [word for mount in mounts for word in _step(mount, folder, command.is_test)]
         steps += [word for pair in variables.items() for word in ("set", *pair)]
         # In a file, since other users can read a command line.
         _write(folder / "job", "\0".join([str(user), command.cwd, *steps, "run", *command.words]))
@@ -91,8 +92,12 @@ class Apptainer(Isolation):
             os.chown(folder, NOBODY, NOBODY)
 
 
-def _step(mount: Mount, folder: Path) -> Iterator[str]:
-    if isinstance(mount, Bind):
+def _step(mount: Mount, folder: Path, is_test: bool) -> Iterator[str]:
+    if isinstance(mount, Bind) and mount.writable and is_test:
+        # A test could fill the host's disk, so it writes to memory, and its files are copied afterwards.
+        yield from _step(Scratch(mount.target), folder, is_test)
+        yield from ("keep", mount.target, str(mount.source.relative_to(folder)))
+    elif isinstance(mount, Bind):
         yield from ("bind" if mount.writable else "show", mount.target, str(mount.source.relative_to(folder)))
     elif isinstance(mount, Scratch):
         yield from ("scratch", mount.target, str(mount.size))

@@ -5,7 +5,12 @@ use Config;
 use Fcntl qw(:flock);
 
 my ($host) = @ARGV;
-my %NUMBERS = ('x86_64' => [272, 165], 'aarch64|riscv64|loongarch64' => [97, 40], 'powerpc64' => [282, 21], 's390x' => [303, 21]);
+my %NUMBERS = (
+    'x86_64' => [272, 165],
+    'aarch64|riscv64|loongarch64' => [97, 40],
+    'powerpc64' => [282, 21],
+    's390x' => [303, 21],
+);
 my ($family) = grep { $Config{archname} =~ /^(?:$_)/ } keys %NUMBERS or die "unknown system calls: $Config{archname}\n";
 my ($UNSHARE, $MOUNT) = @{ $NUMBERS{$family} };
 my ($NEW_USERS, $NEW_MOUNTS, $REMOUNT, $BIND) = (0x10000000, 0x20000, 32, 4096);
@@ -66,6 +71,7 @@ for (grep { $_ ne $host && !m{^/(proc|dev/mqueue|dev/pts)\b} } keys %found) {
 my @frames = ('/work', '/xrepotest');
 scratch($_, 1 << 20) for @frames;
 %ENV = ();
+my %kept;
 while ((my $step = shift @steps) ne 'run') {
     my ($target, $value) = splice @steps, 0, 2;
     if ($step eq 'set') {
@@ -74,6 +80,8 @@ while ((my $step = shift @steps) ne 'run') {
         scratch($target, $value);
     } elsif ($step eq 'folder') {
         folder($target);
+    } elsif ($step eq 'keep') {
+        opendir $kept{$target}, "$host/$value" or die "$value: $!\n";
     } else {
         -d "$host/$value" ? folder($target) : -e $target || put($target, '');
         mount("$host/$value", $target, 0, $BIND, 0) or die "$target: $!\n";
@@ -97,6 +105,16 @@ if (!$command) {
 }
 # The harness holds the lock for as long as it lives.
 $SIG{ALRM} = sub { flock $lifeline, LOCK_SH | LOCK_NB and exit 137; alarm 1 };
+$SIG{TERM} = sub { kill KILL => -1 };
 alarm 1;
 1 until wait == $command;
-exit($? & 127 ? 128 + ($? & 127) : $? >> 8);
+my $status = $? & 127 ? 128 + ($? & 127) : $? >> 8;
+kill KILL => -1;
+1 until wait < 0;
+for my $folder (keys %kept) {
+    opendir my $listing, $folder or next;
+    (grep { !/\A\.\.?\z/ } readdir $listing) or next;
+    chdir $kept{$folder} and open STDERR, '>', '/dev/null' or die "$folder: $!\n";
+    system '/bin/cp', '-dR', '--preserve=timestamps', "$folder/.", '.';
+}
+exit $status;

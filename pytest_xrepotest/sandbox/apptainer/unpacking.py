@@ -39,7 +39,7 @@ def unpacked(image: ExportedImage, base: ExportedImage | None, exported: ExportF
             for sha256 in image.archives[len(base.archives) if base else 0 :]:
                 _apply(_checked(exported.archive(sha256)), root)
             for point in MOUNT_POINTS:
-                _make_folder(root / point[1:]) if point.endswith("/") else (root / point[1:]).touch()
+                _make_mount_point(root, point)
         except BaseException:
             remove(root)
             raise
@@ -84,9 +84,11 @@ def _apply(archive: Path, root: Path) -> None:
         entries = [(PurePosixPath(each.name), each) for each in layer if PurePosixPath(each.name).name]
         for name, _ in entries:
             if name.name.startswith(_REMOVED) and _is_folder(root, name.parent):
-                one = root / name.with_name(name.name.removeprefix(_REMOVED))
-                for gone in list((root / name.parent).iterdir()) if name.name == _EMPTIED else [one]:
-                    remove(gone)
+                named = name.name.removeprefix(_REMOVED)
+                for each in [
+                    each for each in (root / name.parent).iterdir() if each.name == named or name.name == _EMPTIED
+                ]:
+                    remove(each)
         kept, times = {PurePosixPath()}, {}
         for name, entry in entries:
             # Every entry follows its folder's, so none can lead out of the root through a link.
@@ -112,6 +114,18 @@ def _apply(archive: Path, root: Path) -> None:
 
 def _is_folder(root: Path, name: PurePosixPath) -> bool:
     return (root / name).is_dir() and (root / name).resolve() == root / name and not name.is_absolute()
+
+
+def _make_mount_point(root: Path, point: str) -> None:
+    """A link in its way would lead to the host's files."""
+    path = root
+    for name in PurePosixPath(point).parts[1:]:
+        if (path := path / name).is_symlink():
+            path.unlink()
+        if path == root / point[1:] and not point.endswith("/"):
+            path.open("ab").close()
+        else:
+            _make_folder(path)
 
 
 def _make_folder(path: Path) -> None:

@@ -51,6 +51,8 @@ class Isolation(Protocol):
     #: Where every command can write: the temp directory first, and the tester's home among them.
     scratch: Sequence[str]
     home: str
+    #: Whether it takes SIGTERM as the order to kill the command, and then has work left.
+    ends_itself: bool = False
 
     def paths(self, repository: str) -> Paths: ...
 

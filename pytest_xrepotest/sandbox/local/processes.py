@@ -14,10 +14,20 @@ from pytest_xrepotest.sandbox import limits
 
 _SIGNAL_OFFSET = 128
 _OUTPUT_ENDS_WITHIN_SECONDS = 5
+_ENDS_ITSELF_WITHIN_SECONDS = 10
 
 
 class Job:
-    def __init__(self, command: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: int | None = None) -> None:
+    def __init__(
+        self,
+        command: Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        stdin: int | None = None,
+        *,
+        ends_itself: bool = False,
+    ) -> None:
+        self._ends_itself = ends_itself
         self._output, self._their_output = os.pipe()
         try:
             # Programs open /dev/stdout by its name, also as another user.
@@ -50,13 +60,13 @@ class Job:
             # Without a control group, a limit on each process says nothing about their sum.
             measures = (_private_bytes, _proportional_bytes)
             if all(sum(map(measure, family)) > memory_bytes for measure in measures) or is_over_quota():
-                self.kill()
+                self._stop()
             return dict(times for pid in family for times in _thread_times(pid))
 
         try:
             seconds, timed_out = limits.wait_fairly(limit, self._ended.wait, look)
         finally:
-            self.kill()
+            self._stop()
         self._ended.wait()
         self._reader.join(_OUTPUT_ENDS_WITHIN_SECONDS)
         code = self._process.returncode
@@ -84,6 +94,14 @@ class Job:
             if not self._ended.is_set():
                 for setting in (fcntl.F_SETFL, fcntl.F_SETOWN, fcntl.F_SETSIG):
                     fcntl.fcntl(self._their_output, setting, 0)
+
+    def _stop(self) -> None:
+        try:
+            if self._ends_itself and not self._ended.is_set():
+                self._process.terminate()
+                self._ended.wait(_ENDS_ITSELF_WITHIN_SECONDS)
+        finally:
+            self.kill()
 
     def _note_the_end(self) -> None:
         self._process.wait()

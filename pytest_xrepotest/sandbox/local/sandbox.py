@@ -20,7 +20,7 @@ from pytest_xrepotest.sandbox.local.isolation import Bind, Command, Isolation, M
 from pytest_xrepotest.sandbox.local.processes import Job
 from pytest_xrepotest.sandbox.local.trials import DRIVING, ShownFile, Trials
 from pytest_xrepotest.store.archives import tree_of
-from pytest_xrepotest.store.files import remove
+from pytest_xrepotest.store.files import is_deep, remove
 from pytest_xrepotest.store.trees import changes_between, write_changes
 
 _ULIMIT_BLOCK = 512
@@ -194,14 +194,16 @@ class LocalSandbox(BaseSandbox):
                 done = replace(done, tampered=not is_intact())
         if done.status == _NO_COPY and done.output.endswith(_NO_COPY_MESSAGE + "\n"):
             raise SandboxError(done.output.strip())
-        for report in self._on_host(self.paths.out).rglob("*"):
-            if report.is_symlink() or not (report.is_file() or report.is_dir()):
-                report.unlink()
+        for report in self._reports():
+            is_folder = report.is_dir(follow_symlinks=False)
+            if not (report.is_file(follow_symlinks=False) or is_folder) or is_deep(report.path, self._root):
+                remove(Path(report.path))
         return done
 
     def _finish(self, command: Command, limit: float, stdin: int | None = None) -> Completed:
         line, env = self._wrapped(command)
-        self._job = Job(line, self._root if self._isolation else Path(command.cwd), env, stdin)
+        cwd = self._root if self._isolation else Path(command.cwd)
+        self._job = Job(line, cwd, env, stdin, ends_itself=bool(self._isolation and self._isolation.ends_itself))
         self._has_job.set()
         try:
             done = self._job.finish(limit, self._allowed.memory_mib * limits.MIB, self._reports_are_too_large)
@@ -279,9 +281,18 @@ class LocalSandbox(BaseSandbox):
             lines.append(f"ulimit -u {limits.PROCESSES} 2>/dev/null || ulimit -p {limits.PROCESSES}")
         return "\n".join(lines)
 
+    def _reports(self) -> Iterator[os.DirEntry[str]]:
+        waiting = [str(self._on_host(self.paths.out))]
+        while waiting:
+            with suppress(PermissionError):
+                for entry in list(os.scandir(waiting.pop())):
+                    if entry.is_dir(follow_symlinks=False) and not is_deep(entry.path, self._root):
+                        waiting.append(entry.path)
+                    yield entry
+
     def _reports_are_too_large(self) -> bool:
         with suppress(OSError):
-            return sum(path.lstat().st_size for path in self._on_host(self.paths.out).rglob("*")) > limits.DISK_BYTES
+            return sum(each.stat(follow_symlinks=False).st_size for each in self._reports()) > limits.DISK_BYTES
         return False
 
     def _on_host(self, path: str) -> Path:
