@@ -20,14 +20,17 @@ def own_memory() -> int:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
-def containers_use() -> tuple[int, int, int]:
+def containers_use(pid: int) -> tuple[int, int, int]:
     """How many there are, the memory of their processes, and the bytes in their writable folders."""
     client, memory, disk = connect(), 0, 0
-    containers = containers_of(os.getpid())
+    containers = containers_of(pid)
     for container in containers:
         stats = client.stats(container, stream=False, one_shot=True)["memory_stats"]["stats"]
         memory += stats.get("anon", stats.get("rss", 0))
-        sizes = client.exec_start(client.exec_create(container, "du -sk /xrepotest /work /tmp /out")["Id"])
+        # A test that is running can remove files under it.
+        sizes = client.exec_start(
+            client.exec_create(container, "du -sk /xrepotest /work /tmp /out", stderr=False)["Id"]
+        )
         disk += 1024 * sum(int(line.split()[0]) for line in sizes.splitlines())
     return len(containers), memory, disk
 
@@ -47,7 +50,7 @@ def main() -> None:
             verdicts = judge.judge_many((task, vary(task.reference_answer, number)) for task, number in picked)
             assert all(verdict.outcome is Outcome.PASSED for verdict in verdicts)
             files = len(list(Path("/proc/self/fd").iterdir()))
-            containers, memory, disk = containers_use()
+            containers, memory, disk = containers_use(os.getpid())
             theirs = f"{containers:11} {memory / MIB:10.1f} {disk / MIB:15.1f}"
             print(f"{done:5} {own_memory() / MIB:8.1f} {files:11} {theirs}", flush=True)
 

@@ -8,10 +8,13 @@ import signal
 import socket
 import subprocess
 import sys
+import sysconfig
 
 import pytest
 
 from pytest_xrepotest.cli import main
+from pytest_xrepotest.store.folders import user_cache
+from tests.support import cluster
 from tests.support.cases import read_jsonl
 from tests.support.engine import Relay
 from tests.support.project import Project, finish, spec, wait_until
@@ -112,6 +115,46 @@ def test_two_socket_workers(project, served, endpoint, single, tmp_path_factory,
     assert (ended.status, project.summary(), len(project.junit())) == (1, single, TASKS)
     assert [machine.engine.containers_created for machine in machines] == [1, 1]
     assert not any(list(machine.folder.rglob("*.jsonl")) for machine in machines)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.needs("sshd", "ssh", "apptainer")
+def test_ssh_workers_judge_with_apptainer(project, served, single, tmp_path_factory):
+    project.command("images export tasks.jsonl --repos repos")
+    project.environment["DOCKER_HOST"] = f"unix://{project.folder}/none.sock"
+    far = tmp_path_factory.mktemp("node")
+    with cluster.sshd(far, shutil.which("sshd")) as settings:
+        variables = f"env:PATH={os.environ['PATH']}//env:XREPOTEST_HOME={user_cache()}"
+        workers = f"--tx=2*ssh=-F {settings} node//python={sys.executable}//chdir={far}/work//{variables}"
+        ended = project.run(
+            served, *PRICES, "--dist=load", workers, "--xrepotest-sandbox=apptainer", "--xrepotest-cache=off"
+        )
+    assert (ended.status, rates(project.summary())) == (1, rates(single))
+
+
+@pytest.mark.exhaustive
+@pytest.mark.needs("munged", "slurmctld", "slurmd", "sbatch", "apptainer")
+def test_the_slurm_array_of_the_docs_merges_into_a_single_run(project, served, single, pytestconfig):
+    project.command("images export tasks.jsonl --repos repos")
+    options = (
+        "--xrepotest-tasks=tasks.jsonl",
+        "--xrepotest-repos=repos",
+        "--xrepotest-cache=off",
+        "--xrepotest-no-mutation",
+    )
+    with cluster.slurm() as variables:
+        variables |= {"DOCKER_HOST": "unix:///none", "PATH": f"{sysconfig.get_path('scripts')}:{os.environ['PATH']}"}
+        command = ["sbatch", "--wait", "--cpus-per-task=1", pytestconfig.rootpath / "examples/cluster/shards.sbatch"]
+        subprocess.run(
+            [*command, served, *PRICES, *options], cwd=project.folder, env=project.environment | variables, check=True
+        )
+    project.command("merge shards --out data")
+    assert (rates(project.summary()), len(project.junit("data/junit.xml"))) == (rates(single), TASKS)
+
+
+def rates(summary):
+    """All of a summary but what names the sandbox."""
+    return {key: value for key, value in summary.items() if key not in ("sandbox", "fingerprint")}
 
 
 @pytest.mark.exhaustive
