@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -120,8 +120,8 @@ def load(url, tasks, answers, hostile_share):
         return Counter(kinds) + Counter(hostile=expected.count(0))
 
     with ThreadPoolExecutor(CLIENTS) as pool:
-        for found in pool.map(client, enumerate(groups_of(tasks, answers))):
-            counts += found
+        for batch in as_completed([pool.submit(client, each) for each in enumerate(groups_of(tasks, answers))]):
+            counts += batch.result()
             yield counts["right"] + counts["wrong"] + counts["lost"], counts
 
 

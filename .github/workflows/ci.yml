@@ -23,6 +23,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      # Ubuntu denies ordinary users the namespaces that bubblewrap needs.
+      # Ubuntu denies ordinary users the namespaces that bubblewrap and Apptainer need.
       - run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

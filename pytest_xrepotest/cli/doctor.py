@@ -11,11 +11,14 @@ from pytest_xrepotest.cli.common import add_languages, chosen_languages, show
 from pytest_xrepotest.errors import XRepoTestError
 from pytest_xrepotest.models.address import find_address
 from pytest_xrepotest.protocols import Language
+from pytest_xrepotest.sandbox.apptainer.provider import ApptainerProvider
 from pytest_xrepotest.sandbox.docker.engine import connect, engine_faults
 from pytest_xrepotest.sandbox.docker.images import Images, tag_for
+from pytest_xrepotest.sandbox.exported import ExportFolder
 from pytest_xrepotest.sandbox.local import bubblewrap
 from pytest_xrepotest.sandbox.local.toolchain import find_toolchain
-from pytest_xrepotest.settings import Settings
+from pytest_xrepotest.sandbox.spec import SandboxSpec
+from pytest_xrepotest.settings import Judging, Settings
 from pytest_xrepotest.store.folders import user_cache
 
 #: Only what is `missing` keeps a run from working.
@@ -54,6 +57,9 @@ def _sandbox(languages: Sequence[Language]) -> Iterator[_Finding]:
 
 
 def _without_docker(cause: str, languages: Sequence[Language]) -> Iterator[_Finding]:
+    if shutil.which("apptainer") and ExportFolder().path.is_dir():
+        yield from _exported(languages)
+        return
     fault = bubblewrap.fault()
     yield "missing" if fault else "note", f"{cause}; start it, or see https://docs.docker.com/engine/install/"
     if fault:
@@ -66,6 +72,17 @@ def _without_docker(cause: str, languages: Sequence[Language]) -> Iterator[_Find
             yield "ok", f"{language.title}: {find_toolchain(language).version}"
         except XRepoTestError as error:
             yield "missing", f"{error}; install that, or start Docker"
+
+
+def _exported(languages: Sequence[Language]) -> Iterator[_Finding]:
+    yield "note", "no Docker, but Apptainer and exported images: pass --xrepotest-sandbox=apptainer"
+    provider = ApptainerProvider(Judging(), show)
+    for language in languages:
+        try:
+            provider.toolchain(spec := SandboxSpec(language))
+            yield "ok", f"{language.title}: {provider.describe(spec)}"
+        except XRepoTestError as error:
+            yield "missing", str(error)
 
 
 def _cache() -> _Finding:

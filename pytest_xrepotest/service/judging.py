@@ -4,7 +4,7 @@ import threading
 from contextlib import closing, suppress
 
 from pytest_xrepotest.environments.pool import Environments
-from pytest_xrepotest.errors import SandboxError
+from pytest_xrepotest.errors import SandboxError, UsageError
 from pytest_xrepotest.judge import Judge
 from pytest_xrepotest.judge.faults import verdict_of_error
 from pytest_xrepotest.models.secrets import Secrets
@@ -20,7 +20,9 @@ WARM = 32
 class TaskJudge:
     """Safe across threads. It writes nothing to disk for an answer."""
 
-    def __init__(self, selection: Selection, warm: int = WARM) -> None:
+    def __init__(self, selection: Selection, warm: int = WARM, *, raises_usage_errors: bool = False) -> None:
+        """A server has met its own usage errors by the time that it takes requests."""
+        self._raises_usage_errors = raises_usage_errors
         self._selection, self._secrets = selection, Secrets.of_run(selection.settings)
         self._entries = {(each.language, each.task_id): each for each in selection.entries()}
         self._loading = threading.Lock()
@@ -41,6 +43,8 @@ class TaskJudge:
                 task = self._selection.task(entry)
             return Result.of(self._judge.judge(task, Answer(text=reply.reply)))
         except Exception as error:
+            if self._raises_usage_errors and isinstance(error, UsageError):
+                raise
             verdict = verdict_of_error(error)
             reason = self._selection.repositories.explained(task, verdict.reason) if task else verdict.reason
             blanked = verdict.model_copy(update={"reason": self._secrets.in_error(reason)})

@@ -114,7 +114,7 @@ class Reward:
             return Client(str(self._service), self._patience).results
         with _starting:
             if os.getpid() not in self._started:
-                judge = TaskJudge(api.selection_of(self._settings))
+                judge = TaskJudge(api.selection_of(self._settings), raises_usage_errors=True)
                 queue, opened = Queue(judge, self._workers or usable_cores()), ExitStack()
                 opened.callback(judge.close)
                 opened.callback(queue.close)

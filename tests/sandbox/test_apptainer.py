@@ -156,6 +156,8 @@ def test_what_is_missing_is_named(project, own_home, monkeypatch):
 @real
 def test_an_apptainer_that_does_not_start_gives_no_verdict(project, monkeypatch):
     project.command("images export tasks.jsonl --repos repos")
+    project.environment["DOCKER_HOST"] = f"unix://{project.folder}/none.sock"
+    assert "ok       Ruby: xrepotest-ruby" in project.command("doctor --lang ruby")
     with tempfile.TemporaryDirectory() as folder:
         write_files(Path(folder), {"apptainer": "#!/bin/sh\necho FATAL: no user namespaces; exit 255\n"})
         subprocess.run(["chmod", "-R", "a+rx", folder], check=True)

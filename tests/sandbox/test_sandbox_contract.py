@@ -106,6 +106,11 @@ def test_a_child_left_behind_neither_delays_nor_survives(sandbox):
     assert (done.ok, done.output) == (True, "done\n")
 
 
+def test_only_so_many_processes_can_be_started(sandbox):
+    count = "while ($n < 2000 and defined($pid = fork)) { $pid ? $n++ : exit sleep 1000 } print $n"
+    assert limits.PROCESSES - 10 < int(sandbox.run(f"perl -e '{count}'", timeout=60).output) < limits.PROCESSES
+
+
 def test_eating_memory_is_a_crash(sandbox):
     done = sandbox.run("perl -e 'push @kept, q(x) x 1e7 for 1 .. 400; sleep 1000'", timeout=60)
     assert (done.status, done.timed_out) == (137, False)

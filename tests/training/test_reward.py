@@ -105,6 +105,12 @@ def test_mutants_are_run_unless_that_is_turned_off(judged):
         assert reward(**batch(GOOD))[0] > 0.05
 
 
+def test_a_fault_in_the_set_up_is_raised_and_is_no_batch_of_nones(reward, project):
+    project.write("repos/sums/xrepotest.toml", "[")
+    with pytest.raises(UsageError, match="not valid TOML"):
+        reward(**batch(GOOD))
+
+
 def test_a_pickle_holds_no_token(token):
     with in_thread(Gate()) as url:
         stored = pickle.dumps(Reward(service=url))

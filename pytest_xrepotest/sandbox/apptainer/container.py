@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.protocols import Paths
+from pytest_xrepotest.sandbox.limits import PROCESSES
 from pytest_xrepotest.sandbox.local.isolation import Bind, Command, Isolation, Mount, Scratch, as_user
 from pytest_xrepotest.sandbox.spec import container_paths
 
@@ -42,6 +43,8 @@ class Apptainer(Isolation):
     scratch = ("/tmp", _HOME, "/dev/shm", "/dev/mqueue")
     home = _HOME
     ends_itself = True
+    # Before Linux 5.14, the limit counts all of the user's processes on the node, and would fail honest tests.
+    limiting_processes = f"! (ulimit -p 8 && /bin/true && :) 2>/dev/null || ulimit -p {PROCESSES}"
 
     def __init__(self, program: str, image: Path, variables: Mapping[str, str]) -> None:
         self._program, self._image, self._variables = program, image, variables

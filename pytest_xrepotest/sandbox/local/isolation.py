@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from pytest_xrepotest.protocols import Paths
-from pytest_xrepotest.sandbox.limits import DISK_BYTES
+from pytest_xrepotest.sandbox.limits import DISK_BYTES, PROCESSES
 
 
 class Bind(NamedTuple):
@@ -53,6 +53,8 @@ class Isolation(Protocol):
     home: str
     #: Whether it takes SIGTERM as the order to kill the command, and then has work left.
     ends_itself: bool = False
+    #: A shell command.
+    limiting_processes: str = f"ulimit -u {PROCESSES} 2>/dev/null || ulimit -p {PROCESSES}"
 
     def paths(self, repository: str) -> Paths: ...
 

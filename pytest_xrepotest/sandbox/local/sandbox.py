@@ -278,7 +278,7 @@ class LocalSandbox(BaseSandbox):
         ]
         # Outside a namespace of its own, the count would include all of the user's other processes.
         if self._isolation:
-            lines.append(f"ulimit -u {limits.PROCESSES} 2>/dev/null || ulimit -p {limits.PROCESSES}")
+            lines.append(self._isolation.limiting_processes)
         return "\n".join(lines)
 
     def _reports(self) -> Iterator[os.DirEntry[str]]:
