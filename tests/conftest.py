@@ -17,6 +17,8 @@ from tests.support.project import Project  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--exhaustive", action="store_true", help="also run the tests that are marked exhaustive")
+    described = "where the languages' contract cases run"
+    parser.addoption("--contract-sandbox", choices=("docker", "apptainer"), default="docker", help=described)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,13 +1,34 @@
 """What every language must get right. Cases run in file order in a shared container, as some check what was left."""
 
+from functools import cache, partial
 from itertools import islice
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import pytest
 
-from tests.support.cases import LANGUAGES, cases_of, check_verdict, verdict_on
+from pytest_xrepotest.cli import main
+from tests.support.cases import LANGUAGES, cases_of, check_verdict, repos_of, task_record, verdict_on, write_jsonl
 
 pytestmark = pytest.mark.docker
+
+
+@pytest.fixture
+def judges(judges, pytestconfig, language):
+    sandbox = pytestconfig.getoption("contract_sandbox")
+    if sandbox == "docker":
+        return judges
+    export(language)
+    return partial(judges, sandbox=sandbox)
+
+
+@cache
+def export(language):
+    with TemporaryDirectory() as folder:
+        records = (task_record(language, *each) for each in enumerate(cases_of(language)))
+        file = write_jsonl(Path(folder, "all.jsonl"), records)
+        main(["images", "export", str(file), f"--repos={repos_of(language)}"])
 
 
 def marks_of(language, case):

@@ -22,7 +22,7 @@ from pytest_xrepotest.sandbox.docker.images import Images
 from pytest_xrepotest.sandbox.exported import ExportedImage, ExportFolder
 from pytest_xrepotest.store.files import remove, write_atomically
 from tests.support import packages
-from tests.support.cases import LANGUAGES, cases_of, check_verdict, repos_of, task_record, write_jsonl
+from tests.support.cases import LANGUAGES
 from tests.support.project import spec, wait_until
 from tests.support.sandboxes import open_sandbox
 from tests.support.shops import crawl, write_files
@@ -187,19 +187,3 @@ def test_a_layer_is_exported_and_a_stale_one_is_not_used(language, tmp_path, mon
     write_files(repository, {"xrepotest.toml": 'after_install = ["true"]'})
     with Judge(sandbox="apptainer") as judge, pytest.raises(HarnessError, match="were not exported"):
         judge.judge(load_tasks(file)[0], customer.answer)
-
-
-@real
-@pytest.mark.slow
-@pytest.mark.parametrize("language", LANGUAGES)
-@pytest.mark.exhaustive
-def test_the_contract_cases_get_the_same_verdicts(language, judges, task_for, tmp_path):
-    cases = cases_of(language, "cases.toml")
-    file = write_jsonl(tmp_path / "all.jsonl", (task_record(language, *each) for each in enumerate(cases)))
-    assert main(["images", "export", str(file), f"--repos={repos_of(language)}"]) == 0
-    for case in cases:
-        judge = judges(sandbox="apptainer", mutation="mutation" in case)
-        verdict = judge.judge(task_for(language, case), case["reply"])
-        check_verdict(case, verdict)
-        low, high = case.get("mutation", (0, 0))
-        assert low <= verdict.mutation_score / 100 <= high

@@ -33,6 +33,8 @@ function details(descriptor::Cint, key::String)
 end
 
 function Descriptors()
+    # libuv fills its `epoll` only when its loop runs. Without that entry, a child never learns that a process ended.
+    Base.process_events()
     own, opened = Descriptors([], [], [], []), open_descriptors()
     hex(word) = parse(UInt64, word; base=16)
     for (descriptor, name) in opened
