@@ -37,9 +37,15 @@ module XRepoTest
     def copied_in?(code) = code.b.split.join.include?(@source.lines[@lines.begin - 1...@lines.end].join.split.join)
 
     # The method's instruction sequence within its file's. Nil where the compiler dropped it as dead code.
-    def find_in(file)
-      found = candidates_in(file)
-      found.one? ? found.first : found.min_by { |method| (method.to_a[4][:code_location][1] - @column).abs }
+    def find_in(file) = nearest(candidates_in(file))
+
+    # The same, if the file is loaded already. Ruby takes its command line's `-r` before that of RUBYOPT.
+    def loaded
+      name = "/#{File.basename(@path)}"
+      return unless $LOADED_FEATURES.any? { |file| file.end_with?(name) && File.identical?(file, @path) }
+
+      compiled = ObjectSpace.each_object(Module).flat_map { |owner| compiled_in(owner) }
+      nearest(compiled.select { |code| code.absolute_path == @path && code.first_lineno == @lines.begin })
     end
 
     # Whenever the file is compiled, yields the method's instruction sequence, and the text if `eval` got it.
@@ -53,6 +59,18 @@ module XRepoTest
     end
 
     private
+
+    # Through Module's own methods, since a class may define others of these names.
+    def compiled_in(owner)
+      ask = ->(name, argument) { Module.instance_method(name).bind_call(owner, argument) }
+      (ask[:instance_methods, false] + ask[:private_instance_methods, false]).filter_map do |name|
+        RubyVM::InstructionSequence.of(ask[:instance_method, name])
+      rescue NameError
+        nil
+      end
+    end
+
+    def nearest(found) = found.one? ? found.first : found.min_by { (_1.to_a[4][:code_location][1] - @column).abs }
 
     # `eval` numbers the lines as it is told to, so the method is known by its rank among those of its name.
     def find_in_evaluated(code)
