@@ -13,7 +13,7 @@ from pathlib import Path
 from bench.common import timed_pytest
 from pytest_xrepotest import cli
 
-_COMPARED = ("outcome", "compiled", "invoked", "coverage", "flags", "gain")
+_COMPARED = ("outcome", "reward", "compiled", "invoked", "coverage", "flags", "gain")
 
 
 def verdicts_in(folder: Path) -> dict:
@@ -21,9 +21,9 @@ def verdicts_in(folder: Path) -> dict:
     found = {}
     for file in folder.rglob("detailed_results.jsonl"):
         for row in map(json.loads, file.read_bytes().splitlines()):
-            verdict = row["verdicts"][0]
-            fates = {each["id"]: each["fate"] for each in (verdict.get("mutation") or {}).get("mutants", ())}
-            found[file.parents[2].name, row["task_id"]] = {**{key: verdict.get(key) for key in _COMPARED}, **fates}
+            verdict = {**row["verdicts"][0], "outcome": row["outcomes"][0], "reward": row["rewards"][0]}
+            fates = {each["id"]: each["fate"] for each in (verdict["mutation"] or {}).get("mutants", ())}
+            found[file.parents[2].name, row["task_id"]] = {**{key: verdict[key] for key in _COMPARED}, **fates}
     return found
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 import socket
-from contextlib import closing, suppress
+from contextlib import closing
 
 from pytest_xrepotest.cli import common
 from pytest_xrepotest.cli.common import tell
@@ -44,9 +44,13 @@ def run(parsed: argparse.Namespace) -> int:
             listener.listen(config.backlog)
             host, port = listener.getsockname()[:2]
             tell(f"serving {len(entries)} tasks at http://{f'[{host}]' if ':' in host else host}:{port}")
-            # uvicorn finishes the open requests at a signal, and then raises it again.
-            with suppress(KeyboardInterrupt):
-                uvicorn.Server(config).run([listener])
+            server = uvicorn.Server(config)
+            try:
+                server.run([listener])
+            except KeyboardInterrupt:
+                # uvicorn finishes the open requests at a signal, and then raises it again.
+                if server.force_exit:
+                    raise
     return 0
 
 

@@ -25,7 +25,7 @@ def declare_prompts(prompts: argparse.ArgumentParser) -> None:
     add_languages(prompts, default=_LANGUAGES)
     _add_split(prompts)
     prompts.add_argument("--output_dir", "--output-dir", type=Path, help="default: the mode's folder below --out")
-    add_options(prompts, Group.BENCHMARK, Group.TASKS, Group.SELECTION, Group.PROMPTING, Group.FOLDERS)
+    add_options(prompts, Group.BENCHMARK, Group.TASKS, Group.SELECTION, Group.PROMPTING, "sandbox", Group.FOLDERS)
     prompts.set_defaults(command=generating.prompts)
 
 
