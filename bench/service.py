@@ -9,7 +9,6 @@ import argparse
 import os
 import random
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -23,7 +22,7 @@ from bench.baselines.python import vary
 from bench.endurance import MIB, containers_use
 from pytest_xrepotest import Judge, Reward, load_tasks
 from pytest_xrepotest.service.messages import TOKEN_VARIABLE
-from tests.support.project import wait_until
+from tests.support.project import free_port, wait_until
 from tests.support.service import TOKEN, metric, serving
 
 GROUP, CLIENTS, READINGS, ROUNDS = 8, 64, 10, 3
@@ -144,8 +143,7 @@ def endurance(tasks, answers):
 
 @contextmanager
 def nginx(*replicas):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "nginx.conf").write_text(
             NGINX.format(*(each.removeprefix("http://") for each in replicas), port=port)

@@ -35,7 +35,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     """Import on first use: pytest loads this package in every project where it is installed."""
     if name in __all__:
-        for module in ("errors", "records", "api", "training.verl"):
+        for module in ("errors", "records", "api", "training.reward", "training.verl"):
             if found := vars(importlib.import_module(f"{__name__}.{module}")).get(name):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

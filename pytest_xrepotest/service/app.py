@@ -71,8 +71,10 @@ def make_app(queue: Queue, monitor: Monitor, token: str) -> FastAPI:
 
 async def _body(futures: Sequence[Future[Result]]) -> AsyncIterator[bytes]:
     waiting = set(map(asyncio.wrap_future, set(futures)))
-    while waiting := waiting and (await asyncio.wait(waiting, timeout=HEARTBEAT_SECONDS))[1]:
-        yield b" "
+    while waiting:
+        _, waiting = await asyncio.wait(waiting, timeout=HEARTBEAT_SECONDS)
+        if waiting:
+            yield b" "
     yield Results(results=[each.result() for each in futures]).model_dump_json().encode()
 
 

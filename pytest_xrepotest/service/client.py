@@ -5,6 +5,8 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 from threading import Event
 from urllib.parse import urlsplit
 
@@ -26,27 +28,25 @@ class _Unavailable(Exception):
     """Asking again may help."""
 
 
+def _is_plain_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        _ = parts.port  # To read it is to check it.
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.hostname) and "@" not in parts.netloc and not parts.query
+
+
 class Client:
     def __init__(self, url: str, patience: float) -> None:
         """`patience` is how many seconds the service may be out of reach."""
-        parts = None
-        with suppress(ValueError):
-            parts = (split := urlsplit(url.strip())), split.port
-        if (
-            not parts
-            or split.scheme not in ("http", "https")
-            or not split.hostname
-            or "@" in split.netloc
-            or split.query
-        ):
+        url = url.strip()
+        if not _is_plain_address(url):
             raise UsageError(
                 f"service must be an address such as http://127.0.0.1:8000; {TOKEN_VARIABLE} has the token"
             )
-        self._url, self._patience, self._token = (
-            url.strip().rstrip("/").removesuffix(ROUTE) + ROUTE,
-            patience,
-            read_token(),
-        )
+        self._url = url.rstrip("/").removesuffix(ROUTE) + ROUTE
+        self._patience, self._token = patience, read_token()
 
     def results(self, replies: Sequence[Reply]) -> list[Result]:
         found: dict[Reply, Result] = {}
@@ -57,10 +57,8 @@ class Client:
             try:
                 for _ in range(1 + _TRIES_AFTER_TRANSIENT):
                     parts = [wanted[at : at + _PART] for at in range(0, len(wanted), _PART)]
-                    for part, results in zip(
-                        parts, pool.map(lambda each: self._ask(each, given_up), parts), strict=True
-                    ):
-                        found.update(zip(part, results, strict=True))
+                    answered = pool.map(partial(self._ask, given_up=given_up), parts)
+                    found.update(zip(wanted, chain.from_iterable(answered), strict=True))
                     wanted = [each for each in wanted if found[each].transient]
             finally:
                 given_up.set()

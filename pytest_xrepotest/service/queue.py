@@ -69,8 +69,6 @@ class Queue:
             self._is_closed = True
             for reply in (each for group in self._groups for each in group.waiting):
                 self._unfinished.pop(reply).set_exception(HarnessError("the judge was closed"))
-            for group in self._groups:
-                group.waiting.clear()
             self._groups = []
             self._changed.notify_all()
 

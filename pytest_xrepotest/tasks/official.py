@@ -1,11 +1,11 @@
 """XRepoTest's published dataset: its files, and where its own scripts keep them."""
 
-import hashlib
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from pytest_xrepotest.store.digests import file_digest
 from pytest_xrepotest.store.files import read_json, write_atomically, write_json
 from pytest_xrepotest.store.folders import original_checkout
 from pytest_xrepotest.store.hub import Dataset, NoSuchFile
@@ -67,7 +67,7 @@ class OfficialFiles:
         """The dataset and commit of a file that `get` gave. They are unknown if XRepoTest's own script fetched it."""
         if self._checkout and (local := _in_checkout(self._checkout, name)).is_file():
             noted = read_json(self._checkout / _ORIGINS).get(name, {})
-            known = noted if noted.get("sha256") == _sha256(local) else {}
+            known = noted if noted.get("sha256") == file_digest(local) else {}
             return {"dataset": known.get("dataset"), "revision": known.get("revision")}
         return {"dataset": self._dataset().repository, "revision": self._dataset().revision}
 
@@ -89,7 +89,7 @@ class OfficialFiles:
         if overwrite or not local.is_file():
             write_atomically(local, [dataset.file(name).read_bytes()])
             origins = read_json(self._checkout / _ORIGINS)
-            noted = {"dataset": dataset.repository, "revision": dataset.revision, "sha256": _sha256(local)}
+            noted = {"dataset": dataset.repository, "revision": dataset.revision, "sha256": file_digest(local)}
             write_json(self._checkout / _ORIGINS, {**origins, "format_version": 1, name: noted})
         return local
 
@@ -106,11 +106,3 @@ def official_tasks(context: LoadingContext) -> TaskSet:
 def _in_checkout(checkout: Path, name: str) -> Path:
     remote = PurePosixPath(name)
     return checkout / _FOLDER_IN_CHECKOUT[remote.parent.name] / remote.name
-
-
-def _sha256(path: Path) -> str:
-    hashed = hashlib.sha256()
-    with path.open("rb") as lines:
-        for line in lines:
-            hashed.update(line)
-    return hashed.hexdigest()

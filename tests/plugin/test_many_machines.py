@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import sysconfig
@@ -17,7 +16,7 @@ from pytest_xrepotest.store.folders import user_cache
 from tests.support import cluster
 from tests.support.cases import read_jsonl
 from tests.support.engine import Relay
-from tests.support.project import Project, finish, spec, wait_until
+from tests.support.project import Project, finish, free_port, spec, wait_until
 
 pytestmark = [pytest.mark.docker, pytest.mark.xdist_group("machines")]
 TASKS = 9
@@ -76,8 +75,7 @@ class Machine:
     """A socket worker with a folder, a cache and an address for Docker of its own, and no endpoint."""
 
     def __init__(self, folder, environment):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.address = f"127.0.0.1:{probe.getsockname()[1]}"
+        self.address = f"127.0.0.1:{free_port()}"
         self.engine, self.folder = Relay(), folder
         folder.mkdir()
         own = {

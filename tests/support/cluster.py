@@ -9,7 +9,7 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.support.project import wait_until
+from tests.support.project import free_port, wait_until
 
 _SLURM = """
 ClusterName=loopback
@@ -35,11 +35,6 @@ PartitionName=all Nodes=ALL Default=YES State=UP
 """
 
 
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 @contextmanager
 def _running(*command, env=None):
     with subprocess.Popen(command, env=env) as process:
@@ -56,7 +51,7 @@ def slurm():
         (folder := Path(name)).chmod(0o755)
         (folder / "munge.key").touch(0o600)
         (folder / "munge.key").write_bytes(secrets.token_bytes(128))
-        places = {"host": socket.gethostname().partition(".")[0], "ports": (_free_port(), _free_port())}
+        places = {"host": socket.gethostname().partition(".")[0], "ports": (free_port(), free_port())}
         text = _SLURM.format(**places, user=getpass.getuser(), folder=folder, cores=os.cpu_count())
         (folder / "slurm.conf").write_text(text)
         files = (f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed"))
@@ -77,7 +72,7 @@ def sshd(folder, program):
     """Gives a file of settings, with which `ssh` reaches it as the host `node`."""
     for name in ("host", "client"):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / name], check=True)
-    port = _free_port()
+    port = free_port()
     server = [f"ListenAddress 127.0.0.1:{port}", f"HostKey {folder}/host", f"AuthorizedKeysFile {folder}/client.pub"]
     server += [f"PidFile {folder}/sshd.pid", "StrictModes no", "PasswordAuthentication no", "UsePAM yes"]
     (folder / "sshd_config").write_text("\n".join(server))

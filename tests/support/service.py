@@ -48,9 +48,9 @@ def metric(url, name, **labels):
 
 
 @contextmanager
-def in_thread(judge, *, workers=2, capacity=1024, port=0):
+def in_thread(judge, *, workers=2, capacity=1024):
     monitor = Monitor(judge, print)
-    with closing(Queue(monitor.judge, workers, capacity)) as queue, socket.create_server(("127.0.0.1", port)) as bound:
+    with closing(Queue(monitor.judge, workers, capacity)) as queue, socket.create_server(("127.0.0.1", 0)) as bound:
         server = uvicorn.Server(uvicorn.Config(make_app(queue, monitor, TOKEN), log_level="warning", lifespan="off"))
         thread = threading.Thread(target=server.run, args=[[bound]], daemon=True)
         thread.start()

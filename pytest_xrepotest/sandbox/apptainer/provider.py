@@ -75,14 +75,16 @@ class ApptainerProvider:
         raise UsageError("an agent needs a network of its own, so it needs Docker")
 
     def _images(self, spec: SandboxSpec) -> _Images:
-        tag = self.describe(spec)
-        base = self._records.get(tag, partial(self._language_image, tag))
+        spec.demand_our_image(self._settings)
+        # By name, since to find its tag is to read its recipe, and each verdict comes here.
+        base = self._records.get(spec.language.name, partial(self._language_image, spec))
         if spec.layer is None:
             return _Images(base)
         tag = layer_tag(base.id, spec.repository, spec.layer)
         return _Images(self._records.get(tag, partial(self._layer, tag, spec.repository)), base)
 
-    def _language_image(self, tag: str) -> ExportedImage:
+    def _language_image(self, spec: SandboxSpec) -> ExportedImage:
+        tag = self.describe(spec)
         if (image := self._exported.find(tag)) is None:
             raise UsageError(f"{self._exported.path} has no image {tag}; {_HOW}. XREPOTEST_HOME names its folder.")
         if image.architecture != (own := _DOCKERS_NAME_OF.get(platform.machine(), platform.machine())):

@@ -1,12 +1,10 @@
 """Turns an exported image into a folder on this machine's own disk, once for all of a user's runs."""
 
-import hashlib
 import os
 import shutil
 import stat
 import tarfile
 import tempfile
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
@@ -15,10 +13,10 @@ from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.sandbox.apptainer.container import MOUNT_POINTS, NOBODY
 from pytest_xrepotest.sandbox.exported import ExportedImage, ExportFolder
 from pytest_xrepotest.sandbox.progress import Progress
+from pytest_xrepotest.store.digests import file_digest
 from pytest_xrepotest.store.files import read_json, remove, storage_faults, write_json
 
 _REMOVED, _EMPTIED = ".wh.", ".wh..wh..opq"
-_CHUNK = 1 << 20
 
 
 def unpacked(image: ExportedImage, base: ExportedImage | None, exported: ExportFolder, progress: Progress) -> Path:
@@ -66,14 +64,11 @@ def _entries(root: Path) -> int:
 
 
 def _checked(archive: Path) -> Path:
-    found = hashlib.sha256()
     try:
-        with archive.open("rb") as file:
-            for chunk in iter(partial(file.read, _CHUNK), b""):
-                found.update(chunk)
+        found = file_digest(archive)
     except OSError as error:
         raise UsageError(f"cannot read {archive} ({error.strerror}); copy the whole exported folder") from error
-    if found.hexdigest() != archive.stem:
+    if found != archive.stem:
         raise UsageError(f"{archive} is damaged or was copied only in part; copy it again")
     return archive
 
@@ -84,11 +79,7 @@ def _apply(archive: Path, root: Path) -> None:
         entries = [(PurePosixPath(each.name), each) for each in layer if PurePosixPath(each.name).name]
         for name, _ in entries:
             if name.name.startswith(_REMOVED) and _is_folder(root, name.parent):
-                named = name.name.removeprefix(_REMOVED)
-                for each in [
-                    each for each in (root / name.parent).iterdir() if each.name == named or name.name == _EMPTIED
-                ]:
-                    remove(each)
+                _remove_marked(root / name)
         kept, times = {PurePosixPath()}, {}
         for name, entry in entries:
             # Every entry follows its folder's, so none can lead out of the root through a link.
@@ -110,6 +101,13 @@ def _apply(archive: Path, root: Path) -> None:
                 os.utime(path, (entry.mtime, entry.mtime))
     for path, time in times.items():
         os.utime(path, (time, time))
+
+
+def _remove_marked(mark: Path) -> None:
+    """Only the folder's own entries, so that a mark for `..` removes nothing."""
+    for each in list(mark.parent.iterdir()):
+        if mark.name in (_EMPTIED, _REMOVED + each.name):
+            remove(each)
 
 
 def _is_folder(root: Path, name: PurePosixPath) -> bool:

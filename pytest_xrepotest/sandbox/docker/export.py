@@ -22,8 +22,7 @@ def export(image: Image, folder: ExportFolder) -> int:
     """Write what the folder lacks of it, and return how many bytes that was."""
     client: Any = connect(_PATIENCE)
     with client, engine_faults(f"exporting {image.tag}"):
-        details = client.inspect_image(image.id)
-        archives = details["RootFS"]["Layers"]
+        archives = client.inspect_image(image.id)["RootFS"]["Layers"]
         if missing := {each for each in archives if not folder.archive(each).is_file()}:
             with storage_faults(folder.path):
                 folder.path.mkdir(parents=True, exist_ok=True)
@@ -33,9 +32,8 @@ def export(image: Image, folder: ExportFolder) -> int:
                         saved.write(chunk)
                 saved.seek(0)
                 _split(saved, [each if each in missing else None for each in archives], folder)
-    variables = dict(each.split("=", 1) for each in details["Config"]["Env"] or ())
     facts = {"tag": image.tag, "id": image.id, "architecture": image.architecture, "labels": dict(image.labels)}
-    folder.add(ExportedImage(**facts, variables=variables, archives=archives))
+    folder.add(ExportedImage(**facts, variables=dict(image.variables), archives=archives))
     return sum(folder.archive(each).stat().st_size for each in missing)
 
 

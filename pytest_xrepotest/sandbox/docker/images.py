@@ -35,6 +35,7 @@ class Image:
     size: int
     architecture: str = ""
     labels: Mapping[str, str] = field(default_factory=dict, compare=False)
+    variables: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 def base_tag() -> str:
@@ -71,8 +72,11 @@ class Images:
                 details = self.client.inspect_image(tag)  # type: ignore[no-untyped-call]
             except docker.errors.ImageNotFound:
                 return None
-        labels = (details.get("Config") or {}).get("Labels") or {}
-        return Image(tag, details["Id"], details["Size"], details["Architecture"], labels)
+        config = details.get("Config") or {}
+        variables = dict(each.split("=", 1) for each in config.get("Env") or ())
+        return Image(
+            tag, details["Id"], details["Size"], details["Architecture"], config.get("Labels") or {}, variables
+        )
 
     def ensure(self, name: str, recipe: Path) -> Image:
         tag = tag_for(name, recipe)

@@ -117,11 +117,8 @@ class Installation:
         self._images.progress(f"built {tag} in {time.monotonic() - started:.0f} s")
 
     def _create(self) -> str:
-        inherited = dict(
-            each.split("=", 1) for each in self._client.inspect_image(self._base.id)["Config"]["Env"] or ()
-        )
         variables = {
-            name: re.sub(r"\$(\w+)", lambda found: inherited.get(found[1], found[0]), value)
+            name: re.sub(r"\$(\w+)", lambda found: self._base.variables.get(found[1], found[0]), value)
             for name, value in self._layer.variables.items()
         }
         host = {

@@ -64,9 +64,13 @@ def _line(mounts: Sequence[Mount], cwd: str, user: int, command: Sequence[str]) 
     """If we are root, the command runs as `user`. Otherwise it runs as ourselves, in a user namespace."""
     line = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     line += ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "sandbox"]
-    for folder in map(Path, (*_SYSTEM, *(f"/etc/{name}" for name in _SYSTEM_SETTINGS))):
-        is_link = str(folder) in _SYSTEM and folder.is_symlink()
-        line += ["--symlink", str(folder.readlink()), str(folder)] if is_link else _words(Bind(folder, str(folder)))
+    for folder in map(Path, _SYSTEM):
+        if folder.is_symlink():
+            line += ["--symlink", str(folder.readlink()), str(folder)]
+        else:
+            line += _words(Bind(folder, str(folder)))
+    for name in _SYSTEM_SETTINGS:
+        line += _words(Bind(Path("/etc", name), f"/etc/{name}"))
     line += ["--proc", "/proc", "--dev", "/dev", *_words(Scratch("/dev/shm")), "--mqueue", "/dev/mqueue"]
     line += ["--remount-ro", "/dev", *(word for mount in (Scratch("/tmp"), *mounts) for word in _words(mount))]
     line += ["--remount-ro", "/", "--chdir", cwd]
