@@ -45,7 +45,8 @@ def load_tasks(
     except NothingToDo:
         return []
     with closing(selection.repositories):
-        return [entry.load() for entry in selection.task_set.entries]
+        files = [file.resolve() for file in selection.task_set.files]
+        return [_hiding(files, entry.load()) for entry in selection.task_set.entries]
 
 
 @checks_arguments
@@ -164,6 +165,13 @@ def judging_options() -> set[str]:
 def _languages(lang: str | Iterable[str]) -> tuple[str, ...]:
     names = lang.split(",") if isinstance(lang, str) else [of_type("each of lang", name, str) for name in lang]
     return tuple(name.strip().lower() for name in names if name.strip())
+
+
+def _hiding(files: Iterable[Path], task: Task) -> Task:
+    if task.repository_folder is None:
+        return task
+    top = task.repository_folder.resolve()
+    return task.model_copy(update={"hidden_files": tuple(file for file in files if file.is_relative_to(top))})
 
 
 def _check_kind(task: Task, benchmark: str) -> None:

@@ -92,6 +92,8 @@ class Task(_Record):
     # These are left out of every dump, so that they reach neither workers nor result files.
     reference_answer: str | None = Field(default=None, exclude=True, repr=False)
     repository_folder: Path | None = Field(default=None, exclude=True, repr=False)
+    #: The task files that lie in that folder. They hold reference answers, so they stay out of its sandbox.
+    hidden_files: tuple[Path, ...] = Field(default=(), exclude=True, repr=False)
     #: What judging needs and a model must not see, by name. Each is read when `Repositories.attachment` asks.
     attachments: Mapping[str, Callable[[], bytes]] = Field(default={}, exclude=True, repr=False)
 

@@ -80,6 +80,14 @@ def test_a_task_of_another_benchmark_is_refused(tasks, benchmark):
 
 
 @pytest.mark.docker
+def test_a_task_file_inside_its_repository_is_hidden_from_tests(judges, project):
+    moved = (project.folder / "tasks.jsonl").rename(project.folder / "repos/sums/tasks.jsonl")
+    task = load_tasks(moved, repos=project.folder / "repos")[0]
+    verdict = judges().judge(task, spec(0, before='expect(Dir["**/*.jsonl"]).to eq([])'))
+    assert verdict.outcome is Outcome.PASSED, verdict.log
+
+
+@pytest.mark.docker
 def test_a_harness_error_can_cost_only_its_own_place_in_a_batch(judges, tasks):
     unrunnable = tasks[1].model_copy(update={"file_path": "sums/lib/gone.rb"})
     batch = [(tasks[0], spec(0)), (unrunnable, spec(1)), (tasks[2], spec(2, expected=9))]

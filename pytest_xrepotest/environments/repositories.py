@@ -68,7 +68,7 @@ class RepositoryFolders(BaseRepositories):
         self._lock = threading.Lock()
         # It has no name on disk, so even a killed run leaves nothing behind.
         self._copies = tempfile.TemporaryFile()  # noqa: SIM115
-        self._known: dict[_Key, tuple[str, int, int]] = {}
+        self._known: dict[tuple[_Key, tuple[Path, ...]], tuple[str, int, int]] = {}
 
     def hide(self, paths: Collection[Path]) -> None:
         """Add to the private paths, before any repository is read."""
@@ -80,10 +80,10 @@ class RepositoryFolders(BaseRepositories):
         return Repository(name, origin, digest, partial(self._read, offset, size))
 
     def digest(self, task: Task) -> str:
-        return _IN_IMAGE if task.repository_in_image else self._copy(_folder_of(task), origin_of(task))[0]
+        return _IN_IMAGE if task.repository_in_image else self._copy_for(task)[0]
 
     def archive(self, task: Task) -> bytes:
-        return self._read(*self._copy(_folder_of(task), origin_of(task))[1:])
+        return self._read(*self._copy_for(task)[1:])
 
     def attachment(self, task: Task, name: str) -> bytes:
         if name not in task.attachments:
@@ -109,15 +109,18 @@ class RepositoryFolders(BaseRepositories):
             self._copies.seek(offset)
             return self._copies.read(size)
 
-    def _copy(self, folder: Path, origin: Origin) -> tuple[str, int, int]:
+    def _copy_for(self, task: Task) -> tuple[str, int, int]:
+        return self._copy(_folder_of(task), origin_of(task), task.hidden_files)
+
+    def _copy(self, folder: Path, origin: Origin, hidden: tuple[Path, ...] = ()) -> tuple[str, int, int]:
         """The digest of a folder's archive, and the archive's offset and size among the copies."""
         with self._lock:
             if self._copies.closed:
                 raise HarnessError("the judge was closed")
-            if (key := _key(folder, origin)) not in self._known:
+            if (key := (_key(folder, origin), hidden)) not in self._known:
                 try:
                     top, private = folder.resolve(), self._private_in(folder, origin)
-                    archive = pack_folder(top, leave_out={*self._private, *map(top.joinpath, private)})
+                    archive = pack_folder(top, leave_out={*self._private, *hidden, *map(top.joinpath, private)})
                     offset = self._copies.seek(0, 2)
                     self._copies.write(archive)
                     self._copies.flush()
