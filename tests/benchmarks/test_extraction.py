@@ -76,6 +76,15 @@ def test_an_unfenced_test_comes_out_whole(name, before, after):
     assert extract(name, f"{before}\n\n{code}\n\n{after}") == code
 
 
+@pytest.mark.parametrize(
+    ("name", "last"),
+    [("php", "const LIMIT = 3;"), ("php", "define('LIMIT', 3);"), ("rust", "const LIMIT: u8 = 3;")],
+)
+def test_an_unfenced_test_keeps_a_statement_after_its_last_block(name, last):
+    code = f"{subject(name)[2]}\n\n{last}"
+    assert extract(name, f"{code}\n\nIt checks the limit;\nand the rest.") == code
+
+
 @each_language
 @seeded
 @given(prose=PROSE)

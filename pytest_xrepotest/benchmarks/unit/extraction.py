@@ -111,19 +111,20 @@ def _unfenced(lines: list[str], language: Language) -> list[Block]:
     first = next((index for index, line in enumerate(lines) if language.opens_code(line)), None)
     if first is None:
         return []
-    last = max(
-        index
-        for index, line in enumerate(lines[first:], first)
-        if language.opens_code(line) or CLOSES_CODE.match(line) or (line[:1] in (" ", "\t") and _ends_like_code(line))
-    )
+    last = next(index for index in reversed(range(len(lines))) if _looks_like_code(lines[index], language))
     # Where indentation makes the blocks, nothing closes the last one.
     is_open = lines[last][:1] in (" ", "\t") or lines[last].rstrip().endswith(":")
     rest = itertools.takewhile(_CONTINUES_BLOCK.match, lines[last + 1 :]) if is_open else ()
     return [Block("", textwrap.dedent("\n".join([*lines[first : last + 1], *rest]).rstrip()))]
 
 
-def _ends_like_code(line: str) -> bool:
-    return line.rstrip().endswith((")", ";", "{", "}", "]", ",")) and not line.lstrip().startswith(("- ", "* "))
+def _looks_like_code(line: str, language: Language) -> bool:
+    if language.opens_code(line) or CLOSES_CODE.match(line):
+        return True
+    if line[:1] in (" ", "\t"):
+        return line.rstrip().endswith((")", ";", "{", "}", "]", ",")) and not line.lstrip().startswith(("- ", "* "))
+    # A constant or an import can follow the last test.
+    return line.rstrip().endswith(";") and is_whole(line, language)
 
 
 def _is_echo(code: str, task: Task | str, language: Language) -> bool:
