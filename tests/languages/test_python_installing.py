@@ -54,6 +54,16 @@ def test_what_tests_need_comes_first_and_what_other_chores_need_stays_out(tmp_pa
     assert list(dict.fromkeys(wanted)) == ["mock", "six", "rich", "docker"]
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["-rneeds.txt", "-Urneeds.txt", "-Ur {toxinidir}/needs.txt", "--upgrade -r needs.txt", "-U six", "-U\n  six"],
+)
+def test_toxs_lines_may_ask_for_an_upgrade(tmp_path, monkeypatch, line):
+    pytest.importorskip("tomllib", reason="for lack of Python 3.11")
+    monkeypatch.chdir(write_files(tmp_path, {"tox.ini": f"[testenv]\ndeps =\n  {line}\n", "needs.txt": "six\n"}))
+    assert [each for _, lines in Project(tmp_path).optional() for each in lines] == ["six"]
+
+
 @pytest.fixture
 def verdict_in(tmp_path):
     """Of an answer for the function `price`, in a repository with these files."""

@@ -28,6 +28,8 @@ def lines_in(text: str, folder: Path, project: Path, seen: Sequence[Path]) -> li
     lines = []
     for written in text.replace("\\\n", " ").splitlines():
         line = re.sub(r"(^|\s)#.*|\s--hash[= ]\S+|^--require-hashes", "", written).strip()
+        # tox hands each of its lines to pip, so one may have options that change nothing in a new environment.
+        line = re.sub(r"^-[Uq]+(?=[rce])", "-", re.sub(r"^(-[Uq]+|--upgrade)(\s+|$)", "", line))
         local = re.fullmatch(r"(?:-e|--editable)?[ =]*(?:file:)?(\.[^\[;#]*)(\[.*\])?(?:#.*)?", line)
         if included := re.fullmatch(r"(?:-r|--requirement)[ =]*([^:]+)", line):
             lines += lines_of(folder / included[1], project, seen)
