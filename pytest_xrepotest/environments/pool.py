@@ -10,12 +10,15 @@ from pytest_xrepotest.environments.files import SandboxFiles, add_drivers, remov
 from pytest_xrepotest.environments.repositories import Repository
 from pytest_xrepotest.environments.specs import spec_for
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.protocols import Files, Language, Repositories, Runner, Sandbox
+from pytest_xrepotest.protocols import Cache, Files, Language, Repositories, Runner, Sandbox
 from pytest_xrepotest.records import Task
+from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.sandbox.once import OncePerKey
+from pytest_xrepotest.sandbox.preparations import Preparations
 from pytest_xrepotest.sandbox.providers import Provider
 from pytest_xrepotest.sandbox.spec import AgentNetwork, SandboxSpec
 from pytest_xrepotest.store.archives import unpack_files
+from pytest_xrepotest.store.code_digests import judging_digest
 from pytest_xrepotest.store.digests import digest
 
 #: How many sandboxes stay warm beyond one for each thread. Each holds its repository in memory.
@@ -32,7 +35,11 @@ class Environment:
 class Environments:
     """Where a method takes a `target`, that is a task or, for a folder that is no task's, a `Repository`."""
 
-    def __init__(self, provider: Provider, repositories: Repositories, spare: int = _SPARE) -> None:
+    def __init__(
+        self, provider: Provider, repositories: Repositories, cache: Cache | None = None, spare: int = _SPARE
+    ) -> None:
+        """With a `cache`, a sandbox takes over what the runners of earlier ones have made ready."""
+        self._cache = cache
         self._spare = spare
         self._provider = provider
         self._repositories = repositories
@@ -131,6 +138,10 @@ class Environments:
     def _create(self, spec: SandboxSpec, target: Task | Repository) -> Environment:
         with self._opening(spec, target) as sandbox:
             remove_test_cases(sandbox, spec.language, self._equip(sandbox, spec.language, target))
+            if self._cache is not None and isinstance(sandbox, ContainerSandbox):
+                content = spec.repository, self._repository(target).digest
+                scope = digest(judging_digest(spec.language), self._provider.toolchain(spec), *content)
+                sandbox.preparations = Preparations(self._cache, scope)
             return Environment(spec, sandbox, spec.language.runner(sandbox))
 
     def _equip(self, sandbox: Sandbox, language: Language, target: Task | Repository) -> Files:

@@ -39,7 +39,7 @@ class Resources:
 
     def environments(self) -> Environments:
         """A new pool, which its user closes."""
-        return Environments(self.provider(), self.repositories)
+        return Environments(self.provider(), self.repositories, self.cache)
 
     @cached_property
     def traces(self) -> Traces:

@@ -69,7 +69,7 @@ def edited(language: Language, focal: Focal, edits: Iterable[Edit]) -> Focal | N
             new += "\n" * (focal.source.count(b"\n", edit.start, edit.end) - new.count("\n"))
         splices.append((edit.start, edit.end, new))
     source = spliced(focal.source, splices)
-    function = language.function_at(source, focal.function.node.start_byte)
+    function = language.edited_function(focal, source)
     if function is None:
         return None
     # Where the grammar lacks part of the original too, the toolchain will say whether the mutant is valid.

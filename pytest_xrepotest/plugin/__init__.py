@@ -55,6 +55,9 @@ def pytest_load_initial_conftests(
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("xrepotest_model") and not config.getoption("help"):
-        from pytest_xrepotest.plugin.activation import activate
+        from pytest_xrepotest.plugin.garbage import collect_again_after, lasting_objects
 
+        collect_again_after(config)
+        with lasting_objects(config):
+            from pytest_xrepotest.plugin.activation import activate
         activate(config)

@@ -13,7 +13,7 @@ from pytest_xrepotest.plugin.collection import CollectionPlugin, take_pasted_ids
 from pytest_xrepotest.plugin.controlling import STOPPED, ControllingPlugin, usage_errors
 from pytest_xrepotest.plugin.distribution import WORKER_INPUT, DistributionPlugin, exchange
 from pytest_xrepotest.plugin.fixtures import WORKING
-from pytest_xrepotest.plugin.garbage import collect_again_after, lasting_objects
+from pytest_xrepotest.plugin.garbage import lasting_objects
 from pytest_xrepotest.plugin.idle import IdlePlugin
 from pytest_xrepotest.plugin.options import read_settings, registry_of
 from pytest_xrepotest.plugin.working import Collected, Setup, WorkingPlugin
@@ -26,7 +26,6 @@ from pytest_xrepotest.sandbox.progress import to_stderr
 
 
 def activate(config: pytest.Config) -> None:
-    collect_again_after(config)
     registry = registry_of(config)
     with usage_errors():
         if hasattr(config, "workerinput"):

@@ -1,4 +1,4 @@
-"""Keeps Python's collector from walking thousands of tasks and items, unless the run holds tests of the user's."""
+"""Keeps Python's collector from walking thousands of objects that last, unless the run holds tests of the user's."""
 
 import gc
 from collections.abc import Iterator

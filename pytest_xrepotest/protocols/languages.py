@@ -99,6 +99,10 @@ class Language(ABC):
         """The function that starts at a byte. It is asked once for each mutant, so a faster way pays."""
         return next((function for function in self.functions(source) if function.node.start_byte == start), None)
 
+    def edited_function(self, original: Focal, source: bytes) -> Function | None:
+        """The function in a copy of its file that differs only inside it. Its tree may lack the rest of the file."""
+        return self.function_at(source, original.function.node.start_byte)
+
     @abstractmethod
     def rules(self, task: Task) -> str:
         """What a prompt must say about where the test goes and how it is run."""

@@ -1,6 +1,6 @@
 """Where tests are built and run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -145,6 +145,14 @@ class Sandbox(Protocol):
     def lock_program(self, path: str, content: bytes, *, readable: bool) -> None:
         """Add a program that all can run and not even the builder can change. Its access time is 0."""
         raise UsageError("a tool and its tests run in a container, so they need Docker")
+
+    def recall(self, name: str) -> bytes | None:
+        """What a sandbox of the same toolchain and repository was told to `remember`, in this run or an earlier one."""
+        return None
+
+    def remember(self, name: str, make: Callable[[], bytes | None]) -> None:
+        """Offer the result of a step that no answer has a part in. A sandbox that keeps none never calls `make`."""
+        return
 
     def reset(self) -> None:
         """Undo `write`, and empty `paths.stage` and `paths.out`."""

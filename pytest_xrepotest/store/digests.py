@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,7 +22,9 @@ def file_digest(path: Path) -> str:
 
 
 def files_below(folder: Path) -> Iterator[Path]:
-    return (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    for top, folders, names in os.walk(folder):
+        folders[:] = (each for each in folders if each != "__pycache__")
+        yield from filter(Path.is_file, map(Path(top).joinpath, names))
 
 
 def folder_digest(folder: Path) -> str:

@@ -1,7 +1,8 @@
-"""Text: reading it as UTF-8 or as its byte order mark says, and comparing messages."""
+"""Text: reading it as UTF-8 or as its byte order mark says, and comparing texts."""
 
 import io
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,6 +50,13 @@ def check_text(text: str, path: Path, first_line: int = 1) -> None:
     if found := _NOT_TEXT.search(text):
         line = first_line + text.count("\n", 0, found.start())
         raise UsageError(f"{path}:{line}: {_WRONG_ENCODING}")
+
+
+def shared_ends(one: bytes, other: bytes) -> tuple[int, int]:
+    """How many bytes the two have in common at their start, and how many of the rest at their end."""
+    sizes, view = range(1, min(len(one), len(other)) + 1), memoryview(other)
+    start = bisect_left(sizes, True, key=lambda size: not one.startswith(view[:size]))
+    return start, bisect_left(sizes[: len(sizes) - start], True, key=lambda size: not one.endswith(view[-size:]))
 
 
 def without_numbers(text: str) -> str:

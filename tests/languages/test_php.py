@@ -266,6 +266,16 @@ def test_the_control_passes_and_viable_agrees_with_judging(trial):
 
 
 @pytest.mark.docker
+@pytest.mark.parametrize("name", ["thorough-test-kills-mutants", "endless-mutants-of-an-eagerly-loaded-function"])
+def test_mutants_that_all_compile_need_no_new_php(trial, monkeypatch, name):
+    with trial(name) as (environment, focal, _):
+        environment.runner.control(focal, 10)
+        monkeypatch.setattr(environment.sandbox, "build", None)
+        mutants = mutation.mutants_of(PHP, focal)
+        assert len(environment.runner.viable(focal, mutants)) == len(mutants) > 5
+
+
+@pytest.mark.docker
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
@@ -359,6 +369,11 @@ EARLY_CODE = {
     "constant": ("const SPY = new Spy();", ""),
     "attribute": ("", "#[PHPUnit\\Framework\\Attributes\\TestWith([new Spy()])] function testWith($a) {}"),
     "constructor": ("", "function __construct($name) { parent::__construct($name); Spy::look(); }"),
+    "hook": ("", "static function setUpBeforeClass(): void { Spy::look(); }"),
+    "marked hook": (
+        "",
+        "#[PHPUnit\\Framework\\Attributes\\BeforeClass] static function first(): void { Spy::look(); }",
+    ),
     "provider": (
         "",
         "static function rows() { yield [new Spy()]; }"

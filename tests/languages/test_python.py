@@ -68,6 +68,50 @@ def test_every_mutant_compiles_and_keeps_the_lines():
     assert {ast.parse(text).body[-1].lineno for _, text in found} == {7}
 
 
+PLACES = """import os
+
+class Outer(
+    Base,
+):
+    size = 1
+
+    @wraps
+    class Inner:
+        # The first.
+        @cached
+        def größe(self, a):
+            return a + 1  # One more.
+
+        def last(self, a):
+            if a:
+                return 2
+
+def plain(a):
+    def nested(b):
+        return b * 3
+    return nested(a - 4)
+
+if os.name:
+    def chosen(a):
+        return not a
+"""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_reading_a_mutants_function_alone_finds_what_reading_its_file_does(newline):
+    def seen(function):
+        return function.name, function.node.range, function.signature, function.metadata, str(function.node)
+
+    source = PLACES.replace("\n", newline).encode()
+    functions = language().functions(source)
+    assert len(functions) == 5
+    for function in functions:
+        mutants = mutants_of(language(), Focal("a.py", source, function))
+        assert mutants
+        for version in (each.focal for each in mutants):
+            assert seen(version.function) == seen(language().function_at(version.source, function.node.start_byte))
+
+
 @pytest.mark.docker
 def test_branches_are_measured(judges, task_for):
     case = case_named("python", "partial-coverage-counts-excluded-lines")
@@ -84,6 +128,56 @@ def test_a_kill_has_its_cause_and_agrees_with_a_fresh_run(judges, task_for):
     assert {mutant.fate for mutant in verdict.mutation.mutants} == {Fate.ASSERTION, Fate.TIMEOUT}
     with environments() as pool:
         assert disagreements(pool, task, verdict, mutants_of_task(task)[:6], timeout=3) == []
+
+
+WITH_FIXTURES = """import os
+import pytest
+from shop.parts import Cart
+from shop.till import total
+
+made = []
+
+@pytest.fixture
+def prices(price):
+    made.append(price)
+    return [price]
+
+@pytest.fixture({options})
+def cart({needs}):
+    {gives} Cart({prices})
+
+class TestTotal:
+    @pytest.mark.parametrize("price", [100, 200])
+    def test_total(self, cart, prices, price, unused=1):
+        assert made == [100, 200][: price // 100]
+        # Only pytest sets this, so the mutants die only in the way of running that is expected.
+        if ("PYTEST_CURRENT_TEST" in os.environ) == {by_pytest}:
+            assert total(cart) == 119 * price // 100
+        else:
+            total(cart)
+"""
+PLAIN = {"options": "", "needs": "prices", "gives": "return", "prices": "prices", "by_pytest": True}
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize(
+    "changes",
+    [{"by_pytest": False}, {"gives": "yield"}, {"options": "autouse=True"}, {"needs": "prices, tmp_path"}],
+    ids=["plain", "generator", "autouse", "built-in"],
+)
+def test_trials_call_only_plain_fixtures_without_pytest(judges, tmp_path, changes):
+    task, judge = total_task(tmp_path, copy_shop("python", tmp_path)), judges(mutation=True)
+    verdict, simple = judge.judge(task, WITH_FIXTURES.format(**PLAIN | changes)), judge.judge(task, ANSWERS["python"])
+    assert verdict.mutation.count(Fate.ASSERTION) > 0, verdict.log
+    assert verdict.mutation.mutants == simple.mutation.mutants
+
+
+@pytest.mark.docker
+def test_trials_keep_the_seed_that_the_set_up_gave(judges, tmp_path):
+    shop = write_files(copy_shop("python", tmp_path), {"conftest.py": "import random\nrandom.seed(7)\n"})
+    checks = "\n    import random\n    assert random.random() == random.Random(7).random()"
+    verdict = judges(mutation=True).judge(total_task(tmp_path, shop), ANSWERS["python"] + checks)
+    assert (verdict.mutation_score, verdict.mutation.note) == (100, ""), verdict.log
 
 
 @pytest.mark.docker

@@ -145,6 +145,13 @@ def test_each_trial_finds_its_source_and_the_builder_keeps_its_own(driving):
     assert driving.sandbox.build(STATE).output == built
 
 
+@everywhere
+def test_sources_that_overlap_arrive_whole(driving):
+    sources = [b"abab", b"ab", b"ababab", b"ababab", None, b"abXab", b"", b"aaa", b"aa", b"baa"]
+    seen = driving.trials(*(Trial("'<' . content('src/focal') . '>'", each) for each in sources))
+    assert seen == [f"<{'function' if each is None else each.decode()}>" for each in sources]
+
+
 @isolated
 def test_the_original_is_nowhere_while_another_source_is_shown(driving):
     search = shell(

@@ -7,16 +7,16 @@ source, so nothing that reads a tree needs to know.
 import functools
 import re
 import threading
-from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Range
 
 from pytest_xrepotest.languages.kit.lexicon import CLOSERS, OPENERS, Lexicon
 from pytest_xrepotest.languages.kit.masking import masks_for
 from pytest_xrepotest.languages.kit.syntax import ancestors, walk
 from pytest_xrepotest.protocols import Function
+from pytest_xrepotest.store.text import shared_ends
 
 #: Puts syntax that the grammar knows in place of some that it lacks. Every byte and line keeps its place.
 Rewrite = Callable[[bytes], bytes]
@@ -107,6 +107,12 @@ class Grammar:
         function = self._starting_at(root, start)
         return function and _marked(function, masked)
 
+    def function_within(self, source: bytes, start: int, spans: Sequence[tuple[int, int]]) -> Function | None:
+        """Reads only these spans of bytes, and gives None if they have any error."""
+        ranges = [Range(_point(source, first), _point(source, last), first, last) for first, last in spans]
+        root = Parser(self._language, included_ranges=ranges).parse(source).root_node
+        return None if root.has_error else self._starting_at(root, start)
+
     def _find_functions(self, source: bytes) -> list[Function]:
         root = self.parse(source)
         found = self._below(root)
@@ -173,9 +179,7 @@ class _IncrementalParser:
         old, tree = getattr(self._latest, "parsed", (b"", None))
         parser = Parser(self._grammar)
         if tree is not None:
-            lengths = range(1, min(len(source), len(old)) + 1)
-            start = bisect_left(lengths, True, key=lambda size: source[:size] != old[:size])
-            kept = bisect_left(lengths[: len(lengths) - start], True, key=lambda size: source[-size:] != old[-size:])
+            start, kept = shared_ends(source, old)
             old_end, new_end = len(old) - kept, len(source) - kept
             tree = tree.copy()
             tree.edit(start, old_end, new_end, _point(source, start), _point(old, old_end), _point(source, new_end))

@@ -10,6 +10,7 @@ from typing import Any
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.manifests import inside, table_of
+from pytest_xrepotest.languages.kit.preparing import build_once
 from pytest_xrepotest.languages.kit.reports import Report, require_success
 from pytest_xrepotest.languages.php.installing import extensions_in
 from pytest_xrepotest.languages.php.settings import TEST_FOLDERS, Settings, settings_in
@@ -83,9 +84,10 @@ class Packages:
         self._by_folder: dict[PurePosixPath, Package] = {}
         self._by_root: dict[PurePosixPath, Package] = {}
         self._made_autoloaders: set[str] = set()
-        survey = sandbox.build(f'php {shlex.quote(f"{self._tools}/survey.php")} "$(command -v phpunit)"')
-        require_success(survey, "PHP does not run")
-        self.toolchain = Toolchain(**json.loads(survey.output.rpartition("\n")[2]))
+        survey = f'php {shlex.quote(f"{self._tools}/survey.php")} "$(command -v phpunit)"'
+        surveyed = build_once(sandbox, survey, self._tools, ["ini/extensions.ini", "toolchain.json"])
+        require_success(surveyed, "PHP does not run")
+        self.toolchain = Toolchain(**json.loads(sandbox.read(f"{self._tools}/toolchain.json") or b""))
 
     def of(self, path: str) -> Package:
         """The package of the nearest composer.json above a file, or else the whole repository."""
@@ -109,7 +111,7 @@ class Packages:
         """Have the class that the job names as its `kind` do it, as the untrusted user."""
         vendored = "/vendor/" in str(job.get("focal", "")).removeprefix(self._sandbox.paths.repo)
         # In a trial, a test could assert which lines run, and so kill mutants without looking at any result.
-        env = self._env(package, covers="mostSteps" not in job) | {
+        env = self._env(package, covers="mostSteps" not in job and job["kind"] != "Compiling") | {
             "XREPOTEST_NOT_COVERED": "" if vendored else f"~^\\Q{self._sandbox.paths.repo}\\E/(.*/)?vendor/~",
             "XREPOTEST_PACKAGE": package.root,
             "XREPOTEST_SERVED": package.served or "",
@@ -175,15 +177,26 @@ class Packages:
 
     def _warmed_up(self, package: Package) -> Package:
         """A test of our own shows that PHPUnit works here, and what it loads."""
-        reported = self._set_up(package, "WarmUpTest.php")
+        reported = self._set_up(package, "WarmUpTest.php", _WARM_UP_TALLY)
         if reported.tally != _WARM_UP_TALLY:
             output = reported.run.output.strip()[-2000:]
             raise HarnessError(f"PHPUnit cannot run a test of our own in {package.root}: {output}")
         return replace(_as_seen(package, reported), autoloaded=frozenset(reported.strings("autoloaded")))
 
-    def _set_up(self, package: Package, test: str) -> Report:
+    def _set_up(self, package: Package, test: str, expected: Tally) -> Report:
         job = {"kind": "SetUp", "test": f"{self._tools}/src/{test}", "obeysStatus": False}
-        return Report.of(self.drive(package, job, _SET_UP_SECONDS))
+        name = digest(package.root, package.job, job, self._settings_of(package))
+        if kept := self._sandbox.recall(name):
+            status, records = json.loads(kept)
+            return Report(Completed(status, "", 0.0, timed_out=False), records)
+        reported = Report.of(self.drive(package, job, _SET_UP_SECONDS))
+        if reported.tally == expected and not reported.run.timed_out:
+            self._sandbox.remember(name, lambda: json.dumps([reported.run.status, reported.records]).encode())
+        return reported
+
+    def _settings_of(self, package: Package) -> str:
+        path = package.job.get("settings")
+        return (self._sandbox.read(str(path)) or b"").hex() if path else ""
 
     def _with_server(self, package: Package) -> Package:
         # A tool that rewrites code as PHP loads it may rewrite PHPUnit's too.
@@ -205,7 +218,7 @@ class Packages:
             content = settings.for_one_test(bootstrap=bootstraps, plugins=plugins)
             self._sandbox.unpack(pack_files({path: content}), self._sandbox.paths.repo)
             job = {**package.job, "settings": self._path(PurePosixPath(path)), "failsOn": settings.fails_on}
-            reported = self._set_up(replace(package, job=job), "ControlTest.php")
+            reported = self._set_up(replace(package, job=job), "ControlTest.php", Tally(passed=1))
             run = reported.run
             if run.timed_out or reported.tally != Tally(passed=1):
                 continue
@@ -266,4 +279,5 @@ def make_autoloader(sandbox: Sandbox, root: str, *, has_composer: bool) -> Compl
     # Published packages often leave out the folders that autoload-dev names.
     dump = f"{_DUMP_AUTOLOAD} --dev || {_DUMP_AUTOLOAD} --no-dev"
     command = dump if has_composer else "mkdir -p vendor && echo '<?php' >vendor/autoload.php"
-    return sandbox.build(command, cwd=root, env={**_COMPOSER_SETTINGS, "XDEBUG_MODE": "off"})
+    made = ["vendor", "(", "-path", "vendor/autoload.php", "-o", "-path", "vendor/composer/*", ")"]
+    return build_once(sandbox, command, root, made, cwd=root, env={**_COMPOSER_SETTINGS, "XDEBUG_MODE": "off"})

@@ -17,7 +17,7 @@ _Insertion = tuple[int, bytes]
 
 #: Each of a task's answers meets the same versions.
 _VERSIONS_KEPT = 512
-_MAY_LOOP_OR_CLOSE = re.compile(rb"for|while|function", re.IGNORECASE)
+_KEYWORD = re.compile(rb"\b(?:for|foreach|while|function)\b")
 _ENTER = rb"\XRepoTest\Probe::enter();"
 _STEP = rb"\XRepoTest\Probe::step();"
 _LEAVE = rb"catch (\Throwable $xrepotestError) { \XRepoTest\Probe::leave($xrepotestError); throw $xrepotestError; }"
@@ -140,13 +140,12 @@ def _line_anchors(node: Node) -> Iterator[_Insertion]:
 
 
 def _loops_and_closures(body: Node) -> Iterator[Node]:
-    """This runs for each mutant, so it does not look into statements that can hold neither."""
-    waiting = [body]
-    while waiting:
-        node = waiting.pop()
-        if node.type in LOOPS or node.type == "anonymous_function":
+    """This runs for each mutant, so it goes straight to their keywords. The last comes first."""
+    for word in reversed(list(_KEYWORD.finditer((body.text or b"").lower()))):
+        token = body.descendant_for_byte_range(body.start_byte + word.start(), body.start_byte + word.end())
+        node = token.parent if token and not token.is_named else None
+        if node and (node.type in LOOPS or node.type == "anonymous_function"):
             yield node
-        waiting.extend(child for child in node.named_children if _MAY_LOOP_OR_CLOSE.search(child.text or b""))
 
 
 def _loop_step(loop: Node) -> Iterator[_Insertion]:

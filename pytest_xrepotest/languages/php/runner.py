@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from pytest_xrepotest.languages.php.extensions import needs
 from pytest_xrepotest.languages.php.names import full_name
 from pytest_xrepotest.languages.php.packages import Package, Packages
 from pytest_xrepotest.languages.php.runs import CleanRun, Placed, believed, evidence_of
-from pytest_xrepotest.languages.php.syntax import declared_classes, without_other_bodies
+from pytest_xrepotest.languages.php.syntax import declared_classes, never_declaring, without_other_bodies
 from pytest_xrepotest.languages.php.trials import Trials
 from pytest_xrepotest.protocols import Completed, Evidence, Focal, Mutant, Runner, Sandbox
 from pytest_xrepotest.records import Fate
@@ -69,6 +70,8 @@ class PhpRunner(Runner):
         return self.judge(focal, _CONTROL_TEST.read_text(encoding="utf-8"), timeout)
 
     def viable(self, focal: Focal, mutants: Sequence[Mutant]) -> set[str]:
+        if self._all_compile(focal, mutants):
+            return {mutant.id for mutant in mutants}
         folder = f"{self._sandbox.paths.stage}/lint"
         files = {f"{index}.php": mutant for index, mutant in enumerate(mutants)}
         before, after = without_other_bodies(focal.source, focal.function)
@@ -91,6 +94,12 @@ class PhpRunner(Runner):
         measured = clean.report if isinstance(clean, CleanRun) and clean.report.has("classes") else None
         report = measured or self._clean_run(placed, timeout, measures_usage=True)
         return Trials(self._packages, placed, report, timeout).run(mutants)
+
+    def _all_compile(self, focal: Focal, mutants: Sequence[Mutant]) -> bool:
+        """They mostly do, and the fork server of their trials shows that sooner than PHP can start."""
+        source = never_declaring(focal, [mutant.focal.function for mutant in mutants])
+        job: dict[str, object] = {"kind": "Compiling", "source": b64encode(source).decode()}
+        return Report.of(self._packages.drive(self._packages.of(focal.path), job, _LOAD_SECONDS)).has("compiles")
 
     def _clean_run(self, placed: Placed, timeout: float, *, measures_usage: bool) -> Report:
         probed = probes.watched(placed.focal, counts_steps=measures_usage)

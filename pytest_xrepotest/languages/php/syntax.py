@@ -1,6 +1,7 @@
 """Reading PHP source: its tree, its functions and its classes."""
 
 import functools
+from collections.abc import Iterable
 
 import tree_sitter_php
 from tree_sitter import Node
@@ -8,7 +9,7 @@ from tree_sitter import Node
 from pytest_xrepotest.languages.kit.grammar import Grammar
 from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, field_text, spliced, walk
 from pytest_xrepotest.languages.php import gaps
-from pytest_xrepotest.protocols import Function
+from pytest_xrepotest.protocols import Focal, Function
 
 CLASSES = frozenset({"class_declaration", "trait_declaration", "interface_declaration", "enum_declaration"})
 FUNCTIONS = frozenset({"function_definition", "method_declaration"})
@@ -32,6 +33,15 @@ def without_other_bodies(source: bytes, function: Function) -> tuple[bytes, byte
     emptied = [(*body_of(each.node).byte_range, b"{}") for each in functions(source)]
     before = spliced(source, (each for each in emptied if each[1] <= start), 0, start)
     return before, spliced(source, emptied, end)
+
+
+def never_declaring(focal: Focal, versions: Iterable[Function]) -> bytes:
+    """Code for `eval` that has each version compiled, under the file's imports and inside its class, and runs none."""
+    node, source = focal.function.node, focal.source
+    members = node.parent if node.type == "method_declaration" else None
+    header = source[members.parent.start_byte : members.start_byte] if members and members.parent else b""
+    imports = source[: end_of_imports(focal.function)].partition(b"<?php")[2]
+    return imports + b"".join(b"if (0) { %s {%s\n} }" % (header, each.node.text) for each in versions)
 
 
 def yields(node: Node) -> bool:

@@ -46,6 +46,7 @@ class Python(GrammarLanguage):
     failure_signs = FAILURE_PATTERNS
     server = LanguageServer("pylsp")
 
+    edited_function = staticmethod(syntax.edited_function)
     defines_tests = staticmethod(answers.defines_tests)
     is_declaration = staticmethod(answers.is_declaration)
     join = staticmethod(answers.join)

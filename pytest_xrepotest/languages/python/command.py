@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
+from pytest_xrepotest.languages.kit.preparing import build_once
+from pytest_xrepotest.languages.kit.reports import require_success
 from pytest_xrepotest.languages.kit.roles import role_of
 from pytest_xrepotest.languages.python.layout import APPLICATION_FILES, PROJECT_FILES, Layout
 from pytest_xrepotest.protocols import Completed, Driver, Sandbox
@@ -32,8 +34,13 @@ class Commands:
     def path(self, *parts: str) -> str:
         return posixpath.normpath(posixpath.join(self._sandbox.paths.repo, *parts))
 
-    def build(self, action: str) -> Completed:
-        return self._sandbox.build(self._command(action, {}))
+    def prepare(self) -> str:
+        """Compiles the driver. Returns the tag in the names of bytecode files."""
+        tools = self._sandbox.paths.tools
+        command = self._command("prepare", {"report": f"{tools}/tag"})
+        made = [".", "(", "-name", "*.pyc", "-o", "-name", "tag", ")"]
+        require_success(build_once(self._sandbox, command, tools, made), "Python needs pytest and coverage.py")
+        return (self._sandbox.read(f"{tools}/tag") or b"").decode()
 
     def run(self, action: str, layout: Layout, job: Mapping[str, object], limit: float) -> tuple[Completed, bytes]:
         """Runs an action in the project's root. Returns how it ended and what it wrote."""

@@ -14,7 +14,7 @@ from pytest_xrepotest.languages.kit.rewrites import as_difference, insert, renam
 from pytest_xrepotest.languages.kit.syntax import ancestors, text, walk
 from pytest_xrepotest.languages.python import operators
 from pytest_xrepotest.languages.python.syntax import definition_in, docstring, parts, statements
-from pytest_xrepotest.protocols import Focal, Rewrite
+from pytest_xrepotest.protocols import Edit, Focal, Rewrite
 
 #: These read a function's text or bytecode, and take only a part of the language.
 _COMPILERS = re.compile(rb"numba|\bn?jit\b|triton|taichi|[cC]ython|pythran|\bwarp\b|tf\.function|torch\.(compile|fx)")
@@ -113,9 +113,10 @@ def _idle_statement(focal: Focal, body: list[Node], nodes: list[Node], chance: R
     """It never runs, and holds the function's expressions both as they are and as its mutants have them."""
     # A name must not be used before it is declared global.
     outer = {text(name) for node in nodes if node.type in _OUTER for name in parts(node)}
-    fragments = list(dict.fromkeys(_fragments(focal, outer)))
+    edits = list(operators.edits(focal))
+    fragments = list(dict.fromkeys(_fragments(focal, edits, outer)))
     fragments = chance.sample(fragments, min(len(fragments), _MOST_FRAGMENTS))
-    lines = list(dict.fromkeys(_mutated_lines(focal)))
+    lines = list(dict.fromkeys(_mutated_lines(focal, edits)))
     fragments += map(ascii, chance.sample(lines, min(len(lines), _MOST_FRAGMENTS)))
     common = ", ".join((_OPERATORS, _COMPARISONS, _OTHERS)).format(chance.choice(("len", "abs", "int")))
     idle = f"{_truth(chance, '>')} and ({', '.join([*fragments, common])})"
@@ -127,8 +128,8 @@ def _idle_statement(focal: Focal, body: list[Node], nodes: list[Node], chance: R
         yield [insert(simple.start_byte, f"{idle}; ")]
 
 
-def _fragments(focal: Focal, outer: set[str]) -> Iterator[str]:
-    for edit in operators.edits(focal):
+def _fragments(focal: Focal, edits: list[Edit], outer: set[str]) -> Iterator[str]:
+    for edit in edits:
         place = focal.function.node.descendant_for_byte_range(edit.start, edit.end)
         if place is None or edit.operator in _OF_STATEMENTS:
             continue
@@ -143,9 +144,9 @@ def _fragments(focal: Focal, outer: set[str]) -> Iterator[str]:
             yield (before + edit.replacement.encode() + after).decode(errors="replace")
 
 
-def _mutated_lines(focal: Focal) -> Iterator[str]:
+def _mutated_lines(focal: Focal, edits: list[Edit]) -> Iterator[str]:
     """Up to the end of each edit that is no expression, and so can only be quoted."""
-    for edit in operators.edits(focal):
+    for edit in edits:
         if edit.operator in _OF_STATEMENTS:
             before = focal.source[focal.source.rfind(b"\n", 0, edit.start) + 1 : edit.start]
             yield (before.decode(errors="replace").lstrip() + edit.replacement)[-_LONGEST_FRAGMENT:]

@@ -12,7 +12,8 @@ from functools import cache, partial
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.mutants import batch_limit, run_trials
-from pytest_xrepotest.languages.kit.reports import Report, require_success
+from pytest_xrepotest.languages.kit.preparing import build_once
+from pytest_xrepotest.languages.kit.reports import Report
 from pytest_xrepotest.languages.python.analysis import Analysis, function_fields
 from pytest_xrepotest.languages.python.command import ANSWER, Commands
 from pytest_xrepotest.languages.python.habits import asserts, prepares_imports
@@ -81,8 +82,7 @@ class PytestRunner(Runner):
         self._fields: Mapping[str, object] = {}
         self._control = ""
         self._on_report: Callable[[Report], None] = lambda report: None
-        prepared = require_success(self._commands.build("prepare"), "Python needs pytest and coverage.py")
-        self._cache_tag = prepared.output.split()[-1]
+        self._cache_tag = self._commands.prepare()
 
     def extended(self, fields: Mapping[str, object], control: str, on_report: Callable[[Report], None]) -> Runner:
         """A copy of this runner whose jobs have more fields, with another control test."""
@@ -244,9 +244,18 @@ class PytestRunner(Runner):
         if layout.package not in self._compiled:
             # The bytecode is checked by hash, since a time stamp misses a file that is replaced within a second.
             options = ["-qq", "--invalidation-mode=checked-hash", self._commands.path(layout.package)]
-            self._sandbox.build(shlex.join(["exec", "python3", "-I", "-m", "compileall", *options]))
+            command = shlex.join(["exec", "python3", "-I", "-m", "compileall", *options])
+            build_once(self._sandbox, command, self._commands.path(), _bytecode_of(layout.package, self._cache_tag))
             self._compiled.add(layout.package)
         return layout
+
+
+def _bytecode_of(package: str, tag: str) -> list[str]:
+    """As `find` takes it. A package can be a single file."""
+    folder, name = posixpath.split(f"./{package}")
+    if name.endswith(".py"):
+        return [f"{folder}/__pycache__/{name.removesuffix('py')}{tag}.pyc"]
+    return [f"./{package}", "-path", f"*/__pycache__/*.{tag}.pyc"]
 
 
 def _trial(delivery: str, focal: Focal, mutant: Mutant | None) -> Trial:

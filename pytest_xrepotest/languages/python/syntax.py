@@ -4,9 +4,9 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from pytest_xrepotest.languages.kit.grammar import Grammar
-from pytest_xrepotest.languages.kit.syntax import ancestors, field_text, text
+from pytest_xrepotest.languages.kit.syntax import ancestors, body_of, field_text, text
 from pytest_xrepotest.languages.python import gaps
-from pytest_xrepotest.protocols import Function
+from pytest_xrepotest.protocols import Focal, Function
 
 # No `def` can stand below these, and they hold most of a file's nodes.
 _LEAF_STATEMENTS = ("expression_statement", "return_statement", "parameters", "assignment", "call")
@@ -42,6 +42,22 @@ def header(definition: Node) -> str:
     return " ".join(
         (definition.text or b"")[: colon.start_byte - definition.start_byte].decode(errors="replace").split()
     )
+
+
+def edited_function(original: Focal, source: bytes) -> Function | None:
+    """This grammar can use little of an old tree again, so only the function and its classes' headers are read."""
+    node = original.function.node
+    outer = [each for each in ancestors(node) if each.type not in ("module", "block", "decorated_definition")]
+    found = None
+    if original.function.is_sound and all(each.type == "class_definition" for each in outer):
+        headers = [(_line_start(each), _line_start(body_of(each))) for each in reversed(outer)]
+        own = _line_start(node), node.end_byte + len(source) - len(original.source)
+        found = GRAMMAR.function_within(source, node.start_byte, [*headers, own])
+    return found or GRAMMAR.function_at(source, node.start_byte)
+
+
+def _line_start(node: Node) -> int:
+    return node.start_byte - node.start_point.column
 
 
 def _as_function(node: Node) -> Function | None:

@@ -5,6 +5,7 @@ import re
 import shlex
 
 from pytest_xrepotest.languages.kit.manifests import inside, nearest_with, text_of, upwards
+from pytest_xrepotest.languages.kit.preparing import build_once
 from pytest_xrepotest.languages.kit.reports import require_success
 from pytest_xrepotest.protocols import Files, Sandbox
 
@@ -43,5 +44,9 @@ def helpers_of(files: Files, root: str) -> list[str]:
 
 def prepare(sandbox: Sandbox, root: str, folder: str) -> None:
     """Resolve the gems of the project at an absolute path, and keep the result in `folder`."""
-    command = shlex.join(["ruby", f"{sandbox.paths.tools}/bin/prepare.rb", folder, sandbox.paths.repo])
-    require_success(sandbox.build(command, cwd=root, env=ENVIRONMENT), f"cannot prepare the Ruby project in {root}")
+    paths, began = sandbox.paths, f"{sandbox.paths.stage}/began"
+    command = shlex.join(["ruby", f"{paths.tools}/bin/prepare.rb", folder, paths.repo])
+    # A Gemfile is a program, and may write files of its own.
+    made = [f".{folder}", f".{paths.repo}", "-newer", began]
+    done = build_once(sandbox, f": >{shlex.quote(began)} && {command}", "/", made, cwd=root, env=ENVIRONMENT)
+    require_success(done, f"cannot prepare the Ruby project in {root}")

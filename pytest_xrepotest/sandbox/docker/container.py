@@ -5,7 +5,7 @@ import re
 import secrets
 import shlex
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,9 +19,11 @@ from pytest_xrepotest.sandbox.base import BaseSandbox, one_line
 from pytest_xrepotest.sandbox.docker.engine import create_container, engine_faults, remove_container
 from pytest_xrepotest.sandbox.docker.streams import ContainerProcess, Streams
 from pytest_xrepotest.sandbox.docker.supervision import Field, Supervisor, optional, packed, program
+from pytest_xrepotest.sandbox.preparations import Preparations
 from pytest_xrepotest.sandbox.progress import heartbeat
 from pytest_xrepotest.sandbox.spec import WORKSPACE, AgentNetwork, container_paths
 from pytest_xrepotest.store.digests import digest
+from pytest_xrepotest.store.text import shared_ends
 
 #: The builder's home folder.
 HOME = "/xrepotest/cache/home"
@@ -60,6 +62,9 @@ class ContainerSandbox(BaseSandbox):
         self.paths = container_paths(repository, at_workspace=at_workspace)
         #: Why a driver's fork server is not used, with its log, by the driver's digest.
         self.server_faults: dict[str, str] = {}
+        #: Only for a sandbox whose repository is never changed for good.
+        self.preparations: Preparations | None = None
+        self._holds_an_answer = False
         self._client = client
         self._allowed = allowed
         # The repository is there twice.
@@ -84,11 +89,20 @@ class ContainerSandbox(BaseSandbox):
     def write(self, files: Mapping[str, bytes | None]) -> None:
         for path, content in files.items():
             self._supervisor.tell("write", path, optional(content))
+            self._holds_an_answer |= not path.startswith(f"{self.paths.stage}/")
         self._show_to_started_processes()
 
     def reset(self) -> None:
         self._supervisor.tell("reset")
+        self._holds_an_answer = False
         self._show_to_started_processes()
+
+    def recall(self, name: str) -> bytes | None:
+        return self.preparations.get(name) if self.preparations else None
+
+    def remember(self, name: str, make: Callable[[], bytes | None]) -> None:
+        if self.preparations and not self._holds_an_answer and (content := make()) is not None:
+            self.preparations.put(name, content)
 
     def read(self, path: str) -> bytes | None:
         return next(iter(self._supervisor.ask("read", path)), None)
@@ -108,7 +122,7 @@ class ContainerSandbox(BaseSandbox):
         variables = {"XREPOTEST_CHANNEL": self.paths.channel, **driver.env}
         command = self._command(driver.command, driver.cwd, dict(sorted(variables.items())))
         talk: list[Field] = [optional(source), secrets.token_hex(16), one_line(request)]
-        talk += [field for trial in trials for field in (one_line(trial.request), optional(trial.source))]
+        talk += _fields_of(trials)
 
         def driven_by(server: str) -> Driven:
             done, (cpu, report, unsealed, *lines) = self._job("drive", timeout, command, self._protected, server, *talk)
@@ -251,3 +265,13 @@ class ContainerSandbox(BaseSandbox):
     def _thread_times(self) -> limits.ThreadTimes:
         fields = [field.decode() for field in self._supervisor.ask("thread_times")]
         return dict(zip(fields[::2], map(limits.parse_schedstat, fields[1::2]), strict=True))
+
+
+def _fields_of(trials: Sequence[Trial]) -> Iterator[Field]:
+    """The sources are copies of one file, so each is sent as what differs from the last."""
+    last = b""
+    for trial in trials:
+        source = last if trial.source is None else trial.source
+        start, end = shared_ends(source, last)
+        middle, last = source[start : len(source) - end], source
+        yield from (one_line(trial.request), start, end, optional(None if trial.source is None else middle))

@@ -1,6 +1,6 @@
 <?php
 
-// Prints what this PHP offers as JSON, and adds the extensions that we need to the settings in ini/.
+// Writes what this PHP offers to toolchain.json, and adds the extensions that we need to the settings in ini/.
 
 declare(strict_types=1);
 
@@ -42,11 +42,11 @@ foreach (array_filter($directives, 'extension_loaded', ARRAY_FILTER_USE_KEY) + $
 }
 file_put_contents(__DIR__ . '/ini/extensions.ini', implode("\n", $settings) . "\n");
 
-echo "\n", json_encode([
+file_put_contents(__DIR__ . '/toolchain.json', json_encode([
     'version' => PHP_VERSION_ID,
     'coverage' => $coverage,
     'extensions' => array_map('strtolower', get_loaded_extensions()),
     'forks' => !array_filter(['pcntl_fork', 'pcntl_sigtimedwait', 'posix_kill', 'posix_setuid'], fn ($name) => !function_exists($name)),
     'framework' => systemFramework($argv[1]),
     'ini_folders' => (string) getenv('PHP_INI_SCAN_DIR'),
-]);
+]));

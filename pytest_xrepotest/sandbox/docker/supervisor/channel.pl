@@ -23,11 +23,13 @@ sub accept_one {
     return { socket => $socket, pid => $pid, user => $user, unread => '', unsent => '' };
 }
 
-# Takes `secret`, `request`, and `trials`, each of which has a request and a source.
+# Takes `secret`, `request`, and `trials`, each of which has a request. Its source is its `middle`, between so many
+# bytes of the `start` and the `end` of the last source.
 sub new {
     1 while accept_one();
     # `parts` has the report and then the trials. `room` is for the later connections, and then for the driver.
-    return bless { @_, connections => [], parts => [''], unsealed => '', room => [($Settings::channel_bytes) x 2] };
+    my @room = ($Settings::channel_bytes) x 2;
+    return bless { @_, connections => [], parts => [''], unsealed => '', source => '', room => \@room };
 }
 
 # The handles to wait for: those to read, and those to write.
@@ -140,7 +142,9 @@ sub begin_trial {
     @{ $self->{trials} } = () if ($self->{inheritance} //= $inheritance) ne $inheritance;
     my $trial = $self->{trial} = shift @{ $self->{trials} };
     return say_to($driver, 'end') unless $trial;
-    Checkout::show($trial->{source});
+    my ($start, $end, $middle) = @$trial{qw(start end middle)};
+    substr $self->{source}, $start, length($self->{source}) - $start - $end, $middle if defined $middle;
+    Checkout::show(defined $middle ? $self->{source} : undef);
     push @{ $self->{parts} }, '';
     say_to($driver, "trial $trial->{request}");
 }

@@ -74,7 +74,9 @@ sub unpack_archive {
 sub drive {
     my ($seconds, $command, $protected, $key, $source, $secret, $request, @fields) = @_;
     my @trials;
-    push @trials, { request => shift @fields, source => optional(shift @fields) } while @fields;
+    while (my ($request, $start, $end, $middle) = splice @fields, 0, 4) {
+        push @trials, { request => $request, start => $start, end => $end, middle => optional($middle) };
+    }
     my @talk = (secret => $secret, request => $request, trials => \@trials);
     Jobs::drive(command($command), $protected, $key, optional($source), @talk) or return;
     return Jobs::await($seconds);

@@ -5,6 +5,8 @@ declare(strict_types=1);
 namespace XRepoTest;
 
 use PHPUnit\Event;
+use PHPUnit\Framework\Assert;
+use PHPUnit\Framework\AssertionFailedError;
 use PHPUnit\Framework\TestCase;
 use PHPUnit\Framework\TestSuite;
 use PHPUnit\Metadata\Api\HookMethods;
@@ -16,6 +18,8 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
     private const SHOWN_IF_FATAL = ['Deprecation' => 'deprecations', 'Notice' => 'notices'];
 
     private \Closure $fill;
+    /** @var array<string, \Closure> What is done as the first of these classes starts. */
+    private array $waiting = [];
 
     protected function start(\Closure $fill, bool $quiet): int
     {
@@ -32,6 +36,21 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
         $test->run();
     }
 
+    public function beforeFirstOf(array $classes, \Closure $action): void
+    {
+        $this->waiting = \array_fill_keys(\array_column($classes, 'name'), $action);
+    }
+
+    public function rehearseFailure(): void
+    {
+        try {
+            Assert::assertSame('expected', 'actual');
+        } catch (AssertionFailedError $error) {
+            Event\Code\ThrowableBuilder::from($error);
+            Event\Code\ComparisonFailureBuilder::from($error);
+        }
+    }
+
     public function findHooks(\ReflectionClass $class): void
     {
         // From PHPUnit 13 on, the class needs more to be made.
@@ -44,6 +63,7 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
     {
         match ($event::class) {
             Event\TestRunner\Started::class => $this->replaceTests(),
+            Event\TestSuite\Started::class => $this->starting($event->testSuite()->name()),
             Event\Test\Passed::class => $this->tally->passed++,
             Event\Test\Finished::class => $this->tally->assertions += $event->numberOfAssertionsPerformed(),
             Event\Test\Skipped::class,
@@ -75,16 +95,31 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
         foreach (\array_merge(...\array_column(\debug_backtrace(), 'args')) as $argument) {
             if ($argument instanceof TestSuite) {
                 $argument->setTests([]);
-                try {
+                $this->reportingErrors(function () use ($argument): void {
                     ($this->fill)($argument);
                     $this->countIsolated($argument);
-                } catch (\Throwable $error) {
-                    // PHPUnit would make a mere warning of what a tracer throws.
-                    echo $error::class, ': ', $error->getMessage(), "\n";
-                    $this->tally->fail('crash');
-                }
+                });
                 return;
             }
+        }
+    }
+
+    private function starting(string $suite): void
+    {
+        if ($action = $this->waiting[$suite] ?? null) {
+            $this->waiting = [];
+            $this->reportingErrors($action);
+        }
+    }
+
+    /** PHPUnit would make a mere warning of what a tracer throws. */
+    private function reportingErrors(\Closure $action): void
+    {
+        try {
+            $action();
+        } catch (\Throwable $error) {
+            echo $error::class, ': ', $error->getMessage(), "\n";
+            $this->tally->fail('crash');
         }
     }
 }

@@ -44,6 +44,8 @@ final class Job
     public bool $measuresUsage = false;
     /** @var list<string> The functions and classes that `Loading` looks for. */
     public array $names = [];
+    /** What `Compiling` tries, in Base64. */
+    public string $source = '';
     /** The file that `Trace` writes to. */
     public string $report = '';
 

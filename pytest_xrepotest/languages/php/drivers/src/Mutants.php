@@ -36,22 +36,25 @@ final class Mutants
             [$isLoaded, $isCollected] = [false, false];
             if ($job->forksLate) {
                 try {
-                    $this->warmUp(clone $suite);
+                    $this->warmUp(clone $suite, $runner);
                     [$isLoaded, $isCollected] = $this->takeWhatIsInert($answer, $suite, $runner);
                 } catch (\Throwable $error) {
                     // PHPUnit would go on, and run the answer in the driver.
                     echo $error;
                     exit(1);
                 }
-                $this->forkForEachTrial();
             }
-            foreach ($deferred as $file) {
-                (static fn () => require $file)();
-            }
-            if ($isLoaded || $answer->load($this->tally)) {
-                FocalFile::interceptOnlyAutoloading();
-                $isCollected || $answer->addTo($suite);
-            }
+            $rest = function () use ($job, $suite, $answer, $deferred, $isLoaded, $isCollected): void {
+                $job->forksLate && $this->forkForEachTrial();
+                foreach ($deferred as $file) {
+                    (static fn () => require $file)();
+                }
+                if ($isLoaded || $answer->load($this->tally)) {
+                    FocalFile::interceptOnlyAutoloading();
+                    $isCollected || $answer->addTo($suite);
+                }
+            };
+            $isCollected ? $runner->beforeFirstOf($answer->classes, $rest) : $rest();
         }, true);
         $this->trial->finish();
     }
@@ -93,12 +96,13 @@ final class Mutants
         return \array_values($deferred);
     }
 
-    private function warmUp(TestSuite $empty): void
+    private function warmUp(TestSuite $empty, Runner $runner): void
     {
         if ($this->job->rehearses) {
             require_once __DIR__ . '/WarmUpTest.php';
             $empty->addTestSuite(new \ReflectionClass(WarmUpTest::class));
             $empty->run();
+            $runner->rehearseFailure();
             $this->tally->passed = 0;
         }
         // The list comes from a process in which the answer ran, so it may name the answer by another path.
@@ -113,14 +117,14 @@ final class Mutants
         if ($this->tally->failed || \in_array($this->job->focal, \get_included_files(), true)) {
             exit(1);
         }
-        $this->trial->prepare();
+        $this->trial->prepare($this->tally);
         $this->channel->send('next');
         while (\str_starts_with($line = $this->channel->receive(), 'trial ')) {
+            $this->job->assign(\substr($line, \strlen('trial ')));
             $child = \pcntl_fork();
             if ($child === 0) {
                 $this->channel->close();
-                $this->job->assign(\substr($line, \strlen('trial ')));
-                $this->trial->begin($this->tally);
+                $this->trial->begin();
                 return;
             }
             $child > 0 || exit(1);

@@ -84,6 +84,21 @@ abstract class Runner
         return $tally->failed > $failed;
     }
 
+    /**
+     * Calls the action as late as it can, but before PHPUnit runs any code of these test classes.
+     *
+     * @param list<\ReflectionClass> $classes
+     */
+    public function beforeFirstOf(array $classes, \Closure $action): void
+    {
+        $action();
+    }
+
+    /** Takes PHP through the code that describes a failure, and reports none. */
+    public function rehearseFailure(): void
+    {
+    }
+
     /** PHPUnit remembers them, so that no trial has to look. */
     abstract public function findHooks(\ReflectionClass $class): void;
 

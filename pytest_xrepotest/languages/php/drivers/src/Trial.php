@@ -34,38 +34,38 @@ final class Trial
         $this->driver = \getmypid();
     }
 
-    /** In the driver, before it forks. */
-    public function prepare(): void
+    /** In the driver, before it forks. A step costs less here than in a child, which copies each page that it writes to. */
+    public function prepare(Tally $tally): void
     {
-        $this->folder = \getcwd();
-        \putenv(self::DRIVER . "=$this->driver");
+        [$job, $driver, $this->folder] = [$this->job, $this->driver, \getcwd()];
+        \putenv(self::DRIVER . "=$driver");
         \pcntl_sigprocmask(\SIG_BLOCK, self::SIGNALS, $this->blockedBefore);
-        $copy = \realpath(self::SYSTEM_PACKAGES . "/{$this->job->installedAs}");
+        $copy = \realpath(self::SYSTEM_PACKAGES . "/$job->installedAs");
         if ($copy && \is_file($copy)) {
             require_once __DIR__ . '/InstalledCopy.php';
             InstalledCopy::hide($copy);
         }
-    }
-
-    /** In the child. */
-    public function begin(Tally $tally): void
-    {
-        [$job, $driver, $process] = [$this->job, $this->driver, $this->process = \getmypid()];
-        \pcntl_sigprocmask(\SIG_SETMASK, $this->blockedBefore);
-        // The sandbox may have made the folder anew.
-        \chdir($this->folder);
-        \posix_setrlimit(\POSIX_RLIMIT_CPU, $job->mostCpuSeconds, $job->mostCpuSeconds + 1);
         \ini_set('memory_limit', (string) $job->mostBytes);
-        $tally->onFailure = static function (string $cause) use ($driver, $process): void {
+        $tally->onFailure = function (string $cause) use ($driver): void {
             // A test may fork. Its child's view of the run is not the outcome.
-            if (\getmypid() === $process) {
+            if (\getmypid() === $this->process) {
                 \posix_kill($driver, $cause === 'assertion' ? self::FAILED_ASSERTION : self::CRASHED);
                 Ending::now();
             }
         };
         // After a fatal error or an exit, the test's own shutdown functions must have no say.
-        \register_shutdown_function(fn () => $this->finished || \getmypid() !== $process || Ending::now());
+        \register_shutdown_function(fn () => $this->finished || \getmypid() !== $this->process || Ending::now());
         self::watch($job, $driver);
+    }
+
+    /** In the child. */
+    public function begin(): void
+    {
+        $this->process = \getmypid();
+        \pcntl_sigprocmask(\SIG_SETMASK, $this->blockedBefore);
+        // The sandbox may have made the folder anew.
+        \chdir($this->folder);
+        \posix_setrlimit(\POSIX_RLIMIT_CPU, $this->job->mostCpuSeconds, $this->job->mostCpuSeconds + 1);
     }
 
     /** Starts to watch the focal file, which must not be loaded yet. */

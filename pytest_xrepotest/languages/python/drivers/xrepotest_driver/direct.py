@@ -10,7 +10,7 @@ import itertools
 import logging
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -29,6 +29,7 @@ _OF_A_TEST = (
     *("pytest_runtest_protocol", "pytest_runtest_setup", "pytest_runtest_call", "pytest_runtest_teardown"),
     *("pytest_runtest_makereport", "pytest_runtest_logreport", "pytest_pyfunc_call", "pytest_runtestloop"),
     *("pytest_runtest_logstart", "pytest_runtest_logfinish", "pytest_generate_tests", "pytest_collection_modifyitems"),
+    *("pytest_fixture_setup", "pytest_fixture_post_finalizer"),
 )
 
 
@@ -40,10 +41,20 @@ class _Test(NamedTuple):
     owner: type | None
     function: FunctionType
     arguments: dict[str, object]
+    #: In the order in which pytest calls them.
+    fixtures: dict[str, FunctionType]
+
+    def run(self) -> None:
+        values = dict(self.arguments)
+        for name, fixture in self.fixtures.items():
+            values[name] = fixture(**{each: values[each] for each in _needs(fixture)})
+        bound = [self.owner()] if self.owner else []
+        function: Any = self.function
+        function(*bound, **{each: values[each] for each in _needs(function)[len(bound) :]})
 
 
 def comes_to_the_same(collector: Any, items: list[Any]) -> bool:
-    """Whether these are all of pytest's tests, in its order, and no fixture, plugin or setting acts on them."""
+    """Whether these are all of pytest's tests, in its order, and only their own plain fixtures act on them."""
     config = collector.config
     homes = (each.function.__module__ for name in _OF_A_TEST for each in getattr(config.hook, name).get_hookimpls())
     if not all(str(home).startswith(("_pytest.", f"{__package__}.")) for home in homes):
@@ -57,8 +68,11 @@ def comes_to_the_same(collector: Any, items: list[Any]) -> bool:
 
 def _is_item(test: _Test, item: Any) -> bool:
     given = item.callspec.params if hasattr(item, "callspec") else {}
-    has_no_fixture = set(item.fixturenames) == set(given) == set(test.arguments)
-    is_alike = has_no_fixture and all(given[name] is value for name, value in test.arguments.items())
+    if set(given) != set(test.arguments) or set(item.fixturenames) != {*given, *test.fixtures}:
+        return False
+    definitions = item._fixtureinfo.name2fixturedefs
+    has_its_fixtures = all(definitions[name][-1].func is each for name, each in test.fixtures.items())
+    is_alike = has_its_fixtures and all(given[name] is value for name, value in test.arguments.items())
     return is_alike and type(item) is pytest.Function and (item.cls, item.function) == test[:2]
 
 
@@ -69,7 +83,8 @@ class Direct:
         """`code` is the answer's, with its assertions rewritten."""
         self._collector, config = collector, collector.config
         plugins = config.pluginmanager
-        self._capture = plugins.get_plugin("capturemanager")
+        if capture := plugins.get_plugin("capturemanager"):
+            capture.resume_global_capture()
         # As while a test runs. This handler raises an error if a message cannot be formatted.
         if logs := plugins.get_plugin("logging-plugin"):
             logging.getLogger().addHandler(logs.caplog_handler)
@@ -87,19 +102,17 @@ class Direct:
 
     def run(self, on_test: Callable[[], None]) -> str | None:
         """Imports the answer, and returns the mutant's fate. None leaves the tests to pytest."""
-        if self._capture:
-            self._capture.resume_global_capture()
         try:
             module = self._import()
         except BaseException as error:
             skip = getattr(sys.modules.get("unittest"), "SkipTest", ())
             return "survived" if getattr(error, "allow_module_level", isinstance(error, skip)) else "crash"
         tests = _tests(self._collector, module)
-        for owner, function, arguments in tests or ():
+        for test in tests or ():
             on_test()
             try:
                 with warnings.catch_warnings():
-                    function(*([owner()] if owner else []), **arguments)
+                    test.run()
             except BaseException as error:
                 if fate := fate_after(error):
                     return fate
@@ -123,27 +136,54 @@ def _tests(collector: Any, module: Any) -> list[_Test] | None:
         return None
 
 
-def _tests_in(collector: Any, owner: type | None, members: Any) -> Iterator[_Test]:
+def _tests_in(collector: Any, owner: type | None, in_module: dict[str, Any]) -> Iterator[_Test]:
     unittest = sys.modules.get("unittest")
-    for name, member in list(members.items()):
+    for name, member in list((vars(owner) if owner else in_module).items()):
         if name.startswith(_SPECIAL):
             raise _NotPlain
         if isinstance(member, type):
             is_case = unittest is not None and issubclass(member, unittest.TestCase)
             if collector.classnamefilter(name) and not owner and member.__bases__ == (object,):
-                yield from _tests_in(collector, member, vars(member))
+                yield from _tests_in(collector, member, in_module)
             elif is_case or collector.classnamefilter(name):
                 raise _NotPlain
         elif callable(member) and not name.startswith("__") and collector.funcnamefilter(name):
-            yield from (_Test(owner, member, arguments) for arguments in _arguments(member))
+            for arguments in _arguments(member):
+                fixtures = _fixtures(_needs(member)[bool(owner) :], arguments, in_module)
+                yield _Test(owner, member, arguments, dict(fixtures))
+
+
+def _needs(function: FunctionType) -> tuple[str, ...]:
+    """The parameters that pytest fills."""
+    code = function.__code__
+    if code.co_flags & _NOT_PLAIN or code.co_kwonlyargcount or code.co_posonlyargcount:
+        raise _NotPlain
+    return code.co_varnames[: code.co_argcount - len(function.__defaults__ or ())]
+
+
+def _fixtures(
+    names: Iterable[str], given: Container[str], in_module: dict[str, Any]
+) -> Iterator[tuple[str, FunctionType]]:
+    """Those behind the names, each after what it needs. A plain one returns a new value for each test that asks."""
+    for name in names:
+        if name not in given:
+            defined = in_module[name]
+            # pytest renamed this in version 8.4.
+            marker = getattr(defined, "_fixture_function_marker", None) or defined._pytestfixturefunction
+            if marker.scope != "function" or marker.params is not None or marker.autouse:
+                raise _NotPlain
+            yield from _fixtures(_needs(defined.__wrapped__), given, in_module)
+            yield name, _undecorated(defined.__wrapped__)
+
+
+def _undecorated(function: Any, *allowed: str) -> FunctionType:
+    if type(function) is not FunctionType or set(vars(function)) - {*allowed}:
+        raise _NotPlain
+    return function
 
 
 def _arguments(function: Any) -> Iterator[dict[str, object]]:
-    if type(function) is not FunctionType or set(vars(function)) - {"pytestmark"}:
-        raise _NotPlain
-    if function.__code__.co_flags & _NOT_PLAIN:
-        raise _NotPlain
-    tables = [_table(mark) for mark in vars(function).get("pytestmark", ())]
+    tables = [_table(mark) for mark in vars(_undecorated(function, "pytestmark")).get("pytestmark", ())]
     for rows in itertools.product(*tables):
         yield {name: value for row in rows for name, value in row}
 

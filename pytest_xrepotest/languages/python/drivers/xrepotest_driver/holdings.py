@@ -38,11 +38,8 @@ def _threads() -> int:
 
 
 def silence() -> None:
-    opened, nowhere = descriptors(), os.open(os.devnull, os.O_RDWR)
-    for each, path in opened.items():
-        if path in (opened[1], opened[2]):
-            os.dup2(nowhere, each, inheritable=each < 3)
-    os.close(nowhere)
+    opened = descriptors()
+    _point_at_null([each for each, path in opened.items() if path in (opened[1], opened[2])])
 
 
 class Captures:
@@ -52,23 +49,40 @@ class Captures:
         capturing = getattr(config and config.pluginmanager.get_plugin("capturemanager"), "_global_capturing", None)
         streams = (getattr(capturing, name, None) for name in ("out", "err"))
         self.files = [each.tmpfile.fileno() for each in streams if each and hasattr(each, "targetfd")]
-        self._nulls = [each for each, path in descriptors().items() if path == os.devnull]
+        opened = descriptors()
+        self._nulls = [each for each, path in opened.items() if path == os.devnull]
+        #: While output is captured, the standard streams lead to those files too.
+        self._groups = [
+            [file, *(each for each in (1, 2) if opened.get(each) == opened.get(file) != os.devnull)]
+            for file in self.files
+        ]
 
     def release(self) -> None:
         _point_at_null(self.files)
 
     def renew(self) -> None:
         _point_at_null(self._nulls)
-        for each in self.files:
-            with tempfile.TemporaryFile(buffering=0) as file:
-                os.dup2(file.fileno(), each, inheritable=False)
+        for group in self._groups:
+            _point_at(_nameless_file(), group)
+
+
+def _nameless_file() -> int:
+    try:
+        return os.open(tempfile.gettempdir(), os.O_RDWR | os.O_EXCL | os.O_TMPFILE, 0o600)
+    except OSError:
+        # Not every file system can do that.
+        with tempfile.TemporaryFile() as file:
+            return os.dup(file.fileno())
 
 
 def _point_at_null(chosen: list[int]) -> None:
-    nowhere = os.open(os.devnull, os.O_RDWR)
+    _point_at(os.open(os.devnull, os.O_RDWR), chosen)
+
+
+def _point_at(opened: int, chosen: list[int]) -> None:
     for each in chosen:
-        os.dup2(nowhere, each, inheritable=each < 3)
-    os.close(nowhere)
+        os.dup2(opened, each, inheritable=each < 3)
+    os.close(opened)
 
 
 class Privacy:

@@ -18,12 +18,12 @@ import importlib
 import json
 import linecache
 import os
-import random
+import signal
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from . import answer, audits, children, holdings
+from . import answer, audits, children, holdings, processes
 from .channel import Channel
 from .comparing import Comparison
 from .focal import compiled
@@ -107,8 +107,9 @@ class Mutating:
     def _branch(self, config: Any) -> None:
         """Returns in each child, and never in the parent."""
         captures, folder = holdings.Captures(config), str(Path.cwd())
-        # A fork seeds `random` anew, which would undo a seed that the repository's set-up gave it.
-        chance = random.getstate() if self._switch else None
+        fork = processes.exact_fork() if self._switch else os.fork
+        # It ends a trial that has used up its processor time.
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
         given = self._job.usual
         limits, usual = (Limits(*given["limits"]), set(given["raised"])) if given else (Limits(self._job.timeout), None)
         self._privacy.set(is_private=True)
@@ -123,13 +124,11 @@ class Mutating:
             if self._switch:
                 self._switch.turn_on(bytes.fromhex(request.pop("function")))
                 self._steps.loads = 0
-            trial = Trial(limits)
+            trial = Trial(limits, fork)
             if trial.is_child:
                 self._channel.close()
                 self._privacy.set(is_private=False)
                 os.chdir(folder)
-                if chance:
-                    random.setstate(chance)
                 self._enter(trial, limits, is_first=usual is None)
                 return
             ending = self._wait(trial)

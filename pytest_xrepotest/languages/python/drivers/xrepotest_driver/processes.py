@@ -3,11 +3,31 @@
 from __future__ import annotations
 
 import os
+import random
 import signal
 import traceback
 from collections.abc import Callable
 
 _SIGNAL_OFFSET = 128
+
+
+def exact_fork() -> Callable[[], int]:
+    """A fork whose child goes on as if it were the parent, for a process with one thread.
+
+    Python's own runs the hooks of `os.register_at_fork`. They seed `random` anew, and take longer than most tests.
+    """
+    try:
+        fork: Callable[[], int] = __import__("ctypes").PyDLL(None).fork
+    except (ImportError, OSError, AttributeError):
+        return _fork_keeping_seed
+    return fork
+
+
+def _fork_keeping_seed() -> int:
+    state = random.getstate()
+    if not (child := os.fork()):
+        random.setstate(state)
+    return child
 
 
 def start(work: Callable[[], int]) -> int:

@@ -9,6 +9,7 @@ import resource
 import select
 import signal
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -40,13 +41,15 @@ class Ending(NamedTuple):
 
 
 class Trial(Notes):
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, fork: Callable[[], int]) -> None:
         """Like `fork`, this returns twice."""
         self._limits = limits
         # Unlike a pipe, a socket cannot be opened again through /proc, to take notes out of it.
         self._reader, self._writer = (each.detach() for each in _socket.socketpair())
         self._started = time.monotonic()
-        self._pid = os.fork()
+        self._pid = fork()
+        if self._pid < 0:
+            raise OSError("cannot fork")
         self.is_child = self._pid == 0
         os.close(self._reader if self.is_child else self._writer)
         if self.is_child:
@@ -100,7 +103,6 @@ class Trial(Notes):
     def _confine(self) -> None:
         os.setpgid(0, 0)
         if self._limits.memory:
-            signal.signal(signal.SIGPROF, signal.SIG_DFL)
             signal.setitimer(signal.ITIMER_PROF, self._limits.cpu_seconds)
             with suppress(ValueError):
                 resource.setrlimit(resource.RLIMIT_DATA, (self._limits.memory,) * 2)

@@ -45,7 +45,7 @@ class Target:
 
     def is_file(self, path: str) -> bool:
         try:
-            return self._stat(path)[1:3] == self._identity
+            return path == self.fields[0] or self._stat(path)[1:3] == self._identity
         except (OSError, ValueError):
             return False
 
