@@ -5,6 +5,7 @@ import shlex
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from bench.native.checkout import layer_of
@@ -46,6 +47,13 @@ class Baseline:
         self._helpers = Path(__file__).with_name("baselines") / language
 
     def __enter__(self) -> "Baseline":
+        with ExitStack() as on_failure:
+            on_failure.push(self)
+            self._fill()
+            on_failure.pop_all()
+        return self
+
+    def _fill(self) -> None:
         if self._helpers.is_dir():
             self._client.put_archive(self.container, "/baseline", pack_folder(self._helpers))
         for task in {task.repository: task for task in self._tasks}.values():
@@ -54,7 +62,6 @@ class Baseline:
             if self._installed_at:
                 self.shell(_AS_INSTALLED.format(folder=_folder(task), root=shlex.quote(self._installed_at)))
             self.time([(task, {}, self.commands.prepare(task))])
-        return self
 
     def __exit__(self, *_exception: object) -> None:
         self._client.remove_container(self.container, force=True, v=True)
@@ -65,6 +72,10 @@ class Baseline:
             return Images(self._client, print).ensure(language.name, language.recipe).id, ""
         with environments() as pool:
             return layer_of(pool, language, tasks[0])
+
+    def restart(self) -> None:
+        """Its files stay, and the storage driver forgets what it has read of the image, as in a new container."""
+        self._client.restart(self.container, timeout=0)
 
     def time(self, steps: Iterable[Step]) -> float:
         """The seconds that the steps take together. Each must succeed."""

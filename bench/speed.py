@@ -6,10 +6,10 @@ import math
 import os
 import shlex
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -18,11 +18,11 @@ from tabulate import tabulate
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+from bench import floors
 from bench.baseline import Baseline, Step
-from bench.common import note, summary_in, timed_pytest
+from bench.common import note, timed_pytest
 from pytest_xrepotest import Judge, Task, load_tasks
 from tests.support.cases import LANGUAGES, write_jsonl
-from tests.support.project import clean_environment
 from tests.support.rebuilding import mutants_of_task
 
 CORES = len(os.sched_getaffinity(0))
@@ -66,6 +66,8 @@ def warm_rate(baseline: Baseline, tasks: list[Task], answers: int, *, mutation: 
         seconds = time.perf_counter() - started
     if wrong := [each for each in verdicts if each.outcome != "passed" or (each.mutation and each.mutation.note)]:
         sys.exit(f"a reference answer was not scored in full: {wrong[0].reason or wrong[0].mutation}")
+    if len({each.test for each in verdicts}) < len(verdicts):
+        sys.exit("some variations of an answer come to the same test")
     return len(verdicts) / seconds
 
 
@@ -80,59 +82,47 @@ def command_rate(baseline: Baseline, tasks: list[Task], answers: int, options: l
     return samples * len(tasks) / timed_pytest(folder / "verdicts", *options, *more, f"-n{CORES}")
 
 
-def mutation_ratio(baseline: Baseline, tasks: list[Task], options: list[str], folder: Path) -> float:
+def mutation_ratios(baseline: Baseline, tasks: list[Task], options: list[str], folder: Path) -> dict[str, float]:
     """One worker against one container, by the time that mutation adds to a run of the reference answers."""
     reference = ("--xrepotest-model=reference", *options)
     without = timed_pytest(folder / "without", *reference, "--xrepotest-no-mutation")
     with_mutation = timed_pytest(folder / "with", *reference)
-    mutants = summary_in(folder / "with")["mutation_testing"]["total_mutants_count"]
-    fast, slow = mutants / (with_mutation - without), baseline_mutant_rate(baseline, tasks, folder)
+    (results,) = (folder / "with").rglob("detailed_results.jsonl")
+    rows = map(json.loads, results.read_text().splitlines())
+    fates = {row["task_id"]: {m["id"]: m["fate"] for m in row["verdicts"][0]["mutation"]["mutants"]} for row in rows}
+    mutants, added = sum(map(len, fates.values())), with_mutation - without
+    fast, slow = mutants / added, baseline_mutant_rate(baseline, tasks, fates)
     note(f"  {fast:.1f} mutants a second against {slow:.2f}; {mutants} took {without:.1f} s to {with_mutation:.1f} s")
-    return fast / slow
+    if not hasattr(baseline.commands, "FORKS"):
+        return {"mutation_ratio": fast / slow}
+    floor = floors.forked_mutants(baseline, tasks, fates)
+    note(f"  bare forks take {floor:.1f} s, which would be a mutation_ratio of {mutants / floor / slow:.1f}")
+    return {"mutation_ratio": fast / slow, "mutation_over_floor": added / floor}
 
 
 def start_ratios(baseline: Baseline, task: Task, options: list[str], folder: Path) -> dict[str, float]:
     """The time from the command to its first verdict, against that to the first result of a trivial test.
 
-    The cache knows the repository from an earlier run, and the answer is new.
-    The floor adds to the trivial test what no verdict can do without: a container's start, and one plain run.
+    The answer is new each time. The cache is empty at first, and from then on knows the repository.
     """
-    (folder / "test_trivial.py").write_text("def test_trivial(): pass\n")
     (folder / "subset.txt").write_text(f"{task.task_id}\n")
     more = ["--xrepotest-model=replay:one.jsonl", "--xrepotest-subset=subset.txt", "--xrepotest-cache=cache"]
 
-    def with_new_answer(number: int) -> float:
-        write_jsonl(folder / "one.jsonl", [{"task_id": task.task_id, "response": varied(baseline, task, number)}])
-        return first_result(folder, [*options, *more, "--xrepotest-no-mutation", f"--xrepotest-out=out{number}"])
+    def times(number: int) -> tuple[float, float, float]:
+        answer, out = varied(baseline, task, number), f"--xrepotest-out=out{number}"
+        write_jsonl(folder / "one.jsonl", [{"task_id": task.task_id, "response": answer}])
+        first = floors.first_result(folder, "-p", "xrepotest", *options, *more, "--xrepotest-no-mutation", out)
+        return first, floors.bare_start(folder), floors.first_verdict(baseline, task, answer, folder)
 
-    first = statistics.median([with_new_answer(number) for number in range(4)][1:])
-    bare = statistics.median(first_result(folder, ["-p", "no:xrepotest", "test_trivial.py"]) for _ in range(3))
-    container = statistics.median(container_start(task.language) for _ in range(3))
-    plain = statistics.median(
-        baseline.time([(task, *baseline.commands.mutant(task, varied(baseline, task, n)))]) for n in range(3)
-    )
-    note(f"  the first verdict takes {first:.2f} s: pytest {bare:.2f}, a container {container:.2f}, a run {plain:.2f}")
-    return {"start_ratio": first / bare, "start_over_floor": first / (bare + container + plain)}
+    (cold, _, _), *later = map(times, range(6))
+    first, bare, floor = map(statistics.median, zip(*later, strict=True))
+    note(f"  first verdict {first:.2f} s, with an empty cache {cold:.2f}; pytest {bare:.2f}, the floor {floor:.2f}")
+    return {"start_ratio": first / bare, "start_over_floor": first / floor}
 
 
-def container_start(language: str) -> float:
-    with Baseline(language, []) as empty:
-        return empty.seconds_to_start
-
-
-def first_result(folder: Path, arguments: list[str]) -> float:
-    command, started = [sys.executable, "-u", "-m", "pytest", "-v", *arguments], time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, env=clean_environment(), stdout=subprocess.PIPE, text=True) as process:
-        times = [time.perf_counter() - started for line in process.stdout if " PASSED" in line]
-    return times[0]
-
-
-def baseline_mutant_rate(baseline: Baseline, tasks: list[Task], folder: Path) -> float:
+def baseline_mutant_rate(baseline: Baseline, tasks: list[Task], viable: Mapping[int, Collection[str]]) -> float:
     if hasattr(baseline.commands, "cargo_mutants"):
         return cargo_mutants_rate(baseline, tasks[::CARGO_MUTANTS_STRIDE])
-    (results,) = (folder / "with").rglob("detailed_results.jsonl")
-    rows = map(json.loads, results.read_text().splitlines())
-    viable = {row["task_id"]: {each["id"] for each in row["verdicts"][0]["mutation"]["mutants"]} for row in rows}
     steps = []
     for task in tasks:
         built = (mutant for mutant in mutants_of_task(task) if mutant.id in viable[task.task_id])
@@ -177,7 +167,12 @@ def measure(language: str, arguments: argparse.Namespace, folder: Path) -> dict[
         note(f"{language}: verdicts a second on {CORES} cores: {ours}, against {theirs:.2f}")
         ratios = {name: rate / theirs for name, rate in rates.items()}
         if not arguments.verdicts_only:
-            ratios["mutation_ratio"] = mutation_ratio(baseline, tasks, options, folder)
+            # It rests on the difference of two times, so the machine's changing speed weighs twice.
+            rounds = [
+                mutation_ratios(baseline, tasks, options, folder / f"round{number}")
+                for number in range(arguments.mutation_rounds)
+            ]
+            ratios |= {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
             if hasattr(baseline.commands, "mutant"):
                 ratios |= start_ratios(baseline, tasks[0], options, folder)
     return {name: round(ratio, 2) for name, ratio in ratios.items()}
@@ -190,6 +185,7 @@ def main() -> None:
     parser.add_argument("--repos", type=os.path.abspath, help="the folder with its repositories")
     parser.add_argument("--answers", type=int, default=200, help="distinct answers a language (default: 200)")
     parser.add_argument("--baseline-rounds", type=int, default=1, help="answers a task and core (default: 1)")
+    parser.add_argument("--mutation-rounds", type=int, default=1, help="take the median of so many (default: 1)")
     parser.add_argument("--verdicts-only", action="store_true", help="measure nothing but verdict_ratio")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()

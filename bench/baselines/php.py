@@ -8,6 +8,8 @@ from pytest_xrepotest import Task
 _AUTOLOAD = "require_once __DIR__ . '/../vendor/autoload.php';"
 # The original's image sets this for every process.
 _XDEBUG = "export XDEBUG_MODE=coverage"
+#: For the floor under a mutant's time.
+FORKS = "XDEBUG_MODE=off php /baseline/fork.php"
 _RUN = "php vendor/bin/phpunit -c phpunit.temp.test.xml"
 _COVER = "php -d xdebug.mode=coverage vendor/bin/phpunit -c phpunit.temp.xml --coverage-clover coverage/clover.xml"
 
