@@ -1,4 +1,4 @@
-"""What no harness can do without, measured with none of our code, for the aims that are out of reach."""
+"""What no harness can do without, measured with none of our code, for the aims that we miss."""
 
 import json
 import statistics

@@ -28,7 +28,7 @@ class TaskJudge:
         self._loading = threading.Lock()
         resources = selection.resources
         resources.cache, resources.lasting = RecentCache(), True
-        pool = Environments(resources.provider(), resources.repositories, resources.cache, spare=warm)
+        pool = Environments(resources.provider(), resources.repositories, spare=warm)
         self._judge = Judge(selection.settings.judging, selection.benchmark, resources, pool)
 
     def __call__(self, reply: Reply) -> Result:

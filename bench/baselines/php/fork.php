@@ -1,7 +1,7 @@
 <?php
 
 // The least that gives each mutant a process of its own: a fork that compiles its file and runs the test under PHPUnit.
-// It has no controls, rewrites, probes or limits, and undoes nothing. Prints the kills and the seconds as JSON.
+// It has no controls, rewrites, probes or limits, and undoes nothing. The kills and seconds go to /tmp/floor.json.
 //
 //   php fork.php FOLDER...    in a repository. Each folder has `test.php`, `focal` with a path, and `mutants/*.php`.
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 import __future__
 
 import ast
-import io
-import tokenize
 import warnings
 from importlib.util import decode_source
 from types import CodeType
@@ -21,8 +19,7 @@ class Focal:
         self.first_line = self._before.count(b"\n") + 1
         self._margin = self._before.rpartition(b"\n")[2].decode("ascii", "ignore")
         # Only the first two lines can name the encoding.
-        opening = b"".join(self._before.splitlines(keepends=True)[:2]).rstrip(b" \t")
-        self._encoding = tokenize.detect_encoding(io.BytesIO(opening).readline)[0]
+        self._opening = b"".join(self._before.splitlines(keepends=True)[:2]).rstrip(b" \t")
 
     def file_with(self, function: bytes) -> str:
         return decode_source(self._before + function + self._after)
@@ -31,7 +28,7 @@ class Focal:
         """The function on its own lines, inside these classes and without the rest of its file, which can be long."""
         if b"nonlocal " in function:
             return self.file_with(function)
-        text = function.decode(self._encoding).replace("\r\n", "\n").replace("\r", "\n")
+        text = decode_source(self._opening + function)[len(decode_source(self._opening)) :]
         headers = [f"{self._margin[:depth]}class {name}:\n" for depth, name in enumerate(owners)]
         if self._margin and not headers:
             headers = ["if __name__:\n"]

@@ -63,26 +63,19 @@ class Captures:
     def renew(self) -> None:
         _point_at_null(self._nulls)
         for group in self._groups:
-            _point_at(_nameless_file(), group)
-
-
-def _nameless_file() -> int:
-    try:
-        return os.open(tempfile.gettempdir(), os.O_RDWR | os.O_EXCL | os.O_TMPFILE, 0o600)
-    except OSError:
-        # Not every file system can do that.
-        with tempfile.TemporaryFile() as file:
-            return os.dup(file.fileno())
+            with tempfile.TemporaryFile(buffering=0) as file:
+                _point_at(file.fileno(), group)
 
 
 def _point_at_null(chosen: list[int]) -> None:
-    _point_at(os.open(os.devnull, os.O_RDWR), chosen)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    _point_at(nowhere, chosen)
+    os.close(nowhere)
 
 
 def _point_at(opened: int, chosen: list[int]) -> None:
     for each in chosen:
         os.dup2(opened, each, inheritable=each < 3)
-    os.close(opened)
 
 
 class Privacy:

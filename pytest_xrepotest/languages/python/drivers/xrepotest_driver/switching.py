@@ -56,13 +56,10 @@ class Switch:
         self._put(self._compile(function))
 
     def _put(self, code: CodeType) -> None:
-        for each in self._loaded:
-            if each.__code__.co_flags == code.co_flags:
-                each.__code__ = code
-                continue
-            with warnings.catch_warnings():
-                # Python warns when a generator's code makes way for a plain function's.
-                warnings.simplefilter("ignore")
+        with warnings.catch_warnings():
+            # Python warns when a generator's code makes way for a plain function's.
+            warnings.simplefilter("ignore")
+            for each in self._loaded:
                 each.__code__ = code
 
     def _compile(self, function: bytes) -> CodeType:
