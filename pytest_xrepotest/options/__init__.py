@@ -137,10 +137,11 @@ class Options(_Base):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        for name, value in list(vars(cls).items()):
-            if isinstance(value, Option):
-                cls.declared += (replace(value, name=name, type=_bare(get_type_hints(cls)[name])),)
-                setattr(cls, name, value.default)
+        options = {name: value for name, value in vars(cls).items() if isinstance(value, Option)}
+        types = get_type_hints(cls) if options else {}
+        for name, option in options.items():
+            cls.declared += (replace(option, name=name, type=_bare(types[name])),)
+            setattr(cls, name, option.default)
 
     def check(self, settings: "Settings") -> None:
         """Raise `UsageError` where these options do not go with the run's others."""

@@ -36,6 +36,9 @@ def pytest_load_initial_conftests(
         yield
         options.declare_plugins(early_config, parser)
         return
+    from pytest_xrepotest.plugin.imports import import_without_rewriting
+
+    import_without_rewriting(early_config)
     from pytest_xrepotest.plugin.project import ProjectPlugin
 
     project = ProjectPlugin(early_config, parser)

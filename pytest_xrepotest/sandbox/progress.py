@@ -5,8 +5,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from tqdm import tqdm
-
 from pytest_xrepotest.records import printable
 
 #: Shows one line.
@@ -22,6 +20,11 @@ def to_stderr(message: str) -> None:
 @contextmanager
 def heartbeat(doing: str, latest: Callable[[], str] = str) -> Iterator[None]:
     """On a terminal, show for how long a slow step has run, and its `latest` line of output."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from tqdm import tqdm
+
     ended = threading.Event()
 
     def beat() -> None:
@@ -29,9 +32,7 @@ def heartbeat(doing: str, latest: Callable[[], str] = str) -> Iterator[None]:
             bar.set_postfix_str(" ".join(latest().split()), refresh=False)
             bar.update()
 
-    with tqdm(
-        desc=doing, bar_format="{desc}: {elapsed}{postfix}", disable=None, leave=False, delay=_QUIET_SECONDS
-    ) as bar:
+    with tqdm(desc=doing, bar_format="{desc}: {elapsed}{postfix}", leave=False, delay=_QUIET_SECONDS) as bar:
         threading.Thread(target=beat, name="xrepotest-heartbeat", daemon=True).start()
         try:
             yield

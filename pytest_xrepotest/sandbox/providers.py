@@ -5,12 +5,9 @@ from typing import Protocol
 
 from pytest_xrepotest.errors import HarnessError, UsageError
 from pytest_xrepotest.protocols import Sandbox
-from pytest_xrepotest.sandbox.apptainer.provider import ApptainerProvider
 from pytest_xrepotest.sandbox.docker import engine
 from pytest_xrepotest.sandbox.docker.gateway import Gateway
 from pytest_xrepotest.sandbox.docker.provider import DockerProvider
-from pytest_xrepotest.sandbox.local import bubblewrap
-from pytest_xrepotest.sandbox.local.provider import LocalProvider
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Judging
@@ -41,24 +38,35 @@ def choose(settings: Judging, progress: Progress, *, lasting: bool = False, trus
 
     Tests are `trusted` if they ship with this package. Only they may go without isolation by default.
     """
+    # Most runs use Docker, and need not import the others.
     if settings.sandbox == "apptainer":
+        from pytest_xrepotest.sandbox.apptainer.provider import ApptainerProvider
+
         return ApptainerProvider(settings, progress)
     if settings.sandbox == "local":
-        fault = bubblewrap.fault()
-        if fault:
-            progress(f"warning: {fault}, so tests run with all of your rights, files and network")
-        return LocalProvider(settings, isolated=not fault)
+        return _on_the_host(settings, progress, None, trusted=trusted)
     try:
         return DockerProvider(engine.connect(), settings, progress, lasting=lasting)
     except HarnessError as error:
         if settings.sandbox == "docker":
             raise UsageError(f"{error}. Start Docker, or set DOCKER_HOST.") from error
-        fault = bubblewrap.fault()
-        if fault and not trusted:
-            raise UsageError(
-                f"{error}, and {fault}. Start Docker or install bubblewrap, "
-                "or pass --xrepotest-sandbox=local to run generated tests with no isolation."
-            ) from error
+        return _on_the_host(settings, progress, error, trusted=trusted)
+
+
+def _on_the_host(settings: Judging, progress: Progress, no_docker: HarnessError | None, *, trusted: bool) -> Provider:
+    from pytest_xrepotest.sandbox.local import bubblewrap
+    from pytest_xrepotest.sandbox.local.provider import LocalProvider
+
+    fault = bubblewrap.fault()
+    if no_docker is None:
         if fault:
-            progress("there is neither Docker nor bubblewrap, so this package's own answers run with no isolation")
-        return LocalProvider(settings, isolated=not fault, why=f"{error}, so the host's toolchains are used")
+            progress(f"warning: {fault}, so tests run with all of your rights, files and network")
+        return LocalProvider(settings, isolated=not fault)
+    if fault and not trusted:
+        raise UsageError(
+            f"{no_docker}, and {fault}. Start Docker or install bubblewrap, "
+            "or pass --xrepotest-sandbox=local to run generated tests with no isolation."
+        ) from no_docker
+    if fault:
+        progress("there is neither Docker nor bubblewrap, so this package's own answers run with no isolation")
+    return LocalProvider(settings, isolated=not fault, why=f"{no_docker}, so the host's toolchains are used")

@@ -47,7 +47,8 @@ def _own_code(*, with_prompts: bool) -> str:
 
 @functools.cache
 def _own_files() -> dict[str, str]:
-    named = ((file.relative_to(_PACKAGE).as_posix(), file) for file in files_below(_PACKAGE))
+    # `relative_to` would take longer than the hashing.
+    named = (("/".join(file.parts[len(_PACKAGE.parts) :]), file) for file in files_below(_PACKAGE))
     return {name: _hash(file) for name, file in named if not _DECIDES_NOTHING.fullmatch(name)}
 
 

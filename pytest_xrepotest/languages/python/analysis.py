@@ -3,14 +3,15 @@
 import json
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.kit.reports import require_success
 from pytest_xrepotest.languages.python.command import Commands
 from pytest_xrepotest.languages.python.syntax import definition_in
 from pytest_xrepotest.protocols import Evidence, Focal, Sandbox
+from pytest_xrepotest.store.digests import digest
 
 #: From one line to another. Entering and leaving are jumps from and to a negative line, and 0 is an unknown start.
 Jump = tuple[int, int]
@@ -19,12 +20,12 @@ _FUNCTIONS_KEPT = 64
 _FORGED = "the test reported a line that cannot have run"
 
 
-@dataclass
-class _Outline:
-    lines: list[int] = field(default_factory=list)
-    branches: list[Jump] = field(default_factory=list)
-    #: The lines and branches that a jump covers, for each that a test has made so far.
-    credits: dict[Jump, tuple[list[int], list[Jump]]] = field(default_factory=dict)
+class _Outline(NamedTuple):
+    #: The lines of each statement, by its first.
+    statements: dict[int, list[int]]
+    branches: list[Jump]
+    #: Each jump that takes a branch, with that branch.
+    credits: list[tuple[Jump, Jump]]
 
 
 def function_fields(focal: Focal) -> dict[str, object]:
@@ -50,30 +51,32 @@ class Analysis:
         # The driver reports no line outside of the function, so all of those are hidden lines that must be missed.
         if any(line and not function.start_line <= abs(line) <= function.end_line for jump in jumps for line in jump):
             return replace(evidence, tampered=evidence.tampered or _FORGED)
-        outline = self._outline(focal, jumps)
-        ran = {line for jump in jumps for line in outline.credits[jump][0]}
-        taken = {branch for jump in jumps for branch in outline.credits[jump][1]}
+        outline = self.outline(focal)
+        met, made = {line for jump in jumps for line in jump}, {(start or end, end) for start, end in jumps}
+        ran = {first for first, lines in outline.statements.items() if not met.isdisjoint(lines)}
+        taken = {branch for jump, branch in outline.credits if jump in made}
         # After a long loop, only the lines that run are recorded, and not the jumps that led to them.
         late = {end for start, end in jumps if not start} - {end for start, end in jumps if start}
         branches = {jump: jump in taken or (jump[1] in late and jump[0] in ran) for jump in outline.branches}
         # A body of a docstring alone has no executable line. Entering the function stands for one.
-        lines = {line: line in ran for line in outline.lines} or {function.start_line: evidence.invoked}
+        lines = {line: line in ran for line in outline.statements} or {function.start_line: evidence.invoked}
         return replace(evidence, lines=lines, branches=branches)
 
-    def _outline(self, focal: Focal, jumps: set[Jump]) -> _Outline:
+    def outline(self, focal: Focal) -> _Outline:
+        """Asked for before an answer is written, it is kept for other sandboxes too."""
         key = focal.source, focal.function.node.start_byte
-        outline = self._outlines.get(key)
-        if outline is None or not jumps <= outline.credits.keys():
-            outline = outline or _Outline()
-            new = sorted(jumps - outline.credits.keys())
-            found = self._ask(focal, {"jumps": new})
-            outline.lines, outline.branches = found["lines"], [(start, end) for start, end in found["branches"]]
-            for jump, (lines, branches) in zip(new, found["credits"], strict=True):
-                outline.credits[jump] = lines, [(start, end) for start, end in branches]
-            self._outlines[key] = outline
+        if key not in self._outlines:
+            name = digest("outline", focal.source.hex(), key[1])
+            if kept := self._sandbox.recall(name):
+                found = json.loads(kept)
+            else:
+                found = self._ask(focal, {})
+                self._sandbox.remember(name, lambda: json.dumps(found).encode())
+            credits = [(tuple(jump), tuple(branch)) for jump, branch in found["credits"]]
+            self._outlines[key] = _Outline(dict(found["statements"]), [*map(tuple, found["branches"])], credits)
             if len(self._outlines) > _FUNCTIONS_KEPT:
                 del self._outlines[next(iter(self._outlines))]
-        return outline
+        return self._outlines[key]
 
     def _ask(self, focal: Focal, job: Mapping[str, object]) -> Any:
         request = json.dumps({**function_fields(focal), "source": focal.source.hex(), **job})

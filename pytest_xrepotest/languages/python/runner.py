@@ -150,6 +150,8 @@ class PytestRunner(Runner):
         return known or "all", tried[0]
 
     def _judge(self, focal: Focal, code: str, timeout: float, support: str) -> Evidence:
+        if not (focal.is_mutant or self._fields.get("is_rewritten")):
+            self._analysis.outline(focal)
         control = self._find_libraries(focal, support)
         is_control = code == self._import_test(focal)
         report, elsewhere = control if control and is_control else self._run(focal, code, support, {}, timeout)

@@ -138,7 +138,7 @@ sub begin_trial {
     }
     $self->{snapshot} //= Snapshot::take() if @{ $self->{trials} };
     # A driver that a test has marked gets no more trials. The harness starts another for the rest.
-    my $inheritance = Processes::inheritance($driver->{pid});
+    my $inheritance = ($self->{describe} //= Processes::inheritance($driver->{pid}))->();
     @{ $self->{trials} } = () if ($self->{inheritance} //= $inheritance) ne $inheritance;
     my $trial = $self->{trial} = shift @{ $self->{trials} };
     return say_to($driver, 'end') unless $trial;

@@ -27,7 +27,18 @@ sub each_entry {
 sub content {
     my ($path) = @_;
     sysopen my $file, $path, O_RDONLY | O_NONBLOCK or return undef;
-    my $content = '';
+    return rest_of($file);
+}
+
+# Returns code that gives a file's content at that moment. For /proc, where most of the time would go to opening it.
+sub reader {
+    my ($path) = @_;
+    sysopen my $file, $path, O_RDONLY or return sub {''};
+    return sub { sysseek $file, 0, 0; rest_of($file) };
+}
+
+sub rest_of {
+    my ($file, $content) = ($_[0], '');
     1 while sysread $file, $content, 8192 + length $content, length $content;
     return $content;
 }

@@ -130,12 +130,11 @@ sub end_all {
     reap();
 }
 
-# What another process of the same user can set for this one, and so hand to its later children.
+# Returns code that describes what another process of the same user can set for this one, and so hand to its children.
 sub inheritance {
     my ($pid) = @_;
-    my @files = map { Files::content("/proc/$pid/$_") // '' } qw(limits oom_score_adj);
-    my @cores = (Files::content("/proc/$pid/status") // '') =~ /^Cpus_allowed:(.*)/m;
-    return join ' ', @files, @cores, getpriority 0, $pid;
+    my ($status, @files) = map { Files::reader("/proc/$pid/$_") } qw(status limits oom_score_adj);
+    return sub { join ' ', map({ $_->() } @files), $status->() =~ /^Cpus_allowed:(.*)/m, getpriority 0, $pid };
 }
 
 sub thread_times {

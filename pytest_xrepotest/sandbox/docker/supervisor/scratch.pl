@@ -7,6 +7,7 @@ my %REMOVE = (
     msg => sub { msgctl $_[0], 0, 0 },
     sem => sub { semctl $_[0], 0, 0, 0 },
 );
+my %listings = map { $_ => Files::reader("/proc/sysvipc/$_") } keys %REMOVE;
 
 sub folders { (@FOLDERS, $Settings::out) }
 
@@ -15,7 +16,7 @@ sub clean {
     # Their times would tell when the last test wrote there.
     utime undef, undef, folders();
     for my $kind (keys %REMOVE) {
-        my @objects = (Files::content("/proc/sysvipc/$kind") // '') =~ /^ *-?\d+ +(\d+)/mg or next;
+        my @objects = $listings{$kind}->() =~ /^ *-?\d+ +(\d+)/mg or next;
         Kernel::as_user($Settings::runner, sub { $REMOVE{$kind}->($_) for @objects });
     }
 }

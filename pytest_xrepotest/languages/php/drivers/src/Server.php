@@ -4,14 +4,16 @@ declare(strict_types=1);
 
 namespace XRepoTest;
 
-/** Holds PHPUnit's classes and forks for each run. It runs none of their code, and none of the project's. */
+/**
+ * Holds PHPUnit's classes and forks for each run. It runs none of their code, and none of the project's.
+ * So it makes no file and can load them as root, their owner, for whom fuse-overlayfs is three times as fast.
+ */
 final class Server
 {
     /** Returns only in a child, with that child's own connection. */
     public static function serve(Channel $channel): Channel
     {
         $user = (int) $channel->request;
-        posix_seteuid($user) || exit(1);
         $streams = count(get_resources('stream'));
         self::load(json_decode(file_get_contents(getenv('XREPOTEST_SERVED')), true));
         // A PHAR stays open, and APCu has shared memory. Either would carry something from one answer to the next.
@@ -19,7 +21,6 @@ final class Server
         if ($sharesMemory || count(get_resources('stream')) > $streams) {
             exit(1);
         }
-        posix_seteuid(0) || exit(1);
         $channel->send('ready');
         while ($channel->receive() === 'fork') {
             $child = pcntl_fork();

@@ -7,6 +7,8 @@ import json
 import os
 import tempfile
 import warnings
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import coverage
@@ -45,9 +47,10 @@ def _compiles(focal: Focal, function: bytes) -> bool:
 
 
 def _outline(focal: Focal, source: bytes, job: Job) -> dict[str, object]:
-    """What coverage.py finds in the body, and the lines and branches that it would credit for each of the jumps."""
+    """What coverage.py finds in the body, and the statement or branches that it would credit for a line or a jump."""
     text = focal.alone(source[job.start : job.end])
-    body = range(focal.node_in(ast.parse(text)).body[0].lineno, job.function[-1] + 1)
+    node, whole = focal.node_in(ast.parse(text)), range(job.function[1], job.function[-1] + 1)
+    body = range(node.body[0].lineno, whole.stop)
     copy = Path(tempfile.mkdtemp()) / "focal.py"
     copy.write_bytes(b"\xef\xbb\xbf" + text.encode() if "coding" not in text[:200] else source)
     tool = coverage.Coverage(data_file=None, config_file=False, branch=True)
@@ -56,10 +59,20 @@ def _outline(focal: Focal, source: bytes, job: Job) -> dict[str, object]:
     file = PythonFileReporter(str(copy), tool)
     lines, exits = {line for line in file.lines() if line in body}, file.exit_counts()
     branches = {(start, end) for start, end in file.arcs() if start in body and exits.get(start, 0) > 1}
-
-    def credit(start: int, end: int) -> list[object]:
-        taken = {each for each in file.translate_arcs([(start, end)]) if each[0] != each[1]} & branches
-        return [sorted(file.translate_lines([line for line in (start, end) if line > 0]) & lines), sorted(taken)]
-
-    credits = [credit(start or end, end) for start, end in job.jumps]
-    return {"lines": sorted(lines), "branches": sorted(branches), "credits": credits}
+    spans = defaultdict(list)
+    for line in whole:
+        spans[min(file.translate_lines([line]))].append(line)
+    # The way out of a `with` block leads through its head.
+    blocks = (each for each in ast.walk(node) if isinstance(each, (ast.With, ast.AsyncWith)))
+    heads = [line for each in blocks for line in range(each.lineno, each.body[0].lineno + 1)]
+    jumps = {
+        jump
+        for start, end in branches
+        for jump in product(spans[start], [*heads, *(line if end > 0 else -line for line in spans[abs(end)])])
+    }
+    taken = ((jump, each) for jump in jumps for each in file.translate_arcs([jump]) if each[0] != each[1])
+    return {
+        "statements": [[line, spans[line]] for line in sorted(lines)],
+        "branches": sorted(branches),
+        "credits": sorted(each for each in taken if each[1] in branches),
+    }

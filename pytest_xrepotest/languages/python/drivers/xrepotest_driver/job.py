@@ -42,10 +42,9 @@ class Job(NamedTuple):
     #: What an earlier driver found in its trial of the function as written.
     usual: dict[str, Any] | None = None
     timeout: float = 0
-    #: For an analysis: the focal file's text in hex, versions of the function to compile, and jumps to translate.
+    #: For an analysis: the focal file's text in hex, and versions of the function to compile.
     source: str = ""
     versions: Sequence[str] = ()
-    jumps: Sequence[Sequence[int]] = ()
     #: The folders whose tests a trace leaves out, the modules that a survey tries, and the file that both write.
     left_out: Sequence[str] = ()
     modules: Sequence[str] = ()

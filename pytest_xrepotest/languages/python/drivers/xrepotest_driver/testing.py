@@ -38,8 +38,10 @@ class Testing:
         self._job.enter()
         events.prepare()
         if kind == "serve":
-            self._server = Server(self._channel, int(request))
             self._guard = libraries.Guard(self._job.repository)
+            # This makes no file, and fuse-overlayfs is faster for root, who owns what it reads.
+            importlib.import_module("pytest")
+            self._server = Server(self._channel, int(request))
             # pytest looks for its settings from there.
             Path(self._job.answer).touch(exist_ok=False)
         else:
