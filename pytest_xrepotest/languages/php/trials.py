@@ -16,6 +16,7 @@ from pytest_xrepotest.languages.kit.syntax import ancestors
 from pytest_xrepotest.languages.php import probes
 from pytest_xrepotest.languages.php.packages import Packages
 from pytest_xrepotest.languages.php.runs import Placed, believed
+from pytest_xrepotest.languages.php.splitting import split
 from pytest_xrepotest.languages.php.syntax import end_of_imports
 from pytest_xrepotest.protocols import Driven, Focal, Mutant, Trial
 from pytest_xrepotest.records import Fate
@@ -63,7 +64,9 @@ class Trials:
         is_eager = loaded_by == ["project"] or self._placed.focal.path in package.autoloaded
         if package.leaves_traces or package.job["onDisk"] or (is_eager and package.runs_own_code):
             return {}
+        is_autoloaded = self._job["autoloaded"] and not (loaded_by or is_eager or self._on_disk or self._runs_from_disk)
         return {
+            "split": split(self._placed.focal) if is_autoloaded else None,
             "forksLate": True,
             "defersFiles": is_eager,
             "declaresEarly": loaded_by != ["answer"],

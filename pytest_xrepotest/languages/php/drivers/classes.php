@@ -18,6 +18,7 @@ require_once __DIR__ . '/src/Judge.php';
 require_once __DIR__ . '/src/Mutants.php';
 require_once __DIR__ . '/src/Probe.php';
 require_once __DIR__ . '/src/Runner.php';
+require_once __DIR__ . '/src/SplitClass.php';
 require_once __DIR__ . '/src/State.php';
 require_once __DIR__ . '/src/Tally.php';
 require_once __DIR__ . '/src/Trial.php';

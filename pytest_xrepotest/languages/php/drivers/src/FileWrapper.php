@@ -46,13 +46,8 @@ final class FileWrapper
         $openedBy = \debug_backtrace(\DEBUG_BACKTRACE_IGNORE_ARGS, 2)[1]['function'] ?? '';
         return self::suspended(function () use ($path, $mode, $options, $openedBy, &$openedPath): bool {
             $path = \preg_replace('~^file://~', '', $path);
-            // To resolve a path takes a system call for each of its parts, and each trial would make them again.
-            if (FocalFile::isAt($path)) {
-                $openedPath = Job::current()->focal;
-            } else {
-                $path = ($options & \STREAM_USE_PATH ? \stream_resolve_include_path($path) : false) ?: $path;
-                $openedPath = \realpath($path) ?: $path;
-            }
+            $path = ($options & \STREAM_USE_PATH ? \stream_resolve_include_path($path) : false) ?: $path;
+            $openedPath = \realpath($path) ?: $path;
             $source = FocalFile::serve($openedPath, $openedBy);
             if ($source === null) {
                 return (bool) $this->handle = self::quietly(static fn () => \fopen($path, $mode));

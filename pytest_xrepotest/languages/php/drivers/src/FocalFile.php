@@ -34,16 +34,6 @@ final class FocalFile
         return State::get()->focalServed;
     }
 
-    /** Whether this is an absolute path to it, under its own name. */
-    public static function isAt(string $path): bool
-    {
-        $focal = Job::current()->focal;
-        if (!\str_starts_with($path, '/') || \basename($path) !== \basename($focal) || !\is_file($path)) {
-            return false;
-        }
-        return \array_slice(\stat($path), 0, 2) === \array_slice(\stat($focal), 0, 2);
-    }
-
     /** The edited source, if this is the focal file and it is opened to be run rather than read. */
     public static function serve(string $path, string $openedBy): ?string
     {

@@ -59,6 +59,8 @@ final class Job
     public bool $rehearses = false;
     /** @var array<string, string> The files of the classes to load before the trials. */
     public array $preloaded = [];
+    /** @var array{string, string}|null The focal class without the method, and what precedes that in its trait. */
+    public ?array $split = null;
     /** @var list<string> The kinds of exception that left the function in the clean run. */
     public array $raised = [];
     /** Where the focal file would be among the system's packages, if they included its own. */

@@ -117,6 +117,7 @@ final class Mutants
         if ($this->tally->failed || \in_array($this->job->focal, \get_included_files(), true)) {
             exit(1);
         }
+        $this->job->split && SplitClass::compile($this->job);
         $this->trial->prepare($this->tally);
         $this->channel->send('next');
         while (\str_starts_with($line = $this->channel->receive(), 'trial ')) {

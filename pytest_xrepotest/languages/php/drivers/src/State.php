@@ -11,6 +11,8 @@ final class State
     public bool $focalServed = false;
     /** Calls that the project makes while it starts are not the answer's. */
     public bool $awaitsEntry = false;
+    /** What `SplitClass` has yet to hand to the compiler. */
+    public string $unread = '';
     public ?Ending $ending = null;
     public ?Ending $lastEnding = null;
 
