@@ -29,8 +29,8 @@ _SPARE_BYTES, _MEMORY_FACTOR = 64 << 20, 4
 _NEEDS_A_FILE = re.compile(rb"\A(?!(?-i:<\?php)\s)|__FILE__|__halt_compiler", re.IGNORECASE)
 
 
-class _NoTrialBegan(Exception):
-    pass
+class _ShortcutFailed(Exception):
+    """No trial began, or one could not tell its outcome."""
 
 
 class Trials:
@@ -51,28 +51,30 @@ class Trials:
     def run(self, mutants: Sequence[Mutant]) -> dict[str, Fate]:
         if not self._packages.toolchain.forks:
             return run_each(mutants, self._in_a_new_process)
-        if shortcuts := self._shortcuts():
-            with suppress(_NoTrialBegan):
+        for shortcuts in self._shortcuts():
+            with suppress(_ShortcutFailed):
                 fates = run_trials(mutants, partial(self._in_one_driver, shortcuts))
-                if not _may_be_spoilt(mutants, fates):
-                    return fates
+                if _may_be_spoilt(mutants, fates):
+                    break
+                return fates
         return run_trials(mutants, partial(self._in_one_driver, {}))
 
-    def _shortcuts(self) -> dict[str, object]:
-        """How far a driver can go before it forks: no further than the point where the focal file loads."""
+    def _shortcuts(self) -> list[dict[str, object]]:
+        """How far a driver can go before it forks: no further than where the focal file loads. The fastest is first."""
         package, loaded_by = self._placed.package, self._clean.strings("focalLoadedBy")
         is_eager = loaded_by == ["project"] or self._placed.focal.path in package.autoloaded
         if package.leaves_traces or package.job["onDisk"] or (is_eager and package.runs_own_code):
-            return {}
+            return []
         is_autoloaded = self._job["autoloaded"] and not (loaded_by or is_eager or self._on_disk or self._runs_from_disk)
-        return {
-            "split": split(self._placed.focal) if is_autoloaded else None,
+        late: dict[str, object] = {
             "forksLate": True,
             "defersFiles": is_eager,
             "declaresEarly": loaded_by != ["answer"],
             "rehearses": not package.runs_own_code,
             "preloaded": next(iter(self._clean.values("classes")), {}),
+            "split": split(self._placed.focal) if is_autoloaded else None,
         }
+        return [late] if package.runs_own_code else [{**late, "callsDirectly": True}, late]
 
     def _in_one_driver(self, shortcuts: Mapping[str, object], mutants: Sequence[Mutant]) -> Driven:
         seconds = math.ceil(self._timeout)
@@ -90,8 +92,8 @@ class Trials:
         ]
         limit = batch_limit(mutants, seconds + 1)
         driven = self._packages.drive(self._placed.package, {**job, **shortcuts}, limit, trials=trials)
-        if shortcuts and not driven.trials:
-            raise _NoTrialBegan
+        if shortcuts and (not driven.trials or Report.parse(driven.run, driven.trials[-1]).has("gaveUp")):
+            raise _ShortcutFailed
         return driven
 
     def _in_a_new_process(self, mutant: Mutant) -> Fate:

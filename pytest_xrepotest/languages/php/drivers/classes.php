@@ -9,6 +9,7 @@ require_once __DIR__ . '/src/Answer.php';
 require_once __DIR__ . '/src/Channel.php';
 require_once __DIR__ . '/src/ClassFiles.php';
 require_once __DIR__ . '/src/Coverage.php';
+require_once __DIR__ . '/src/Direct.php';
 require_once __DIR__ . '/src/Ending.php';
 require_once __DIR__ . '/src/FileWrapper.php';
 require_once __DIR__ . '/src/FocalFile.php';

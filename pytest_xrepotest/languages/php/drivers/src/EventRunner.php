@@ -20,6 +20,7 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
     private \Closure $fill;
     /** @var array<string, \Closure> What is done as the first of these classes starts. */
     private array $waiting = [];
+    private ?\Closure $beforePreparing = null;
 
     protected function start(\Closure $fill, bool $quiet): int
     {
@@ -39,6 +40,12 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
     public function beforeFirstOf(array $classes, \Closure $action): void
     {
         $this->waiting = \array_fill_keys(\array_column($classes, 'name'), $action);
+    }
+
+    /** Calls the action when PHPUnit has entered its next test, and has yet to run any hook of that test. */
+    public function withinNextTest(\Closure $action): void
+    {
+        $this->beforePreparing = $action;
     }
 
     public function rehearseFailure(): void
@@ -64,6 +71,8 @@ final class EventRunner extends Runner implements Event\Tracer\Tracer
         match ($event::class) {
             Event\TestRunner\Started::class => $this->replaceTests(),
             Event\TestSuite\Started::class => $this->starting($event->testSuite()->name()),
+            Event\Test\PreparationStarted::class => $this->beforePreparing && $this->reportingErrors($this->beforePreparing),
+            Event\Test\ErrorTriggered::class => $this->tally->triggeredError = true,
             Event\Test\Passed::class => $this->tally->passed++,
             Event\Test\Finished::class => $this->tally->assertions += $event->numberOfAssertionsPerformed(),
             Event\Test\Skipped::class,

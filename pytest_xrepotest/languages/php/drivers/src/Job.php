@@ -61,6 +61,8 @@ final class Job
     public array $preloaded = [];
     /** @var array{string, string}|null The focal class without the method, and what precedes that in its trait. */
     public ?array $split = null;
+    /** Whether plain tests may be called without PHPUnit. */
+    public bool $callsDirectly = false;
     /** @var list<string> The kinds of exception that left the function in the clean run. */
     public array $raised = [];
     /** Where the focal file would be among the system's packages, if they included its own. */

@@ -54,7 +54,18 @@ final class Mutants
                     $isCollected || $answer->addTo($suite);
                 }
             };
-            $isCollected ? $runner->beforeFirstOf($answer->classes, $rest) : $rest();
+            if (!$isCollected) {
+                $rest();
+            } elseif ($job->callsDirectly && Direct::suits($answer->classes)) {
+                $direct = new Direct($suite);
+                $runner->withinNextTest(function () use ($direct, $rest): void {
+                    $direct->prepare();
+                    $rest();
+                    $direct->run($this->tally) ? $this->trial->finish() : $this->trial->giveUp();
+                });
+            } else {
+                $runner->beforeFirstOf($answer->classes, $rest);
+            }
         }, true);
         $this->trial->finish();
     }
@@ -129,7 +140,11 @@ final class Mutants
                 return;
             }
             $child > 0 || exit(1);
-            $this->channel->send("{\"outcome\":\"{$this->trial->outcomeOf($child)}\"}", 'next');
+            if (($outcome = $this->trial->outcomeOf($child)) === null) {
+                $this->channel->send('{"gaveUp":true}');
+                break;
+            }
+            $this->channel->send("{\"outcome\":\"$outcome\"}", 'next');
         }
         Ending::now();
     }

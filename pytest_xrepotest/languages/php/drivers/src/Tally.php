@@ -13,6 +13,8 @@ final class Tally
     public int $assertions = 0;
     /** The tests that get a process of their own. */
     public int $isolated = 0;
+    /** An `E_USER_ERROR` fails the run, even if the test goes on. */
+    public bool $triggeredError = false;
     /** "assertion" or "crash". */
     public ?string $firstCause = null;
     /** Gets the cause. */

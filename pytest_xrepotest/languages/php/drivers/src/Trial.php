@@ -21,7 +21,8 @@ final class Trial
     private const CRASHED = \SIGUSR1;
     private const FAILED_ASSERTION = \SIGUSR2;
     private const OUT_OF_STEPS = \SIGALRM;
-    private const SIGNALS = [self::FINISHED, self::CRASHED, self::FAILED_ASSERTION, self::OUT_OF_STEPS, \SIGCHLD];
+    private const GAVE_UP = \SIGQUIT;
+    private const SIGNALS = [self::FINISHED, self::CRASHED, self::FAILED_ASSERTION, self::OUT_OF_STEPS, self::GAVE_UP, \SIGCHLD];
 
     private int $process = 0;
     private int $driver;
@@ -94,8 +95,15 @@ final class Trial
         exit(0);
     }
 
-    /** In the driver. The wall clock is only for a test that blocks. */
-    public function outcomeOf(int $child): string
+    /** In the child, if only PHPUnit can tell the outcome. */
+    public function giveUp(): void
+    {
+        \posix_kill($this->driver, self::GAVE_UP);
+        Ending::now();
+    }
+
+    /** In the driver. Null if the child gave up. The wall clock is only for a test that blocks. */
+    public function outcomeOf(int $child): ?string
     {
         [$seen, $deadline] = [[], \time() + $this->job->mostSeconds + 1];
         do {
@@ -107,6 +115,7 @@ final class Trial
         } while ($signal !== \SIGCHLD || \pcntl_waitpid($child, $status, \WNOHANG) === 0);
         $endedBy = \pcntl_wifsignaled($status) ? \pcntl_wtermsig($status) : null;
         return match (true) {
+            isset($seen[self::GAVE_UP]) && $this->job->callsDirectly => null,
             isset($seen[self::OUT_OF_STEPS]), $endedBy === \SIGXCPU => 'timeout',
             isset($seen[self::FINISHED]) => $status === 0 || $endedBy === \SIGKILL ? 'survived' : 'crash',
             isset($seen[self::FAILED_ASSERTION]) && !isset($seen[self::CRASHED]) => 'assertion',
