@@ -7,7 +7,6 @@ import pluggy
 from pytest_xrepotest.errors import UsageError
 from pytest_xrepotest.models import own_tests
 from pytest_xrepotest.models.base import ModelBase
-from pytest_xrepotest.models.endpoint import EndpointModel
 from pytest_xrepotest.models.replay import ReplayModel
 from pytest_xrepotest.options.core import DEFAULT_BENCHMARK
 from pytest_xrepotest.protocols import Model
@@ -55,4 +54,9 @@ def pytest_xrepotest_model(settings: Settings) -> Model | None:
         return own_tests.OwnTestsModel()
     if kind == "replay":
         return ReplayModel(argument)
-    return None if kind == "agent" and colon else EndpointModel(settings)
+    if kind == "agent" and colon:
+        return None
+    # Workers ask no model, so they need not import it.
+    from pytest_xrepotest.models.endpoint import EndpointModel
+
+    return EndpointModel(settings)

@@ -38,7 +38,7 @@ def read_records(path: Path, what: str) -> Iterator[tuple[int, Record]]:
 
 def json_lines(output: bytes | Iterable[bytes] | None) -> Iterator[Any]:
     """A program's output, without the lines that are not JSON, such as one that a crash or a full disk cut short."""
-    for line in output.split(b"\n") if isinstance(output, bytes) else output or ():
+    for line in filter(None, output.split(b"\n") if isinstance(output, bytes) else output or ()):
         with suppress(ValueError, RecursionError):
             yield json.loads(decode(line))
 

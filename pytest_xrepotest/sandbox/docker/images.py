@@ -16,7 +16,6 @@ import docker.errors
 from filelock import BaseFileLock, FileLock
 
 from pytest_xrepotest.errors import HarnessError
-from pytest_xrepotest.sandbox.docker import bootstrap
 from pytest_xrepotest.sandbox.docker.engine import engine_faults
 from pytest_xrepotest.sandbox.progress import Progress, heartbeat
 from pytest_xrepotest.store.archives import pack_files, pack_folder, unpack_files
@@ -136,6 +135,8 @@ class Images:
         with suppress(HarnessError):
             return self.pulled(_OFFICIAL_DEBIAN).tag
         self.progress("no image registry answers: making the base from Debian's packages")
+        from pytest_xrepotest.sandbox.docker import bootstrap
+
         tag, (root, mirror) = bootstrap_tag(), bootstrap.root_file_system(self.architecture)
         # apt checks signatures itself, and has no certificates until the base installs them.
         arguments = {"MIRROR": mirror.replace("https://", "http://")}

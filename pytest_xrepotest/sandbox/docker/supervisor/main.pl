@@ -68,6 +68,8 @@ sub execute {
 sub unpack_archive {
     my ($folder) = @_;
     Files::make_folders($folder, $Settings::builder);
+    # Loading a locale takes a third of its time, and names stay as they are without one.
+    local $ENV{LC_ALL} = 'C';
     return execute($Settings::builder, $folder, qw(tar -xmf -));
 }
 

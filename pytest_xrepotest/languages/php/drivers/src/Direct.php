@@ -8,6 +8,7 @@ use PHPUnit\Framework\AssertionFailedError;
 use PHPUnit\Framework\IncompleteTest;
 use PHPUnit\Framework\SkippedTest;
 use PHPUnit\Framework\TestCase;
+use PHPUnit\Framework\TestStatus\TestStatus;
 use PHPUnit\Framework\TestSuite;
 use PHPUnit\TextUI\Configuration\Registry;
 
@@ -20,7 +21,7 @@ final class Direct
     private const IDLE_ATTRIBUTES = '/^PHPUnit\\\\Framework\\\\Attributes\\\\(Test|TestDox|Group|Covers\w+|Uses\w+)$/';
     private const ACTIVE_ANNOTATIONS = '/@(?!(test|testdox|group|covers\w*|uses|param|return|var|throws)\b)/';
     /** The properties of a test case that ask for no more than is done here. */
-    private const HANDLED = '/\0(expectedException\w*|mockObjects|numberOfAssertionsPerformed|doesNotPerformAssertions)$/';
+    private const HANDLED = '/\0(expectedException\w*|mockObjects|status|numberOfAssertionsPerformed|doesNotPerformAssertions)$/';
 
     /** @var list<TestCase> */
     private array $tests;
@@ -64,6 +65,7 @@ final class Direct
             $test->setUp();
             $test->runTest();
             $test->verifyMockObjects();
+            $test->status = TestStatus::success();
             $test->tearDown();
         }, null, TestCase::class);
         foreach ($this->tests as $test) {
