@@ -10,6 +10,7 @@ use PHPUnit\Framework\SkippedTest;
 use PHPUnit\Framework\TestCase;
 use PHPUnit\Framework\TestStatus\TestStatus;
 use PHPUnit\Framework\TestSuite;
+use PHPUnit\Runner\Version;
 use PHPUnit\TextUI\Configuration\Registry;
 
 /**
@@ -35,7 +36,8 @@ final class Direct
     /** @param list<\ReflectionClass> $classes `Inert` must have allowed to collect them. */
     public static function suits(array $classes): bool
     {
-        if (!Runner::hasEvents() || Job::current()->failsOn) {
+        // From version 13 on, what a test asks for no longer shows in its own properties.
+        if (!\in_array((int) Version::series(), [10, 11, 12], true) || Job::current()->failsOn) {
             return false;
         }
         $settings = Registry::get();
@@ -70,6 +72,7 @@ final class Direct
         }, null, TestCase::class);
         foreach ($this->tests as $test) {
             [$before, $error] = [(array) $test, null];
+            \error_clear_last();
             \clearstatcache();
             try {
                 $call($test);
