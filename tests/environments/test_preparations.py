@@ -19,7 +19,7 @@ from tests.support.shops import ANSWERS, copy_shop, total_task, write_files
 pytestmark = pytest.mark.docker
 STEPS = {
     "php": ["survey.php", "dump-autoload", "SetUp"],
-    "python": ["drive.py prepare", "compileall"],
+    "python": ["drive.py prepare", "compileall", '"source":'],
     "ruby": ["prepare.rb"],
 }
 

@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from pytest_xrepotest import Judge
+from pytest_xrepotest import Judge, load_tasks
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.languages.python import language
 from pytest_xrepotest.languages.python.layout import layout_of
@@ -13,7 +13,7 @@ from pytest_xrepotest.protocols import Focal
 from pytest_xrepotest.records import Fate
 from tests.support.cases import case_named
 from tests.support.rebuilding import disagreements, environments, mutants_of_task
-from tests.support.shops import ANSWERS, copy_shop, total_task, write_files
+from tests.support.shops import ANSWERS, copy_shop, crawl, total_task, write_files
 
 
 def mutated(source):
@@ -118,6 +118,24 @@ def test_branches_are_measured(judges, task_for):
     coverage = judges().judge(task_for("python", case), case["reply"]).coverage
     assert (coverage.covered, coverage.covered_branches) == ((6, 8, 9), ((6, 8), (8, 9)))
     assert coverage.branch_percent == pytest.approx(100 / 3)
+
+
+@pytest.mark.docker
+def test_a_branch_counts_from_any_line_of_its_statement_and_through_the_end_of_a_with_block(judges, tmp_path):
+    source = """def fee(days, lock):
+    with lock:
+        if (days > 9 or
+                days < 0):
+            days = 9
+    return (
+        days
+        * 3)
+"""
+    crawl(tmp_path / "t.jsonl", write_files(tmp_path / "till", {"till.py": source}), "--no-filters")
+    reply = "import threading, till\ndef test_fee():\n    assert till.fee(2, threading.Lock()) == 6"
+    coverage = judges().judge(load_tasks(tmp_path / "t.jsonl")[0], reply).coverage
+    assert (coverage.covered, coverage.missed) == ((2, 3, 6), (5,))
+    assert (coverage.covered_branches, coverage.missed_branches) == (((3, 6),), ((3, 5),))
 
 
 @pytest.mark.docker

@@ -271,3 +271,9 @@ def test_without_bubblewrap_changes_are_noticed_and_undone(command, tampered):
         assert sandbox.run("cat main.txt deep/er.txt; ls", timeout=30).output == "sourcemoredeep\nmain.txt\n"
     finally:
         sandbox.close()
+
+
+def test_unpacked_files_keep_names_in_any_script(sandbox):
+    files = {name: name.encode() for name in ("café.txt", "данные/表.txt", f"{'é' * 90}/long.txt")}
+    sandbox.unpack(pack_files(files), sandbox.paths.stage)
+    assert {name: sandbox.read(f"{sandbox.paths.stage}/{name}") for name in files} == files
