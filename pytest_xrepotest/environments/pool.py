@@ -12,7 +12,6 @@ from pytest_xrepotest.environments.specs import spec_for
 from pytest_xrepotest.errors import HarnessError
 from pytest_xrepotest.protocols import Cache, Files, Language, Repositories, Runner, Sandbox
 from pytest_xrepotest.records import Task
-from pytest_xrepotest.sandbox.docker.container import ContainerSandbox
 from pytest_xrepotest.sandbox.once import OncePerKey
 from pytest_xrepotest.sandbox.preparations import Preparations
 from pytest_xrepotest.sandbox.providers import Provider
@@ -101,10 +100,10 @@ class Environments:
         else:
             yield self._repositories.files(task)
 
-    def identity(self, language: Language, task: Task) -> str:
+    def identity(self, language: Language, target: Task | Repository) -> str:
         """Make the repository's toolchain ready, and return a digest of the two."""
-        toolchain = self._provider.toolchain(self.spec(language, task))
-        return digest(toolchain, language.name, task.repository, self._repositories.digest(task))
+        toolchain, repository = self._provider.toolchain(self.spec(language, target)), self._repository(target)
+        return digest(toolchain, language.name, repository.name, repository.digest)
 
     def drop_idle(self) -> None:
         """What ended one sandbox, such as a restart of the engine, has often ended the others too."""
@@ -136,12 +135,10 @@ class Environments:
             return chosen
 
     def _create(self, spec: SandboxSpec, target: Task | Repository) -> Environment:
-        with self._opening(spec, target) as sandbox:
+        scope = digest(judging_digest(spec.language), self.identity(spec.language, target))
+        preparations = None if self._cache is None else Preparations(self._cache, scope)
+        with self._opening(spec, target, preparations) as sandbox:
             remove_test_cases(sandbox, spec.language, self._equip(sandbox, spec.language, target))
-            if self._cache is not None and isinstance(sandbox, ContainerSandbox):
-                content = spec.repository, self._repository(target).digest
-                scope = digest(judging_digest(spec.language), self._provider.toolchain(spec), *content)
-                sandbox.preparations = Preparations(self._cache, scope)
             return Environment(spec, sandbox, spec.language.runner(sandbox))
 
     def _equip(self, sandbox: Sandbox, language: Language, target: Task | Repository) -> Files:
@@ -154,10 +151,12 @@ class Environments:
         return Repository.of(target, self._repositories) if isinstance(target, Task) else target
 
     @contextmanager
-    def _opening(self, spec: SandboxSpec, target: Task | Repository) -> Iterator[Sandbox]:
+    def _opening(
+        self, spec: SandboxSpec, target: Task | Repository, preparations: Preparations | None = None
+    ) -> Iterator[Sandbox]:
         """A new sandbox with the repository. It stays open, unless the block raises."""
         archive = (self._repository(target).archive or bytes)()
-        sandbox = self._provider.open(spec, len(archive))
+        sandbox = self._provider.open(spec, len(archive), preparations)
         try:
             with self._lock:
                 if self._closed:

@@ -8,6 +8,7 @@ from pytest_xrepotest.protocols import Sandbox
 from pytest_xrepotest.sandbox.docker import engine
 from pytest_xrepotest.sandbox.docker.gateway import Gateway
 from pytest_xrepotest.sandbox.docker.provider import DockerProvider
+from pytest_xrepotest.sandbox.preparations import Preparations
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Judging
@@ -26,8 +27,11 @@ class Provider(Protocol):
     def toolchain(self, spec: SandboxSpec) -> str:
         """Make the toolchain ready, and return what tells it from every other."""
 
-    def open(self, spec: SandboxSpec, repository_bytes: int) -> Sandbox:
-        """A new sandbox. Its repository folder is empty, unless the repository comes with the image."""
+    def open(self, spec: SandboxSpec, repository_bytes: int, preparations: Preparations | None = None) -> Sandbox:
+        """A new sandbox. Its repository folder is empty, unless the repository comes with the image.
+
+        `preparations` are for one whose repository is never changed for good. A provider need not use them.
+        """
 
     def gateway(self, packages: Sequence[str], install: Sequence[str], hosts: Sequence[str], uplink: str) -> Gateway:
         """What gives an agent its program and its way to `hosts`. Raise `UsageError` if agents cannot run here."""

@@ -49,7 +49,7 @@ class MemoryProvider(Provider):
     def toolchain(self, spec):
         return "memory"
 
-    def open(self, spec, repository_bytes):
+    def open(self, spec, repository_bytes, preparations=None):
         return MemorySandbox()
 
 

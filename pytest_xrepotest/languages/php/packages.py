@@ -107,11 +107,15 @@ class Packages:
         timeout: float,
         source: bytes | None = None,
         trials: Sequence[Trial] = (),
+        *,
+        covers: bool = False,
     ) -> Driven:
-        """Have the class that the job names as its `kind` do it, as the untrusted user."""
+        """Have the class that the job names as its `kind` do it, as the untrusted user.
+
+        No trial `covers`, or a test could assert which lines run, and so kill mutants without checking a result.
+        """
         vendored = "/vendor/" in str(job.get("focal", "")).removeprefix(self._sandbox.paths.repo)
-        # In a trial, a test could assert which lines run, and so kill mutants without looking at any result.
-        env = self._env(package, covers="mostSteps" not in job and job["kind"] != "Compiling") | {
+        env = self._env(package, covers=covers) | {
             "XREPOTEST_NOT_COVERED": "" if vendored else f"~^\\Q{self._sandbox.paths.repo}\\E/(.*/)?vendor/~",
             "XREPOTEST_PACKAGE": package.root,
             "XREPOTEST_SERVED": package.served or "",

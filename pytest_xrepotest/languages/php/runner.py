@@ -111,7 +111,7 @@ class PhpRunner(Runner):
             "measuresUsage": measures_usage,
         }
         source = probed.in_file(placed.focal.source) if job["onDisk"] else None
-        report = believed(self._packages.drive(placed.package, job, timeout, source))
+        report = believed(self._packages.drive(placed.package, job, timeout, source, covers=True))
         if report.has("unprobed") and not job["onDisk"]:
             # The focal file was loaded by a route that bypassed our wrapper.
             again = self._clean_run(
@@ -177,7 +177,8 @@ class PhpRunner(Runner):
 
     def _load(self, package: Package, focal: Focal, names: Sequence[str] = (), renamed: object = ()) -> Report:
         job = {"kind": "Loading", "focal": self._full_path(focal), "renamed": renamed, "names": names}
-        return Report.of(self._packages.drive(package, job, _LOAD_SECONDS))
+        # It shares the fork server of the clean runs.
+        return Report.of(self._packages.drive(package, job, _LOAD_SECONDS, covers=True))
 
     def _lint(self, path: str) -> Completed:
         return self._sandbox.build(f"{_LINT} {shlex.quote(path)}")

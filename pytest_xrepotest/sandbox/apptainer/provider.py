@@ -19,6 +19,7 @@ from pytest_xrepotest.sandbox.exported import ExportedImage, ExportFolder
 from pytest_xrepotest.sandbox.limits import Limits
 from pytest_xrepotest.sandbox.local.sandbox import LocalSandbox, remove_abandoned
 from pytest_xrepotest.sandbox.once import OncePerKey
+from pytest_xrepotest.sandbox.preparations import Preparations
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Judging
@@ -57,7 +58,7 @@ class ApptainerProvider:
         self._root(images)
         return digest(self.name, images.own.id, dict(spec.variables(self._settings)))
 
-    def open(self, spec: SandboxSpec, repository_bytes: int) -> Sandbox:
+    def open(self, spec: SandboxSpec, repository_bytes: int, preparations: Preparations | None = None) -> Sandbox:
         images = self._images(spec)
         variables = {**images.own.variables, **spec.variables(self._settings)}
         sandbox = LocalSandbox(spec.repository, self._limits, Apptainer(self._program, self._root(images), variables))

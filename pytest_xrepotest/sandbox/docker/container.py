@@ -57,13 +57,13 @@ class ContainerSandbox(BaseSandbox):
         variables: Mapping[str, str] | None = None,
         network: AgentNetwork | None = None,
         at_workspace: bool = False,
+        preparations: Preparations | None = None,
     ) -> None:
         super().__init__()
         self.paths = container_paths(repository, at_workspace=at_workspace)
         #: Why a driver's fork server is not used, with its log, by the driver's digest.
         self.server_faults: dict[str, str] = {}
-        #: Only for a sandbox whose repository is never changed for good.
-        self.preparations: Preparations | None = None
+        self._preparations = preparations
         self._holds_an_answer = False
         self._client = client
         self._allowed = allowed
@@ -98,11 +98,11 @@ class ContainerSandbox(BaseSandbox):
         self._show_to_started_processes()
 
     def recall(self, name: str) -> bytes | None:
-        return self.preparations.get(name) if self.preparations else None
+        return self._preparations.get(name) if self._preparations else None
 
     def remember(self, name: str, make: Callable[[], bytes | None]) -> None:
-        if self.preparations and not self._holds_an_answer and (content := make()) is not None:
-            self.preparations.put(name, content)
+        if self._preparations and not self._holds_an_answer and (content := make()) is not None:
+            self._preparations.put(name, content)
 
     def read(self, path: str) -> bytes | None:
         return next(iter(self._supervisor.ask("read", path)), None)

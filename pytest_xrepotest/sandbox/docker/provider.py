@@ -15,6 +15,7 @@ from pytest_xrepotest.sandbox.docker.installation import ADDED, ADDED_LABEL, Ins
 from pytest_xrepotest.sandbox.docker.survey import Survey, adapt
 from pytest_xrepotest.sandbox.limits import Limits
 from pytest_xrepotest.sandbox.once import OncePerKey
+from pytest_xrepotest.sandbox.preparations import Preparations
 from pytest_xrepotest.sandbox.progress import Progress
 from pytest_xrepotest.sandbox.spec import IMAGE_REPOSITORIES, SandboxSpec
 from pytest_xrepotest.settings import Judging
@@ -52,7 +53,7 @@ class DockerProvider:
     def toolchain(self, spec: SandboxSpec) -> str:
         return digest(self._image(spec).id, dict(spec.variables(self._settings)))
 
-    def open(self, spec: SandboxSpec, repository_bytes: int) -> Sandbox:
+    def open(self, spec: SandboxSpec, repository_bytes: int, preparations: Preparations | None = None) -> Sandbox:
         image, folder = self._image(spec), None
         stretch = 1 if image.architecture == self._images.architecture else EMULATION_STRETCH
         allowed = Limits(self._settings.memory, self._settings.build_timeout, stretch)
@@ -63,7 +64,9 @@ class DockerProvider:
             repository_bytes = found.repositories[folder] if folder else repository_bytes
         added = int(image.labels.get(ADDED_LABEL, 0))
         place = (self._images.client, image.id, spec.repository, repository_bytes + added, allowed)
-        sandbox = ContainerSandbox(*place, spec.variables(self._settings), spec.network, spec.at_workspace)
+        sandbox = ContainerSandbox(
+            *place, spec.variables(self._settings), spec.network, spec.at_workspace, preparations
+        )
         try:
             if folder:
                 sandbox.as_root("adopt", f"{IMAGE_REPOSITORIES}/{folder}")

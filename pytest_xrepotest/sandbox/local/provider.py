@@ -9,6 +9,7 @@ from pytest_xrepotest.sandbox import limits
 from pytest_xrepotest.sandbox.local.bubblewrap import Bubblewrap
 from pytest_xrepotest.sandbox.local.sandbox import LocalSandbox, remove_abandoned
 from pytest_xrepotest.sandbox.local.toolchain import HostToolchain, find_toolchain
+from pytest_xrepotest.sandbox.preparations import Preparations
 from pytest_xrepotest.sandbox.spec import SandboxSpec
 from pytest_xrepotest.settings import Judging
 from pytest_xrepotest.store.digests import digest
@@ -32,7 +33,7 @@ class LocalProvider:
     def toolchain(self, spec: SandboxSpec) -> str:
         return digest(self._isolated, self._host(spec).version, dict(spec.variables(self._settings)))
 
-    def open(self, spec: SandboxSpec, repository_bytes: int) -> Sandbox:
+    def open(self, spec: SandboxSpec, repository_bytes: int, preparations: Preparations | None = None) -> Sandbox:
         allowed = limits.Limits(self._settings.memory, self._settings.build_timeout)
         toolchain = self._host(spec)
         variables = {"PATH": toolchain.search_path, "LANG": "C.UTF-8", **spec.variables(self._settings)}
