@@ -139,6 +139,15 @@ def test_a_branch_counts_from_any_line_of_its_statement_and_through_the_end_of_a
 
 
 @pytest.mark.docker
+def test_a_function_on_one_line_has_no_branch(judges, tmp_path):
+    source = "RATE = 3\ndef fee(days): return days * RATE\n"
+    crawl(tmp_path / "t.jsonl", write_files(tmp_path / "till", {"till.py": source}), "--no-filters")
+    reply = "import till\ndef test_fee():\n    assert till.fee(2) == 6"
+    coverage = judges().judge(load_tasks(tmp_path / "t.jsonl")[0], reply).coverage
+    assert (coverage.covered, coverage.missed_branches, coverage.branch_percent) == ((2,), (), 100)
+
+
+@pytest.mark.docker
 def test_a_kill_has_its_cause_and_agrees_with_a_fresh_run(judges, task_for):
     case = case_named("python", "mutants-that-loop-in-a-cached-function")
     task = task_for("python", case)

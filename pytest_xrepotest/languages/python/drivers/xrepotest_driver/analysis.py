@@ -58,7 +58,9 @@ def _outline(focal: Focal, source: bytes, job: Job) -> dict[str, object]:
     tool.clear_exclude()
     file = PythonFileReporter(str(copy), tool)
     lines, exits = {line for line in file.lines() if line in body}, file.exit_counts()
-    branches = {(start, end) for start, end in file.arcs() if start in body and exits.get(start, 0) > 1}
+    # A body on the line of its `def` cannot branch. That line's second exit belongs to the code around it.
+    forks = {line for line in body if line > node.lineno and exits.get(line, 0) > 1}
+    branches = {(start, end) for start, end in file.arcs() if start in forks}
     spans = defaultdict(list)
     for line in whole:
         spans[min(file.translate_lines([line]))].append(line)
@@ -70,7 +72,8 @@ def _outline(focal: Focal, source: bytes, job: Job) -> dict[str, object]:
         for start, end in branches
         for jump in product(spans[start], [*heads, *(line if end > 0 else -line for line in spans[abs(end)])])
     }
-    taken = ((jump, each) for jump in jumps for each in file.translate_arcs([jump]) if each[0] != each[1])
+    # As in coverage.py's reports, the first pass finds each statement's first line, and the second leaves a `with`.
+    taken = ((jump, each) for jump in jumps for each in file.translate_arcs(file.translate_arcs([jump])))
     return {
         "statements": [[line, spans[line]] for line in sorted(lines)],
         "branches": sorted(branches),
