@@ -102,7 +102,8 @@ class Environments:
 
     def identity(self, language: Language, target: Task | Repository) -> str:
         """Make the repository's toolchain ready, and return a digest of the two."""
-        toolchain, repository = self._provider.toolchain(self.spec(language, target)), self._repository(target)
+        repository = self._repository(target)
+        toolchain = self._provider.toolchain(self.spec(language, repository))
         return digest(toolchain, language.name, repository.name, repository.digest)
 
     def drop_idle(self) -> None:
@@ -135,8 +136,10 @@ class Environments:
             return chosen
 
     def _create(self, spec: SandboxSpec, target: Task | Repository) -> Environment:
-        scope = digest(judging_digest(spec.language), self.identity(spec.language, target))
-        preparations = None if self._cache is None else Preparations(self._cache, scope)
+        preparations = None
+        if self._cache is not None:
+            scope = digest(judging_digest(spec.language), self.identity(spec.language, target))
+            preparations = Preparations(self._cache, scope)
         with self._opening(spec, target, preparations) as sandbox:
             remove_test_cases(sandbox, spec.language, self._equip(sandbox, spec.language, target))
             return Environment(spec, sandbox, spec.language.runner(sandbox))

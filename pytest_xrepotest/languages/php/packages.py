@@ -193,7 +193,8 @@ class Packages:
         if kept := self._sandbox.recall(name):
             status, records = json.loads(kept)
             return Report(Completed(status, "", 0.0, timed_out=False), records)
-        reported = Report.of(self.drive(package, job, _SET_UP_SECONDS))
+        # It stands for the clean runs, so PHP must be set up as for those.
+        reported = Report.of(self.drive(package, job, _SET_UP_SECONDS, covers=True))
         if reported.tally == expected and not reported.run.timed_out:
             self._sandbox.remember(name, lambda: json.dumps([reported.run.status, reported.records]).encode())
         return reported
